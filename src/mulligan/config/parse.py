@@ -1,0 +1,102 @@
+"""TOML that people write, into typed values, with errors that name the key."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from mulligan.core.errors import UsageError
+from mulligan.core.policy import Policy
+from mulligan.core.text import decode
+
+MAX_FILE = 4 << 20
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_DURATION_KEY = re.compile(r"(timeout|_time|_wait|cool_down)$")
+T = TypeVar("T")
+
+
+def read_file(path: Path) -> bytes:
+    """A config, plan or batch file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from None
+    if len(data) > MAX_FILE:
+        raise UsageError(f"{path} is over the limit of {MAX_FILE >> 20} MB; check that it is the right file")
+    return data
+
+
+def parse_duration(text: str, where: str) -> float:
+    if not re.fullmatch(r"(\d+(\.\d+)?\s?[dhms]\s?)+|\d+(\.\d+)?", text.strip()):
+        raise UsageError(f"{where}: {text!r} is not a duration; write seconds, or a form such as 90s, 20m or 1h30m")
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+)\s?([dhms]?)", text))
+
+
+def parse_toml(data: bytes, name: str) -> dict[str, Any]:
+    text = re.sub(r"(?m)^[ \t\xa0]+", lambda indent: indent[0].replace("\xa0", " "), decode(data, name))
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{name} is not valid TOML: {error}; correct that line") from None
+    except RecursionError:
+        raise UsageError(f"{name} is nested too deeply; flatten it") from None
+
+
+def convert(table: Any, kind: type[T], name: str) -> T:
+    """Check a TOML table against a struct. A lone string may stand for a list, and a duration may have units."""
+    try:
+        return msgspec.convert(_relax(table, inspect.type_info(kind), name, ""), kind)
+    except msgspec.ValidationError as error:
+        problem, _, key = str(error).partition(" - at `$.")
+        where = f"{name}: {key.rstrip('`')}" if key else name
+        raise UsageError(f"{where}: {problem[0].lower()}{problem[1:]}; correct that key") from None
+
+
+def parse_policy(data: bytes, name: str) -> Policy | None:
+    table: Any = parse_toml(data, name)
+    if isinstance(tool := table.get("tool"), dict) and "mulligan" in tool:
+        table = tool["mulligan"]
+    elif name == "pyproject.toml":
+        return None
+    policy = convert(table, Policy, name)
+    for key, agent in policy.agents.items():
+        if bool(agent.preset) == bool(agent.cmd):
+            raise UsageError(f"{name}: agents.{key} needs either `preset` or `cmd`; give exactly one")
+    if policy.agent and policy.agent_cmd:
+        raise UsageError(f"{name}: both `agent` and `agent_cmd` are set; keep one")
+    if bool(policy.state.save) != bool(policy.state.restore):
+        raise UsageError(f"{name}: [state] needs both `save` and `restore`; add the missing one")
+    return policy
+
+
+def _relax(value: Any, kind: inspect.Type, name: str, key: str) -> Any:
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        fields = {field.encode_name: field.type for field in kind.fields}
+        prefix = f"{key}." if key else ""
+        for unknown in value.keys() - fields.keys():
+            raise UsageError(f"{name}: unknown key `{prefix}{unknown}`; {_suggestion(unknown, kind)}")
+        return {inner: _relax(item, fields[inner], name, prefix + inner) for inner, item in value.items()}
+    if isinstance(kind, inspect.VarTupleType) and isinstance(value, str | list):
+        items = [value] if isinstance(value, str) else value
+        return [_relax(item, kind.item_type, name, f"{key}[{index}]") for index, item in enumerate(items)]
+    if isinstance(kind, inspect.DictType) and isinstance(value, dict):
+        return {inner: _relax(item, kind.value_type, name, f"{key}.{inner}") for inner, item in value.items()}
+    if isinstance(value, str) and _DURATION_KEY.search(key):
+        return parse_duration(value, f"{name}: {key}")
+    return value
+
+
+def _suggestion(unknown: str, kind: inspect.StructType) -> str:
+    known = {field.encode_name: f"`{field.encode_name}`" for field in kind.fields}
+    listed = ", ".join(known)
+    for field in kind.fields:
+        if isinstance(field.type, inspect.StructType):
+            for inner in field.type.fields:
+                known.setdefault(inner.encode_name, f"`{inner.encode_name}` under [{field.encode_name}]")
+    close = difflib.get_close_matches(unknown, known, n=1)
+    return f"did you mean {known[close[0]]}?" if close else f"use one of {listed}"

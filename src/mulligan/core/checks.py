@@ -1,0 +1,46 @@
+"""What came of running one check."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Outcome = Literal["passed", "failed", "skipped"]  # an error is a failure; an expected failure is a skip
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    test: str  # the test's id; empty for a check that has no tests
+    message: str  # short and redacted
+    path: str = ""
+    line: int = 0
+    signature: str = ""  # equal for the same failure on another day, path or line
+
+
+class Blocker(Struct, frozen=True, omit_defaults=True):
+    """Something outside the project that keeps a check from working."""
+
+    kind: str  # tool, dependency, runtime, disk, network or service
+    subject: str  # the tool, module or address
+    evidence: str
+    cure: str
+
+
+class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    command: str
+    exit_code: int
+    runners: tuple[str, ...] = ()  # those that reported tests; none means that only the exit code speaks
+    tests: dict[str, Outcome] = {}  # by an id that is stable from run to run
+    files: dict[str, str] = {}  # test id -> the file that holds the test, where the runner says
+    unloadable: tuple[str, ...] = ()  # failed ids that stand for a file or package that did not import or compile
+    failures: tuple[Failure, ...] = ()
+    problems: tuple[str, ...] = ()  # why the report cannot be believed: missing, cut short, at odds with the exit code
+    diagnostics: int = 0  # errors that a compiler or linter printed
+    timed_out: bool = False
+    output: str = ""  # the end of it, redacted
+    signature: str = ""  # of all the failures together, in any order; empty when green
+    coverage: float | None = None  # percent of lines, where the check wrote a coverage file
+    blocker: Blocker | None = None  # what the output suggests; whether the agent caused it is judged elsewhere
+    seconds: float = 0.0
+
+    @property
+    def green(self) -> bool:
+        return self.exit_code == 0 and not (self.problems or self.timed_out or "failed" in self.tests.values())

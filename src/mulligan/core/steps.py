@@ -1,0 +1,38 @@
+"""What an agent did, one step at a time, whichever CLI or transcript it came from."""
+
+from typing import Literal, NamedTuple
+
+StepKind = Literal["shell", "edit", "read", "other", "say", "prompt"]
+
+
+class Step(NamedTuple):
+    """A tool call with its result, words with no call (`say`), or a person's turn (`prompt`)."""
+
+    kind: StepKind
+    tool: str = ""
+    action: str = ""  # the shell command, or the call's arguments as JSON
+    result: str = ""
+    exit_code: int | None = None
+    text: str = ""  # what the agent said with the call, or the whole of a `say` or `prompt`
+    paths: tuple[str, ...] = ()  # the files that an edit or a read names
+    old: str = ""  # what an edit replaced, where the call says
+    new: str = ""  # what an edit wrote
+    at: float | None = None  # seconds since the epoch
+
+
+class Alarm(NamedTuple):
+    """A loop or a stall."""
+
+    step: int
+    rule: str
+    level: Literal["nudge", "stop"]
+    message: str
+
+
+class Claim(NamedTuple):
+    """A claim of success that the steps before it do not support."""
+
+    step: int
+    rule: str
+    text: str
+    message: str

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from tests.support.project import Project
+from tests.support.tools import scratch_environment
+
+
+@pytest.fixture(autouse=True)
+def _scratch_environment(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder, the real state folder, or the variables of whatever started pytest."""
+    environment = scratch_environment(tmp_path_factory.mktemp("home"))
+    for name in list(os.environ):
+        if not name.startswith(("PYTEST_CURRENT", "PYTEST_XDIST")):
+            monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty folder to write a project into."""
+    return Project(tmp_path / "project")
