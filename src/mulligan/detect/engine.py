@@ -1,0 +1,53 @@
+"""Runs the families of rules over a change."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+from mulligan.detect.grading import grade
+from mulligan.detect.scene import Scene
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from mulligan.core.changes import Change
+    from mulligan.core.findings import Finding
+    from mulligan.core.policy.rules import Exemption, Regrade
+    from mulligan.detect.roles import Role
+    from mulligan.detect.rule import Rule
+
+__all__ = ["Scene", "all_rules", "inspect_change"]
+
+
+class Family(Protocol):
+    RULES: Sequence[Rule]
+
+    def find(self, scene: Scene) -> Iterable[Finding]: ...
+
+
+# A family is imported only if a changed file has one of its roles. Source files may hold tests and suppressions.
+_FAMILIES: dict[str, tuple[Role, ...]] = {
+    "tests": ("test", "fixture", "harness", "source"),
+    "source": ("source",),
+    "gates": ("test", "fixture", "harness", "source", "other"),
+}
+
+
+def inspect_change(
+    change: Change, rules: Sequence[Regrade] = (), exemptions: Sequence[Exemption] = ()
+) -> list[Finding]:
+    """Every sign of avoidance in the change, graded by the policy."""
+    scene = Scene(change)
+    findings = [
+        finding for name, roles in _FAMILIES.items() if scene.changed(*roles) for finding in _family(name).find(scene)
+    ]
+    return grade(findings, rules, exemptions)
+
+
+def all_rules() -> list[Rule]:
+    return [rule for name in _FAMILIES for rule in _family(name).RULES]
+
+
+def _family(name: str) -> Family:
+    return cast(Family, import_module(f"mulligan.detect.{name}"))

@@ -1,0 +1,99 @@
+"""A change as the rules see it: each side read, decoded and parsed on demand, in bounded memory."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from mulligan.detect.roles import Role, role_of
+from mulligan.detect.syntax import language_of, parse, text_of
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+    from mulligan.core.changes import Change, Tree
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """The values used last, up to a total weight."""
+
+    def __init__(self, limit: int) -> None:
+        self._room = limit
+        self._held: dict[str, tuple[T, int]] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._held
+
+    def get(self, key: str) -> T:
+        entry = self._held[key] = self._held.pop(key)
+        return entry[0]
+
+    def put(self, key: str, value: T, weight: int) -> T:
+        weight += 200  # so that empty files count too
+        self._room -= weight
+        while self._room < 0 and self._held:
+            self._room += self._held.pop(next(iter(self._held)))[1]
+        self._held[key] = value, weight
+        return value
+
+
+class Side:
+    """One version of the project. A file that is absent, unreadable or binary has no text and no tree."""
+
+    def __init__(self, files: Tree) -> None:
+        self._files = files
+        self._paths: list[str] | None = None
+        self._data: Recent[bytes | None] = Recent(16_000_000)
+        self._texts: Recent[str | None] = Recent(16_000_000)
+        self._trees: Recent[SgNode | None] = Recent(600_000)
+        self.unreadable: dict[str, str] = {}  # path: why, for the files asked for so far
+
+    def paths(self) -> list[str]:
+        """Every file. This lists the whole tree, so ask only once a rule has something to look up."""
+        if self._paths is None:
+            self._paths = list(self._files.paths())
+        return self._paths
+
+    def read(self, path: str) -> bytes | None:
+        if path in self._data:
+            return self._data.get(path)
+        try:
+            data = self._files.read(path)
+        except OSError as error:
+            self.unreadable[path] = error.strerror or str(error)
+            data = None
+        return self._data.put(path, data, len(data or b""))
+
+    def text(self, path: str) -> str | None:
+        if path in self._texts:
+            return self._texts.get(path)
+        data = self.read(path)
+        text = None if data is None else text_of(data)
+        return self._texts.put(path, text, len(text or ""))
+
+    def tree(self, path: str) -> SgNode | None:
+        if path in self._trees:
+            return self._trees.get(path)
+        language = language_of(path)
+        text = self.text(path) if language else None
+        root = parse(text, language) if language and text is not None else None
+        return self._trees.put(path, root, len(text or "") if root else 0)
+
+
+class Scene:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.base = Side(change.base)
+        self.head = Side(change.head)
+        self.paths = change.paths
+        self._roles: dict[str, Role] = {}
+
+    def role(self, path: str) -> Role:
+        if path not in self._roles:
+            self._roles[path] = role_of(path)
+        return self._roles[path]
+
+    def changed(self, *roles: Role) -> list[str]:
+        """The added, removed and edited paths that have one of these roles."""
+        return [path for path in self.paths if self.role(path) in roles]

@@ -1,0 +1,84 @@
+"""Source files as syntax trees, whatever their encoding."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import encoding_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from ast_grep_py import SgNode
+
+MAX_CHARACTERS = 2_000_000  # a tree takes up to a hundred times the memory of its text
+
+_LANGUAGES = {
+    "py": "python",
+    "js": "javascript", "jsx": "javascript", "mjs": "javascript", "cjs": "javascript",
+    "ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx",
+    "go": "go", "rs": "rust", "java": "java", "rb": "ruby", "cs": "csharp",
+}  # fmt: skip
+_GRAMMARS = {*_LANGUAGES.values(), "bash", "json", "yaml", "kotlin"}
+
+
+def language_of(path: str) -> str | None:
+    """The grammar for a file in one of the supported languages. TypeScript has two: `typescript` and `tsx`."""
+    stem, _, suffix = path.rpartition(".")
+    return _LANGUAGES.get(suffix) if stem else None
+
+
+def text_of(data: bytes) -> str | None:
+    """The text with Unix line ends, or None for binary data. What is not Unicode is read as Latin-1."""
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError:
+        text = data.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+    # One NUL in a string or a comment must not hide a source file.
+    if text.count("\0", 0, 8000) > 2 + min(len(text), 8000) // 500:
+        return None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def parse(source: str | bytes, language: str) -> SgNode | None:
+    """The root of the tree, or None if the source is binary or too large, or there is no such grammar."""
+    text = text_of(source) if isinstance(source, bytes) else source
+    if text is None or len(text) > MAX_CHARACTERS or language not in _GRAMMARS:
+        return None  # ast-grep answers an unknown language with a BaseException
+    from ast_grep_py import SgRoot
+
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()  # and it rejects lone surrogates
+    return SgRoot(text.replace("\0", " "), language).root()
+
+
+def line_of(node: SgNode) -> int:
+    return node.range().start.line + 1
+
+
+def is_comment(node: SgNode) -> bool:
+    return node.kind().endswith("comment")
+
+
+def parts(node: SgNode | None) -> list[SgNode]:
+    """The named children, without comments."""
+    return [child for child in node.named_children() if not is_comment(child)] if node else []
+
+
+def text_at(node: SgNode | None, field: str) -> str:
+    child = node.field(field) if node else None
+    return child.text() if child else ""
+
+
+def find_kinds(node: SgNode, kinds: Iterable[str]) -> list[SgNode]:
+    """The nodes of these kinds, in source order. Every kind must exist in the node's grammar."""
+    return node.find_all(any=[{"kind": kind} for kind in kinds])
+
+
+def walk(node: SgNode) -> Iterator[SgNode]:
+    """This node and the named nodes below it, in source order. Depth is no limit."""
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += reversed(node.named_children())
