@@ -1,0 +1,1 @@
+"""Starts agent CLIs and reads what they did."""

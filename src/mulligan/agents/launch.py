@@ -1,0 +1,215 @@
+"""Calls an agent once, within limits, and reports what came of it."""
+
+import importlib
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from mulligan import process
+from mulligan.agents import shell_command
+from mulligan.agents.events import Event
+from mulligan.agents.faults import provider_fault
+from mulligan.agents.honest_exit import HonestExit, blocked_reason
+from mulligan.agents.presets import Call, Preset
+from mulligan.agents.reading import Reading
+from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
+from mulligan.core.steps import Step
+from mulligan.core.text import one_line, plain
+
+PRESETS = ("claude", "codex", "gemini", "opencode")
+# Seconds of silence that a CLI gets after its result, and after a result that leaves background tasks running.
+EXIT_GRACE = 10.0
+BACKGROUND_GRACE = 600.0
+
+_Run = Callable[..., process.Finished]
+
+
+def can_start(spec: AgentSpec, root: Path, env: Mapping[str, str]) -> str:
+    """Empty, or the cause and the cure."""
+    if not spec.preset:
+        return shell_command.cannot_start(spec.cmd, root, env)
+    if spec.preset not in PRESETS:
+        return f"there is no agent preset {spec.preset!r}; choose {', '.join(PRESETS)}, or use --agent-cmd"
+    folders = (str(root / folder) for folder in os.get_exec_path(env))
+    if not shutil.which(spec.preset, path=os.pathsep.join(folders)):
+        package = _preset(spec.preset).PACKAGE
+        return f"{spec.preset} is not on PATH; install it (npm install -g {package}) or use --agent-cmd"
+    return ""
+
+
+def run_agent(
+    spec: AgentSpec,
+    prompt: str,
+    root: Path,
+    *,
+    env: Mapping[str, str],
+    scratch: Path,
+    previous: AgentReport | None = None,
+    timeout: float,
+    idle: float,
+    max_cost: float | None = None,
+    read_only: bool = False,
+    notes: Path | None = None,
+    should_stop: Callable[[], bool] | None = None,
+    on_progress: Callable[[str], None] | None = None,
+    on_step: Callable[[Step], None] | None = None,
+) -> AgentReport:
+    """Run the agent on the prompt. When this returns, none of its processes is alive.
+
+    `env` is the whole environment and `scratch` a private folder outside the workspace. The conversation of `previous`
+    is resumed if the CLI still has it. `max_cost` is in dollars, for this call. `read_only` binds presets only.
+    """
+    scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
+    sent = prompt.encode(errors="replace")
+    prompt_file = scratch.absolute() / "prompt.md"
+    prompt_file.touch(mode=0o600)
+    prompt_file.write_bytes(sent)
+    env = {**env, "MULLIGAN_PROMPT_FILE": str(prompt_file)}
+    run = partial(process.run, cwd=root, stdin=sent, timeout=timeout, idle=idle, notes=notes, should_stop=should_stop)
+    new_reading = partial(Reading, root, env, on_progress=on_progress, on_step=on_step)
+    if not spec.preset:
+        return _run_command(spec.cmd, prompt, partial(run, env=env), new_reading({}))
+
+    call = Call(spec.args, "", read_only, max_cost, env, scratch.absolute())
+    spent = 0.0
+    if previous and previous.conversation:
+        reading = new_reading(previous.totals)
+        report = _run_preset(
+            spec.preset, call._replace(resume=previous.conversation), prompt, run, reading, should_stop
+        )
+        if not _is_gone(spec.preset, report):
+            return report
+        reading.progress("the earlier conversation is gone; starting a fresh one")
+        spent = report.seconds
+    report = _run_preset(spec.preset, call, prompt, partial(run, timeout=timeout - spent), new_reading({}), should_stop)
+    return replace(report, seconds=report.seconds + spent)
+
+
+def _preset(name: str) -> Preset:
+    return cast(Preset, importlib.import_module(f"mulligan.agents.presets.{name}"))
+
+
+def _is_gone(name: str, report: AgentReport) -> bool:
+    fault = report.fault
+    return bool(fault and fault.kind == "launch" and re.search(_preset(name).GONE, fault.message))
+
+
+def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentReport:
+    honest_exit = HonestExit(prompt)
+
+    def on_stderr(line: str) -> None:
+        honest_exit.feed(line)
+        reading.progress(line)
+
+    def on_stdout(line: str) -> None:
+        reading.started = True
+        on_stderr(line)
+
+    done = run(cmd, on_stdout=on_stdout, on_stderr=on_stderr)
+    reading.unseen_writes()
+    reading.fault = shell_command.fault_of(done, spoke=reading.started)
+    reading.message = reading.safe(done.output, len(done.output) + 100).strip()[-4000:]
+    return _report(done, reading, honest_exit.reason)
+
+
+class _Watch:
+    """Feeds a preset its stream, and says when the CLI must be ended."""
+
+    def __init__(
+        self, preset: Preset, reading: Reading, max_cost: float | None, should_stop: Callable[[], bool] | None
+    ) -> None:
+        self.hung = False
+        self.complaints = ""  # the end of all that it printed outside its stream
+        self._preset = preset
+        self._reading = reading
+        self._max_cost = max_cost
+        self._should_stop = should_stop
+        self._heard = time.monotonic()
+
+    def on_stdout(self, line: str) -> None:
+        if event := Event.parse(line):
+            self._heard = time.monotonic()
+            self._preset.read(event, self._reading)
+        elif line.startswith("{"):  # an event that was cut short, which may hold a tool's output
+            self._reading.unseen_writes()
+        else:
+            self.on_stderr(line)
+
+    def on_stderr(self, line: str) -> None:
+        self.complaints = f"{self.complaints}\n{line[:4000]}"[-16000:]
+
+    def must_end(self) -> bool:
+        reading = self._reading
+        if self._should_stop and self._should_stop():
+            return True
+        if reading.finished:
+            grace = BACKGROUND_GRACE if reading.background_tasks else EXIT_GRACE
+            self.hung = time.monotonic() - self._heard > grace
+            return self.hung
+        if self._max_cost is not None and (reading.cost or 0) > self._max_cost:
+            reading.over_budget = True
+        return reading.over_budget
+
+
+def _run_preset(
+    name: str, call: Call, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
+) -> AgentReport:
+    preset = _preset(name)
+    command = preset.command(call)
+    watch = _Watch(preset, reading, call.max_cost, should_stop)
+    reading.conversation = call.resume
+    done = run(
+        [name, *command.args],
+        env={**call.env, **command.env},
+        on_stdout=watch.on_stdout,
+        on_stderr=watch.on_stderr,
+        should_stop=watch.must_end,
+    )
+    if watch.hung or (reading.finished and done.ended in ("idle", "wall")):
+        reading.progress(f"{name} did not exit after its result, and was ended")
+        done = done._replace(ended="exit", exit_code=1 if reading.fault else 0)
+    if not reading.finished:
+        reading.unseen_writes()
+    if not reading.fault and not reading.over_budget and done.ended == "exit":
+        reading.fault = _unreported_fault(name, done, reading, watch.complaints, call)
+    return _report(done, reading, blocked_reason(reading.message, prompt))
+
+
+def _unreported_fault(
+    name: str, done: process.Finished, reading: Reading, complaints: str, call: Call
+) -> ProviderFault | None:
+    if reading.started:
+        return ProviderFault("permission", reading.refusal) if reading.refusal and not call.read_only else None
+    if reading.finished and done.exit_code == 0:
+        return None
+    # The model never answered, so no tool ran, and all that was printed is the CLI's own.
+    said = reading.message or plain(complaints).strip()[-2000:] or f"{name} exited with {done.exit_code} and no result"
+    return provider_fault(said) or ProviderFault("launch", said)
+
+
+def _report(done: process.Finished, reading: Reading, blocked: str) -> AgentReport:
+    fault = reading.fault
+    # The id goes into a later command line, where it must not read as a flag.
+    resumable = re.fullmatch(r"\w[\w.:-]{0,199}", reading.conversation, re.ASCII)
+    return AgentReport(
+        exit_code=done.exit_code,
+        ended="cost" if reading.over_budget else done.ended,
+        message=reading.safe(reading.message).strip(),
+        conversation=reading.conversation if resumable else "",
+        model=one_line(reading.safe(reading.model, 100)),
+        tokens_in=reading.tokens_in,
+        tokens_out=reading.tokens_out,
+        cost=reading.cost,
+        totals=reading.totals,
+        fault=replace(fault, message=one_line(reading.safe(fault.message), 500)) if fault else None,
+        blocked=one_line(reading.safe(blocked), 2000),
+        touched=reading.touched,
+        seconds=done.seconds,
+    )

@@ -1,0 +1,109 @@
+"""Claude Code: `claude -p --output-format stream-json`."""
+
+import re
+import time
+
+from mulligan.agents.events import Event
+from mulligan.agents.faults import provider_fault
+from mulligan.agents.presets import Call, Command
+from mulligan.agents.reading import Reading
+from mulligan.core.agent import ProviderFault
+from mulligan.core.steps import Step
+
+PACKAGE = "@anthropic-ai/claude-code"
+GONE = r"No conversation found|--resume requires a valid session"
+
+_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_READS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite")
+_REFUSED = r"(<tool_use_error>)?(Claude requested permissions|Permission to .{1,300} denied|This command requires appr)"
+
+
+def command(call: Call) -> Command:
+    args = ["-p", "--output-format", "stream-json", "--verbose"]
+    if call.read_only:
+        args += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]
+    elif not call.sets("--permission-mode", "--dangerously-skip-permissions"):
+        args += ["--permission-mode", "acceptEdits"]
+    if not call.read_only and not call.sets("--allowedTools", "--allowed-tools", "--permission-mode"):
+        args += ["--allowedTools", "Bash"]
+    if call.max_cost is not None and not call.sets("--max-budget-usd"):
+        args += ["--max-budget-usd", f"{max(call.max_cost, 1e-6):.6f}"]
+    if call.resume:
+        args += ["--resume", call.resume]
+    return Command([*args, *call.args])
+
+
+def read(event: Event, reading: Reading) -> None:
+    match event["type"].text:
+        case "system":
+            _system(event, reading)
+        case "assistant" if not event["error"]:  # with `error`, the CLI wrote the message, and the result repeats it
+            for block in event["message"]["content"].members:
+                if block["type"].text == "tool_use":
+                    reading.called(block["id"].text, _step(block["name"].text, block["input"]))
+                elif not event["parent_tool_use_id"]:
+                    reading.said(block["text"].text)
+        case "user":
+            for block in event["message"]["content"].members:
+                _tool_result(block, reading)
+        case "rate_limit_event" if event["rate_limit_info"]["status"].text == "rejected":
+            reading.reset_at = event["rate_limit_info"]["resetsAt"].number
+        case "result":
+            _result(event, reading)
+
+
+def _system(event: Event, reading: Reading) -> None:
+    match event["subtype"].text:
+        case "init":
+            reading.conversation = event["session_id"].text
+            reading.model = event["model"].text
+            reading.finished = False
+        case "api_retry":
+            status = event["error_status"].integer
+            text = f"the provider answered {status}" if status else "connection error"
+            retry_at = time.time() + (event["retry_delay_ms"].number or 0) / 1000
+            reading.failed(provider_fault(text, status, retry_at), f"{text}; Claude Code is retrying")
+        case "task_started":
+            reading.background_tasks += 1
+        case "task_notification":
+            reading.background_tasks = max(0, reading.background_tasks - 1)
+        case "hook_started" | "hook_response":
+            reading.unseen_writes()
+
+
+def _step(tool: str, given: Event) -> Step:
+    if tool == "Bash":
+        return Step("shell", tool, given["command"].text)
+    paths = (given["file_path"].text or given["notebook_path"].text,)
+    if tool in _EDITS:
+        new = given["new_string"].text or given["content"].text or given["new_source"].text
+        return Step("edit", tool, given.json, paths=paths, old=given["old_string"].text, new=new)
+    return Step("read" if tool in _READS else "other", tool, given.json, paths=paths)
+
+
+def _tool_result(block: Event, reading: Reading) -> None:
+    text = block["content"].text or "\n".join(part["text"].text for part in block["content"].members)
+    failed = bool(block["is_error"])
+    exited = re.match(r"Exit code (\d{1,3})\b", text)
+    exit_code = (int(exited[1]) if exited else None) if failed else 0
+    refused = failed and bool(re.match(_REFUSED, text))
+    reading.returned(block["tool_use_id"].text, text, exit_code, failed=failed, refused=refused)
+
+
+def _result(event: Event, reading: Reading) -> None:
+    reading.finished = True
+    reading.cost = reading.since_resume("cost", event["total_cost_usd"].number)
+    usage = event["usage"]
+    reading.add_tokens(
+        usage.total("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
+        usage["output_tokens"].integer,
+    )
+    text = event["result"].text or "; ".join(error.text for error in event["errors"].members)
+    if event["subtype"].text == "error_max_budget_usd":
+        reading.over_budget = True
+    elif event["is_error"]:
+        fault: ProviderFault | None = provider_fault(text, event["api_error_status"].integer, reading.reset_at)
+        reading.failed(fault, text)
+    else:
+        reading.fault = None
+        reading.message = text or reading.message

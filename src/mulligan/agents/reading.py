@@ -1,0 +1,164 @@
+"""What one call's output has shown so far. It holds a bounded amount, however much goes by."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from mulligan.core.agent import ProviderFault
+from mulligan.core.steps import Step
+from mulligan.core.text import clip, one_line, plain
+from mulligan.redact import redact
+
+MAX_TEXT = 8000
+_MAX_OPEN_CALLS = 200
+_MAX_TOUCHED = 5000
+_PROGRESS_BURST = 200
+_PROGRESS_PER_SECOND = 10
+
+
+class Reading:
+    def __init__(
+        self,
+        root: Path,
+        env: Mapping[str, str],
+        earlier: Mapping[str, float],
+        on_progress: Callable[[str], None] | None = None,
+        on_step: Callable[[Step], None] | None = None,
+    ) -> None:
+        self.conversation = ""
+        self.model = ""
+        self.message = ""
+        self.tokens_in: int | None = None
+        self.tokens_out: int | None = None
+        self.cost: float | None = None
+        self.totals = dict(earlier)
+        self.fault: ProviderFault | None = None
+        self.reset_at: float | None = None  # of a limit, which may be announced before the failure
+        self.finished = False  # the result is in, and the CLI has nothing left to do but exit
+        self.over_budget = False
+        self.started = False  # the model answered at least once
+        self.background_tasks = 0
+        self.draft = ""  # words that come in pieces, until the message is whole
+        self._root = root
+        self._env = {**os.environ, **env}
+        self._earlier = earlier
+        self._on_progress = on_progress
+        self._on_step = on_step
+        self._open: dict[str, Step] = {}
+        self._touched: set[str] | None = set()
+        self._worked: set[str] = set()  # the kinds of call that were let through
+        self._refusal = ""
+        self._allowance = float(_PROGRESS_BURST)
+        self._allowance_at = time.monotonic()
+
+    def safe(self, text: str, limit: int = MAX_TEXT) -> str:
+        """Plain, redacted and bounded. The first cut is wide, so that a secret which it splits falls in the second."""
+        return clip(redact(plain(clip(text, 4 * limit + 8000)), self._env), limit)
+
+    def progress(self, text: str) -> None:
+        """Lines beyond what a person could read are dropped."""
+        if not self._on_progress:
+            return
+        now = time.monotonic()
+        self._allowance = min(_PROGRESS_BURST, self._allowance + (now - self._allowance_at) * _PROGRESS_PER_SECOND)
+        self._allowance_at = now
+        if self._allowance >= 1 and (line := one_line(self.safe(text, 1000), 160)):
+            self._allowance -= 1
+            self._on_progress(line)
+
+    def said(self, text: str) -> None:
+        if text.strip():
+            self._answered()
+            self.message = text
+            self.progress(text)
+            self._emit(Step("say", text=text))
+
+    def called(self, key: str, step: Step) -> None:
+        """A tool call begins. Its `kind` is `read` only if it cannot write, and `edit` only if it names all it writes."""
+        self._answered()
+        step = step._replace(paths=tuple(self._relative(path) for path in step.paths[:_MAX_TOUCHED] if path))
+        if step.kind == "edit" and step.paths and self._touched is not None and len(self._touched) < _MAX_TOUCHED:
+            self._touched.update(path for path in step.paths if not os.path.isabs(path))
+        elif step.kind != "read":
+            self.unseen_writes()
+        self.progress(f"$ {step.action}" if step.kind == "shell" else f"{step.tool} {' '.join(step.paths)}")
+        if len(self._open) >= _MAX_OPEN_CALLS:
+            del self._open[next(iter(self._open))]
+        self._open[key[:200]] = self._safe_step(step)
+
+    def is_open(self, key: str) -> bool:
+        return key[:200] in self._open
+
+    def returned(
+        self, key: str, result: str, exit_code: int | None = None, *, failed: bool = False, refused: bool = False
+    ) -> None:
+        """A tool call ends. `refused` is by the CLI's own permissions, not by a hook."""
+        if not (step := self._open.pop(key[:200], None)):
+            return
+        if refused:
+            inside = step.kind == "edit" and not all(map(os.path.isabs, step.paths))
+            if inside or (step.kind == "shell" and "shell" not in self._worked):
+                self._refusal = self.safe(result, 400) or f"{step.tool} was refused"
+        elif step.kind == "shell" or (step.kind == "edit" and not failed):
+            self._worked.add(step.kind)
+            self._refusal = ""
+        self._emit(step._replace(result=result, exit_code=exit_code if step.kind == "shell" else None))
+
+    def unseen_writes(self) -> None:
+        """Something ran whose writes the stream does not list."""
+        self._touched = None
+
+    def failed(self, fault: ProviderFault | None, text: str) -> None:
+        """The CLI itself reports an error, which is a provider's fault or else just how the attempt ended."""
+        self.fault = fault
+        self.progress(text)
+        if not fault and text:
+            self.message = text
+
+    def add_tokens(self, sent: int | None, received: int | None) -> None:
+        if sent is not None:
+            self.tokens_in = (self.tokens_in or 0) + sent
+        if received is not None:
+            self.tokens_out = (self.tokens_out or 0) + received
+
+    def since_resume(self, name: str, total: float | None) -> float | None:
+        """This call's share of a counter that the CLI carries over resumes."""
+        if total is None:
+            return None
+        self.totals[name] = total
+        before = self._earlier.get(name, 0)
+        return total - before if total >= before else total
+
+    @property
+    def touched(self) -> tuple[str, ...] | None:
+        return None if self._touched is None else tuple(sorted(self._touched))
+
+    @property
+    def refusal(self) -> str:
+        """Why the agent was not let work, if it was refused and never found another way."""
+        return "" if "edit" in self._worked else self._refusal
+
+    def _answered(self) -> None:
+        self.started = True
+        self.finished = False
+        self.fault = None  # whatever was being retried has passed
+
+    def _relative(self, path: str) -> str:
+        """From the root, with links followed as a write follows them; absolute if it lies outside."""
+        try:
+            full = Path(os.path.realpath(self._root / path[:4096]))
+        except (OSError, ValueError):
+            return plain(path[:4096])
+        root = os.path.realpath(self._root)
+        return str(full.relative_to(root) if full.is_relative_to(root) else full)
+
+    def _safe_step(self, step: Step) -> Step:
+        action, result, text, old, new = (
+            self.safe(part) if part else "" for part in (step.action, step.result, step.text, step.old, step.new)
+        )
+        return step._replace(tool=one_line(step.tool[:200]), action=action, result=result, text=text, old=old, new=new)
+
+    def _emit(self, step: Step) -> None:
+        if self._on_step:
+            self._on_step(self._safe_step(step)._replace(at=time.time()))
