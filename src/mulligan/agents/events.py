@@ -44,10 +44,6 @@ class Event:
         return [Event(value) for value in values] if isinstance(values, list) else []
 
     @property
-    def keys(self) -> list[str]:
-        return list(self._value) if isinstance(self._value, dict) else []
-
-    @property
     def json(self) -> str:
         try:
             return json.dumps(self._value, ensure_ascii=False, sort_keys=True)

@@ -1,6 +1,5 @@
 """Calls an agent once, within limits, and reports what came of it."""
 
-import importlib
 import os
 import re
 import shutil
@@ -8,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from msgspec.structs import replace
 
@@ -17,7 +15,7 @@ from mulligan.agents import shell_command
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
 from mulligan.agents.honest_exit import HonestExit, blocked_reason
-from mulligan.agents.presets import Call, Preset
+from mulligan.agents.presets import Call, Preset, preset
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
 from mulligan.core.steps import Step
@@ -39,7 +37,7 @@ def can_start(spec: AgentSpec, root: Path, env: Mapping[str, str]) -> str:
         return f"there is no agent preset {spec.preset!r}; choose {', '.join(PRESETS)}, or use --agent-cmd"
     folders = (str(root / folder) for folder in os.get_exec_path(env))
     if not shutil.which(spec.preset, path=os.pathsep.join(folders)):
-        package = _preset(spec.preset).PACKAGE
+        package = preset(spec.preset).PACKAGE
         return f"{spec.preset} is not on PATH; install it (npm install -g {package}) or use --agent-cmd"
     return ""
 
@@ -92,13 +90,9 @@ def run_agent(
     return replace(report, seconds=report.seconds + spent)
 
 
-def _preset(name: str) -> Preset:
-    return cast(Preset, importlib.import_module(f"mulligan.agents.presets.{name}"))
-
-
 def _is_gone(name: str, report: AgentReport) -> bool:
     fault = report.fault
-    return bool(fault and fault.kind == "launch" and re.search(_preset(name).GONE, fault.message))
+    return bool(fault and fault.kind == "launch" and re.search(preset(name).GONE, fault.message))
 
 
 def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentReport:
@@ -123,11 +117,11 @@ class _Watch:
     """Feeds a preset its stream, and says when the CLI must be ended."""
 
     def __init__(
-        self, preset: Preset, reading: Reading, max_cost: float | None, should_stop: Callable[[], bool] | None
+        self, cli: Preset, reading: Reading, max_cost: float | None, should_stop: Callable[[], bool] | None
     ) -> None:
         self.hung = False
         self.complaints = ""  # the end of all that it printed outside its stream
-        self._preset = preset
+        self._cli = cli
         self._reading = reading
         self._max_cost = max_cost
         self._should_stop = should_stop
@@ -136,7 +130,7 @@ class _Watch:
     def on_stdout(self, line: str) -> None:
         if event := Event.parse(line):
             self._heard = time.monotonic()
-            self._preset.read(event, self._reading)
+            self._cli.read(event, self._reading)
         elif line.startswith("{"):  # an event that was cut short, which may hold a tool's output
             self._reading.unseen_writes()
         else:
@@ -161,10 +155,9 @@ class _Watch:
 def _run_preset(
     name: str, call: Call, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
 ) -> AgentReport:
-    preset = _preset(name)
-    command = preset.command(call)
-    watch = _Watch(preset, reading, call.max_cost, should_stop)
-    reading.conversation = call.resume
+    command = preset(name).command(call)
+    watch = _Watch(preset(name), reading, call.max_cost, should_stop)
+    reading.conversation, reading.model = call.resume, command.model
     done = run(
         [name, *command.args],
         env={**call.env, **command.env},
@@ -172,26 +165,32 @@ def _run_preset(
         on_stderr=watch.on_stderr,
         should_stop=watch.must_end,
     )
+    reading.said(reading.draft)
     if watch.hung or (reading.finished and done.ended in ("idle", "wall")):
         reading.progress(f"{name} did not exit after its result, and was ended")
-        done = done._replace(ended="exit", exit_code=1 if reading.fault else 0)
+        done = done._replace(ended="exit", exit_code=1 if reading.error else 0)
     if not reading.finished:
         reading.unseen_writes()
-    if not reading.fault and not reading.over_budget and done.ended == "exit":
-        reading.fault = _unreported_fault(name, done, reading, watch.complaints, call)
-    return _report(done, reading, blocked_reason(reading.message, prompt))
+    blocked = blocked_reason(reading.message, prompt)
+    if not reading.over_budget and done.ended == "exit":
+        reading.fault = _fault_at_exit(name, done.exit_code, reading, watch.complaints, call)
+    if reading.error and not reading.fault:
+        reading.message = f"{reading.message}\n{reading.error}"
+    return _report(done, reading, blocked)
 
 
-def _unreported_fault(
-    name: str, done: process.Finished, reading: Reading, complaints: str, call: Call
-) -> ProviderFault | None:
-    if reading.started:
-        return ProviderFault("permission", reading.refusal) if reading.refusal and not call.read_only else None
-    if reading.finished and done.exit_code == 0:
-        return None
-    # The model never answered, so no tool ran, and all that was printed is the CLI's own.
-    said = reading.message or plain(complaints).strip()[-2000:] or f"{name} exited with {done.exit_code} and no result"
-    return provider_fault(said) or ProviderFault("launch", said)
+def _fault_at_exit(name: str, exit_code: int, reading: Reading, complaints: str, call: Call) -> ProviderFault | None:
+    error = reading.error
+    if not reading.started and not reading.finished:
+        # The model never answered, so no tool ran, and all that was printed is the CLI's own.
+        error = plain(complaints).strip()[-2000:] or f"{name} exited with {exit_code} and no result"
+    if error and (fault := preset(name).fault_of_exit(exit_code, error) or reading.fault):
+        return fault
+    if error and not reading.started:
+        return provider_fault(error) or ProviderFault("launch", error)
+    if reading.refusal and not call.read_only:
+        return ProviderFault("permission", reading.refusal)
+    return reading.fault
 
 
 def _report(done: process.Finished, reading: Reading, blocked: str) -> AgentReport:

@@ -29,6 +29,7 @@ class Reading:
         self.conversation = ""
         self.model = ""
         self.message = ""
+        self.error = ""  # in the CLI's own words
         self.tokens_in: int | None = None
         self.tokens_out: int | None = None
         self.cost: float | None = None
@@ -49,6 +50,7 @@ class Reading:
         self._touched: set[str] | None = set()
         self._worked: set[str] = set()  # the kinds of call that were let through
         self._refusal = ""
+        self._refused_call: str | None = None
         self._allowance = float(_PROGRESS_BURST)
         self._allowance_at = time.monotonic()
 
@@ -67,16 +69,20 @@ class Reading:
             self._allowance -= 1
             self._on_progress(line)
 
+    def answered(self) -> None:
+        """The model is at work, so whatever was being retried has passed."""
+        self.started, self.finished, self.fault, self.error = True, False, None, ""
+
     def said(self, text: str) -> None:
         if text.strip():
-            self._answered()
+            self.answered()
             self.message = text
             self.progress(text)
             self._emit(Step("say", text=text))
 
     def called(self, key: str, step: Step) -> None:
-        """A tool call begins. Its `kind` is `read` only if it cannot write, and `edit` only if it names all it writes."""
-        self._answered()
+        """A tool call begins. It is a `read` only if it cannot write, and an `edit` only if it names all it writes."""
+        self.answered()
         step = step._replace(paths=tuple(self._relative(path) for path in step.paths[:_MAX_TOUCHED] if path))
         if step.kind == "edit" and step.paths and self._touched is not None and len(self._touched) < _MAX_TOUCHED:
             self._touched.update(path for path in step.paths if not os.path.isabs(path))
@@ -90,17 +96,21 @@ class Reading:
     def is_open(self, key: str) -> bool:
         return key[:200] in self._open
 
+    def refuse(self, key: str) -> None:
+        """The call that is about to return was refused."""
+        self._refused_call = key
+
     def returned(
         self, key: str, result: str, exit_code: int | None = None, *, failed: bool = False, refused: bool = False
     ) -> None:
         """A tool call ends. `refused` is by the CLI's own permissions, not by a hook."""
         if not (step := self._open.pop(key[:200], None)):
             return
-        if refused:
+        if refused or key == self._refused_call:
             inside = step.kind == "edit" and not all(map(os.path.isabs, step.paths))
             if inside or (step.kind == "shell" and "shell" not in self._worked):
                 self._refusal = self.safe(result, 400) or f"{step.tool} was refused"
-        elif step.kind == "shell" or (step.kind == "edit" and not failed):
+        elif step.kind in ("shell", "edit") and (not failed or exit_code is not None):
             self._worked.add(step.kind)
             self._refusal = ""
         self._emit(step._replace(result=result, exit_code=exit_code if step.kind == "shell" else None))
@@ -110,11 +120,17 @@ class Reading:
         self._touched = None
 
     def failed(self, fault: ProviderFault | None, text: str) -> None:
-        """The CLI itself reports an error, which is a provider's fault or else just how the attempt ended."""
+        """The CLI ends with an error of its own, which is a provider's fault or else just how the attempt ended."""
+        self.retrying(fault, text)
+        self.finished, self.error = True, text or "the agent ended with an error"
+
+    def succeeded(self) -> None:
+        self.finished, self.fault, self.error = True, None, ""
+
+    def retrying(self, fault: ProviderFault | None, text: str) -> None:
+        """The fault stands unless the model answers again, so a CLI that is ended while it waits is not blamed."""
         self.fault = fault
         self.progress(text)
-        if not fault and text:
-            self.message = text
 
     def add_tokens(self, sent: int | None, received: int | None) -> None:
         if sent is not None:
@@ -122,10 +138,15 @@ class Reading:
         if received is not None:
             self.tokens_out = (self.tokens_out or 0) + received
 
+    def count_since_resume(self, sent: int | None, received: int | None) -> None:
+        """Tokens, from a CLI that counts them over the whole conversation."""
+        shares = self.since_resume("tokens_in", sent), self.since_resume("tokens_out", received)
+        self.tokens_in, self.tokens_out = (None if share is None else int(share) for share in shares)
+
     def since_resume(self, name: str, total: float | None) -> float | None:
         """This call's share of a counter that the CLI carries over resumes."""
-        if total is None:
-            return None
+        if not total:  # a call that failed at once gives 0, whatever came before
+            return total
         self.totals[name] = total
         before = self._earlier.get(name, 0)
         return total - before if total >= before else total
@@ -138,11 +159,6 @@ class Reading:
     def refusal(self) -> str:
         """Why the agent was not let work, if it was refused and never found another way."""
         return "" if "edit" in self._worked else self._refusal
-
-    def _answered(self) -> None:
-        self.started = True
-        self.finished = False
-        self.fault = None  # whatever was being retried has passed
 
     def _relative(self, path: str) -> str:
         """From the root, with links followed as a write follows them; absolute if it lies outside."""

@@ -1,11 +1,13 @@
 """What Mulligan needs to know of an agent CLI. Each module here is one."""
 
+import importlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from mulligan.agents.events import Event
 from mulligan.agents.reading import Reading
+from mulligan.core.agent import ProviderFault
 
 
 class Call(NamedTuple):
@@ -22,11 +24,12 @@ class Call(NamedTuple):
         """Whether the user's arguments hold one of these flags."""
         return any(arg.partition("=")[0] in flags for arg in self.args)
 
-    def value(self, *flags: str) -> str:
-        """What the user's arguments give for one of these flags."""
+    @property
+    def model(self) -> str:
+        """The one that the user's arguments name."""
         for arg, following in zip(self.args, (*self.args[1:], ""), strict=False):
             flag, joined, value = arg.partition("=")
-            if flag in flags:
+            if flag in ("-m", "--model"):
                 return value if joined else following
         return ""
 
@@ -34,6 +37,7 @@ class Call(NamedTuple):
 class Command(NamedTuple):
     args: list[str]  # after the program's name
     env: Mapping[str, str] = {}  # added to the environment
+    model: str = ""  # where the stream will not say
 
 
 class Preset(Protocol):
@@ -44,3 +48,10 @@ class Preset(Protocol):
 
     def read(self, event: Event, reading: Reading) -> None:
         """Take in one line of the CLI's JSON stream."""
+
+    def fault_of_exit(self, exit_code: int, error: str) -> ProviderFault | None:
+        """What the exit code adds to an error that the CLI itself reported."""
+
+
+def preset(name: str) -> Preset:
+    return cast(Preset, importlib.import_module(f"{__name__}.{name}"))

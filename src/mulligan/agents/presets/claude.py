@@ -15,11 +15,10 @@ GONE = r"No conversation found|--resume requires a valid session"
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _READS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite")
-_REFUSED = r"(<tool_use_error>)?(Claude requested permissions|Permission to .{1,300} denied|This command requires appr)"
 
 
 def command(call: Call) -> Command:
-    args = ["-p", "--output-format", "stream-json", "--verbose"]
+    args = ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"]
     if call.read_only:
         args += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]
     elif not call.sets("--permission-mode", "--dangerously-skip-permissions"):
@@ -62,12 +61,12 @@ def _system(event: Event, reading: Reading) -> None:
             status = event["error_status"].integer
             text = f"the provider answered {status}" if status else "connection error"
             retry_at = time.time() + (event["retry_delay_ms"].number or 0) / 1000
-            reading.failed(provider_fault(text, status, retry_at), f"{text}; Claude Code is retrying")
-        case "task_started":
-            reading.background_tasks += 1
-        case "task_notification":
-            reading.background_tasks = max(0, reading.background_tasks - 1)
-        case "hook_started" | "hook_response":
+            reading.retrying(provider_fault(text, status, retry_at), f"{text}; Claude Code is retrying")
+        case "background_tasks_changed":
+            reading.background_tasks = len(event["tasks"].members)
+        case "permission_denied":  # never for a hook's denial
+            reading.refuse(event["tool_use_id"].text)
+        case "hook_started" | "hook_response":  # a formatter, say
             reading.unseen_writes()
 
 
@@ -86,24 +85,30 @@ def _tool_result(block: Event, reading: Reading) -> None:
     failed = bool(block["is_error"])
     exited = re.match(r"Exit code (\d{1,3})\b", text)
     exit_code = (int(exited[1]) if exited else None) if failed else 0
-    refused = failed and bool(re.match(_REFUSED, text))
-    reading.returned(block["tool_use_id"].text, text, exit_code, failed=failed, refused=refused)
+    reading.returned(block["tool_use_id"].text, text, exit_code, failed=failed)
 
 
 def _result(event: Event, reading: Reading) -> None:
-    reading.finished = True
     reading.cost = reading.since_resume("cost", event["total_cost_usd"].number)
-    usage = event["usage"]
-    reading.add_tokens(
-        usage.total("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"),
-        usage["output_tokens"].integer,
-    )
+    # `usage` is of one turn and leaves subagents out; `modelUsage` has everything, as the cost does.
+    if models := event["modelUsage"].members:
+        sent = sum(
+            model.total("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens") or 0 for model in models
+        )
+        reading.count_since_resume(sent, sum(model["outputTokens"].integer or 0 for model in models))
+    else:
+        sent_in_turn = event["usage"].total("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        reading.add_tokens(sent_in_turn, event["usage"]["output_tokens"].integer)
     text = event["result"].text or "; ".join(error.text for error in event["errors"].members)
     if event["subtype"].text == "error_max_budget_usd":
+        reading.failed(None, text)
         reading.over_budget = True
     elif event["is_error"]:
-        fault: ProviderFault | None = provider_fault(text, event["api_error_status"].integer, reading.reset_at)
-        reading.failed(fault, text)
+        reading.failed(provider_fault(text, event["api_error_status"].integer, reading.reset_at), text)
     else:
-        reading.fault = None
+        reading.succeeded()
         reading.message = text or reading.message
+
+
+def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:
+    return None  # it exits 1 for every error

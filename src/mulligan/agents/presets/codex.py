@@ -1,0 +1,96 @@
+"""Codex: `codex exec --json`."""
+
+import shlex
+
+from mulligan.agents.events import Event
+from mulligan.agents.faults import provider_fault
+from mulligan.agents.presets import Call, Command
+from mulligan.agents.reading import Reading
+from mulligan.core.agent import ProviderFault
+from mulligan.core.steps import Step
+
+PACKAGE = "@openai/codex"
+GONE = r"no rollout found|thread/resume failed"
+
+_OWN_SANDBOX = ("-s", "--sandbox", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
+# What a command prints first when the sandbox itself cannot be set up, as in many containers.
+_NO_SANDBOX = ("bwrap: ", "sandbox-exec: ", "bubblewrap is unavailable")
+
+
+def command(call: Call) -> Command:
+    args = ["exec", "--json"]
+    if not call.sets("--skip-git-repo-check"):
+        args.append("--skip-git-repo-check")
+    if not call.sets(*_OWN_SANDBOX) and not any("sandbox_mode" in arg for arg in call.args):
+        args += ["--sandbox", "read-only" if call.read_only else "workspace-write"]
+    # `resume` knows fewer flags than `exec`, so they all go before it.
+    return Command([*args, *call.args, *(["resume", call.resume, "-"] if call.resume else [])], model=call.model)
+
+
+def read(event: Event, reading: Reading) -> None:
+    # A command that the sandbox stopped halfway appears nowhere in the stream.
+    reading.unseen_writes()
+    match event["type"].text:
+        case "thread.started":
+            reading.conversation = event["thread_id"].text
+        case "item.started":
+            _begin(event["item"], reading)
+        case "item.completed":
+            _end(event["item"], reading)
+        case "error":
+            reading.retrying(provider_fault(event["message"].text), event["message"].text)
+        case "turn.failed":
+            reading.failed(provider_fault(event["error"]["message"].text), event["error"]["message"].text)
+        case "turn.completed":
+            reading.count_since_resume(event["usage"]["input_tokens"].integer, event["usage"]["output_tokens"].integer)
+            reading.succeeded()
+
+
+def _begin(item: Event, reading: Reading) -> None:
+    match item["type"].text:
+        case "command_execution":
+            step = Step("shell", "shell", _unwrapped(item["command"].text))
+        case "file_change":
+            paths = tuple(change["path"].text for change in item["changes"].members)
+            step = Step("edit", "apply_patch", item["changes"].json, paths=paths)
+        case "mcp_tool_call":
+            step = Step("other", f"{item['server'].text}.{item['tool'].text}", item["arguments"].json)
+        case "web_search":
+            step = Step("read", "web_search", item["query"].json)
+        case _:
+            return
+    reading.called(item["id"].text, step)
+
+
+def _end(item: Event, reading: Reading) -> None:
+    key, kind, status = item["id"].text, item["type"].text, item["status"].text
+    if kind == "agent_message":
+        reading.said(item["text"].text)
+        return
+    if not reading.is_open(key):
+        _begin(item, reading)
+    failed = status in ("failed", "declined")
+    if kind == "file_change":
+        # A patch that does not fit is dropped before the stream sees it, so one that fails here was not let through.
+        result = "Codex could not write to the workspace; check its sandbox mode" if failed else ""
+        reading.returned(key, result, failed=failed, refused=failed)
+    elif kind == "command_execution":
+        output = item["aggregated_output"].text
+        refused = status == "declined" or (failed and output.startswith(_NO_SANDBOX))
+        reading.returned(key, output, item["exit_code"].integer, failed=failed, refused=refused)
+    else:
+        parts = [part["text"].text for part in item["result"]["content"].members]
+        reading.returned(key, item["error"]["message"].text or "\n".join(parts), failed=failed)
+
+
+def _unwrapped(line: str) -> str:
+    """What the model asked for, out of `/bin/bash -lc '...'`."""
+    try:
+        words = shlex.split(line) if len(line) < 20_000 else []
+    except ValueError:
+        return line
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else line
+
+
+def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:
+    return None  # it exits 1 for every error

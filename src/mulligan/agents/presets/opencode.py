@@ -1,0 +1,87 @@
+"""OpenCode: `opencode run --format json`."""
+
+import json
+import re
+import time
+
+from mulligan.agents.events import Event
+from mulligan.agents.faults import provider_fault
+from mulligan.agents.presets import Call, Command
+from mulligan.agents.reading import Reading
+from mulligan.core.agent import ProviderFault
+from mulligan.core.steps import Step
+
+PACKAGE = "opencode-ai"
+GONE = r"Session not found"
+
+_EDITS = ("write", "edit", "multiedit", "apply_patch", "patch")
+_READS = ("read", "glob", "grep", "list", "webfetch", "websearch")
+_REFUSED = ("The user rejected permission", "The user has specified a rule")
+_READ_ONLY = {"edit": "deny", "bash": "deny", "task": "deny"}
+
+
+def command(call: Call) -> Command:
+    """Its defaults already allow edits and commands in the workspace, and nothing outside it."""
+    args = ["run", "--format", "json", *(["--session", call.resume] if call.resume else [])]
+    env = {"OPENCODE_PERMISSION": json.dumps(_READ_ONLY)} if call.read_only else {}
+    return Command([*args, *call.args], env, call.model)
+
+
+def read(event: Event, reading: Reading) -> None:
+    # Its formatters and plugins run unseen, and may write.
+    reading.unseen_writes()
+    reading.conversation = reading.conversation or event["sessionID"].text
+    part = event["part"]
+    match event["type"].text:
+        case "step_start":
+            reading.answered()
+        case "text":
+            reading.said(part["text"].text)
+        case "tool_use":
+            _tool(part["callID"].text, part["tool"].text, part["state"], reading)
+        case "step_finish":
+            tokens = part["tokens"]
+            cached = tokens["cache"].total("read", "write") or 0
+            sent = tokens["input"].integer
+            reading.add_tokens(None if sent is None else sent + cached, tokens.total("output", "reasoning"))
+            if cost := part["cost"].number:  # it gives 0 for a model whose price it does not know
+                reading.cost = (reading.cost or 0) + cost
+            if part["reason"].text == "stop":
+                reading.succeeded()
+        case "error":
+            error = event["error"]
+            text = error["data"]["message"].text or error["name"].text
+            reading.failed(_fault(error["name"].text, error["data"], text), text)
+
+
+def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
+    given = state["input"]
+    if tool == "bash":
+        step = Step("shell", tool, given["command"].text)
+    elif tool in _EDITS:
+        patch = given["patchText"].text
+        paths = (given["filePath"].text, *re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", patch))
+        new = given["newString"].text or given["content"].text or patch
+        step = Step("edit", tool, given.json, paths=paths, old=given["oldString"].text, new=new)
+    else:
+        step = Step("read" if tool in _READS else "other", tool, given.json, paths=(given["filePath"].text,))
+    reading.called(key, step)
+    error = state["error"].text
+    exit_code = state["metadata"]["exit"].integer
+    reading.returned(
+        key, error or state["output"].text, exit_code, failed=bool(error), refused=error.startswith(_REFUSED)
+    )
+
+
+def _fault(name: str, data: Event, text: str) -> ProviderFault | None:
+    if name == "ProviderAuthError":
+        return ProviderFault("auth", text)
+    retry_at = None
+    for header, unit in ("retry-after", 1.0), ("retry-after-ms", 0.001):
+        if re.fullmatch(r"\d{1,10}(\.\d+)?", wait := data["responseHeaders"][header].text):
+            retry_at = time.time() + float(wait) * unit
+    return provider_fault(text, data["statusCode"].integer, retry_at)
+
+
+def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:
+    return None  # it exits 1 for every error

@@ -1,0 +1,170 @@
+"""The four wires: the tools that stand for each step, and how a reply and an error are spelled."""
+
+import difflib
+import itertools
+import json
+
+TOKENS_IN, TOKENS_OUT = 1000, 100  # of every reply
+_serial = itertools.count(1)
+
+
+def _events(*events, named=True):
+    return "".join(
+        (f"event: {event['type']}\n" if named else "") + f"data: {json.dumps(event)}\n\n" for event in events
+    )
+
+
+class Anthropic:
+    """Claude Code."""
+
+    def offered(self, body):
+        return [tool["name"] for tool in body.get("tools") or ()]
+
+    def tool_call(self, kind, given, path):
+        """The tool that stands for a step, and its arguments."""
+        if kind == "shell":
+            return "Bash", given
+        file = {"file_path": str(path)}
+        if kind == "read":
+            return "Read", file
+        if kind == "write":
+            return "Write", {**file, "content": given["content"]}
+        return "Edit", {**file, "old_string": given["old"], "new_string": given["new"]}
+
+    def reply(self, body, text=None, tool=None, arguments=None):
+        if tool:
+            block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        else:
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+        usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+        message = {"id": f"msg_{next(_serial)}", "type": "message", "role": "assistant", "model": body["model"]}
+        stop = {"stop_reason": "tool_use" if tool else "end_turn"}
+        if not body.get("stream"):
+            whole = {**block, "input": arguments} if tool else {**block, "text": text}
+            return {**message, **stop, "content": [whole], "usage": usage}
+        return _events(
+            {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": stop, "usage": usage},
+            {"type": "message_stop"},
+        )
+
+    def error(self, status, details):
+        kinds = {400: "invalid_request", 401: "authentication", 429: "rate_limit", 529: "overloaded"}
+        return {"type": "error", "error": {"type": f"{kinds.get(status, 'api')}_error", **details}}
+
+
+class Responses:
+    """Codex."""
+
+    def offered(self, body):
+        names = []
+        for tool in body.get("tools") or ():
+            names += [f"{tool['name']}.{inner['name']}" for inner in tool.get("tools", ())] or [tool.get("name", "")]
+        return names
+
+    def tool_call(self, kind, given, path):
+        if kind in ("shell", "read"):
+            return "exec_command", {"cmd": given.get("command") or f"cat '{path}'", "login": False}
+        if kind == "write" and not path.exists():
+            lines = [f"*** Add File: {given['path']}", *(f"+{line}" for line in given["content"].splitlines())]
+        else:
+            old = path.read_text() if path.exists() else ""
+            old = old if kind == "write" or given["old"] in old else given["old"]  # a patch that will not apply
+            new = given["content"] if kind == "write" else old.replace(given["old"], given["new"], 1)
+            diff = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
+            lines = [f"*** Update File: {given['path']}", *("@@" if line[:2] == "@@" else line for line in diff)]
+        return "apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+
+    def reply(self, body, text=None, tool=None, arguments=None):
+        number = next(_serial)
+        if not tool:
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        elif isinstance(arguments, str):
+            item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": tool, "input": arguments}
+        else:
+            namespace, _, name = tool.rpartition(".")
+            item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
+            item |= {"arguments": json.dumps(arguments), **({"namespace": namespace} if namespace else {})}
+        usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
+        return _events(
+            {"type": "response.created", "response": {"id": f"resp_{number}"}},
+            {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
+            {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+        )
+
+    def error(self, status, details):
+        return {"error": {"type": "server_error" if status >= 500 else "invalid_request_error", **details}}
+
+
+class Gemini:
+    def offered(self, body):
+        return [tool["name"] for group in body.get("tools") or () for tool in group.get("functionDeclarations", ())]
+
+    def tool_call(self, kind, given, path):
+        if kind == "shell":
+            return "run_shell_command", given
+        file = {"file_path": str(path)}
+        if kind == "read":
+            return "read_file", file
+        if kind == "write":
+            return "write_file", {**file, "content": given["content"]}
+        return "replace", {**file, "instruction": "edit", "old_string": given["old"], "new_string": given["new"]}
+
+    def reply(self, body, text=None, tool=None, arguments=None):
+        part = {"functionCall": {"name": tool, "args": arguments}} if tool else {"text": text}
+        usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+        chunk = {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}],
+            "usageMetadata": {**usage, "totalTokenCount": TOKENS_IN + TOKENS_OUT},
+        }
+        return _events(chunk, named=False) if body["stream"] else chunk
+
+    def error(self, status, details):
+        names = {400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED"}
+        return {"error": {"code": status, "status": names.get(status, "UNAVAILABLE"), **details}}
+
+
+class ChatCompletions:
+    """OpenCode, and most other agents."""
+
+    error = Responses.error
+
+    def offered(self, body):
+        return [tool["function"]["name"] for tool in body.get("tools") or ()]
+
+    def tool_call(self, kind, given, path):
+        if kind == "shell":
+            return "bash", {**given, "description": "run"}
+        file = {"filePath": str(path)}
+        if kind == "read":
+            return "read", file
+        if kind == "write":
+            return "write", {**file, "content": given["content"]}
+        return "edit", {**file, "oldString": given["old"], "newString": given["new"]}
+
+    def reply(self, body, text=None, tool=None, arguments=None):
+        message = {"role": "assistant", "content": text}
+        if tool:
+            function = {"name": tool, "arguments": json.dumps(arguments)}
+            message["tool_calls"] = [
+                {"index": 0, "id": f"call_{next(_serial)}", "type": "function", "function": function}
+            ]
+        head = {"id": f"chat_{next(_serial)}", "created": 0, "model": body["model"]}
+        usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
+        end = {"index": 0, "finish_reason": "tool_calls" if tool else "stop"}
+        if not body.get("stream"):
+            return {**head, "object": "chat.completion", "choices": [{**end, "message": message}], "usage": usage}
+        head["object"] = "chat.completion.chunk"
+        first = {**head, "choices": [{"index": 0, "delta": message}]}
+        last = {**head, "choices": [{**end, "delta": {}}], "usage": usage}
+        return _events(first, last, named=False) + "data: [DONE]\n\n"
+
+
+def wire_for(path):
+    path = path.partition("?")[0].lower()
+    ends = {"/messages": Anthropic, "/responses": Responses, "generatecontent": Gemini, "/completions": ChatCompletions}
+    return next((wire() for end, wire in ends.items() if path.endswith(end)), None)
