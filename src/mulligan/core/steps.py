@@ -18,6 +18,8 @@ class Step(NamedTuple):
     old: str = ""  # what an edit replaced, where the call says
     new: str = ""  # what an edit wrote
     at: float | None = None  # seconds since the epoch
+    failed: bool = False  # the tool reported an error, with or without an exit code
+    tree: str = ""  # a digest of the workspace's content after the step, where the caller measured one
 
 
 class Alarm(NamedTuple):
@@ -36,3 +38,25 @@ class Claim(NamedTuple):
     rule: str
     text: str
     message: str
+
+
+LOOP_RULES = (
+    "repeated-action",
+    "cycle",
+    "edit-undone",
+    "same-failure",
+    "no-effect",
+    "endless-poll",
+    "repeated-text",
+)
+CLAIM_RULES = ("claim-untested", "claim-after-failure", "claim-on-subset", "claim-exit-hidden")
+
+
+class LoopLimits(NamedTuple):
+    """Each is where the stop comes. The nudge comes half way."""
+
+    off: tuple[str, ...] = ()
+    repeats: int = 5  # the same thing, with nothing changed in between
+    tries: int = 6  # the same outcome, whatever was changed or reworded in between
+    polls: int = 60
+    poll_time: float = 4 * 3600.0

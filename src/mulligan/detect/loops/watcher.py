@@ -1,0 +1,122 @@
+"""Follows one conversation, and decides each step from the steps before it."""
+
+import json
+from typing import TYPE_CHECKING, Literal
+
+from mulligan.core.steps import Alarm, Claim, LoopLimits, Step
+from mulligan.detect.loops import rules
+from mulligan.detect.loops.calls import Call, call_of
+from mulligan.detect.loops.changes import note_change
+from mulligan.detect.loops.claims import note_evidence, unsupported_claims
+from mulligan.detect.loops.history import History
+from mulligan.detect.loops.rules import Sign
+from mulligan.detect.loops.words import only_says_go_on, repeated_text
+
+if TYPE_CHECKING:
+    from mulligan.core.policy.loops import Loops
+
+_FORMAT = 1
+_TRAIL = 24
+
+
+class Watcher:
+    def __init__(self, settings: "Loops | LoopLimits | None" = None) -> None:
+        self._limits = LoopLimits(*(getattr(settings or LoopLimits(), name) for name in LoopLimits._fields))
+        self._history = History()
+
+    @property
+    def steps(self) -> int:
+        """Tool calls so far. Alarms and claims are numbered by them."""
+        return self._history.calls
+
+    def see(self, step: Step) -> list[Alarm]:
+        """At most one alarm. No loop is stopped before it was nudged, and one that goes on is stopped each time."""
+        history = self._history
+        if step.kind == "prompt":
+            if not only_says_go_on(step.text):
+                history.start_afresh()
+            return []
+        signs: list[Sign | None] = []
+        polling = False
+        if step.kind != "say":
+            history.calls += 1
+            signs = self._signs_of(call_of(step))
+            polling = any(sign and sign.rule == "endless-poll" for sign in signs)
+        if step.text and not polling:
+            signs.append(repeated_text(history, step.text, self._limits))
+        return self._judge([sign for sign in signs if sign and sign.rule not in self._limits.off], step)
+
+    def claims(self, text: str) -> list[Claim]:
+        """The claims of success in a message that the steps so far do not support."""
+        return [claim for claim in unsupported_claims(self._history, text) if claim.rule not in self._limits.off]
+
+    def dump(self) -> bytes:
+        return json.dumps([_FORMAT, self._limits, vars(self._history)], separators=(",", ":")).encode()
+
+    @classmethod
+    def load(cls, data: bytes, settings: "Loops | LoopLimits | None" = None) -> "Watcher":
+        """With no settings, the dumped ones hold. What cannot be read gives a new watcher: it only loses counts."""
+        try:
+            version, limits, history = json.loads(data)
+            if version == _FORMAT:
+                watcher = cls(settings or LoopLimits(*limits))
+                watcher._history.adopt(history)
+                return watcher
+        except (ValueError, TypeError, KeyError, RecursionError):
+            pass
+        return cls(settings)
+
+    def _signs_of(self, call: Call) -> list[Sign | None]:
+        history, limits = self._history, self._limits
+        change = note_change(history, call)
+        note_evidence(history, call, change.moved)
+        if self._is_progress(call):
+            history.start_afresh()
+        history.novelties += call.sight not in history.sights
+        signs: list[Sign | None]
+        if rules.is_poll(history, call):
+            signs = [rules.endless_poll(history, call, limits)]
+        else:
+            signs = [
+                rules.edit_undone(history, call, change, limits),
+                rules.repetition(history, call, limits),
+                rules.same_failure(history, call, limits),
+                rules.no_effect(history, call, change, limits),
+            ]
+        history.after_wait = call.waits and not call.runs
+        history.sights.put(call.sight, call.step.at)
+        history.trail = [*history.trail[-_TRAIL:], call.sight]
+        return signs
+
+    def _is_progress(self, call: Call) -> bool:
+        """A command does better than it ever has: it passes, or fewer of its tests fail."""
+        if not call.runs or not (call.green or call.red):
+            return False
+        failing = 0 if call.green else call.failing or 1 << 20
+        best, changes = self._history.test_trend.get(call.action, (None, -1))
+        self._history.test_trend.put(call.action, (min(failing, failing if best is None else best), self._history.changes))
+        return (best is not None and failing < best) or (call.green and changes != self._history.changes)
+
+    def _judge(self, signs: list[Sign], step: Step) -> list[Alarm]:
+        nudged = self._history.nudged
+        for sign in signs:
+            if sign.count <= 1:
+                nudged.pop(sign.rule + sign.key, None)
+        raised = [sign for sign in signs if sign.count >= max(2, sign.limit / 2)]
+        due = [sign for sign in raised if sign.count >= sign.limit]
+        for sign in due:
+            if sign.rule + sign.key in nudged:
+                return [self._alarm(sign, "stop", step)]
+        for sign in (due or raised)[:1]:
+            if sign.rule + sign.key not in nudged:
+                nudged.put(sign.rule + sign.key)
+                return [self._alarm(sign, "nudge", step)]
+        return []
+
+    def _alarm(self, sign: Sign, level: Literal["nudge", "stop"], step: Step) -> Alarm:
+        from mulligan.detect.loops.messages import message
+
+        subject = sign.subject
+        if not subject and sign.rule != "edit-undone":
+            subject = step.action if step.kind == "shell" else f"{step.tool} {' '.join(step.paths) or step.action}"
+        return Alarm(self.steps, sign.rule, level, message(sign.rule, level, subject, int(sign.count)))
