@@ -8,11 +8,13 @@ from msgspec import Meta, Struct
 class Regrade(Struct, frozen=True, forbid_unknown_fields=True):
     """Switches a rule off or regrades it, everywhere or under some paths. The last match wins."""
 
-    rule: str
+    rule: str  # an id, in which `*` matches anything
     severity: Literal["off", "info", "low", "medium", "high", "critical"]
     paths: tuple[str, ...] = ()
 
 
 class Exemption(Struct, frozen=True, forbid_unknown_fields=True):
+    """Accepts one finding, named by the fingerprint that was printed with it."""
+
     fingerprint: str
     reason: Annotated[str, Meta(pattern=r"\S")]
