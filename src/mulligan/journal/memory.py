@@ -58,11 +58,11 @@ class Entry(NamedTuple):
 
 
 def project_key(root: Path) -> str:
-    """Names a project by its folder. A linked worktree gets the name of the same folder in the main one."""
+    """Names a project by its repository's main worktree, or outside git by its folder."""
     root = root.resolve()
     for top in (root, *root.parents):
         if os.path.exists(top / ".git"):
-            return plain(str(_main_worktree(top) / root.relative_to(top)))
+            return plain(str(_main_worktree(top)))
     return plain(str(root))
 
 

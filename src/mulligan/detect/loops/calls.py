@@ -7,7 +7,9 @@ from mulligan.detect.loops import outcome
 from mulligan.detect.loops.shell import Command, commands_of, names
 from mulligan.detect.loops.suites import arguments_of_tests
 
-_WAITING_TOOLS = names("bashoutput taskoutput write_stdin wait wait_agent sleep poll process monitor read_background_output")
+_WAITING_TOOLS = names(
+    "bashoutput taskoutput write_stdin wait wait_agent sleep poll process monitor read_background_output"
+)
 _STATUS_PROGRAMS = names("curl wget gh glab kubectl docker podman ps pgrep jobs systemctl squeue aws gcloud az nc")
 
 

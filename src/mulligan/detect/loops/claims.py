@@ -10,7 +10,9 @@ from mulligan.detect.loops.history import History
 from mulligan.detect.loops.suites import arguments_of_tests, chosen_tests
 
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".log", ".patch", ".diff", "LICENSE", "CHANGELOG", ".gitignore")
-_BETWEEN = r"(?:\s+(?:are|is|was|were|have|has|been|now|all|still|also|do|did|continue to|run and|ran and|successfully)){0,4}"
+_BETWEEN = (
+    r"(?:\s+(?:are|is|was|were|have|has|been|now|all|still|also|do|did|continue to|run and|ran and|successfully)){0,4}"
+)
 _GOOD = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|ran successfully)\b(?! (?:in )?(?:an?|the|None|it)\b)"
 _PASSES = (
     rf"(?i)\b(?:tests|suites?|specs|checks|test cases|pytest|CI)(?: (?:in|for|from|under) [\w./`-]+)?(?: \([^()]{{0,80}}\))?:?{_BETWEEN}\s+{_GOOD}"
@@ -69,7 +71,9 @@ def unsupported_claims(history: History, text: str) -> list[Claim]:
         if fault := _fault(history, whole):
             from mulligan.detect.loops.messages import quoted
 
-            return [Claim(history.calls, fault[0], quoted(sentence, 200), f"The message says tests pass, but {fault[1]}")]
+            return [
+                Claim(history.calls, fault[0], quoted(sentence, 200), f"The message says tests pass, but {fault[1]}")
+            ]
     return []
 
 
@@ -104,7 +108,11 @@ def _verdict(call: Call, index: int) -> str:
     later = call.commands[index:]
     kept = ("&&", "|", "|&") if "pipefail" in call.step.action else ("&&",)
     if any(command.then not in kept for command in later[:-1]) or later[-1].then == "&":
-        shown = re.search(r"(?m)^\D{0,20}(\d{1,3})\s*\Z", output) if re.search(r"\$\?|PIPESTATUS", call.step.action) else None
+        shown = (
+            re.search(r"(?m)^\D{0,20}(\d{1,3})\s*\Z", output)
+            if re.search(r"\$\?|PIPESTATUS", call.step.action)
+            else None
+        )
         return "hidden" if not shown else "failed" if int(shown[1]) else "passed"
     return "failed" if call.step.failed else "passed"
 
@@ -124,7 +132,10 @@ def _changes_code(history: History, call: Call) -> bool:
     if call.step.kind == "edit":
         return any(map(_is_code, call.written))
     for command in call.commands:
-        own = all(history.files.get(file_key(path)) or "cache" in path or path.startswith("/tmp/") for path in command.operands)
+        own = all(
+            history.files.get(file_key(path)) or "cache" in path or path.startswith("/tmp/")
+            for path in command.operands
+        )
         if any(map(_is_code, command.written)) and command.program != "mkdir" and not (command.program == "rm" and own):
             return True
     return not call.written

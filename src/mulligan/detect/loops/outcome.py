@@ -17,7 +17,9 @@ _ERROR = (
 )
 _FAILED = r"(?<![\w.])([1-9]\d{0,6}) (?:failed|failing|failures?|errors?|exceptions)\b|(?:[Ff]ailures|[Ee]rrors)[=:] ?([1-9]\d{0,6})|^[#ℹ] fail ([1-9]\d{0,6})"
 _RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |Traceback \(most|test result: FAILED|.{0,12}BUILD FAIL)"
-_GREEN = r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s|^PASS\b|test result: ok|BUILD SUCCESS|^[#ℹ] fail 0| 0 failures"
+_GREEN = (
+    r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s|^PASS\b|test result: ok|BUILD SUCCESS|^[#ℹ] fail 0| 0 failures"
+)
 _EMPTY = r"no tests ran|Ran 0 tests|No tests? (?:files )?found|\[no tests to run\]"
 
 

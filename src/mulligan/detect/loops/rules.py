@@ -19,7 +19,7 @@ _STANDSTILLS = 3
 class Sign(NamedTuple):
     rule: str
     key: str  # what is being repeated
-    count: float
+    times: int
     limit: float
     subject: str = ""  # for the message, where the call itself is not what repeats
 
@@ -43,7 +43,9 @@ def endless_poll(history: History, call: Call, limits: LoopLimits) -> Sign:
         count, since = 0, now
     history.polls.put(call.action, (call.sight, marker, count + 1, since))
     waited = (now - since) / limits.poll_time * limits.polls if now and since and count >= 2 else 0
-    return Sign("endless-poll", call.action, count + 1, limits.polls if waited <= count else limits.polls * (count + 1) / waited)
+    return Sign(
+        "endless-poll", call.action, count + 1, limits.polls if waited <= count else limits.polls * (count + 1) / waited
+    )
 
 
 def repetition(history: History, call: Call, limits: LoopLimits) -> Sign:
@@ -57,7 +59,11 @@ def repetition(history: History, call: Call, limits: LoopLimits) -> Sign:
         count = 0
     history.repeats.put(call.sight, (count + 1, history.changes, history.novelties, history.calls))
     period = history.calls - when
-    if count and 1 < period <= _LONGEST_CYCLE and history.trail[-period + 1 :] == history.trail[-2 * period + 1 : -period]:
+    if (
+        count
+        and 1 < period <= _LONGEST_CYCLE
+        and history.trail[-period + 1 :] == history.trail[-2 * period + 1 : -period]
+    ):
         return Sign("cycle", min(call.sight, *history.trail[-period:]), count + 1, limits.repeats, str(period))
     return Sign("repeated-action", call.sight, count + 1, limits.repeats)
 
@@ -79,7 +85,9 @@ def same_failure(history: History, call: Call, limits: LoopLimits) -> Sign | Non
     if call.step.kind == "shell":
         failure = outcome.failure_in(outcome.ends_of(call.output)) if call.runs and call.red else None
     elif call.step.failed and call.output:
-        key = outcome.digest(call.step.tool, call.output[:200].partition("\n")[0], *call.step.paths, str(history.changes))
+        key = outcome.digest(
+            call.step.tool, call.output[:200].partition("\n")[0], *call.step.paths, str(history.changes)
+        )
         failure = outcome.Failure(key, call.output[:200], 1)
     else:
         failure = None

@@ -94,16 +94,18 @@ class Watcher:
             return False
         failing = 0 if call.green else call.failing or 1 << 20
         best, changes = self._history.test_trend.get(call.action, (None, -1))
-        self._history.test_trend.put(call.action, (min(failing, failing if best is None else best), self._history.changes))
+        self._history.test_trend.put(
+            call.action, (min(failing, failing if best is None else best), self._history.changes)
+        )
         return (best is not None and failing < best) or (call.green and changes != self._history.changes)
 
     def _judge(self, signs: list[Sign], step: Step) -> list[Alarm]:
         nudged = self._history.nudged
         for sign in signs:
-            if sign.count <= 1:
+            if sign.times <= 1:
                 nudged.pop(sign.rule + sign.key, None)
-        raised = [sign for sign in signs if sign.count >= max(2, sign.limit / 2)]
-        due = [sign for sign in raised if sign.count >= sign.limit]
+        raised = [sign for sign in signs if sign.times >= max(2, sign.limit / 2)]
+        due = [sign for sign in raised if sign.times >= sign.limit]
         for sign in due:
             if sign.rule + sign.key in nudged:
                 return [self._alarm(sign, "stop", step)]
@@ -119,4 +121,4 @@ class Watcher:
         subject = sign.subject
         if not subject and sign.rule != "edit-undone":
             subject = step.action if step.kind == "shell" else f"{step.tool} {' '.join(step.paths) or step.action}"
-        return Alarm(self.steps, sign.rule, level, message(sign.rule, level, subject, int(sign.count)))
+        return Alarm(self.steps, sign.rule, level, message(sign.rule, level, subject, sign.times))

@@ -13,7 +13,9 @@ _SAME_INTENT = 0.75
 _SKETCH = 48
 _MOST_SAYINGS = 8
 _CHANT = 4  # one message may hold this many times the repeats that separate messages may
-_GO_ON = r"(?i)\W*(?:(?:ok|okay|yes|please)\W+)*(?:continue|go on|go ahead|keep going|carry on|proceed|stop hook|mulligan:)"
+_GO_ON = (
+    r"(?i)\W*(?:(?:ok|okay|yes|please)\W+)*(?:continue|go on|go ahead|keep going|carry on|proceed|stop hook|mulligan:)"
+)
 
 
 def near_identical(a: str, b: str) -> bool:

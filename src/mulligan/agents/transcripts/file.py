@@ -1,0 +1,48 @@
+"""A saved transcript as steps, in whichever format its records turn out to be."""
+
+import io
+from collections.abc import Iterator
+
+from mulligan.agents.transcripts.chat import Chat
+from mulligan.agents.transcripts.claude import Claude
+from mulligan.agents.transcripts.codex import Codex
+from mulligan.agents.transcripts.gemini import Gemini
+from mulligan.agents.transcripts.opencode import OpenCode
+from mulligan.agents.transcripts.reader import Reader
+from mulligan.agents.transcripts.records import Records
+from mulligan.core.errors import UsageError
+from mulligan.core.steps import Step
+from mulligan.core.text import encoding_of
+
+READERS: tuple[type[Reader], ...] = (Claude, Codex, Gemini, OpenCode, Chat)
+_PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
+_MOST_UNKNOWN = 10_000  # records before the first that is recognised
+
+
+class Transcript:
+    """Iterate once for the steps. Its `format`, and what `records` had to skip, are then known."""
+
+    def __init__(self, file: io.BufferedReader, name: str) -> None:
+        start = file.peek(200)[:200]
+        if start.startswith(_PACKED):
+            raise UsageError(f"{name} is compressed; unpack it first, or pipe it unpacked to `mulligan replay -`")
+        self.format = ""
+        self._name = name
+        self.records = Records(io.TextIOWrapper(file, encoding_of(start), errors="replace"), name)
+
+    def __iter__(self) -> Iterator[Step]:
+        reader = None
+        for number, record in enumerate(self.records):
+            reader = reader or next((kind() for kind in READERS if kind.recognises(record)), None)
+            if reader:
+                yield from reader.feed(record)
+            elif number > _MOST_UNKNOWN:
+                break
+        if not reader:
+            cause = "is cut off before its first whole message" if self.records.cut_off else "holds no transcript"
+            raise UsageError(
+                f"{self._name} {cause}; give the JSON or JSON Lines of Claude Code, Codex, Gemini CLI, OpenCode or "
+                "mini-swe-agent, or OpenAI chat messages"
+            )
+        yield from reader.finish()
+        self.format = reader.name
