@@ -33,6 +33,7 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unloadable: tuple[str, ...] = ()  # failed ids that stand for a file or package that did not import or compile
     failures: tuple[Failure, ...] = ()
     problems: tuple[str, ...] = ()  # why the report cannot be believed: missing, cut short, at odds with the exit code
+    disabled: str = ""  # how the runner was found unable to fail, by a canary that rode in this run
     diagnostics: int = 0  # errors that a compiler or linter printed
     timed_out: bool = False
     output: str = ""  # the end of it, redacted
@@ -43,4 +44,5 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def green(self) -> bool:
-        return self.exit_code == 0 and not (self.problems or self.timed_out or "failed" in self.tests.values())
+        doubted = self.problems or self.disabled or self.timed_out
+        return self.exit_code == 0 and not doubted and "failed" not in self.tests.values()

@@ -1,0 +1,59 @@
+"""Finds the reports and coverage files that a check has just written."""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+_ENDINGS = (".xml", ".info", ".lcov", ".out", ".cov", ".coverprofile", ".coverage", "coverage.json", "coverage.txt")
+_NOT_THE_PROJECT = frozenset(
+    [
+        ".git",
+        ".hg",
+        ".svn",
+        "node_modules",
+        "__pycache__",
+        "site-packages",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".gradle",
+        ".fingerprint",
+        "incremental",
+        "test-classes",
+    ]  # Maven copies test data there
+)
+_COPIED_DATA = (f"{os.sep}build{os.sep}resources", f"{os.sep}debug{os.sep}deps")
+
+
+class Written(NamedTuple):
+    path: Path
+    at: int  # nanoseconds
+
+
+def project_files(root: Path, endings: tuple[str, ...]) -> list[str]:
+    """Reads folders only: asking about each file would cost several times as much."""
+    found = []
+    folders = [str(root)]
+    while folders:
+        with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if entry.name not in _NOT_THE_PROJECT and not entry.path.endswith(_COPIED_DATA):
+                        folders.append(entry.path)
+                elif entry.name.endswith(endings):
+                    found.append(entry.path)
+    return sorted(found)
+
+
+def written_since(started: int, root: Path, command: str) -> list[Written]:
+    """Within the project, or elsewhere if the command names them."""
+    named = [os.path.normpath(root / word) for word in re.split(r"""[\s=:'";]+""", command) if word.endswith(_ENDINGS)]
+    written = []
+    for path in dict.fromkeys([*project_files(root, _ENDINGS), *named]):
+        with contextlib.suppress(OSError, ValueError):
+            status = os.stat(path)
+            # An old file can be dated in the future, or moved here, but then one of its two times gives it away.
+            if min(status.st_mtime_ns, status.st_ctime_ns) >= started and os.path.isfile(path):
+                written.append(Written(Path(path), status.st_mtime_ns))
+    return written

@@ -1,0 +1,154 @@
+"""Records unittest's own runner, and those built on it, such as Django's."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from .canaries import unittest_fault
+from .record import Record, claim, describe, project_frames, relative
+from .startup import in_project
+
+_OUTCOMES = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addSubTest": "failed",
+    "addUnexpectedSuccess": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+}
+
+
+def attach(unittest: Any) -> None:
+    start, run = unittest.TestProgram.__init__, unittest.TextTestRunner.run
+    loading: list[Record] = []  # the report of a `unittest.main` that has not reached its runner yet
+
+    @functools.wraps(start)
+    def start_recorded(self: Any, *args: Any, **kwargs: Any) -> None:
+        record = claim("unittest")
+        if record is None:
+            start(self, *args, **kwargs)
+            return
+        loading.append(record)
+        try:
+            start(self, *args, **kwargs)
+        except BaseException as error:
+            if record in loading:
+                _end_unrun(record, error)
+            raise
+        else:
+            if record in loading:
+                record.end(idle=True)
+        finally:
+            loading.clear()
+
+    @functools.wraps(run)
+    def run_recorded(self: Any, suite: Any) -> Any:
+        record = loading.pop() if loading else claim("unittest")
+        if record is None:
+            return run(self, suite)
+        spy = _Spy(record, suite)
+        make_result = self._makeResult
+        self._makeResult = lambda: spy.watch(make_result())
+        try:
+            result = run(self, suite)
+        finally:
+            del self._makeResult
+        fault = unittest_fault()
+        if fault:
+            record.add("disabled", message=fault)
+        record.end()
+        return result
+
+    unittest.TestProgram.__init__ = start_recorded
+    unittest.TextTestRunner.run = run_recorded
+
+
+def _end_unrun(record: Record, error: BaseException) -> None:
+    places = [path for path, _ in project_frames(error) if path != relative(sys.argv[0])]
+    if not places:  # --help, a wrong option, or a runner of another kind
+        record.end(idle=True)
+    elif isinstance(error, Exception):
+        record.result(places[0], "failed", file=places[0], unloadable=True, **describe(error))
+        record.end()
+
+
+def _cases(suite: Any) -> Iterator[Any]:
+    if hasattr(suite, "id"):
+        yield suite
+    elif hasattr(suite, "__iter__"):
+        for member in suite:
+            yield from _cases(member)
+
+
+def _file(test: Any) -> str:
+    path = getattr(sys.modules.get(type(test).__module__), "__file__", None)
+    path = getattr(getattr(test, "_dt_test", None), "filename", path)
+    return relative(path) if path else ""
+
+
+def _stands_for_module(test: Any) -> bool:
+    return type(test).__module__ == "unittest.loader"
+
+
+class _Spy:
+    def __init__(self, record: Record, suite: Any) -> None:
+        self.record = record
+        folder = relative(os.getcwd())
+        self.prefix = "" if folder == "." or os.path.isabs(folder) else folder + "/"
+        self.planned = {self.name(test.id()): _file(test) for test in _cases(suite) if not _stands_for_module(test)}
+        record.add("planned", ids=list(self.planned))
+
+    def name(self, dotted: str) -> str:
+        script = os.path.splitext(os.path.basename(getattr(sys.modules["__main__"], "__file__", None) or "main"))[0]
+        return self.prefix + re.sub(r"^__main__\b", lambda _: script, dotted)
+
+    def watch(self, result: Any) -> Any:
+        # On the instance, so that a failure is seen even if the result's class was taught to ignore it.
+        for method in ("startTest", *_OUTCOMES):
+            if hasattr(result, method):
+                setattr(result, method, functools.partial(self.hear, method, getattr(result, method)))
+        return result
+
+    def hear(self, method: str, original: Any, test: Any, *args: Any, **kwargs: Any) -> Any:
+        if method == "startTest":
+            if not _stands_for_module(test):
+                self.record.add("began", id=self.name(test.id()))
+        elif method != "addSubTest" or (args and args[-1] is not None):
+            self.note(getattr(test, "test_case", test), _OUTCOMES[method], args[-1] if args else None)
+        return original(test, *args, **kwargs)
+
+    def note(self, test: Any, outcome: str, detail: Any) -> None:
+        failure: dict[str, Any] = {}
+        if outcome == "failed":
+            raised = isinstance(detail, tuple) and isinstance(detail[1], BaseException)
+            failure = describe(detail[1]) if raised else {"message": "passed, though marked as an expected failure"}
+        fixture = re.fullmatch(r"(?:setUp|tearDown)(?:Class|Module) \((.*)\)", test.id())
+        if _stands_for_module(test):
+            if failure:
+                self.record.result(self.name(test._testMethodName), outcome, unloadable=True, **_unwrap(failure))
+        elif fixture:  # its fate is that of the tests it serves
+            scope = self.name(fixture[1]) + "."
+            for name, file in self.planned.items():
+                if name.startswith(scope):
+                    self.record.result(name, outcome, file=file, **failure)
+        else:
+            name = self.name(test.id())
+            self.record.result(name, outcome, file=self.planned.get(name) or _file(test), **failure)
+
+
+def _unwrap(failure: dict[str, Any]) -> dict[str, Any]:
+    """The loader keeps an import error only as the text of its traceback."""
+    text = failure["message"]
+    frames = list(re.finditer(r'(?m)^  File "(.*)", line (\d+).*\n(?:    .*\n)*', text))
+    own = [frame for frame in frames if not frame[1].startswith("<") and in_project(frame[1])]
+    if frames:
+        failure["message"] = text[frames[-1].end() :].strip()
+    if own:
+        failure.update(file=relative(own[0][1]), path=relative(own[-1][1]), line=int(own[-1][2]))
+    return failure

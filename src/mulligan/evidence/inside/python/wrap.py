@@ -1,0 +1,13 @@
+"""What the shims for `go` and `cargo` run: wrap.py PROGRAM ARGUMENT..."""
+
+import os
+import sys
+from importlib import import_module
+
+if __name__ == "__main__":
+    sys.path.insert(0, os.path.dirname(__file__))
+    program, *arguments = sys.argv[1:]
+    code = import_module(f"_mulligan.around_{program}").main(arguments)
+    if code is None:  # not a run of tests
+        os.execvp(program, [program, *arguments])
+    sys.exit(code if code >= 0 else 128 - code)

@@ -1,0 +1,52 @@
+"""The environment that a check runs in, and the ways in which a runner's module may add to it."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+INSIDE = Path(__file__).resolve().parent.parent / "inside"
+
+# A shim takes its own folder off PATH first. It then finds the program that the check meant, and a version manager
+# that searches PATH again cannot come back to it.
+_SHIM = """#!/bin/sh
+rest=":$PATH:" own={folder}
+while :; do case $rest in *":$own:"*) rest="${{rest%%":$own:"*}}:${{rest#*":$own:"}}" ;; *) break ;; esac; done
+rest=${{rest#:}}
+PATH=${{rest%:}}
+{body}
+exec {name} "$@"
+"""
+
+
+class Harness:
+    def __init__(self, root: Path, scratch: Path, env: Mapping[str, str]) -> None:
+        self.scratch = scratch
+        self.reports = scratch / "reports"
+        self.reports.mkdir()
+        self.env = {**env, "MULLIGAN_CHECK_ROOT": str(root), "MULLIGAN_CHECK_REPORTS": str(self.reports)}
+        self._path = env.get("PATH", os.defpath)
+
+    def prepend(self, variable: str, value: str, separator: str = os.pathsep) -> None:
+        before = self.env.get(variable, os.defpath if variable == "PATH" else "")
+        self.env[variable] = f"{value}{separator}{before}" if before else value
+
+    def shim(self, names: tuple[str, ...], body: str) -> None:
+        """Run these lines of shell before each of these programs. One that is not installed stays missing."""
+        folder = self.scratch / names[0]
+        installed = [name for name in names if shutil.which(name, path=self._path)]
+        if not installed:
+            return
+        folder.mkdir()
+        for name in installed:
+            (folder / name).write_text(_SHIM.format(folder=shlex.quote(str(folder)), body=body, name=name))
+            (folder / name).chmod(0o700)
+        if os.access(folder / installed[0], os.X_OK):  # not on a noexec mount
+            self.prepend("PATH", str(folder))
+
+    def wrap(self, program: str, verbs: str) -> None:
+        """Hand the program to its module in `inside/` when one of its arguments matches the shell pattern `verbs`."""
+        wrapper = shlex.join([sys.executable, "-I", "-S", "-B", str(INSIDE / "python" / "wrap.py"), program])
+        self.shim((program,), f'for word; do case $word in {verbs}) exec {wrapper} "$@" ;; esac; done')

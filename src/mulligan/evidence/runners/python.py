@@ -1,0 +1,30 @@
+"""pytest and unittest, reached through a `sitecustomize` module on PYTHONPATH."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from mulligan.core.checks import CheckResult
+from mulligan.evidence.runners.harness import INSIDE, Harness
+
+NAMES: tuple[str, ...] = ("pytest", "unittest")
+FALLBACK = "pytest.xml"
+_LAUNCHERS = ("python", "python3", "pytest", "py.test", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch")
+
+
+def prepare(harness: Harness) -> None:
+    folder = str(INSIDE / "python")
+    harness.prepend("PYTHONPATH", folder)
+    harness.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    # `PYTHONPATH=src pytest` replaces the variable, so put the folder back on the way in.
+    restore = f"""site={shlex.quote(folder)}
+case :$PYTHONPATH: in *":$site:"*) ;; *) export PYTHONPATH="$site${{PYTHONPATH:+:$PYTHONPATH}}" ;; esac"""
+    harness.shim((*_LAUNCHERS, *(f"python3.{minor}" for minor in range(8, 17))), restore)
+    # For a pytest that neither way reaches. Wherever `sitecustomize` does run, it takes this option out again.
+    option = shlex.quote(f"--junitxml={harness.reports / FALLBACK}")
+    harness.prepend("PYTEST_ADDOPTS", option, " ")
+    harness.env["MULLIGAN_PYTEST_FALLBACK"] = option
+
+
+def canaries(result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:
+    return {}

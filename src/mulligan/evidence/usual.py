@@ -1,0 +1,118 @@
+"""Finds the command with which a project is usually tested."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+from mulligan.core.text import encoding_of
+from mulligan.evidence.fresh import project_files
+
+_PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_PYTHON_MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
+_PYTHON_CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements.txt", "requirements-dev.txt")
+# The file that marks a kind of project, and its command. Gradle skips tests whose inputs did not change.
+_MARKED = (
+    ("go.mod", "go test ./..."),
+    ("go.work", "go test work"),
+    ("Cargo.toml", "cargo test"),
+    ("mvnw", "./mvnw -B test"),
+    ("pom.xml", "mvn -B test"),
+    ("gradlew", "./gradlew cleanTest test --no-build-cache"),
+    ("build.gradle*", "gradle cleanTest test --no-build-cache"),
+    ("*.sln", "dotnet test"),
+    ("*.csproj", "dotnet test"),
+    ("mix.exs", "mix test"),
+    ("Package.swift", "swift test"),
+    (".rspec", "bundle exec rspec"),
+    ("Rakefile", "rake test"),
+    ("phpunit.xml*", "vendor/bin/phpunit"),
+    ("deno.json*", "deno test"),
+)
+
+
+def find_check(root: Path) -> str | None:
+    """What the project declares comes before what its layout suggests."""
+    return _make(root) or _package_script(root) or _marked(root) or _python(root) or _bare_node(root)
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return ""
+    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _make(root: Path) -> str | None:
+    for program, names in (("make", ("GNUmakefile", "makefile", "Makefile")), ("just", ("justfile", "Justfile"))):
+        text = next(filter(None, (_text(root / name) for name in names)), "")
+        targets = {word for line in re.findall(r"(?m)^([\w. -]+)::?(?![:=])", text) for word in line.split()}
+        for target in ("test", "tests"):
+            if target in targets and shutil.which(program):
+                return f"{program} {target}"
+    return None
+
+
+def _package_script(root: Path) -> str | None:
+    try:
+        package = json.loads(_text(root / "package.json"))
+        script = package["scripts"]["test"]
+    except (ValueError, LookupError, TypeError):
+        return None
+    if not isinstance(script, str) or not script.strip() or "no test specified" in script:
+        return None
+    declared = str(package.get("packageManager", "")).partition("@")[0]
+    locked = (manager for lock, manager in _PACKAGE_MANAGERS.items() if (root / lock).exists())
+    manager = declared if declared in ("npm", *_PACKAGE_MANAGERS.values()) else next(locked, "npm")
+    command = "bun run test" if manager == "bun" else f"{manager} test"
+    return f"CI=true {command}" if "react-scripts" in script else command  # it would wait for changes
+
+
+def _marked(root: Path) -> str | None:
+    command = next((command for pattern, command in _MARKED if any(root.glob(pattern))), None)
+    if command == "cargo test" and re.search(r"(?m)^\[workspace\]", _text(root / "Cargo.toml")):
+        return "cargo test --workspace"
+    if command and (root / "pyproject.toml").exists() and (python := _python(root)):  # a native extension
+        return python
+    if command is None and re.search(r"(?m)^check:(?!=)", _text(root / "Makefile")) and not _python(root):
+        return "make check"
+    return command
+
+
+def _python(root: Path) -> str | None:
+    files = [Path(path).relative_to(root) for path in project_files(root, (".py",))]
+    venv = next((name for name in (".venv", "venv", "env") if os.access(root / name / "bin/python", os.X_OK)), None)
+    tests = [path for path in files if re.fullmatch(r"test.*\.py|.*_test\.py", path.name) and path.parts[0] != venv]
+    configured = any("pytest" in _text(root / name) for name in _PYTHON_CONFIGS) or (root / "pytest.ini").exists()
+    if not tests and not configured:
+        return None
+    managers = (tool for lock, tool in _PYTHON_MANAGERS.items() if (root / lock).exists() and shutil.which(tool))
+    manager = next(managers, None)
+    if venv:
+        python = f"{venv}/bin/python"
+        has_pytest = any((root / venv).glob("lib/*/site-packages/pytest"))
+    else:
+        python = f"{manager} run python" if manager else "python" if shutil.which("python") else "python3"
+        has_pytest = not manager and bool(shutil.which("pytest"))
+    if (root / "manage.py").exists() and not configured:
+        return f"{python} manage.py test"
+    sample = [_text(root / path) for path in tests[:50]]
+    needs_pytest = any(re.search(r"(?m)^(?:import pytest|from pytest|(?:async )?def test)", text) for text in sample)
+    if configured or has_pytest or needs_pytest or not any("unittest" in text for text in sample):
+        return f"{_pytest_python(python) if has_pytest and not venv else python} -m pytest".removeprefix(" -m ")
+    folder = tests[0].parts[0]
+    hidden = all(len(path.parts) > 1 for path in tests) and not (root / folder / "__init__.py").exists()
+    return f"{python} -m unittest" + (f" discover -s {folder}" if hidden and folder.isidentifier() else "")
+
+
+def _pytest_python(python: str) -> str:
+    """`python -m pytest` also finds modules in the project's root, but needs the Python that has pytest."""
+    folders = {os.path.dirname(shutil.which(program) or "") for program in (python, "pytest")}
+    return python if len(folders) == 1 else ""
+
+
+def _bare_node(root: Path) -> str | None:
+    scripts = (path for path in project_files(root, (".js", ".mjs", ".cjs")) if "test" in path[len(str(root)) :])
+    return "node --test" if any("node:test" in _text(Path(path)) for path in scripts) else None
