@@ -1,6 +1,6 @@
 """The pinned agent CLIs, each with a scratch home, a dummy key and a scripted model, cut off from the network.
 
-    from tests.support.agent_clis import agent, only
+    from tests.support.agent_clis import agent     # in the folder's conftest.py
 
     def test_for_each_cli(agent):                  # or under @only("claude", "codex")
         agent.project.write({"calc.py": "..."})

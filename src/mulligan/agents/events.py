@@ -22,7 +22,7 @@ class Event:
         return bool(self._value)
 
     def __getitem__(self, key: str) -> "Event":
-        return Event(self._value.get(key) if isinstance(self._value, dict) else None)
+        return Event(self.table.get(key))
 
     @property
     def text(self) -> str:
@@ -44,11 +44,8 @@ class Event:
         return [Event(value) for value in values] if isinstance(values, list) else []
 
     @property
-    def json(self) -> str:
-        try:
-            return json.dumps(self._value, ensure_ascii=False, sort_keys=True)
-        except RecursionError:
-            return ""
+    def table(self) -> dict[str, Any]:
+        return self._value if isinstance(self._value, dict) else {}
 
     def total(self, *keys: str) -> int | None:
         """The sum of those of these counts that are there."""

@@ -11,7 +11,7 @@ from mulligan.core.agent import ProviderFault
 Kind = Literal["rate_limit", "overload", "auth"]
 
 # No wait cures these, whatever status they come with.
-_UNPAID = r"insufficient_quota|credit balance is too low|insufficient (credits|balance)|payment required"
+_UNPAID = r"insufficient[_ ](quota|credits|balance)|credit balance is too low|^quota exceeded\. check your plan"
 _STATUS = r"(?:status(?:[ _]?code)?|error code|api error|http(?: error)?|\"code\")\W{1,4}([45]\d\d)\b"
 _WORDS: tuple[tuple[Kind, str], ...] = (
     (
@@ -55,6 +55,8 @@ def _kind(text: str, status: int | None) -> Kind | None:
         return "auth"
     if status is None and (found := re.search(_STATUS, text, re.I)):
         status = int(found[1])
+    elif status is None and "invalid_request_error" in text:
+        status = 400
     if status in (401, 402, 403):
         return "auth"
     if status == 429:
@@ -91,4 +93,4 @@ def _next_on_the_clock(found: re.Match[str], now: float) -> float:
     # The time is cut to the minute, so one that has only just gone by is not tomorrow's.
     if then < today - timedelta(minutes=5):
         then = then.replace(year=then.year + 1) if found["month"] else then + timedelta(days=1)
-    return then.timestamp()
+    return then.timestamp() + 60  # the end of that minute

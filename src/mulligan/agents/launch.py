@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,19 +11,15 @@ from msgspec.structs import replace
 
 from mulligan import process
 from mulligan.agents import shell_command
-from mulligan.agents.events import Event
-from mulligan.agents.faults import provider_fault
 from mulligan.agents.honest_exit import HonestExit, blocked_reason
-from mulligan.agents.presets import Call, Preset, preset
+from mulligan.agents.presets import Call, preset
 from mulligan.agents.reading import Reading
-from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
+from mulligan.agents.watch import Watch
+from mulligan.core.agent import AgentReport, AgentSpec
 from mulligan.core.steps import Step
-from mulligan.core.text import one_line, plain
+from mulligan.core.text import one_line
 
 PRESETS = ("claude", "codex", "gemini", "opencode")
-# Seconds of silence that a CLI gets after its result, and after a result that leaves background tasks running.
-EXIT_GRACE = 10.0
-BACKGROUND_GRACE = 600.0
 
 _Run = Callable[..., process.Finished]
 
@@ -82,17 +77,13 @@ def run_agent(
         report = _run_preset(
             spec.preset, call._replace(resume=previous.conversation), prompt, run, reading, should_stop
         )
-        if not _is_gone(spec.preset, report):
+        # Gone, damaged, or too long for the model: each fails before the first answer, and a fresh start cures all.
+        if not report.fault or report.fault.kind != "launch":
             return report
-        reading.progress("the earlier conversation is gone; starting a fresh one")
+        reading.progress("the earlier conversation cannot be resumed; starting a fresh one")
         spent = report.seconds
     report = _run_preset(spec.preset, call, prompt, partial(run, timeout=timeout - spent), new_reading({}), should_stop)
     return replace(report, seconds=report.seconds + spent)
-
-
-def _is_gone(name: str, report: AgentReport) -> bool:
-    fault = report.fault
-    return bool(fault and fault.kind == "launch" and re.search(preset(name).GONE, fault.message))
 
 
 def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentReport:
@@ -113,84 +104,22 @@ def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentRep
     return _report(done, reading, honest_exit.reason)
 
 
-class _Watch:
-    """Feeds a preset its stream, and says when the CLI must be ended."""
-
-    def __init__(
-        self, cli: Preset, reading: Reading, max_cost: float | None, should_stop: Callable[[], bool] | None
-    ) -> None:
-        self.hung = False
-        self.complaints = ""  # the end of all that it printed outside its stream
-        self._cli = cli
-        self._reading = reading
-        self._max_cost = max_cost
-        self._should_stop = should_stop
-        self._heard = time.monotonic()
-
-    def on_stdout(self, line: str) -> None:
-        if event := Event.parse(line):
-            self._heard = time.monotonic()
-            self._cli.read(event, self._reading)
-        elif line.startswith("{"):  # an event that was cut short, which may hold a tool's output
-            self._reading.unseen_writes()
-        else:
-            self.on_stderr(line)
-
-    def on_stderr(self, line: str) -> None:
-        self.complaints = f"{self.complaints}\n{line[:4000]}"[-16000:]
-
-    def must_end(self) -> bool:
-        reading = self._reading
-        if self._should_stop and self._should_stop():
-            return True
-        if reading.finished:
-            grace = BACKGROUND_GRACE if reading.background_tasks else EXIT_GRACE
-            self.hung = time.monotonic() - self._heard > grace
-            return self.hung
-        if self._max_cost is not None and (reading.cost or 0) > self._max_cost:
-            reading.over_budget = True
-        return reading.over_budget
-
-
 def _run_preset(
     name: str, call: Call, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
 ) -> AgentReport:
-    command = preset(name).command(call)
-    watch = _Watch(preset(name), reading, call.max_cost, should_stop)
+    cli = preset(name)
+    command = cli.command(call)
+    watch = Watch(cli, call, reading)
     reading.conversation, reading.model = call.resume, command.model
     done = run(
         [name, *command.args],
         env={**call.env, **command.env},
         on_stdout=watch.on_stdout,
         on_stderr=watch.on_stderr,
-        should_stop=watch.must_end,
+        should_stop=lambda: bool(should_stop and should_stop()) or watch.must_end(),
     )
-    reading.said(reading.draft)
-    if watch.hung or (reading.finished and done.ended in ("idle", "wall")):
-        reading.progress(f"{name} did not exit after its result, and was ended")
-        done = done._replace(ended="exit", exit_code=1 if reading.error else 0)
-    if not reading.finished:
-        reading.unseen_writes()
-    blocked = blocked_reason(reading.message, prompt)
-    if not reading.over_budget and done.ended == "exit":
-        reading.fault = _fault_at_exit(name, done.exit_code, reading, watch.complaints, call)
-    if reading.error and not reading.fault:
-        reading.message = f"{reading.message}\n{reading.error}"
-    return _report(done, reading, blocked)
-
-
-def _fault_at_exit(name: str, exit_code: int, reading: Reading, complaints: str, call: Call) -> ProviderFault | None:
-    error = reading.error
-    if not reading.started and not reading.finished:
-        # The model never answered, so no tool ran, and all that was printed is the CLI's own.
-        error = plain(complaints).strip()[-2000:] or f"{name} exited with {exit_code} and no result"
-    if error and (fault := preset(name).fault_of_exit(exit_code, error) or reading.fault):
-        return fault
-    if error and not reading.started:
-        return provider_fault(error) or ProviderFault("launch", error)
-    if reading.refusal and not call.read_only:
-        return ProviderFault("permission", reading.refusal)
-    return reading.fault
+    done = watch.conclude(done)
+    return _report(done, reading, blocked_reason(reading.message, prompt))
 
 
 def _report(done: process.Finished, reading: Reading, blocked: str) -> AgentReport:

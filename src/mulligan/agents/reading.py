@@ -1,10 +1,14 @@
 """What one call's output has shown so far. It holds a bounded amount, however much goes by."""
 
+import contextlib
 import os
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from mulligan.agents.events import Event
+from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.agent import ProviderFault
 from mulligan.core.steps import Step
 from mulligan.core.text import clip, one_line, plain
@@ -12,7 +16,9 @@ from mulligan.redact import redact
 
 MAX_TEXT = 8000
 _MAX_OPEN_CALLS = 200
+_MAX_PATHS = 100  # of one call
 _MAX_TOUCHED = 5000
+_MAX_HASHED = 1 << 20
 _PROGRESS_BURST = 200
 _PROGRESS_PER_SECOND = 10
 
@@ -78,12 +84,13 @@ class Reading:
             self.answered()
             self.message = text
             self.progress(text)
-            self._emit(Step("say", text=text))
+            self._emit(Step("say", text=self.safe(text)))
 
-    def called(self, key: str, step: Step) -> None:
-        """A tool call begins. It is a `read` only if it cannot write, and an `edit` only if it names all it writes."""
+    def called(self, key: str, tool: str, arguments: Event) -> None:
+        """A tool call begins."""
         self.answered()
-        step = step._replace(paths=tuple(self._relative(path) for path in step.paths[:_MAX_TOUCHED] if path))
+        step = tool_step(tool, arguments.table)
+        step = step._replace(paths=tuple(self._relative(path) for path in step.paths[:_MAX_PATHS]))
         if step.kind == "edit" and step.paths and self._touched is not None and len(self._touched) < _MAX_TOUCHED:
             self._touched.update(path for path in step.paths if not os.path.isabs(path))
         elif step.kind != "read":
@@ -91,7 +98,12 @@ class Reading:
         self.progress(f"$ {step.action}" if step.kind == "shell" else f"{step.tool} {' '.join(step.paths)}")
         if len(self._open) >= _MAX_OPEN_CALLS:
             del self._open[next(iter(self._open))]
-        self._open[key[:200]] = self._safe_step(step)
+        self._open[key[:200]] = step._replace(
+            tool=one_line(tool[:200]),
+            action=self._distinct(step.action),
+            old=self._distinct(step.old),
+            new=self._distinct(step.new),
+        )
 
     def is_open(self, key: str) -> bool:
         return key[:200] in self._open
@@ -113,7 +125,11 @@ class Reading:
         elif step.kind in ("shell", "edit") and (not failed or exit_code is not None):
             self._worked.add(step.kind)
             self._refusal = ""
-        self._emit(step._replace(result=result, exit_code=exit_code if step.kind == "shell" else None))
+        if step.kind == "edit" and not (step.old or step.new):
+            # The stream names only the files, so two different edits would look like a repeat.
+            step = step._replace(action=f"{step.action} {self._fingerprint(step.paths)}")
+        exit_code = exit_code if step.kind == "shell" else None
+        self._emit(step._replace(result=self.safe(result), exit_code=exit_code, failed=failed or bool(exit_code)))
 
     def unseen_writes(self) -> None:
         """Something ran whose writes the stream does not list."""
@@ -152,6 +168,11 @@ class Reading:
         return total - before if total >= before else total
 
     @property
+    def busy(self) -> bool:
+        """A tool call has begun and not ended."""
+        return bool(self._open)
+
+    @property
     def touched(self) -> tuple[str, ...] | None:
         return None if self._touched is None else tuple(sorted(self._touched))
 
@@ -169,12 +190,21 @@ class Reading:
         root = os.path.realpath(self._root)
         return str(full.relative_to(root) if full.is_relative_to(root) else full)
 
-    def _safe_step(self, step: Step) -> Step:
-        action, result, text, old, new = (
-            self.safe(part) if part else "" for part in (step.action, step.result, step.text, step.old, step.new)
-        )
-        return step._replace(tool=one_line(step.tool[:200]), action=action, result=result, text=text, old=old, new=new)
+    def _distinct(self, text: str) -> str:
+        """Safe, and still unlike another text that differs only in the part that was cut."""
+        if len(text) <= MAX_TEXT:
+            return text and self.safe(text)
+        return f"{self.safe(text, MAX_TEXT - 9)} {zlib.crc32(text.encode(errors='replace')):08x}"
+
+    def _fingerprint(self, paths: tuple[str, ...]) -> str:
+        digest = 0
+        for path in (self._root / name for name in paths):
+            with contextlib.suppress(OSError, ValueError):
+                if path.is_file():
+                    with path.open("rb") as file:
+                        digest = zlib.crc32(file.read(_MAX_HASHED), digest)
+        return f"{digest:08x}"
 
     def _emit(self, step: Step) -> None:
         if self._on_step:
-            self._on_step(self._safe_step(step)._replace(at=time.time()))
+            self._on_step(step._replace(at=time.time()))

@@ -97,7 +97,8 @@ class Responses:
         )
 
     def error(self, status, details):
-        return {"error": {"type": "server_error" if status >= 500 else "invalid_request_error", **details}}
+        kind = "server_error" if status >= 500 else "requests" if status == 429 else "invalid_request_error"
+        return {"error": {"type": kind, **details}}
 
 
 class Gemini:

@@ -42,7 +42,7 @@ class Command(NamedTuple):
 
 class Preset(Protocol):
     PACKAGE: str  # on npm
-    GONE: str  # a pattern for what the CLI says when there is no conversation with that id
+    RETRY_NOTICE: str  # where retries are not in the stream, a pattern for the line that tells of one, and its cause
 
     def command(self, call: Call) -> Command: ...
 

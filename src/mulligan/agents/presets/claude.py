@@ -8,13 +8,9 @@ from mulligan.agents.faults import provider_fault
 from mulligan.agents.presets import Call, Command
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
-from mulligan.core.steps import Step
 
 PACKAGE = "@anthropic-ai/claude-code"
-GONE = r"No conversation found|--resume requires a valid session"
-
-_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_READS = ("Read", "Glob", "Grep", "WebFetch", "WebSearch", "ToolSearch", "TodoWrite")
+RETRY_NOTICE = ""
 
 
 def command(call: Call) -> Command:
@@ -39,7 +35,7 @@ def read(event: Event, reading: Reading) -> None:
         case "assistant" if not event["error"]:  # with `error`, the CLI wrote the message, and the result repeats it
             for block in event["message"]["content"].members:
                 if block["type"].text == "tool_use":
-                    reading.called(block["id"].text, _step(block["name"].text, block["input"]))
+                    reading.called(block["id"].text, block["name"].text, block["input"])
                 elif not event["parent_tool_use_id"]:
                     reading.said(block["text"].text)
         case "user":
@@ -68,16 +64,6 @@ def _system(event: Event, reading: Reading) -> None:
             reading.refuse(event["tool_use_id"].text)
         case "hook_started" | "hook_response":  # a formatter, say
             reading.unseen_writes()
-
-
-def _step(tool: str, given: Event) -> Step:
-    if tool == "Bash":
-        return Step("shell", tool, given["command"].text)
-    paths = (given["file_path"].text or given["notebook_path"].text,)
-    if tool in _EDITS:
-        new = given["new_string"].text or given["content"].text or given["new_source"].text
-        return Step("edit", tool, given.json, paths=paths, old=given["old_string"].text, new=new)
-    return Step("read" if tool in _READS else "other", tool, given.json, paths=paths)
 
 
 def _tool_result(block: Event, reading: Reading) -> None:

@@ -1,18 +1,16 @@
 """Codex: `codex exec --json`."""
 
-import shlex
-
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
 from mulligan.agents.presets import Call, Command
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
-from mulligan.core.steps import Step
 
 PACKAGE = "@openai/codex"
-GONE = r"no rollout found|thread/resume failed"
+RETRY_NOTICE = ""
 
 _OWN_SANDBOX = ("-s", "--sandbox", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
+_ARGUMENT = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
 # What a command prints first when the sandbox itself cannot be set up, as in many containers.
 _NO_SANDBOX = ("bwrap: ", "sandbox-exec: ", "bubblewrap is unavailable")
 
@@ -47,19 +45,11 @@ def read(event: Event, reading: Reading) -> None:
 
 
 def _begin(item: Event, reading: Reading) -> None:
-    match item["type"].text:
-        case "command_execution":
-            step = Step("shell", "shell", _unwrapped(item["command"].text))
-        case "file_change":
-            paths = tuple(change["path"].text for change in item["changes"].members)
-            step = Step("edit", "apply_patch", item["changes"].json, paths=paths)
-        case "mcp_tool_call":
-            step = Step("other", f"{item['server'].text}.{item['tool'].text}", item["arguments"].json)
-        case "web_search":
-            step = Step("read", "web_search", item["query"].json)
-        case _:
-            return
-    reading.called(item["id"].text, step)
+    key, kind = item["id"].text, item["type"].text
+    if kind == "mcp_tool_call":
+        reading.called(key, f"{item['server'].text}.{item['tool'].text}", item["arguments"])
+    elif field := _ARGUMENT.get(kind):
+        reading.called(key, kind, Event({field: item.table.get(field)}))
 
 
 def _end(item: Event, reading: Reading) -> None:
@@ -81,15 +71,6 @@ def _end(item: Event, reading: Reading) -> None:
     else:
         parts = [part["text"].text for part in item["result"]["content"].members]
         reading.returned(key, item["error"]["message"].text or "\n".join(parts), failed=failed)
-
-
-def _unwrapped(line: str) -> str:
-    """What the model asked for, out of `/bin/bash -lc '...'`."""
-    try:
-        words = shlex.split(line) if len(line) < 20_000 else []
-    except ValueError:
-        return line
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else line
 
 
 def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:

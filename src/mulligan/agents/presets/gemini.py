@@ -8,14 +8,11 @@ from mulligan.agents.faults import provider_fault
 from mulligan.agents.presets import Call, Command
 from mulligan.agents.reading import MAX_TEXT, Reading
 from mulligan.core.agent import ProviderFault
-from mulligan.core.steps import Step
 from mulligan.core.text import clip
 
 PACKAGE = "@google/gemini-cli"
-GONE = r"Error resuming session"
+RETRY_NOTICE = r"Attempt \d+ failed\b(.*)"
 
-_EDITS = ("write_file", "replace")
-_READS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "web_fetch", "google_web_search")
 # Both rank with the user's own policies: the first below them all, the second above.
 _ALLOW_SHELL = """\
 [[rule]]
@@ -78,10 +75,12 @@ def read(event: Event, reading: Reading) -> None:
         case "init":
             reading.conversation, reading.model = event["session_id"].text, event["model"].text
         case "tool_use":
-            reading.called(event["tool_id"].text, _step(event["tool_name"].text, event["parameters"]))
+            reading.called(event["tool_id"].text, event["tool_name"].text, event["parameters"])
         case "tool_result":
             failed = event["status"].text == "error"
-            refused = event["error"]["type"].text in ("policy_violation", "tool_not_registered")
+            # A hook's denial has the same type as a policy's, so only the wording tells them apart.
+            refused = event["error"]["message"].text.startswith("Tool execution denied by policy")
+            refused |= event["error"]["type"].text == "tool_not_registered"
             result = event["output"].text or event["error"]["message"].text
             reading.returned(event["tool_id"].text, result, failed=failed, refused=refused)
         case "error":
@@ -98,13 +97,3 @@ def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:
     if exit_code == _NOT_SIGNED_IN:
         return ProviderFault("auth", error)
     return provider_fault(error, _STATUS_OF_EXIT[exit_code]) if exit_code in _STATUS_OF_EXIT else None
-
-
-def _step(tool: str, given: Event) -> Step:
-    if tool == "run_shell_command":
-        return Step("shell", tool, given["command"].text)
-    paths = (given["file_path"].text,)
-    if tool in _EDITS:
-        new = given["new_string"].text or given["content"].text
-        return Step("edit", tool, given.json, paths=paths, old=given["old_string"].text, new=new)
-    return Step("read" if tool in _READS else "other", tool, given.json, paths=paths)

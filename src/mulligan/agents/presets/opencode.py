@@ -9,21 +9,25 @@ from mulligan.agents.faults import provider_fault
 from mulligan.agents.presets import Call, Command
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
-from mulligan.core.steps import Step
 
 PACKAGE = "opencode-ai"
-GONE = r"Session not found"
+RETRY_NOTICE = r'timestamp=\S+ level=ERROR .{0,80}message="stream error" .* small=false .*?error\.error="(.*)"'
 
-_EDITS = ("write", "edit", "multiedit", "apply_patch", "patch")
-_READS = ("read", "glob", "grep", "list", "webfetch", "websearch")
 _REFUSED = ("The user rejected permission", "The user has specified a rule")
 _READ_ONLY = {"edit": "deny", "bash": "deny", "task": "deny"}
 
 
 def command(call: Call) -> Command:
     """Its defaults already allow edits and commands in the workspace, and nothing outside it."""
-    args = ["run", "--format", "json", *(["--session", call.resume] if call.resume else [])]
-    env = {"OPENCODE_PERMISSION": json.dumps(_READ_ONLY)} if call.read_only else {}
+    # Only its log tells of an error that it is retrying, and of why it could not start.
+    args = ["run", "--format", "json"]
+    if not call.sets("--print-logs", "--log-level"):
+        args += ["--print-logs", "--log-level", "ERROR"]
+    if call.resume:
+        args += ["--session", call.resume]
+    rules = Event.parse(call.env.get("OPENCODE_PERMISSION", "")).table
+    rules = {name: rule for name, rule in rules.items() if name not in _READ_ONLY} | _READ_ONLY  # the last rule wins
+    env = {"OPENCODE_PERMISSION": json.dumps(rules)} if call.read_only else {}
     return Command([*args, *call.args], env, call.model)
 
 
@@ -55,17 +59,7 @@ def read(event: Event, reading: Reading) -> None:
 
 
 def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
-    given = state["input"]
-    if tool == "bash":
-        step = Step("shell", tool, given["command"].text)
-    elif tool in _EDITS:
-        patch = given["patchText"].text
-        paths = (given["filePath"].text, *re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", patch))
-        new = given["newString"].text or given["content"].text or patch
-        step = Step("edit", tool, given.json, paths=paths, old=given["oldString"].text, new=new)
-    else:
-        step = Step("read" if tool in _READS else "other", tool, given.json, paths=(given["filePath"].text,))
-    reading.called(key, step)
+    reading.called(key, tool, state["input"])
     error = state["error"].text
     exit_code = state["metadata"]["exit"].integer
     reading.returned(
@@ -74,7 +68,7 @@ def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
 
 
 def _fault(name: str, data: Event, text: str) -> ProviderFault | None:
-    if name == "ProviderAuthError":
+    if name == "ProviderAuthError" or "insufficient_quota" in data["responseBody"].text:
         return ProviderFault("auth", text)
     retry_at = None
     for header, unit in ("retry-after", 1.0), ("retry-after-ms", 0.001):
