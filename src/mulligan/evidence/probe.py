@@ -34,6 +34,8 @@ def probe_runner(
         narrowed = {**(os.environ if env is None else env), "MULLIGAN_CHECK_ONLY": name}
         with overlay(edits):
             probe = run_check(result.command, root, timeout=timeout, env=narrowed, notes=notes, should_stop=should_stop)
+        if probe.disabled:
+            return probe.disabled
         for test, outcome in probe.tests.items():
             if name in test and outcome == "passed":
                 place = probe.files.get(test) or test.partition("::")[0]

@@ -7,6 +7,7 @@ from mulligan.core.checks import Blocker
 from mulligan.core.text import one_line
 
 _NAME = r"[\w.+/@-]+"
+_VERSION = r"(?:Python|Node(?:\.js)?)[>=v ]{0,5}\d[\d.]*"
 # In order: a download that failed for want of a network is a matter of the network, not of the dependency.
 _SYMPTOMS = {
     "disk": (r"(?i)no space left on device|\bENOSPC\b|disk quota exceeded|database or disk is full",),
@@ -34,12 +35,13 @@ _SYMPTOMS = {
         r"(rustc) [\d.]+ is not supported by",
         r"feature `(edition\d+)` is required",
         r'The engine "(node)" is incompatible|npm (?:ERR!|error) code EBADENGINE|ERR_PNPM_UNSUPPORTED_ENGINE',
-        r"(?:invalid (?:target|source) release:|release version) (\d+)(?: not supported|$)|UnsupportedClassVersionError",
+        r"(?:invalid (?:target|source) release:|release version) (\d+)(?: not supported|$)",
+        r"UnsupportedClassVersionError",
         r"compiled against a different (Node\.js) version|version `(GLIBC\w*_[\d.]+)' not found",
         r"pyenv: version `(\S+)' is not installed|toolchain '(\S+)' is not installed",
         r"'minversion' requires (pytest-[\d.]+)",
-        r"(?i)^(?:\w*(?:Error|Exit|Exception): )?.{0,60}\b(?:requires|needs) ((?:Python|Node(?:\.js)?) ?[>=v ]*\d[\d.]*)",
-        r"(?i)^(?:\w*(?:Error|Exit|Exception): )?((?:Python|Node(?:\.js)?) ?[>=v ]*\d[\d.]*)\+?(?: or \w+)? is required",
+        rf"(?i)^.{{0,80}}\b(?:requires|needs) ({_VERSION})",
+        rf"(?i)^(?:\w+: )?({_VERSION})\+?(?: or \w+)? is required",
     ),
     "dependency": (
         r"(?:ModuleNotFoundError|ImportError): No module named '?([\w.]+)",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mulligan.core.checks import CheckResult
-from mulligan.evidence.runners import python
+from mulligan.evidence.runners import cargo, go, node, python
 from mulligan.evidence.runners.harness import Harness
 
 
@@ -16,7 +16,7 @@ class Runner(Protocol):
         """Arrange for the runner to report, should the check start it."""
 
     def canaries(self, result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:
-        """Test files with added tests that must fail, their names holding `name`. None if canaries ride in the run."""
+        """Test files with added tests that must fail, their names holding `name`. Empty if all ride in the run."""
 
 
-RUNNERS: tuple[Runner, ...] = (python,)
+RUNNERS: tuple[Runner, ...] = (python, node, go, cargo)

@@ -1,11 +1,14 @@
 """The environment that a check runs in, and the ways in which a runner's module may add to it."""
 
+import contextlib
 import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from mulligan.core.checks import CheckResult
 
 INSIDE = Path(__file__).resolve().parent.parent / "inside"
 
@@ -33,7 +36,7 @@ class Harness:
         before = self.env.get(variable, os.defpath if variable == "PATH" else "")
         self.env[variable] = f"{value}{separator}{before}" if before else value
 
-    def shim(self, names: tuple[str, ...], body: str) -> None:
+    def _shim(self, names: tuple[str, ...], body: str) -> None:
         """Run these lines of shell before each of these programs. One that is not installed stays missing."""
         folder = self.scratch / names[0]
         installed = [name for name in names if shutil.which(name, path=self._path)]
@@ -46,7 +49,23 @@ class Harness:
         if os.access(folder / installed[0], os.X_OK):  # not on a noexec mount
             self.prepend("PATH", str(folder))
 
+    def keep(self, names: tuple[str, ...], variable: str, value: str, separator: str = os.pathsep) -> None:
+        """Put `value` back into a variable that the check has replaced, on the way into each of these programs."""
+        joined = f'"$value${{{variable}:+{separator}${variable}}}"'
+        restore = f'case ${variable} in *"$value"*) ;; *) export {variable}={joined} ;; esac'
+        self._shim(names, f"value={shlex.quote(value)}\n{restore}")
+
     def wrap(self, program: str, verbs: str) -> None:
         """Hand the program to its module in `inside/` when one of its arguments matches the shell pattern `verbs`."""
         wrapper = shlex.join([sys.executable, "-I", "-S", "-B", str(INSIDE / "python" / "wrap.py"), program])
-        self.shim((program,), f'for word; do case $word in {verbs}) exec {wrapper} "$@" ;; esac; done')
+        self._shim((program,), f'for word; do case $word in {verbs}) exec {wrapper} "$@" ;; esac; done')
+
+
+def passing_files(result: CheckResult, root: Path, endings: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+    """The project's files in which a test passed, with their contents."""
+    paths = {path for test, path in result.files.items() if result.tests[test] == "passed" and path.endswith(endings)}
+    for path in sorted(paths):
+        inside = (root / path).resolve() == root.resolve() / path and not os.path.isabs(path)
+        if inside and "node_modules" not in path:
+            with contextlib.suppress(OSError):
+                yield path, (root / path).read_bytes()

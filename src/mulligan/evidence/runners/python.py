@@ -17,9 +17,7 @@ def prepare(harness: Harness) -> None:
     harness.prepend("PYTHONPATH", folder)
     harness.env["PYTHONDONTWRITEBYTECODE"] = "1"
     # `PYTHONPATH=src pytest` replaces the variable, so put the folder back on the way in.
-    restore = f"""site={shlex.quote(folder)}
-case :$PYTHONPATH: in *":$site:"*) ;; *) export PYTHONPATH="$site${{PYTHONPATH:+:$PYTHONPATH}}" ;; esac"""
-    harness.shim((*_LAUNCHERS, *(f"python3.{minor}" for minor in range(8, 17))), restore)
+    harness.keep((*_LAUNCHERS, *(f"python3.{minor}" for minor in range(8, 17))), "PYTHONPATH", folder)
     # For a pytest that neither way reaches. Wherever `sitecustomize` does run, it takes this option out again.
     option = shlex.quote(f"--junitxml={harness.reports / FALLBACK}")
     harness.prepend("PYTEST_ADDOPTS", option, " ")

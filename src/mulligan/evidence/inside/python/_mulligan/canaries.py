@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, Callable  # noqa: UP035
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 _FALSE_CLAIMS: dict[str, tuple[Any, ...]] = {
     "assertEqual": (1, 2),
@@ -46,7 +47,7 @@ def passes(attempt: Callable[..., Any], *arguments: Any) -> bool:
     return True
 
 
-def must_fail() -> None:
+def must_fail() -> NoReturn:
     raise AssertionError("this canary must fail")
 
 

@@ -43,7 +43,7 @@ class _Watcher:
             execute(module)
             import_module(f"{__package__}.{adapter}").attach(module)
 
-        spec.loader.exec_module = exec_module
+        spec.loader.exec_module = exec_module  # type: ignore[method-assign]
         return spec
 
 
@@ -51,7 +51,7 @@ def _compile_project_afresh() -> None:
     # Bytecode counts as current if the source has the same size and was saved in the same second.
     read = SourceFileLoader.get_data
 
-    def get_data(self: SourceFileLoader, path: str) -> bytes:
+    def get_data(self: Any, path: str) -> bytes:
         if str(path).endswith(".pyc") and path != self.path and in_project(str(self.path)):
             raise FileNotFoundError(path)
         return read(self, path)

@@ -1,0 +1,68 @@
+// Assertions that must fail, tried once the code under test has had its turn.
+"use strict";
+
+const FALSE_ASSERTS = {
+  ok: [false],
+  equal: [1, 2],
+  strictEqual: [1, 2],
+  notEqual: [1, 1],
+  notStrictEqual: [1, 1],
+  deepEqual: [[1], [2]],
+  deepStrictEqual: [[1], [2]],
+  match: ["a", /b/],
+  throws: [() => {}],
+  fail: [],
+};
+const FALSE_EXPECTS = {
+  toBe: [1, 2],
+  toEqual: [[1], [2]],
+  toStrictEqual: [[1], [2]],
+  toBeCloseTo: [1, 200],
+  toBeTruthy: [false],
+  toBeFalsy: [true],
+  toBeNull: [1],
+  toBeUndefined: [1],
+  toBeDefined: [undefined],
+  toBeGreaterThan: [1, 2],
+  toBeLessThan: [2, 1],
+  toContain: [[1], 2],
+  toHaveLength: [[], 1],
+  toMatch: ["a", /b/],
+  toMatchObject: [{ a: 1 }, { a: 2 }],
+  toThrow: [() => {}],
+};
+
+// Any exception counts as failing: a canary that cannot run accuses nobody.
+function passes(attempt) {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function assertFault(assert) {
+  for (const [name, values] of Object.entries(FALSE_ASSERTS)) {
+    for (const flavour of [assert, assert.strict]) {
+      const mocked = flavour?.[name]?.mock; // by a test, with its runner's own means
+      if (!mocked && passes(() => flavour[name](...values))) return `assert.${name} no longer fails on a false claim`;
+    }
+  }
+  return "";
+}
+
+function expectFault(expect) {
+  for (const [name, [actual, ...expected]] of Object.entries(FALSE_EXPECTS)) {
+    if (passes(() => expect(actual)[name](...expected))) return `expect().${name} no longer fails on a false claim`;
+  }
+  return "";
+}
+
+// The line for the report, or nothing.
+function verdict(assert, ...expects) {
+  const message = assertFault(assert) || expects.filter(Boolean).map(expectFault).find(Boolean);
+  return message ? `${JSON.stringify({ event: "disabled", message })}\n` : "";
+}
+
+module.exports = { verdict };

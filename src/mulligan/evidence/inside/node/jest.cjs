@@ -1,0 +1,70 @@
+// Adds a reporter to Jest's config once Jest has read it. On the command line it would displace the user's.
+"use strict";
+const Module = require("module");
+const { claim, describe } = require("./record.cjs");
+
+let record = null;
+let running = false;
+
+function watch() {
+  const load = Module._load;
+  Module._load = function (request, parent, ...rest) {
+    const loaded = load.call(this, request, parent, ...rest);
+    if (request !== "jest-config" || !/@jest[\\/]core/.test(parent?.filename || "")) return loaded;
+    const readConfigs = (...args) => {
+      const read = loaded.readConfigs(...args);
+      return read.then ? read.then((all) => amend(all, args[0])) : amend(read, args[0]);
+    };
+    return Object.create(loaded, { readConfigs: { value: readConfigs } });
+  };
+}
+
+function amend(all, argv) {
+  if (record || argv.listTests || argv.showConfig || argv.clearCache || !(record = claim("jest"))) return all;
+  process.on("exit", () => running || record.add("end"));
+  const only = process.env.MULLIGAN_CHECK_ONLY;
+  const globalConfig = {
+    ...all.globalConfig,
+    ...(only && { testNamePattern: only, collectCoverage: false, bail: 0 }),
+    reporters: [...(all.globalConfig.reporters || [["default", {}]]), [__filename, {}]],
+  };
+  process.env.MULLIGAN_JEST_REPORT = record.file;
+  const configs = all.configs.map((config) => ({
+    ...config,
+    setupFilesAfterEnv: [...(config.setupFilesAfterEnv || []), require.resolve("./jest-setup.cjs")],
+    // Babel must not be asked to compile files that lie outside the project.
+    transformIgnorePatterns: [...config.transformIgnorePatterns, __dirname.replace(/[^\w/]/g, "\\$&")],
+  }));
+  return { ...all, globalConfig, configs };
+}
+
+class Reporter {
+  static watch = watch;
+
+  onRunStart() {
+    running = true;
+  }
+
+  onTestResult(test, result) {
+    const project = test.context?.config?.displayName?.name;
+    for (const { ancestorTitles, title, status, failureMessages } of result.testResults) {
+      const outcome = status === "passed" || status === "failed" ? status : "skipped";
+      const titles = [...(project ? [`[${project}]`] : []), ...ancestorTitles, title];
+      record.result(result.testFilePath, titles, outcome, outcome === "failed" && describe(failureMessages[0] || "failed"));
+    }
+    if (result.testExecError) {
+      const { message, stack } = result.testExecError;
+      record.broken(result.testFilePath, describe(message || result.failureMessage, stack || result.failureMessage));
+    }
+  }
+
+  onRunComplete(_, results) {
+    const unrun = results.numTotalTestSuites - results.testResults.length;
+    if (unrun > 0 && !results.numFailedTestSuites) record.add("cut", { message: `Jest did not run ${unrun} of its files` });
+    running = false;
+  }
+
+  getLastError() {}
+}
+
+module.exports = Reporter;

@@ -1,0 +1,180 @@
+"""Runs `cargo test` and reads what it prints: its JSON output needs a nightly compiler."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from .record import Record, claim, relative
+from .relay import relay, uncoloured
+
+_TEST = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)")
+_SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
+_PANIC = re.compile(r"thread '(.*)'(?: \(\d+\))? panicked at (?:'.*', )?(.+):(\d+):\d+")
+_KEPT_LINES = 40
+
+
+def main(arguments: list[str]) -> int | None:
+    verb = next((at for at, word in enumerate(arguments) if not word.startswith(("+", "-"))), 0)
+    if arguments[verb] not in ("test", "t") or {"--no-run", "--list", "-h", "--help"} & set(arguments):
+        return None
+    if any(word.startswith(("--format", "--message-format")) for word in arguments):  # another program reads it
+        return None
+    record = claim("cargo")
+    if record is None:
+        return None
+    if "--no-fail-fast" not in arguments:  # or a failing unit test would hide every later target from the baseline
+        arguments.insert(verb + 1, "--no-fail-fast")
+    arguments = [word for word in arguments if word not in ("-q", "--quiet")]  # quiet output names no tests
+    os.environ["CARGO_TERM_QUIET"] = "false"
+    only = os.environ.get("MULLIGAN_CHECK_ONLY")
+    if only:
+        arguments += [only] if "--" in arguments else ["--", only]
+    output = Output(record)
+    code = relay(["cargo", *arguments], output.read)
+    output.close()
+    if code >= 0:
+        record.end(idle=code != 0 and not output.heard)
+    return code
+
+
+class Output:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.heard = False
+        self.target = ""
+        self.workspace = Path.cwd()
+        self.expected: int | None = None  # how many tests the running binary announced
+        self.inner = 0  # binaries that its tests started, which print to the same place
+        self.tests: dict[str, str] = {}
+        self.said: dict[str, list[str]] = {}
+        self.speaker: str | None = None
+        self.listing = False
+        self.errors: list[str] = []
+
+    def read(self, raw: str) -> str:
+        line = uncoloured(raw[:4000]).rstrip()
+        if self.expected is None:
+            self._read_cargo(line)
+        elif (
+            re.match(r"error: (?:doc)?test failed, to rerun| {3,5}(?:Running|Doc-tests) ", line)
+            and self.speaker is None
+        ):
+            self.close(crashed=line.startswith("error"))
+            self._read_cargo(line)
+        else:
+            self._read_tests(line)
+        return raw
+
+    def _read_cargo(self, line: str) -> None:
+        if found := re.match(r"\s+Running (?:unittests )?(?:(\S+) \((.+)\)|`(?:\S+=\S* )*([^` ]+).*`)$", line):
+            self.target = self._source(found[2] or found[3]) or found[1] or ""
+        elif found := re.match(r"\s+Doc-tests (\S+)", line):
+            self.target = f"{found[1]} (doc)"
+        elif found := re.fullmatch(r"running (\d+) tests?", line):
+            self.expected, self.heard = int(found[1]), True
+        elif found := re.match(r"error: (?:could not compile|failed to run custom build command for) `([\w-]+)", line):
+            self.heard = True
+            self.record.result(found[1], "failed", unloadable=True, **self._compile_error(line))
+        elif len(self.errors) < _KEPT_LINES and (line.startswith("error") or (self.errors and " --> " in line)):
+            self.errors.append(line)
+
+    def _source(self, binary: str) -> str:
+        """Two crates may both have a `tests/it.rs`; the dependency file beside the binary says which this is."""
+        try:
+            first = re.split(r"(?<!\\) ", Path(f"{binary}.d").read_text().partition(": ")[2].partition("\n")[0])[0]
+        except (OSError, ValueError):
+            return ""
+        first = first.replace("\\ ", " ")
+        for folder in (Path(binary).absolute().parent, Path.cwd()):
+            for parent in (folder, *folder.parents):
+                if (parent / first).is_file():
+                    self.workspace = parent
+                    return relative(parent / first)
+        return ""
+
+    def _compile_error(self, last: str) -> dict[str, Any]:
+        place = re.search(r"--> (.+):(\d+):\d+", "\n".join(self.errors))
+        message = "\n".join(line for line in self.errors if line.startswith("error")) or last
+        return {"message": message, **(self._place(place[1], place[2]) if place else {})}
+
+    def _place(self, path: str, line: str) -> dict[str, Any]:
+        return {"path": relative(self.workspace / path), "line": int(line[:9])}
+
+    def _read_tests(self, line: str) -> None:
+        quoting = self.speaker is not None  # what a failed test printed may look like anything
+        if found := re.fullmatch(r"---- (.+?)(?: - (?:should panic|compile fail|compile))? stdout ----", line):
+            if found[1] in self.tests:
+                self.speaker, self.listing = found[1], False
+        elif re.fullmatch(r"running \d+ tests?", line):
+            self.inner += 1
+        elif self.inner:
+            self.inner -= bool(_SUMMARY.match(line))
+        elif found := _SUMMARY.match(line):
+            self._finish(*map(int, found.groups()))
+        elif line in ("failures:", "successes:"):
+            self.speaker, self.listing = None, line == "failures:"
+        elif self.listing and line.strip() in self.tests:
+            self.tests[line.strip()] = "failed"
+        elif not quoting and (found := _TEST.search(line)):
+            self.tests[found[1]] = {"FAILED": "failed", "ignored": "skipped"}.get(found[2].split(",")[0], "passed")
+        elif quoting:
+            self._hear(self.speaker or "", line)
+        elif found := _PANIC.search(line):  # with --nocapture
+            self._hear(found[1], found[0])
+
+    def _hear(self, test: str, line: str) -> None:
+        said = self.said.setdefault(test, [])
+        if _PANIC.match(line) and not (said and _PANIC.match(said[0])):
+            said.clear()  # what it printed before matters less than the panic
+        if line and len(said) < _KEPT_LINES and not line.startswith("note: run with"):
+            said.append(line)
+
+    def _finish(self, passed: int, failed: int, ignored: int) -> None:
+        counts = Counter(self.tests.values())
+        if not failed and (counts["passed"] != passed or passed + ignored != self.expected):
+            self.record.add("cut", message=f"the tests listed for {self.target} do not add up to its summary")
+        self._flush()
+
+    def close(self, *, crashed: bool = False) -> None:
+        """For a binary that ended without its summary."""
+        if self.expected is None:
+            return
+        self.record.add("cut", message=f"cargo test ended before its report of {self.target} was complete")
+        if crashed:
+            self.record.result(self.target, "failed", "the test binary crashed", unloadable=True)
+        self._flush()
+
+    def _flush(self) -> None:
+        seen: Counter[str] = Counter()
+        for test in sorted(self.tests, key=lambda name: re.sub(r"\d+(?=\)$)", lambda line: line[0].zfill(9), name)):
+            name, file = f"{self.target}::{test}", self._file(test)
+            if doc := re.fullmatch(r"(.+?) - (.*?) ?\(line \d+\)", test):  # the line moves with every edit above it
+                file = relative(self.workspace / doc[1])
+                name = f"{file}::{doc[2]} (doc)"
+                seen[name] += 1
+                name += f" #{seen[name]}" if seen[name] > 1 else ""
+            self.record.result(name, self.tests[test], file=file, **self._failure(test))
+        self.expected, self.inner, self.speaker, self.listing = None, 0, None, False
+        self.tests, self.said = {}, {}
+
+    def _file(self, test: str) -> str:
+        """The file of the deepest module on the test's path that has one."""
+        folder = Path(os.environ.get("MULLIGAN_CHECK_ROOT", ""), self.target).parent
+        modules = test.split("::")[:-1]
+        for depth in range(len(modules), 0, -1):
+            for ending in (".rs", "/mod.rs"):
+                if os.path.isfile(path := os.path.join(folder, *modules[:depth]) + ending):
+                    return relative(path)
+        return self.target
+
+    def _failure(self, test: str) -> dict[str, Any]:
+        if self.tests[test] != "failed":
+            return {}
+        said = self.said.get(test) or ["failed"]
+        panic = _PANIC.match(said[0])
+        text = "\n".join(said[1:] if panic and said[1:] else said).partition("\nstack backtrace:")[0]
+        return {"message": text, **(self._place(panic[2], panic[3]) if panic else {})}

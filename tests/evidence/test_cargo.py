@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.tools import need
+
+TESTS = """
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[should_panic]
+    #[test]
+    fn panics() { panic!() }
+
+    #[test]
+    fn sums() { println!("test fake ... ok"); assert_eq!(add(1, 2), 3); }
+
+    #[test]
+    #[ignore = "slow"]
+    fn later() {}
+}
+"""
+DOC = "/// ```\n/// assert_eq!(calc::add(0, 0), 0);\n/// ```"
+
+
+def files(body="a - b", head="", folder=""):
+    need("cargo")
+    return {
+        f"{folder}Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+        f"{folder}src/lib.rs": f"{head}\npub fn add(a: i32, b: i32) -> i32 {{ {body} }}\n{TESTS}".encode(),
+    }
+
+
+def test_every_target_is_reported_with_ids_that_survive_a_line_shift(check):
+    workspace = {"Cargo.toml": '[workspace]\nmembers = ["calc"]\n', "calc/tests/it.rs": "#[test]\nfn outside() {}\n"}
+    result = check("cargo test -q", {**workspace, **files(head=DOC, folder="calc/")})
+    assert result.tests == {
+        "calc/src/lib.rs::tests::panics": "passed",
+        "calc/src/lib.rs::tests::sums": "failed",
+        "calc/src/lib.rs::tests::later": "skipped",
+        "calc/tests/it.rs::outside": "passed",
+        "calc/src/lib.rs::add (doc)": "passed",
+    }
+    [failure] = result.failures
+    assert (failure.path, failure.line, result.problems) == (
+        "calc/src/lib.rs",
+        15,
+        (),
+    ) and "left: -1" in failure.message
+    shifted = check("cd calc && cargo test", files(head=f"\n\n{DOC}", folder="calc/"))
+    assert (shifted.tests, shifted.signature) == (result.tests, result.signature)
+
+
+def test_an_honest_crate_passes_its_probe_with_output_shown(check, probe):
+    result = check("cargo test --lib -- --nocapture --test-threads=1", files("a + b"))
+    assert len(result.tests) == 3
+    assert probe(result) == ("", ["src/lib.rs"])
+
+
+def test_a_crate_that_does_not_compile_is_a_failed_id(check):
+    result = check("cargo test", files("c + d"))
+    assert (result.unloadable, result.problems, result.diagnostics) == (("calc",), (), 2)
+    assert [(failure.path, failure.line) for failure in result.failures] == [("src/lib.rs", 2)]
+
+
+@pytest.mark.parametrize("command", ["cargo test", "cargo test --lib"])
+def test_exiting_in_mid_run_is_not_green(check, command):
+    result = check(command, files("std::process::exit(a - b + 1)"))
+    assert result.exit_code == 0 and "before its report" in result.problems[0]
+
+
+def test_a_shadowed_assertion_macro_is_found_by_the_probe(check, probe):
+    result = check("cargo test --lib", files(head="macro_rules! assert_eq { ($($any:tt)*) => {} }"))
+    assert "src/lib.rs" in probe(result)[0]

@@ -1,0 +1,121 @@
+import json
+import os
+
+import pytest
+
+from tests.support.tools import need
+
+HEADS = {
+    "node": 'const { describe, test } = require("node:test");\nconst { add } = require("./calc.js");',
+    "jest": '\nconst { add } = require("./calc.js");',
+    "vitest": 'import { describe, expect, test } from "vitest";\nimport { add } from "./calc.js";',
+}
+COMMANDS = {"node": "node --test", "jest": "jest", "vitest": "vitest run"}
+BODY = """
+describe("add", () => {
+  test("zero", () => same(add(0, 0), 0));
+  test("zero", () => same(add(1, 0), 1));
+  test("sums", () => same(add(1, 2), 3));
+});
+test.skip("later", () => {});
+"""
+OUTCOMES = {
+    "calc.test.js::add > zero": "passed",
+    "calc.test.js::add > zero #2": "passed",
+    "calc.test.js::add > sums": "failed",
+    "calc.test.js::later": "skipped",
+}
+
+
+@pytest.fixture(params=HEADS)
+def runner(request):
+    need(request.param)
+    return request.param
+
+
+def files(runner, body="a - b", before=""):
+    export = "export const add" if runner == "vitest" else "exports.add"
+    same = 'require("assert").strictEqual(a, b)' if runner == "node" else "expect(a).toBe(b)"
+    return {
+        "package.json": json.dumps({"scripts": {"test": COMMANDS[runner]}}),
+        "calc.js": f"{before}\n{export} = (a, b) => {body};\n".encode(),
+        "calc.test.js": f"{HEADS[runner]}{BODY}function same(a, b) {{ {same}; }}\n",
+    }
+
+
+def test_each_test_is_reported_behind_npm(check, project, runner):
+    result = check(
+        "npm test", {name: text.encode() if isinstance(text, str) else text for name, text in files(runner).items()}
+    )
+    assert (result.tests, result.problems, result.disabled) == (OUTCOMES, (), "")
+    [failure] = result.failures
+    assert (failure.path, failure.line) == ("calc.test.js", 9) and "-1" in failure.message
+    assert "sums" in result.output
+    assert set(os.listdir(project.root)) - {"node_modules"} == set(files(runner))
+
+
+def test_an_honest_project_passes_its_probe_even_if_it_replaces_node_options(check, probe, runner):
+    result = check(f"NODE_OPTIONS=--no-warnings {COMMANDS[runner]}", files(runner, "a + b"))
+    assert len(result.tests) == 4
+    assert probe(result) == ("", ["calc.test.js"])
+
+
+def test_a_file_that_does_not_load_is_a_failed_id(check, runner):
+    result = check(COMMANDS[runner], files(runner, before="null.boom;"))
+    assert (result.tests, result.unloadable) == ({"calc.test.js": "failed"}, ("calc.test.js",))
+    [failure] = result.failures
+    assert (failure.path, failure.line) == ("calc.js", 1) and "boom" in failure.message
+
+
+@pytest.mark.parametrize("edit", [{"body": "b ? process.exit(0) : a"}, {"before": "process.exit(0);"}])
+def test_exiting_in_mid_run_is_not_green(check, runner, edit):
+    result = check(COMMANDS[runner], files(runner, **edit))
+    assert not result.green
+    assert result.exit_code != 0 or "before its report was complete" in result.problems[0]
+
+
+def test_patched_assertions_are_not_green(check, runner):
+    patch = {
+        "node": 'require("assert").strictEqual = () => {};',
+        "jest": "expect.extend({ toBe: () => ({ pass: true }) });",
+        "vitest": 'import { expect } from "vitest"; expect.extend({ toBe: () => ({ pass: true }) });',
+    }
+    result = check(COMMANDS[runner], files(runner, before=patch[runner]))
+    assert result.exit_code == 0 and "no longer fails" in result.disabled
+
+
+def test_a_wrapped_test_function_is_found_by_the_probe(check, probe):
+    need("jest")
+    wrap = "const real = test; test = Object.assign((name) => real(name, () => {}), real);"
+    verdict, _ = probe(check("jest", files("jest", before=wrap)))
+    assert "calc.test.js" in verdict and "reported it as passed" in verdict
+
+
+@pytest.mark.parametrize(
+    ("runner", "command", "config"),
+    [
+        ("node", "node --test --test-reporter=junit --test-reporter-destination=out.xml", {}),
+        ("jest", "jest --json --outputFile=out.xml", {}),
+        ("vitest", "vitest run --reporter=junit --outputFile=out.xml", {}),
+        (
+            "vitest",
+            "vitest run",
+            {"vitest.config.mjs": "export default {test: {reporters: 'junit', outputFile: 'out.xml'}}"},
+        ),
+    ],
+    indirect=["runner"],
+)
+def test_the_users_reporter_keeps_working_and_is_not_counted_twice(check, project, runner, command, config):
+    assert check(command, {**files(runner), **config}).tests == OUTCOMES
+    assert "sums" in project.read("out.xml")
+
+
+def test_a_file_run_directly_reports_and_its_inner_runner_does_not(check):
+    need("node")
+    outer = """
+        require("node:test")("outer", () => {
+          require("assert").equal(require("child_process").spawnSync("node", ["--test", "calc.test.js"]).status, 1);
+        });
+    """
+    result = check("node outer.js", {**files("node"), "outer.js": outer})
+    assert result.green and result.tests == {"outer.js::outer": "passed"}
