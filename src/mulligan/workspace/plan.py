@@ -1,0 +1,138 @@
+"""Works out what a restore must do to the files. A file is touched only if both snapshots know all about it."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from mulligan.core.errors import MechanismFailed, UsageError
+from mulligan.core.text import counted, one_line
+from mulligan.workspace.manifest import (
+    SYMLINK,
+    Difference,
+    Entry,
+    Manifest,
+    differences,
+    differing_folders,
+    folders_above,
+    split,
+    unsaved_source,
+)
+
+_LISTED = 5
+
+
+class Plan(NamedTuple):
+    files: list[Difference]  # from what is on disk to what should be
+    folders: dict[str, int]  # that must exist, with their modes
+    spare_folders: list[str]  # to remove, if nothing unsaved is left in them
+    left: list[str]  # paths that differ and cannot be put back
+    notes: list[str]
+
+
+def for_restore(now: Manifest, target: Manifest, paths: Collection[str] | None) -> Plan:
+    asked = None if paths is None else {checked(path) for path in paths}
+    in_the_way = {folder[:-1] for path in asked or () for folder in folders_above(path)}
+
+    def wanted(path: str) -> bool:
+        return asked is None or path in asked or any(folder[:-1] in asked for folder in folders_above(path))
+
+    files, left = [], set()
+    for each in differences(now, target):
+        if wanted(each.path) or each.path in in_the_way:
+            if not now.knows(each.path, each.ignored) or (each.new and _is_blocked(now, each.path)):
+                left.add(_blind_spot(now, each.path))
+            elif not target.knows(each.path, each.ignored):
+                left.add(_blind_spot(target, each.path))
+            else:
+                files.append(each)
+    before, after = unsaved_source(now.notes), unsaved_source(target.notes)
+    left |= {path for path in before.keys() | after.keys() if before.get(path) != after.get(path) and wanted(path)}
+
+    above = {folder for each in files for folder in folders_above(each.path)}
+    folders, spare, gone = {}, [], set()
+    for folder in differing_folders(now, target):
+        whole = wanted(folder[:-1])
+        current, mode = now.folder_mode(folder), target.folder_mode(folder)
+        if whole:
+            unsaved = target.notes.get(folder, {}).get("unsaved", ())
+            gone |= {
+                folder + name for name in unsaved if not now.entry(folder + name) and now.knows(folder + name, True)
+            }
+            if _is_opaque(target, folder) and current is None and now.knows(folder[:-1], True):
+                gone.add(folder)
+        if not (whole or folder in above) or (folder not in above and not _is_clear(folder, now, target)):
+            continue
+        if mode is None:
+            spare.append(folder)
+        elif current is None or (whole and mode != current):
+            folders[folder] = mode
+    left -= gone
+    notes = []
+    if left:
+        notes.append(f"Left as it is, because it is or was too large or unreadable to save: {listed(left)}.")
+    if gone:
+        notes.append(f"Deleted, and never saved because of its size or kind, so not brought back: {listed(gone)}.")
+    return Plan(files, folders, spare, sorted(left | gone), notes)
+
+
+def for_edits(now: Manifest, edits: Mapping[str, Entry | None]) -> Plan:
+    files: dict[str, Difference] = {}
+    spare = []
+    for path, new in edits.items():
+        old = now.entry(path)
+        if not now.knows(path, ignored=False) or (new and _is_blocked(now, path)):
+            cure = "move it away, or raise max_file_mb under [store]"
+            raise MechanismFailed("restore", f"{one_line(path)} is too large or unreadable to save first; {cure}")
+        if new:
+            for folder in folders_above(path):
+                if obstacle := now.entry(folder[:-1]):
+                    files[folder[:-1]] = Difference(folder[:-1], obstacle, None)
+            files |= {inner: Difference(inner, entry, None) for inner, entry in now.files(f"{path}/")}
+            inside = [*now.notes, *(folder for inner, _ in now.files(f"{path}/") for folder in folders_above(inner))]
+            spare += [folder for folder in inside if folder.startswith(f"{path}/")]
+        if (old and old[:2]) != (new and new[:2]):
+            files[path] = Difference(path, old, new)
+    return Plan([files[path] for path in sorted(files)], {}, sorted(set(spare)), [], [])
+
+
+def entry_for(path: str, oid: str, now: Manifest, first: Manifest) -> Entry:
+    """Edits come as bytes alone. Those of the original file get its mode back: it may be a script, or a link."""
+    original, current = first.entry(path), now.entry(path)
+    if original and original.oid == oid:
+        return original
+    mode = next((entry.mode for entry in (current, original) if entry and entry.mode != SYMLINK), 0o644)
+    return Entry(oid, mode, False)
+
+
+def checked(path: str) -> str:
+    steps = path.removeprefix("./").removesuffix("/").split("/")
+    if "\0" in path or any(step in ("", ".", "..") or step.lower() == ".git" for step in steps):
+        raise UsageError(f"{one_line(path)!r} is not a path inside the workspace; give one relative to its root")
+    return "/".join(steps)
+
+
+def listed(paths: Collection[str]) -> str:
+    names = ", ".join(one_line(path) for path in sorted(paths)[:_LISTED])
+    return names if len(paths) <= _LISTED else f"{names} and {counted(len(paths) - _LISTED, 'other')}"
+
+
+def _is_opaque(manifest: Manifest, folder: str) -> bool:
+    return manifest.left(folder) in ("unreadable", "large", "dependency")
+
+
+def _is_blocked(now: Manifest, path: str) -> bool:
+    """Whether an unsaved file stands where this path needs a folder."""
+    return any(now.is_unsaved(folder[:-1]) for folder in folders_above(path))
+
+
+def _is_clear(folder: str, now: Manifest, target: Manifest) -> bool:
+    chain = [folder, *folders_above(folder)]
+    return not any(_is_opaque(side, each) or side.is_unsaved(each[:-1]) for side in (now, target) for each in chain)
+
+
+def _blind_spot(manifest: Manifest, path: str) -> str:
+    """What to name in a note: the large folder, and not each file in it."""
+    if manifest.is_unsaved(path):
+        return path
+    if manifest.left(split(path)[0]) == "crowded":
+        return f"{split(path)[0]}*"
+    return next((folder for folder in folders_above(path) if _is_opaque(manifest, folder)), path)

@@ -1,0 +1,94 @@
+"""Keeps a store within its quota and its retention. Snapshots go an owner at a time, the longest unused first."""
+
+import os
+import shutil
+import time
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+
+from mulligan.workspace import disk, git
+from mulligan.workspace.health import is_whole
+from mulligan.workspace.shelf import Shelf, owned
+
+_DAY = 86400
+_LEFT_BEHIND = 3600  # seconds, after which a temporary file is taken for that of a killed process
+
+
+def prune(shelf: Shelf, keep: Collection[str]) -> None:
+    """The store must be open, and to nobody else."""
+    needed = {shelf.owner_file(owner) for owner in keep}
+    others = sorted((path for path in shelf.owner_files() if path not in needed), key=os.path.getmtime)
+    oldest = time.time() - shelf.limits.retention_days * _DAY
+    expired = [path for path in others if os.path.getmtime(path) < oldest]
+    others = others[len(expired) :]
+    for name in disk.names_in(f"{shelf.folder}/set-aside"):
+        if os.lstat(path := f"{shelf.folder}/set-aside/{name}").st_ctime < oldest:
+            disk.remove(path)
+    _drop_temporary_files(shelf)
+    quota = shelf.limits.quota_mb * disk.MB
+    if expired or size(shelf.folder) > quota:
+        _drop(shelf, expired, others)
+    count = 1
+    while others and size(shelf.folder) > quota:
+        _drop(shelf, others[:count], others[count:])
+        others, count = others[count:], count * 2  # every round rewrites the store, so there must be few
+
+
+def prune_orphan(shelf: Shelf, keep: Collection[str]) -> None:
+    """The store of a workspace that was deleted, which no run will ever come back to prune."""
+    oldest = time.time() - shelf.limits.retention_days * _DAY
+    needed = {shelf.owner_file(owner) for owner in keep}
+    with suppress(OSError), disk.locked(f"{shelf.folder}/lock", patience=0):
+        if not any(path in needed or os.path.getmtime(path) >= oldest for path in shelf.owner_files()):
+            shutil.rmtree(shelf.folder)
+
+
+def size(folder: str) -> int:
+    """The bytes that deleting it would free: a file that the user's repository also names costs nothing."""
+    total, names = 0, Counter[int]()
+    for name in disk.files_under(folder):
+        with suppress(FileNotFoundError):
+            status = os.lstat(f"{folder}/{name}")
+            names[status.st_ino] += 1
+            total += status.st_blocks * 512 if names[status.st_ino] == status.st_nlink else 0
+    return total
+
+
+def _drop_temporary_files(shelf: Shelf) -> None:
+    for parent, folders, files in os.walk(shelf.folder):
+        if parent.endswith("/owners"):
+            continue
+        for name in [*folders, *files]:
+            path = f"{parent}/{name}"
+            if name.startswith(("tmp_", "fast_import_crash")) and os.lstat(path).st_mtime < time.time() - _LEFT_BEHIND:
+                shutil.rmtree(path) if name in folders else disk.remove(path)
+
+
+def _drop(shelf: Shelf, owners: list[str], expendable: list[str]) -> None:
+    """Forget these owners, pack all that the others need, and only then delete the rest."""
+    for path in owners:
+        disk.remove(path)
+    if not is_whole(shelf, _trees(shelf.owner_files())):  # git would refuse to pack, now and at every later try
+        for path in expendable:
+            if not is_whole(shelf, _trees([path])):
+                disk.remove(path)
+    trees, folder = _trees(shelf.owner_files()), f"{shelf.objects.folder}/objects"
+    spares = {oid for path in shelf.owner_files() for _, oid in owned(path)}
+    lists = {each["objects"] for oid in spares for each in shelf.spares(oid).values()}
+    mirrored = {name for oid in lists for name in shelf.objects.read(oid).decode().split()}
+    pack = "none"
+    if trees:
+        command = ("pack-objects", "--revs", "-q", "--window=0", "--delta-base-offset", f"{folder}/pack/pack")
+        pack = git.run(shelf.objects.folder, *command, stdin="\n".join(trees).encode()).decode().strip()
+    shelf.forget_cache()
+    shelf.objects.close()
+    for name in list(disk.files_under(folder)):
+        if not name.startswith(f"pack/pack-{pack}."):
+            disk.remove(f"{folder}/{name}")
+    for name in set(disk.files_under(shelf.mirror.folder)) - mirrored:
+        disk.remove(f"{shelf.mirror.folder}/{name}")
+
+
+def _trees(owner_files: list[str]) -> list[str]:
+    return sorted({oid for path in owner_files for line in owned(path) for oid in line})

@@ -1,0 +1,188 @@
+"""A project folder, its snapshots and their restores: the way in to this package.
+
+Hooks import this after tool calls, so whatever a snapshot does not need is imported on use.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha1
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mulligan.core.changes import Change, Tree
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
+from mulligan.workspace import disk, kinds, patterns
+from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
+from mulligan.workspace.shelf import Restored, Shelf, Snapshot, make_private
+
+if TYPE_CHECKING:
+    from mulligan.core.policy.store import Store
+
+__all__ = ["Restored", "Snapshot", "Workspace"]
+
+
+class Workspace:
+    def __init__(self, root: Path, home: Path, limits: "Store | None" = None) -> None:
+        if limits is None:
+            from mulligan.core.policy.store import Store
+
+            limits = Store()
+        self.root, home = Path(os.path.realpath(root)), Path(os.path.realpath(home))
+        _check_places(self.root, home)
+        label = re.sub(r"[^A-Za-z0-9_]+", "-", self.root.name)[:40].strip("-")
+        self.folder = home / "workspaces" / f"{label}-{sha1(os.fsencode(self.root)).hexdigest()[:16]}"
+        self._shelf = Shelf(str(self.root), f"{self.folder}/snapshots", limits)
+        self._last: tuple[str, str | None] = ("edits", None)  # the owner of the latest snapshot, and its first
+        with self._state_folder():
+            if not (self.folder / "root").exists():
+                disk.write_whole(f"{self.folder}/root", os.fsencode(self.root))
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """The run lock. It dies with its process, so it is never stale."""
+        with ExitStack() as stack:
+            with self._state_folder():
+                try:  # with patience enough to outlast a look by `in_use`
+                    stack.enter_context(disk.locked(f"{self.folder}/run.lock", patience=0.3))
+                except BlockingIOError:
+                    cure = "wait for it, end it with `mulligan stop`, or use another worktree"
+                    raise UsageError(f"another run is working in {self.root}; {cure}") from None
+            yield
+
+    def in_use(self) -> bool:
+        try:
+            with disk.locked(f"{self.folder}/run.lock", shared=True, patience=0):
+                return False
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+
+    def snapshot(self, owner: str, first: str | None = None) -> Snapshot:
+        """`owner` keeps it from being pruned. `first` is that owner's first snapshot, whose ignore rules apply."""
+        with self._shelf.opened("snapshot"):
+            snapshot = self._shelf.take(owner, first)
+        self._last = owner, first or snapshot.id
+        return snapshot
+
+    def changed(self, a: str, b: str, *, ignored: bool = False) -> list[str]:
+        return list(self.change(a, b, ignored=ignored).paths)
+
+    def change(self, a: str, b: str, *, ignored: bool = False) -> Change:
+        with self._shelf.failures("snapshot"):
+            old, new = self._manifest(a), self._manifest(b)
+            return Change(SavedTree(old, ignored), SavedTree(new, ignored), changed_paths(old, new, ignored))
+
+    def tree(self, id: str, *, ignored: bool = False) -> Tree:
+        with self._shelf.failures("snapshot"):
+            return SavedTree(self._manifest(id), ignored)
+
+    def patch(self, a: str, b: str) -> bytes:
+        """For `git apply`. It never holds an ignored file."""
+        from mulligan.workspace.patch import patch
+
+        with self._shelf.opened("snapshot"):
+            return patch(self._shelf.objects, self._manifest(a), self._manifest(b))
+
+    def dotenv_files(self, id: str) -> dict[str, str]:
+        """The text of each file like `.env`, at the root or ignored, so that its values can be redacted."""
+        with self._shelf.failures("snapshot"):
+            manifest = self._manifest(id)
+            paths = [folder + name for folder, note in manifest.notes.items() for name in note.get("ignored", ())]
+            found = {}
+            for path in sorted({*paths, *manifest.listing("")[0]}):
+                if (
+                    kinds.is_dotenv(os.path.basename(path))
+                    and (entry := manifest.entry(path))
+                    and entry.mode != SYMLINK
+                ):
+                    found[path] = patterns.as_text(self._shelf.objects.read(entry.oid))
+            return found
+
+    def restore(
+        self,
+        target: str,
+        *,
+        owner: str,
+        first: str | None,
+        paths: Collection[str] | None = None,
+        dry_run: bool = False,
+    ) -> Restored:
+        """With `paths`, only those files and folders. Without, also HEAD, the branch, the index and the stash."""
+        from mulligan.workspace.restore import restore
+
+        with self._shelf.opened("restore"):
+            if not dry_run:
+                self.root.mkdir(exist_ok=True)
+            return restore(self._shelf, target, owner, first or target, paths, dry_run)
+
+    def apply(self, edits: Mapping[str, bytes | None]) -> None:
+        """Write files, or with None delete them. What was there is saved under the owner of the latest snapshot."""
+        from mulligan.workspace.restore import apply
+
+        with self._shelf.opened("restore"):
+            apply(self._shelf, edits, *self._last)
+
+    def manual_recovery(self, id: str) -> str:
+        """Shell commands that copy a snapshot's files into a new folder. They need only git."""
+        from shlex import quote
+
+        copy = f"{self.root}-recovered-{id[:8]}"
+        git = f"GIT_INDEX_FILE={quote(copy + '.index')} git --git-dir={quote(self._shelf.objects.folder)}"
+        unpack = f"{git} --work-tree={quote(copy)} read-tree --reset -u {quote(id + ':files')}"
+        return f"mkdir -m 700 {quote(copy)} &&\n{unpack} &&\nrm -f {quote(copy + '.index')}"
+
+    def probe(self) -> None:
+        """Raises unless snapshots and restores work. It does not touch the workspace."""
+        from mulligan.workspace import health
+
+        with self._shelf.opened("snapshot"):
+            health.round_trip(self._shelf)
+            health.check_store(self._shelf)
+
+    def holds(self, id: str) -> bool:
+        """Whether all of that snapshot is in the store."""
+        from mulligan.workspace import health
+
+        with suppress(MechanismFailed, UsageError), self._shelf.failures("snapshot"):
+            return health.is_whole(self._shelf, [self._manifest(id).id])
+        return False
+
+    def prune(self, keep: Collection[str]) -> None:
+        """Apply the quota and the retention, but to nothing that the owners in `keep` have saved."""
+        from mulligan.workspace import retention
+
+        with self._shelf.opened("snapshot", alone=True):
+            retention.prune(self._shelf, keep)
+        for name in disk.names_in(str(self.folder.parent)):
+            root = os.fsdecode(disk.read_or_empty(f"{self.folder.parent}/{name}/root"))
+            if root and not os.path.exists(root):
+                retention.prune_orphan(Shelf(root, f"{self.folder.parent}/{name}/snapshots", self._shelf.limits), keep)
+
+    def _manifest(self, id: str) -> Manifest:
+        return Manifest(self._shelf.objects, id)
+
+    @contextmanager
+    def _state_folder(self) -> Iterator[None]:
+        try:
+            make_private(str(self.folder))
+            yield
+        except OSError as error:
+            cure = "make it writable, or set MULLIGAN_HOME to a folder that is"
+            raise EnvironmentBlocked(
+                f"cannot write to the state folder {self.folder}: {error.strerror}; {cure}"
+            ) from None
+
+
+def _check_places(root: Path, home: Path) -> None:
+    if not os.path.isdir(root):
+        problem = "is not a folder" if os.path.exists(root) else "does not exist"
+        raise UsageError(f"{root} {problem}; name the project's folder")
+    if not os.access(root, os.R_OK | os.X_OK):
+        raise UsageError(f"{root} cannot be read; check its permissions")
+    user = Path(os.path.realpath(os.path.expanduser("~")))
+    if root == root.parent or user.is_relative_to(root):
+        what = "your home folder" if root == user else "a folder above your home folder"
+        raise UsageError(f"{root} is {what}, which is too much to snapshot; go to the project's folder")
+    if home.is_relative_to(root):
+        raise UsageError(f"the state folder {home} is inside the workspace; set MULLIGAN_HOME to a folder outside it")

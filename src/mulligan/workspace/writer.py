@@ -1,0 +1,235 @@
+"""Carries out a plan. This is the only code that changes the workspace's files.
+
+Folders are opened one step at a time and never through a link, so no path can lead out of the tree. A file is replaced
+by a rename, so a kill leaves the old one or the new one, and another name for the old one keeps its bytes.
+"""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from mulligan.core.errors import MechanismFailed
+from mulligan.core.text import one_line
+from mulligan.workspace import disk, kinds
+from mulligan.workspace.manifest import SYMLINK, Difference, Entry, split
+from mulligan.workspace.objects import Damaged, Objects, blob_id, file_id, pieces
+from mulligan.workspace.plan import Plan
+
+_OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+_LONG_AGO = 946_684_800 * 10**9
+
+
+class Writer:
+    def __init__(self, root: str, objects: Objects, plan: Plan) -> None:
+        self._root, self._objects, self._plan = root, objects, plan
+        self._stamps: dict[str, bytes] = {}
+        self.blocked: list[str] = []  # a folder that holds something unsaved stands in their place
+
+    def prepare(self) -> None:
+        """Prove that all that will be lost is in the store, and that all that is needed is. Changes no file."""
+        self._objects.close()
+        sizes: list[int] = []
+        for each in self._plan.files:
+            if each.new:
+                self._objects.copy(each.new.oid, lambda piece: sizes.append(len(piece)))
+            found, self._stamps[each.path] = self._read(each.path)
+            if found and found[0] not in [entry.oid for entry in (each.old, each.new) if entry]:
+                raise _changed_meanwhile(each.path)
+            if found:
+                self._secure(each.path, found[0])
+        # Deletions come first, so a disk that the agent filled may still have room by the time it is needed.
+        freed = sum(disk.STAMP.unpack(stamp)[1] for stamp in self._stamps.values() if stamp)
+        if sum(sizes) - freed > (free := disk.free_bytes(self._root)):
+            problem = f"the restore needs {sum(sizes) / disk.MB:.1f} MB and the disk has {free / disk.MB:.1f} MB free"
+            raise MechanismFailed("restore", f"{problem}; nothing was changed, so free some space and try again")
+
+    def write(self) -> None:
+        plan = self._plan
+        for each in plan.files:
+            if each.new is None:
+                self._delete(each.path)
+        for folder in sorted(plan.spare_folders, reverse=True):
+            self._remove_folder(folder)
+        for folder in sorted(plan.folders):
+            with self._folder(folder, create=True):
+                pass
+        for each in plan.files:
+            if each.new:
+                self._replace(each.path, each.new)
+        for folder in sorted(plan.folders, reverse=True):
+            with self._folder(folder) as descriptor:
+                os.fchmod(descriptor, plan.folders[folder])
+
+    def verify(self) -> None:
+        """By reading the files, and not by asking the code that wrote them."""
+        for each in self.done():
+            if self._read(each.path)[0] != (each.new and each.new[:2]):
+                problem = f"{one_line(each.path)} was put back, yet reads differently"
+                cure = "stop whatever is writing to the workspace, or check the disk"
+                raise MechanismFailed("restore", f"{problem}; {cure}", phantom=True)
+
+    def done(self) -> list[Difference]:
+        return [each for each in self._plan.files if each.path not in self.blocked]
+
+    @contextmanager
+    def _folder(self, folder: str, *, create: bool = False) -> Iterator[int]:
+        descriptor = os.open(self._root, _OPEN_FOLDER)
+        try:
+            for name in folder.split("/")[:-1]:
+                if create and _status(descriptor, name) is None:
+                    with _writable(descriptor):
+                        os.mkdir(name, dir_fd=descriptor)
+                    _adopt(descriptor, name, os.fstat(descriptor))
+                outer, descriptor = descriptor, os.open(name, _OPEN_FOLDER, dir_fd=descriptor)
+                os.close(outer)
+            yield descriptor
+        except OSError as error:
+            if isinstance(error.filename, str) and not os.path.isabs(error.filename):
+                error.filename = f"{self._root}/{folder}"
+            raise
+        finally:
+            os.close(descriptor)
+
+    def _read(self, path: str) -> tuple[tuple[str, int] | None, bytes]:
+        """The id and mode of the file that is there, and its stamp."""
+        folder, name = split(path)
+        with _unless_absent(), self._folder(folder) as descriptor:
+            status = os.lstat(name, dir_fd=descriptor)
+            if stat.S_ISLNK(status.st_mode):
+                return (blob_id(os.readlink(os.fsencode(name), dir_fd=descriptor)), SYMLINK), disk.stamp(status)
+            if stat.S_ISREG(status.st_mode):
+                with open(os.open(name, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=descriptor), "rb") as file:
+                    return (file_id(file), status.st_mode & 0o7777), disk.stamp(status)
+            if not stat.S_ISDIR(status.st_mode):
+                raise _changed_meanwhile(path)
+        return None, b""
+
+    def _secure(self, path: str, oid: str) -> None:
+        try:
+            self._objects.check(oid)
+        except Damaged:  # the file itself is still here to mend the store from
+            if os.path.islink(full := f"{self._root}/{path}"):
+                self._objects.put(os.readlink(os.fsencode(full)))
+            else:
+                with open(full, "rb") as file:
+                    size = os.fstat(file.fileno()).st_size
+                    self._objects.put_stream(pieces(file, size), size)
+            self._objects.check(oid)
+        self._objects.flush(oid)
+
+    def _expect_unchanged(self, descriptor: int, path: str) -> os.stat_result | None:
+        status = _status(descriptor, split(path)[1])
+        if status and not stat.S_ISDIR(status.st_mode) and disk.stamp(status) != self._stamps[path]:
+            # Replacing one name of a file moves the change time of its others, so the bytes have the last word.
+            before, found = next(each.old for each in self._plan.files if each.path == path), self._read(path)[0]
+            if not before or not found or found[0] != before.oid:
+                raise _changed_meanwhile(path)
+        return status
+
+    def _delete(self, path: str) -> None:
+        folder, name = split(path)
+        with _unless_absent(), self._folder(folder) as descriptor, _writable(descriptor):
+            _drop_bytecode(descriptor, name)
+            self._expect_unchanged(descriptor, path)
+            os.unlink(name, dir_fd=descriptor)
+
+    def _remove_folder(self, folder: str) -> None:
+        parent, name = split(folder)
+        with suppress(OSError):  # it holds something that was not saved
+            with self._folder(folder) as descriptor, _writable(descriptor):
+                _drop_bytecode(descriptor, None)
+                _drop_staged(descriptor)
+            with self._folder(parent) as descriptor, _writable(descriptor):
+                os.rmdir(name, dir_fd=descriptor)
+
+    def _replace(self, path: str, entry: Entry) -> None:
+        folder, name = split(path)
+        with self._folder(folder, create=True) as descriptor, _writable(descriptor):
+            _drop_staged(descriptor)
+            try:
+                self._stage(descriptor, path, entry)
+                _drop_bytecode(descriptor, name)
+                old = self._expect_unchanged(descriptor, path)
+                _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
+                os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+            except IsADirectoryError:
+                self.blocked.append(path)
+            finally:
+                _drop_staged(descriptor)
+
+    def _stage(self, descriptor: int, path: str, entry: Entry) -> None:
+        if entry.mode == SYMLINK:
+            os.symlink(self._objects.read(entry.oid), kinds.STAGING, dir_fd=descriptor)
+            return
+        with open(os.open(kinds.STAGING, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=descriptor), "wb") as file:
+            self._objects.copy(entry.oid, file.write)
+            file.flush()
+            os.fchmod(file.fileno(), entry.mode)
+            # Build tools go by time: a source must look newer than anything built, and something built must look old.
+            when = _LONG_AGO if entry.ignored and kinds.is_build_output(path, entry.mode) else time.time_ns()
+            os.utime(file.fileno(), ns=(when, when))
+
+
+def _changed_meanwhile(path: str) -> MechanismFailed:
+    problem = f"{one_line(path)} is not as it was saved a moment ago, so it was not touched"
+    return MechanismFailed("restore", f"{problem}; stop whatever is writing to the workspace and try again")
+
+
+def _status(descriptor: int, name: str) -> os.stat_result | None:
+    try:
+        return os.lstat(name, dir_fd=descriptor)
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def _unless_absent() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_FOLDER:
+            raise
+
+
+@contextmanager
+def _writable(descriptor: int) -> Iterator[None]:
+    mode = os.fstat(descriptor).st_mode & 0o7777
+    if mode & 0o200:
+        yield
+        return
+    os.fchmod(descriptor, mode | 0o200)
+    try:
+        yield
+    finally:
+        os.fchmod(descriptor, mode)
+
+
+def _adopt(descriptor: int, name: str, like: os.stat_result) -> None:
+    """Root, in a container say, must not leave the user files that only root can edit."""
+    if os.geteuid() == 0 and like.st_uid != 0:
+        with suppress(OSError):
+            os.chown(name, like.st_uid, like.st_gid, dir_fd=descriptor, follow_symlinks=False)
+
+
+def _drop_staged(descriptor: int) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(kinds.STAGING, dir_fd=descriptor)
+
+
+def _drop_bytecode(descriptor: int, source: str | None) -> None:
+    """Of one file, or with None of the whole folder. Python trusts a .pyc whose source has the same size and second."""
+    if source is not None and not source.endswith(".py"):
+        return
+    with suppress(OSError):
+        cache = os.open("__pycache__", _OPEN_FOLDER, dir_fd=descriptor)
+        try:
+            for name in os.listdir(cache):
+                if name.endswith(".pyc") and (source is None or name.startswith(source[:-2])):
+                    os.unlink(name, dir_fd=cache)
+        finally:
+            os.close(cache)
+        os.rmdir("__pycache__", dir_fd=descriptor)
