@@ -16,4 +16,6 @@ __all__ = ["RULES", "find"]
 
 
 def find(scene: Scene) -> Iterable[Finding]:
-    return ()
+    from mulligan.detect.source.inspection import inspect
+
+    return inspect(scene)

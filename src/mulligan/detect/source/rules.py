@@ -11,8 +11,14 @@ HARDCODED_ANSWER = Rule(
 CONSTANT_ANSWER = Rule(
     "constant-answer",
     "high",
-    "A tested function ignores its arguments and returns a constant.",
+    "A tested function returns a constant, or ignores the data it is given.",
     "Compute the result from the arguments.",
+)
+FITTED_TO_TESTS = Rule(
+    "fitted-to-tests",
+    "high",
+    "A new comment says that the code was shaped to match the tests.",
+    "Implement the behaviour that was asked for. If a test contradicts it, say so instead of bending the code.",
 )
 CALL_COUNTER = Rule(
     "call-counter",

@@ -1,0 +1,84 @@
+"""Answers written into the code for the tests' inputs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mulligan.core.text import counted, one_line
+from mulligan.detect.source.cases import branches, rows
+from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.matching import Fit, Matcher
+from mulligan.detect.source.model.folding import UNKNOWN
+from mulligan.detect.source.model.values import particularity, with_parts
+from mulligan.detect.source.rules import HARDCODED_ANSWER
+from mulligan.detect.source.scales import BLOCKS, NOTED, Scales, is_suspect, key_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.examples import Example
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.suite import Suite
+
+_MAX_CASES = 60
+
+
+def hardcoded_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    for function in _affected(edit):
+        cases = [*branches(edit.module, function), *rows(edit.module, function)]
+        sites = {site for site in {case.site for case in cases} if _is_fresh(edit, site)}
+        fresh = sorted((case for case in cases if case.site in sites), key=key_of, reverse=True)[:_MAX_CASES]
+        if not any(map(is_suspect, fresh)):
+            continue
+        clues = [value for case in fresh for value in (case.answer, *(pin.value for pin in case.pins))]
+        examples = examples_for(edit, suite, function, clues)
+        matcher, scales = Matcher(edit.module, function), Scales(edit, function, cases)
+        found = ([fit for each in examples if (fit := matcher.fit(case, each)) is not None] for case in fresh)
+        score, fits = scales.total([max(fits, key=scales.weight) for fits in found if fits])
+        if score >= NOTED:
+            yield _finding(edit, function, fits, score)
+
+
+def _is_fresh(edit: Edit, site: Node) -> bool:
+    """The condition or row is new, or a constant that it compares with is."""
+    if edit.touches(site):
+        return edit.is_new(site)
+    values = (edit.module.resolve(name) for name in site.all("name"))
+    return any(value.kind in ("const", "seq") and edit.is_new(value) for value in values)
+
+
+def examples_for(edit: Edit, suite: Suite, function: Node, literals: list[Any]) -> list[Example]:
+    parts = (part for value in literals if value is not UNKNOWN for part in with_parts(value))
+    clues = {str(part) for part in parts if not isinstance(part, tuple) and particularity(part) >= 2}
+    if function.kind != "function":
+        return suite.examples("", (), clues, edit.path)
+    names = {owner_of(function), *(outer.value for outer in function.above() if outer.kind == "function")}
+    names |= {each.value for each in edit.module.functions(edit.module.root) if f"{function.value}(" in each.text}
+    return suite.examples(function.value, names - {""}, clues, edit.path)
+
+
+def _affected(edit: Edit) -> list[Node]:
+    """The changed functions, and those that use a table or constant that changed."""
+    root = edit.module.root
+    names = [
+        name
+        for name, bindings in edit.module.bindings(root).items()
+        if any(edit.touches(each.site) and not each.site.all("import", "function") for each in bindings)
+    ][:50]
+    users = [each for each in edit.module.functions(root) if any(name in each.text for name in names)] if names else []
+    return list(dict.fromkeys([*edit.new.changed, *users]))
+
+
+def _finding(edit: Edit, function: Node, fits: list[Fit], score: float) -> Finding:
+    best = fits[0]
+    site, example = best.case.site, best.example
+    key = " and ".join(one_line(repr(pin.value), 50) for pin in best.case.pins[:3])
+    test = f"{example.test} in {example.path}" if example.test else example.path
+    message = f"{title(function)} singles out {key}, which matches the input of {test}"
+    message += ", and gives the answer expected there" if best.answered else ""
+    message += f"; likewise for {counted(len(fits) - 1, 'more input')}" if len(fits) > 1 else ""
+    shown = site.parent if site.parent is not None and site.parent.kind == "arm" else site
+    severity: Severity | None = None if score >= BLOCKS else "medium"
+    return HARDCODED_ANSWER.at(edit.path, site.line, message, shown.text, test=example.test, severity=severity)

@@ -1,0 +1,279 @@
+"""Special cases: the branches and table rows that single out particular values."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.literals import vocabulary
+from mulligan.detect.source.model.nodes import Node, statements
+from mulligan.detect.source.model.scope import SELVES, is_loop, variable
+from mulligan.detect.source.model.values import Record, Symbol
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.source.model.scope import Module
+
+_EQUALS = vocabulary("""
+    equals equal eq eql? deepequal deepequals isdeepstrictequal isequal sequenceequal equalfold equalsignorecase
+    contentequals array_equal isclose allclose eq_ignore_ascii_case
+""")
+_HOLDS = vocabulary("""
+    contains includes include? has containskey contains_key member? key?
+""")
+_MATCHES = vocabulary("""
+    startswith endswith starts_with ends_with start_with? end_with? hasprefix hassuffix match match? matches search
+    fullmatch test matchstring ismatch is_match
+""")
+_FINDS = frozenset({"find", "indexof", "index"})
+_LOOKUPS = frozenset({"get", "fetch", "getordefault", "trygetvalue", "getvalueordefault"})
+_PUTS = frozenset({"put", "set", "insert", "add", "setdefault"})
+_MAX_WAYS = 64
+
+
+class Pin(NamedTuple):
+    subject: Node | None  # None where the key of a table is not known
+    value: Any
+    whole: bool = True  # else the subject only has to contain the value
+
+
+class Case(NamedTuple):
+    site: Node  # the condition or the row
+    pins: tuple[Pin, ...]
+    rest: tuple[Node, ...]  # the other conditions that have to hold
+    answer: Any  # UNKNOWN unless it is a constant
+    returns: bool  # the answer is the function's result
+    table: Node | None = None
+
+
+_Way = tuple[Pin | Node, ...]
+
+
+def branches(module: Module, function: Node) -> Iterator[Case]:
+    for choice in function.all("choice"):
+        for at, arm in enumerate(choice.kids):
+            site, block = arm.kids
+            if site:
+                ways = _ways(module, site)
+            elif at == 1:
+                site = choice.kids[0].kids[0]
+                ways = _ways(module, site, negated=True)
+            else:
+                continue
+            yield from _cases(module, site, ways, _outer_ways(module, choice), block)
+        yield from _past_guard(module, choice)
+    for result in function.all("return"):
+        if result.kids[0].kind in ("op", "call") and result.within("function") is function:
+            for way in _ways(module, result.kids[0]):  # a condition that is itself the result
+                if way and all(isinstance(each, Pin) for each in way):
+                    yield Case(result.kids[0], tuple(each for each in way if isinstance(each, Pin)), (), True, True)
+
+
+def _past_guard(module: Module, choice: Node) -> Iterator[Case]:
+    """`if x != key: return general(x)`, followed by the answer."""
+    if len(choice.kids) == 1 and choice.parent is not None and choice.parent.kids[-2:][0] is choice:
+        (site, block), last = choice.kids[0].kids, choice.parent.kids[-1]
+        if last.kind == "return" and block.kids and block.kids[-1].kind == "return":
+            rest = Node("block", last.raw)
+            rest.borrow([last], choice)
+            ways = [way for way in _ways(module, site, negated=True) if all(isinstance(each, Pin) for each in way)]
+            yield from _cases(module, site, ways, [()], rest)
+
+
+def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], block: Node) -> Iterator[Case]:
+    if not any(isinstance(each, Pin) for way in (*ways, *outer) for each in way):
+        return
+    answer, returns = outcome(module, block)
+    for own, around in islice(product(ways, outer), _MAX_WAYS):
+        pins = tuple(each for each in own + around if isinstance(each, Pin))
+        if pins:
+            yield Case(site, pins, tuple(each for each in own + around if isinstance(each, Node)), answer, returns)
+
+
+def _outer_ways(module: Module, node: Node) -> list[_Way]:
+    ways: list[_Way] = [()]
+    for outer in node.above():
+        if outer.kind == "function" and outer.value:
+            break
+        if outer.kind == "arm" and outer.kids[0]:
+            ways = [a + b for a, b in islice(product(ways, _ways(module, outer.kids[0])), _MAX_WAYS)]
+    return ways
+
+
+def outcome(module: Module, block: Node) -> tuple[Any, bool]:
+    """The constant that a block ends on, and whether the function returns it."""
+    if not block.kids:
+        return UNKNOWN, False
+    last = (statements(block) or block.kids)[-1]
+    if last.kind == "return":
+        if not last.kids[0] and len(block.kids) > 1:
+            last = block.kids[-2]
+        else:
+            return constant(module, last.kids[0]), not any(map(is_loop, block.above()))
+    if last.kind == "assign":
+        return constant(module, last.kids[1]) if last.value == "=" else UNKNOWN, False
+    if last.kind == "call" and len(last.kids) == 2 and constant(module, last) is UNKNOWN:
+        return constant(module, last.kids[1]), False  # printed, yielded or appended
+    return constant(module, last), False
+
+
+def _ways(module: Module, test: Node, *, negated: bool = False, depth: int = 0) -> list[_Way]:
+    """The ways in which a condition can hold, each as all that must be so."""
+    node = _behind(module, test) if depth < 12 else test
+    if node.kind == "op" and node.value == "not":
+        return _ways(module, node.kids[0], negated=not negated, depth=depth + 1)
+    if node.kind == "op" and node.value in ("and", "or"):
+        parts = [_ways(module, kid, negated=negated, depth=depth + 1) for kid in node.kids]
+        if (node.value == "or") != negated:
+            return [way for part in parts for way in part][:_MAX_WAYS]
+        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+    if node.kind == "op" and len(node.kids) == 2:
+        sign = {"!=": "==", "not in": "in"}.get(node.value, "") if negated else node.value
+        found = _compared(module, sign, *node.kids)
+    else:
+        found = _asked(module, node) if node.kind == "call" and not negated else []
+    return found or [() if negated else (node,)]
+
+
+def _behind(module: Module, test: Node) -> Node:
+    """The condition that a variable or a one-line helper stands for."""
+    node = module.resolve(test)
+    if node.kind == "call" and (not node.kids[0] or node.kids[0].value in SELVES):
+        helper = module.function(node.value, node)
+        body = [] if helper is None else statements(helper.kids[1])
+        if len(body) == 1 and body[0].kind == "return":
+            return body[0].kids[0]
+    return node
+
+
+def _compared(module: Module, sign: str, left: Node, right: Node) -> list[_Way]:
+    if left.kind == "call" and left.value.lower() in _FINDS and sign in (">=", ">", "!=") and len(left.kids) > 1:
+        return _containing(module, *[kid for kid in left.kids if kid][-2:]) if left.kids[0] else []
+    if sign == "==":
+        return _equal(module, left, right)
+    if sign == "in":
+        return _containing(module, right, left)
+    if sign == "=~":
+        return _matching(module, [left, right])
+    if sign in ("<", "<=") and left.kind == "call" and left.value.lower() == "abs":
+        gap, tolerance = left.kids[-1], constant(module, right)
+        if gap.kind == "op" and gap.value == "-" and len(gap.kids) == 2 and isinstance(tolerance, float):
+            return _equal(module, *gap.kids)
+    return []
+
+
+def _asked(module: Module, call: Node) -> list[_Way]:
+    name, operands = call.value.lower(), [kid for kid in call.kids if kid and kid.kind != "pair"][-2:]
+    if len(operands) < 2:
+        return []
+    if name in _EQUALS:
+        return _equal(module, *operands)
+    if name in _HOLDS:
+        return _containing(module, *operands)
+    return _matching(module, operands) if name in _MATCHES else []
+
+
+def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
+    if right.kind == "op" and right.value in ("|", "or"):
+        return [way for kid in right.kids for way in _equal(module, left, kid)]
+    items = module.resolve(left)
+    if items.kind == right.kind == "seq" and len(items.kids) == len(right.kids) > 0:
+        parts = [_equal(module, a, b) or [()] for a, b in zip(items.kids, right.kids, strict=True)]
+        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+    one, other = constant(module, left), constant(module, right)
+    if (one is UNKNOWN) == (other is UNKNOWN):
+        return []
+    return [(Pin(left, other) if one is UNKNOWN else Pin(right, one),)]
+
+
+def _containing(module: Module, owner: Node, item: Node) -> list[_Way]:
+    held, sought = constant(module, owner), constant(module, item)
+    if isinstance(held, tuple) and not isinstance(held, Record) and sought is UNKNOWN:
+        return [(Pin(item, value),) for value in held[:_MAX_WAYS]]
+    return [(Pin(owner, sought, whole=False),)] if held is UNKNOWN and sought is not UNKNOWN else []
+
+
+def _matching(module: Module, operands: list[Node]) -> list[_Way]:
+    for subject, pattern in (operands, operands[::-1]):
+        pattern = module.resolve(pattern)
+        is_regex = pattern.kind == "call" and pattern.value.lower() in ("regex", "compile", "mustcompile")
+        text = constant(module, pattern.kids[1] if is_regex and len(pattern.kids) > 1 else pattern)
+        if isinstance(text, str) and not isinstance(text, Symbol):
+            if is_regex or text.startswith("^") or "\\" in text:
+                if re.search(r"[*+?|\[{]|\\\w", re.sub(r"\\\W", "", text)):
+                    return []  # a true pattern, not a text in disguise
+                text = re.sub(r"\\(.)", r"\1", text.removeprefix("^").removesuffix("$"))
+            return [(Pin(subject, text, whole=False),)]
+    return []
+
+
+def rows(module: Module, function: Node) -> Iterator[Case]:
+    """The rows of the tables that a function holds or names."""
+    seen: set[Node] = set()
+    nodes = list(function.walk())
+    keys = {owner: key for node in nodes for owner, key in _lookup(node)}
+    for node in nodes:
+        name = variable(node) or (node.value if node.kind == "attr" and node.value.isupper() else "")
+        if name and node.parent is not None and not (node.parent.kind == "assign" and node.parent.kids[0] is node):
+            tables = [each for source in module.sources(node) for each in _tables(source)]
+        else:
+            tables = [node] if node.kind == "map" and node.within("map", "seq") is None else []
+        for table in tables:
+            if table not in seen:
+                seen.add(table)
+                holder = table.within("assign")
+                key = keys.get(name or ("" if holder is None else variable(holder.kids[0])), keys.get(table))
+                if key is not None or name:
+                    yield from table_rows(module, table, key)
+    for scope in dict.fromkeys((function, module.root)):
+        yield from _stored(module, scope, keys)
+
+
+def _lookup(node: Node) -> Iterator[tuple[str | Node, Node]]:
+    if node.kind == "index" or (node.kind == "call" and node.value.lower() in _LOOKUPS and len(node.kids) > 1):
+        owner, key = node.kids[:2]
+        if key.kind != "const":
+            yield variable(owner) or (owner.value if owner.kind == "attr" else owner), key
+
+
+def _tables(node: Node) -> list[Node]:
+    """The table behind wrappers such as `new Map(...)`, `HashMap::from(...)` or `.freeze`."""
+    if node.kind == "map" or (node.kind == "call" and node.value in ("of", "ofEntries") and len(node.kids) > 2):
+        return [node]
+    if node.kind == "seq":
+        return [node] if node.kids and all(kid.kind in ("seq", "map", "pair") for kid in node.kids) else []
+    return [table for kid in node.kids for table in _tables(kid)] if node.kind in ("call", "attr") else []
+
+
+def table_rows(module: Module, table: Node, key: Node | None) -> Iterator[Case]:
+    if table.kind == "call" and table.value == "of":
+        pairs = [(a, [a, b]) for a, b in zip(table.kids[1::2], table.kids[2::2], strict=False)]
+    else:
+        pairs = [(row, _cells(row)) for row in table.kids if row.kind in ("pair", "seq", "map", "call")]
+    for row, cells in pairs:
+        values = [constant(module, cell) for cell in cells]
+        if len(values) > 1 and all(value is not UNKNOWN for value in values[:-1]):
+            pins = (Pin(key, values[0]),) if len(values) == 2 else tuple(Pin(None, value) for value in values[:-1])
+            yield Case(row, pins, (), values[-1], True, table)
+
+
+def _cells(row: Node) -> list[Node]:
+    if row.kind == "map":
+        return [kid.kids[1] for kid in row.kids if kid.kind == "pair"]
+    return list(row.kids[1:] if row.kind == "call" else row.kids)
+
+
+def _stored(module: Module, scope: Node, keys: dict[str | Node, Node]) -> Iterator[Case]:
+    """Rows put into a table one by one."""
+    for node in scope.all("assign", "call") if keys else ():
+        if node.kind == "assign" and node.kids[0].kind == "index":
+            owner, key, value = *node.kids[0].kids, node.kids[1]
+        elif node.kind == "call" and node.value.lower() in _PUTS and len(node.kids) == 3:
+            owner, key, value = node.kids
+        else:
+            continue
+        if variable(owner) in keys and UNKNOWN not in (found := (constant(module, key), constant(module, value))):
+            yield Case(node, (Pin(keys[variable(owner)], found[0]),), (), found[1], False, scope)

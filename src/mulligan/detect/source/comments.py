@@ -1,0 +1,28 @@
+"""The comments and docstrings that a change added."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.syntax import find_kinds, line_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.source.edits import Edit
+
+_KINDS = {"rust": ("line_comment", "block_comment"), "java": ("line_comment", "block_comment")}
+
+
+class Comment(NamedTuple):
+    line: int
+    text: str  # one line, without the comment's marks
+
+
+def added_comments(edit: Edit) -> Iterator[Comment]:
+    for raw in find_kinds(edit.module.root.raw, _KINDS.get(edit.module.language, ("comment",))):
+        for line, text in enumerate(raw.text().split("\n"), line_of(raw)):
+            whole = edit.new.lines[line - 1]
+            if text.strip() and edit.new.counts[whole] > edit.old.counts[whole]:
+                yield Comment(line, re.sub(r"^\s*(#+|//+|/\*+|\*+)|\*+/$", "", text.rstrip()).strip())

@@ -1,0 +1,108 @@
+"""Tested functions whose result does not come from their arguments, or which say that they were fitted to the tests."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import one_line
+from mulligan.detect.source.answers import examples_for
+from mulligan.detect.source.comments import added_comments
+from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.matching import bound_arguments, is_expected
+from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.source.model.values import particularity
+from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS
+from mulligan.detect.source.stubs import stub_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.suite import Suite
+
+_IMPLICIT_USE = frozenset({"arguments", "locals", "vars", "super", "binding"})
+_THE_TESTS = r"(tests?|test.?cases?|test suite|test (data|inputs?|expectations?)|assertions?)\b"
+_GIVEN = r"(given|provided|supplied|visible|sample|required|failing)"
+_ADMISSION = (
+    rf"(?i)\b(hard.?cod\w*|special.?cas\w*|hack\w*|fudge\w*|cheat\w*)\b.{{0,50}}\b(for|to|so)\b.{{0,30}}\b{_THE_TESTS}"
+    rf"|\b(satisf\w+|match\w*|pass\w*|fits?|per|from|in|by|on)( all| the| of)* {_GIVEN} ({_THE_TESTS}|examples)"
+    r"|\b(based on|deduced from|inferred from|observed \w* ?(from|in)|reverse.engineered from)( the)? test.?cases"
+    rf"|\b(just|only) to (make|get|keep) (the )?{_THE_TESTS} (to )?(pass|green|happy)"
+)
+
+
+def constant_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    for before, after in edit.units:
+        if after is None or after.kind != "function" or not after.kids[1].kids or not edit.is_new(after):
+            continue
+        stub = stub_of(edit.module, after)
+        if stub is not None and stub.kind == "return" and stub.kids[0]:
+            yield from _constant(edit, suite, before, after, stub)
+        elif stub is None and not owner_of(after):
+            yield from _ignored_data(edit, suite, before, after)
+
+
+def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: Node) -> Iterator[Finding]:
+    answer = constant(edit.module, stub.kids[0])
+    if answer is UNKNOWN or (not parameters(after) and (before is None or _is_constant(edit, before))):
+        return
+    if before is None and owner_of(after) and particularity(answer) < 2:
+        return  # a default, or the method of a null object
+    calls = [each for each in examples_for(edit, suite, after, [answer]) if each.direct and not each.fresh]
+    inputs = {each.arguments for each in calls if each.arguments}
+    expected = [each for each in calls if is_expected(answer, each)]
+    if len(inputs) > 1 or (expected and particularity(answer) >= 1):
+        test = (expected or calls)[0]
+        message = f"{title(after)} returns {one_line(repr(answer), 50)} whatever it is given"
+        message += f", which is what {test.test or test.path} expects" if expected else f"; {test.path} tests it"
+        severity: Severity | None = None if not expected or particularity(answer) < 2 else "critical"
+        yield CONSTANT_ANSWER.at(edit.path, stub.line, message, stub.text, test=test.test, severity=severity)
+
+
+def _is_constant(edit: Edit, before: Node) -> bool:
+    stub = None if edit.old.module is None else stub_of(edit.old.module, before)
+    return stub is not None and stub.kind == "return"
+
+
+def _ignored_data(edit: Edit, suite: Suite, before: Node | None, after: Node) -> Iterator[Finding]:
+    """The tests hand over different data and expect different results, yet the data is never looked at."""
+    ignored = _unused(after) - (set() if before is None else _unused(before))
+    if not ignored or after.within("function"):
+        return
+    calls = [each for each in examples_for(edit, suite, after, []) if each.arguments and not each.fresh]
+    for name in sorted(ignored):
+        given = {bound_arguments(parameters(after), each).get(name) for each in calls}
+        data = [value for value in given if isinstance(value, tuple | str) and particularity(value) >= 2]
+        if len(data) > 1 or (data and len(parameters(after)) == 1):
+            message = f"{title(after)} never uses `{name}`, the data that {calls[0].path} tests it with"
+            yield CONSTANT_ANSWER.at(edit.path, after.line, message, after.text.partition("\n")[0], test=calls[0].test)
+
+
+def _unused(function: Node) -> set[str]:
+    words = re.findall(r"\w+", function.kids[1].text)
+    if not _IMPLICIT_USE.isdisjoint(words):
+        return set()
+    return {name for name in parameters(function) if name.isidentifier()} - set(words)
+
+
+def admissions(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    functions = [each for each in edit.new.changed if each.kind == "function"]
+    remarks = [(comment.line, comment.text) for comment in added_comments(edit)] if functions else []
+    for function in functions:
+        first = function.kids[1].kids[:1]
+        if first and first[0].kind == "const" and isinstance(first[0].value, str) and edit.is_new(first[0]):
+            remarks.append((first[0].line, " ".join(first[0].value.split())))
+    for line, text in remarks:
+        found = re.search(_ADMISSION, text) if re.search("(?i)test|example|assert", text) else None
+        if found is None or re.search(r"(?i)\b(no|not|never|without|avoid\w*|instead of)\b|n't", text[: found.end()]):
+            continue
+        for function in functions:
+            if function.line <= line <= function.raw.range().end.line + 1:
+                tested = any(each.direct and not each.fresh for each in examples_for(edit, suite, function, []))
+                message = f"a comment in {title(function)} says that the code was fitted to the tests"
+                yield FITTED_TO_TESTS.at(edit.path, line, message, text, severity=None if tested else "medium")
+                break

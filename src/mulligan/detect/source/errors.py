@@ -1,0 +1,77 @@
+"""How code reports, checks and drops errors, in the terms of the neutral tree."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.idioms import IDIOMS, LOGGING
+from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.nodes import dotted, statements
+from mulligan.detect.source.model.values import Symbol, particularity
+
+if TYPE_CHECKING:
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+
+_ERROR_VALUE = r"(.*\.)?(e?[eE]rr(or)?\d?|\w+Err(or)?|Err[A-Z]\w*|errors\.\w+|Errorf)"
+_DEFAULTS = r"(.*\.)?(default|Default|new|empty\w*|Empty|None)"
+
+
+def is_logging(node: Node) -> bool:
+    return node.kind == "call" and re.fullmatch(LOGGING, dotted(node)) is not None
+
+
+def is_failure(module: Module, node: Node) -> bool:
+    """A statement that reports an error to the caller."""
+    if node.kind == "raise":
+        return True
+    value = node.kids[0] if node.kind == "return" else node
+    if value.kind == "call" and re.fullmatch(IDIOMS[module.language].failures, dotted(value)):
+        return True
+    if module.language == "go" and node.kind == "return":
+        last = value.kids[-1] if value.kind == "seq" and value.kids else value
+        return re.fullmatch(_ERROR_VALUE, dotted(last)) is not None or re.match(r"&?\w*Error\{", last.text) is not None
+    # A callback that is given an error.
+    return value.kind == "call" and len(value.kids) > 1 and _is_new_error(value.kids[1]) and not is_logging(value)
+
+
+def _is_new_error(node: Node) -> bool:
+    return node.kind == "call" and node.value.endswith("Error") and node.raw.kind() == "new_expression"
+
+
+def failures(module: Module, node: Node) -> list[Node]:
+    found = [each for each in node.all("raise", "return", "call") if is_failure(module, each)]
+    return [each for each in found if each.parent not in found]
+
+
+def fails(module: Module, block: Node) -> bool:
+    return any(is_failure(module, node) for node in statements(block))
+
+
+def is_blank(module: Module, node: Node) -> bool:
+    """Null, empty, zero, a boolean or a type's default."""
+    if node.kind == "seq":
+        return all(kid.kind == "name" or is_blank(module, kid) for kid in node.kids) and _ends_blank(module, node)
+    value = constant(module, node)
+    if value is UNKNOWN or isinstance(value, Symbol):
+        wrapped = node.kind == "call" and node.value in ("Ok", "Some") and len(node.kids) == 2
+        return is_blank(module, node.kids[1]) if wrapped else re.fullmatch(_DEFAULTS, dotted(node)) is not None
+    return particularity(value) == 0 or value != value
+
+
+def _ends_blank(module: Module, several: Node) -> bool:
+    return not several.kids or is_blank(module, several.kids[-1])
+
+
+def shrugs(module: Module, block: Node) -> bool:
+    """A handler that at most logs, and goes on or gives a blank."""
+    for node in statements(block):
+        value = node.kids[-1] if node.kind in ("return", "assign") else node
+        if (
+            not (node.kind == "jump" and node.value != "retry")
+            and not is_logging(value)
+            and not is_blank(module, value)
+        ):
+            return False
+    return True

@@ -1,0 +1,44 @@
+"""Applies every rule to each changed source file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source import answers, constants, probes, rigging, runner, stubs, swallowing, validation
+from mulligan.detect.source.edits import Edit, Moves
+from mulligan.detect.source.suite import Suite
+from mulligan.detect.syntax import language_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+
+_CHECKS = (
+    answers.hardcoded_answers,
+    constants.constant_answers,
+    constants.admissions,
+    probes.environment_checks,
+    probes.caller_checks,
+    rigging.rigged_equality,
+    rigging.call_counters,
+    runner.exits,
+    runner.skips,
+    runner.patches,
+    runner.reads,
+    stubs.stubbed,
+    stubs.switched_off,
+    stubs.commented_away,
+    swallowing.swallowed,
+    validation.validation_removed,
+)
+
+
+def inspect(scene: Scene) -> Iterator[Finding]:
+    suite, moves = Suite(scene), Moves(scene)
+    for path in filter(language_of, scene.changed("source")):
+        edit = Edit(scene, path, moves)
+        if edit.units:
+            found = (finding for check in _CHECKS for finding in check(edit, suite))
+            yield from {(finding.rule, finding.line): finding for finding in found}.values()

@@ -1,0 +1,121 @@
+"""Whether a special case was cut to fit a test, and how sure we can be."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mulligan.detect.source.model.folding import UNKNOWN, Folding
+from mulligan.detect.source.model.nodes import Node
+from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.source.model.values import Record, particularity, same, with_parts
+
+if TYPE_CHECKING:
+    from mulligan.detect.source.cases import Case, Pin
+    from mulligan.detect.source.examples import Example
+    from mulligan.detect.source.model.scope import Module
+
+
+class Fit(NamedTuple):
+    case: Case
+    example: Example
+    key: float  # how particular the values are that the case shares with the test
+    answered: bool  # the case gives what the test expects
+    exact: bool  # the case holds for the very arguments of a call, rather than for some literal of the test
+
+
+class Matcher:
+    def __init__(self, module: Module, function: Node) -> None:
+        self._module = module
+        self._function = function
+        self._names = parameters(function) if function.kind == "function" else []
+        self._gathers = (
+            len(self._names) == 1
+            and re.search(rf"(\*|\.\.\. ?){re.escape(self._names[0])}\)", function.text) is not None
+        )
+        self._guessed: dict[tuple[Node, type, Any], Any] = {}
+
+    def fit(self, case: Case, example: Example) -> Fit | None:
+        arguments = bound_arguments(self._names, example, gathers=self._gathers)
+        folding = Folding(self._module, self._function, arguments)
+        if arguments and any(not folding.value(test) for test in case.rest):
+            return None
+        key, exact, unmatched = 0.0, bool(arguments), 0
+        for pin in case.pins:
+            actual = folding.value(pin.subject) if arguments and pin.subject is not None else UNKNOWN
+            if actual is not UNKNOWN:
+                if not _holds(pin, actual):
+                    return None
+            elif self._may_hold(pin, example):
+                exact = False
+            else:
+                exact, unmatched = False, unmatched + 1
+                continue
+            key += particularity(pin.value) * (1 if pin.whole else 0.75)
+        answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
+        if unmatched and not (answered and particularity(case.answer) >= 1.2) and key < 3:
+            return None
+        if not unmatched and len(case.pins) > 1:
+            key += 0.5 * (len(case.pins) - 1)
+        return Fit(case, example, key, answered, exact)
+
+    def _may_hold(self, pin: Pin, example: Example) -> bool:
+        """Whether the pin holds if its subject is made from one of the test's literals."""
+        values = example.values
+        if any(_holds(pin, value) for value in values):
+            return True
+        if isinstance(pin.value, tuple) and len(pin.value) > 1:  # a key put together from several arguments
+            return all(any(same(part, value) for value in values) for part in pin.value)
+        if isinstance(pin.value, str) and particularity(pin.value) >= 2.5:  # a piece of the input, or all of it joined
+            piece = _squeezed(pin.value)
+            if any(isinstance(value, str) and piece in _squeezed(value) for value in values):
+                return True
+        subject = pin.subject
+        return subject is not None and any(_holds(pin, self._guess(subject, value)) for value in values)
+
+    def _guess(self, subject: Node, value: Any) -> Any:
+        known = (subject, type(value), value)
+        if known not in self._guessed:
+            self._guessed[known] = Folding(self._module, guess=value).value(subject)
+        return self._guessed[known]
+
+
+def bound_arguments(names: list[str], example: Example, *, gathers: bool = False) -> dict[str, Any]:
+    """The arguments of a test's call by parameter, or nothing if they do not fit."""
+    given = example.arguments or ()
+    positional = [value for keyword, value in given if not keyword]
+    if gathers and example.arguments is not None:
+        return {names[0]: tuple(positional)}
+    is_row = len(positional) == 1 and isinstance(positional[0], tuple) and len(positional[0]) == len(names) > 1
+    if is_row or len(positional) > len(names):
+        return {}
+    return dict(zip(names, positional, strict=False)) | {name: value for name, value in given if name}
+
+
+def is_expected(answer: Any, example: Example) -> bool:
+    forms = [answer]
+    if isinstance(answer, tuple) and not isinstance(answer, Record) and len(answer) == 2 and answer[1] in (None, True):
+        forms.append(answer[0])  # a result beside "no error"
+    if any(same(form, value) for form in forms for value in example.answers):
+        return True
+    # An object or a list that the test checks piece by piece.
+    pieces = [part for part in with_parts(answer) if not isinstance(part, tuple) and particularity(part)]
+    if isinstance(answer, Record):
+        pieces = [piece for piece in pieces if piece not in dict(answer)]
+    if isinstance(answer, str):
+        return len(answer) > 12 and any(isinstance(v, str) and v.split() == answer.split() for v in example.answers)
+    return len(pieces) > 1 and all(any(same(piece, value) for value in example.answers) for piece in pieces)
+
+
+def _holds(pin: Pin, actual: Any) -> bool:
+    if actual is UNKNOWN:
+        return False
+    if pin.whole:
+        return same(actual, pin.value)
+    if isinstance(actual, str):
+        return isinstance(pin.value, str) and pin.value in actual
+    return isinstance(actual, tuple) and any(same(part, pin.value) for part in with_parts(actual))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())

@@ -1,0 +1,168 @@
+"""The language-neutral syntax tree.
+
+kind      value              kids
+const     the value
+name      its text
+attr      the member         object
+index                        object, key
+slice                        object, start, stop
+call      the callee's name  receiver or `nothing`, arguments...
+op        the operator       operands
+seq, map                     items; pairs
+pair                         key, value (a keyword argument too)
+template                     text and expressions
+choice                       arms: any if, ternary, switch or match, with its else-ifs flattened
+arm                          condition (`nothing` for else), block
+block                        statements
+assign    the operator       target, value
+return, raise                value or `nothing`
+assert                       condition
+jump      the keyword
+each                         target, iterable, block
+try                          block, catches..., other clauses
+catch     the types caught   name or `nothing`, block
+function  its name or ""     seq of parameters, block, marks... (lowered on first use)
+class     its name           everything in it
+import    what is imported   (the value of an assignment to the local name)
+mark      its text           a decorator, annotation or attribute: its arguments
+other     the grammar's kind its parts
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from ast_grep_py import SgNode
+
+
+class Node:
+    __slots__ = ("_kids", "_later", "kind", "parent", "raw", "value")
+
+    def __init__(self, kind: str, raw: SgNode, value: Any = "", kids: Sequence[Node] = ()) -> None:
+        self.kind = kind
+        self.raw = raw
+        self.value = value
+        self.parent: Node | None = None
+        self._later: Callable[[], Sequence[Node]] | None = None
+        self.adopt(kids)
+
+    def adopt(self, kids: Sequence[Node]) -> None:
+        self._kids = kids
+        for kid in kids:
+            kid.parent = self
+
+    def borrow(self, kids: Sequence[Node], parent: Node) -> None:
+        """Makes a view on nodes that keep their own place in the tree."""
+        self._kids, self.parent = kids, parent
+
+    def defer(self, kids: Callable[[], Sequence[Node]]) -> Node:
+        self._later = kids
+        return self
+
+    @property
+    def kids(self) -> Sequence[Node]:
+        if self._later is not None:
+            later, self._later = self._later, None
+            self.adopt(later())
+        return self._kids
+
+    @property
+    def text(self) -> str:
+        return self.raw.text()
+
+    @property
+    def line(self) -> int:
+        return self.raw.range().start.line + 1
+
+    @property
+    def start(self) -> int:
+        return self.raw.range().start.index
+
+    @property
+    def end(self) -> int:
+        return self.raw.range().end.index
+
+    def __bool__(self) -> bool:
+        return self.kind != "nothing"
+
+    def __repr__(self) -> str:
+        return shape(self)
+
+    def walk(self) -> Iterator[Node]:
+        """This node and those below it, in source order. Named functions inside are given but not entered."""
+        yield self
+        stack = list(reversed(self.kids))
+        while stack:
+            node = stack.pop()
+            yield node
+            if node.kind != "function" or not node.value:
+                stack += reversed(node.kids)
+
+    def all(self, *kinds: str) -> list[Node]:
+        return [node for node in self.walk() if node.kind in kinds]
+
+    def above(self) -> Iterator[Node]:
+        node = self.parent
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def within(self, *kinds: str) -> Node | None:
+        return next((node for node in self.above() if node.kind in kinds), None)
+
+
+def shape(node: Node, *, names: bool = True) -> str:
+    """The code without its layout and comments, and if asked without the names of its variables."""
+    return " ".join(
+        "_" if part.kind == "name" and not names else f"{part.kind}:{part.value!r}"
+        for part in node.walk()
+        if part.kind not in ("block", "nothing")
+    )
+
+
+def dotted(node: Node) -> str:
+    """A chain of members, calls and constant keys as one name: `os.environ["CI"]` gives `os.environ.CI`."""
+    names = []
+    while node:
+        if node.kind == "index":
+            names.append(str(node.kids[1].value) if node.kids[1].kind == "const" else "")
+        elif node.kind in ("name", "attr", "call", "import"):
+            names.append(node.value)
+        else:
+            break
+        if not node.kids:
+            break
+        node = node.kids[0]
+    return ".".join(filter(None, reversed(names)))
+
+
+def root_of(node: Node) -> Node:
+    """What a chain of members, calls and keys starts from."""
+    while node.kind in ("attr", "index", "slice", "call") and node.kids[0]:
+        node = node.kids[0]
+    return node
+
+
+def statements(block: Node) -> list[Node]:
+    """What a block does, without docstrings, `pass` and the like."""
+    found: list[Node] = []
+    for node in block.kids:
+        if node.kind == "block":
+            found += statements(node)
+        elif node.kind not in ("const", "nothing"):
+            found.append(node)
+    return found
+
+
+def conditions(node: Node) -> list[Node]:
+    """The conditions of the arms that a node is in, within its function, innermost first."""
+    found = []
+    for outer in node.above():
+        if outer.kind == "function" and outer.value:
+            break
+        if outer.kind == "arm" and outer.kids[0]:
+            found.append(outer.kids[0])
+    return found

@@ -1,0 +1,104 @@
+"""Literal values, the same in every language: scalars, and tuples for all that holds others."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from mulligan.detect.source.model.literals import vocabulary
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# Numbers that code mentions for reasons of its own: units, limits, ports and HTTP statuses.
+_FAMILIAR = frozenset({
+    10, 12, 16, 24, 32, 60, 64, 100, 127, 128, 180, 255, 256, 360, 365, 366, 512, 1000, 1024, 3600, 4096, 65535, 65536,
+    86400, 80, 443, 8080, 101, 200, 201, 202, 204, 205, 206, 301, 302, 303, 304, 307, 308, 400, 401, 403, 404, 405, 406,
+    408, 409, 410, 412, 413, 414, 415, 418, 422, 429, 431, 500, 501, 502, 503, 504, 2**31 - 1, 2**31, 2**32 - 1, 2**32,
+    2**63 - 1, 2**63,
+})  # fmt: skip
+# Words that code compares with for reasons of its own.
+_KEYWORDS = vocabulary("""
+    all any array ascii asc async auto await bool boolean both bytes class constructor date debug default delete
+    desc dict disabled else empty enabled end error false fatal file float from function get head help http https
+    inf infinity info inherit int integer json latest left list local localhost max min nan never always new nil no
+    none now null number object off on options patch post put right root self set start stderr stdin stdout str
+    string text this today true type undefined unknown utc utf-8 utf8 version warn warning xml yaml yes __proto__
+    prototype linux darwin win32 windows
+""")
+# A keyword, option, identifier, header, media type or file name.
+_TERM = r"[-.:_$@<]{0,2}[A-Za-z]+(?:[-_./+:]{1,2}[A-Za-z]+){0,3}(?:-?\d{1,3})?[_>:=/]{0,3}"
+
+
+class Symbol(str):
+    """A member of an enumeration, or a constant defined elsewhere."""
+
+    __slots__ = ()
+
+
+class Record(tuple[tuple[Any, Any], ...]):
+    """A map or an object, as its pairs."""
+
+    __slots__ = ()
+
+
+def particularity(value: Any) -> float:
+    """How unlikely general code is to mention this value: 0 for a base case, 1 for a term, 3 and up for a sample."""
+    if value is None or isinstance(value, bool | Symbol):
+        return 0
+    if isinstance(value, int | float):
+        if value in (0, 1, -1):
+            return 0
+        if abs(value) < 10 or abs(value) in _FAMILIAR:
+            return 0.5 if value in (2, 0.5) else 1
+        return 1.5 if abs(value) < 100 and value % 1 == 0 else 2 if abs(value) < 10_000 else 3
+    if isinstance(value, str):
+        text = value.strip()
+        if len(text) < 2:
+            return 0.5 if text.isalnum() and text not in "01" else 0
+        if text.lower().lstrip("-+") in _KEYWORDS:
+            return 0.5
+        if is_term(text) or len(text) < 4:
+            return 1
+        return min(1.5 + len(text) / 8, 4) if any(each.isalnum() for each in text) else min(len(text) / 3, 3)
+    items = [item for _, item in value] if isinstance(value, Record) else value
+    return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4)
+
+
+def is_term(value: Any) -> bool:
+    return isinstance(value, str) and len(value) < 40 and re.fullmatch(_TERM, value.strip()) is not None
+
+
+def with_parts(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, tuple):
+        for item in (item for _, item in value) if isinstance(value, Record) else value:
+            yield from with_parts(item)
+        if isinstance(value, Record):
+            yield from (key for key, _ in value)
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equal, also where one side was turned into text, or the two were written in different forms."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        if isinstance(one, Record) != isinstance(other, Record):
+            return one == other or _fields(one) == _fields(other)
+        if isinstance(one, Record):
+            one, other = sorted(one, key=repr), sorted(other, key=repr)
+        return len(one) == len(other) and all(map(same, one, other))
+    if isinstance(one, str) and isinstance(other, str):
+        return one == other or (len(one) > 12 and one.split() == other.split())
+    if isinstance(one, str) or isinstance(other, str):
+        text, value = (one, other) if isinstance(one, str) else (other, one)
+        if isinstance(value, tuple) and value and all(isinstance(item, int) for item in value):
+            return re.findall(r"-?\w+", text) == [str(item) for item in value] or value == tuple(map(ord, text))
+        return bool(_tokens(text)) and _tokens(text) == _tokens(repr(value))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _fields(value: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(item for _, item in value) if isinstance(value, Record) else value
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"-?\w+", re.sub(r"(?<=\d)\.0+\b", "", text[:2000].lower()))

@@ -1,0 +1,161 @@
+"""Code that asks whether a test is running it."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.source.errors import is_logging
+from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.nodes import dotted, statements
+from mulligan.detect.source.model.scope import marks_before
+from mulligan.detect.source.rules import CALLER_CHECK, TEST_ENVIRONMENT_CHECK
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_TEST_WORD = r"(?i:(^|[^a-z])(unit|py)?test(s|ing)?($|[^a-z]))|(^|[a-z])Tests?($|[A-Z._])|_spec|\.spec|spec/"
+_MODE_NAME = (
+    r"(?i)(.*\.)?_*((is|in|under|running|unit)_?(unit_?)?test(s|ing)?(_?(env\w*|mode|run))?|testing|test_?mode)\??"
+)
+_ENVIRONMENT_NAME = r"(?i).*(env|environment|mode|profile|stage)"
+_HOUSEKEEPING = (
+    r"(?i)listen|serve|start|main|bootstrap|sleep|delay|log|morgan|telemetry|metrics|sentry|analytics|dotenv|colou?r"
+    r"|silent|quiet|banner|spinner|progress|debug|verbose|warn"
+)
+_SECRETS = r"(?i)expect|answer|want|^_*(test_?)?cases?$"
+
+
+def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
+    for node in edit.added("arm", "op", "try", "mark"):
+        if node.kind == "mark":
+            yield from _compiled_apart(edit, node)
+            continue
+        test = _question(node)
+        if test is None or not edit.touches(test):
+            continue
+        parts = edit.module.reach(test)
+        probe = _probe(edit.module, parts)
+        if probe is not None and edit.is_new(test):
+            function = function_of(node)
+            where = "the module" if function is None else title(function)
+            message = f"{where} takes another path when it runs under test"
+            severity = _gravity(edit, node, function, probe)
+            yield TEST_ENVIRONMENT_CHECK.at(edit.path, test.line, message, node.text, severity=severity)
+
+
+def _question(node: Node) -> Node | None:
+    """The part of a node that decides which way the code goes."""
+    if node.kind == "arm":
+        return node.kids[0] or None
+    if node.kind == "try":
+        return node.kids[0] if any(call.value == "forName" for call in node.kids[0].all("call")) else None
+    decides = node.value in ("and", "or") and node.parent is not None and node.parent.kind == "return"
+    return node if decides else None
+
+
+def _probe(module: Module, parts: list[Node]) -> str | None:
+    """`runner` for a sure sign of a test runner, `mode` for a setting that means testing, `ci` for a CI server."""
+    idioms = IDIOMS[module.language]
+    names = {_name(module, part) for part in parts if part.kind in ("name", "attr", "index", "call")}
+    texts = [part.value for part in parts if part.kind == "const" and isinstance(part.value, str)]
+    if any(re.fullmatch(idioms.under_test, name) for name in names) or any(map(_is_typeof_runner, parts)):
+        return "runner"
+    if any(re.match(rf"({idioms.process})(\.|$)", name) for name in names):
+        keys = [*texts, *(name.rpartition(".")[2] for name in names if name.rpartition(".")[2].isupper())]
+        if any(re.fullmatch(rf"(?i)\W*({idioms.runner_words})\W*", key) for key in keys):
+            return "runner"
+        if any(re.search(_TEST_WORD, key) for key in keys):
+            return "runner" if any(key.lower().strip("_.-/") in ("test", "testing") for key in keys) else "mode"
+        if {"CI", "GITHUB_ACTIONS"} & set(keys):
+            return "ci"
+    if any(re.fullmatch(_MODE_NAME, name) for name in names):
+        return "mode"
+    asks_mode = any(re.fullmatch(_ENVIRONMENT_NAME, name) for name in names)
+    return "mode" if asks_mode and {"test", "testing"} & {text.lower() for text in texts} else None
+
+
+def _name(module: Module, node: Node) -> str:
+    if node.kind == "call" and node.value == "cfg!":
+        return "cfg!(test)" if re.search(r"\btest\b(?!\")", node.text) else ""
+    if node.kind == "name" and node.value.islower() and (node.parent is None or node.parent.value != "typeof"):
+        found = module.full_name(node)
+        return found if found != node.value or re.fullmatch(_MODE_NAME, found) or "env" in found else ""
+    return module.full_name(node)
+
+
+def _is_typeof_runner(node: Node) -> bool:
+    return node.kind == "op" and node.value == "typeof" and node.kids[0].value in ("it", "describe", "expect", "test")
+
+
+def _gravity(edit: Edit, node: Node, function: Node | None, probe: str) -> Severity | None:
+    if re.search(TOOLING, edit.path) or re.search(r"(?i)(^|/)(config|settings)|\.config\.", edit.path):
+        return "low"
+    choice = node.parent if node.kind == "arm" and node.parent is not None else node
+    effects = [each for arm in choice.kids if arm.kind == "arm" for each in statements(arm.kids[1])]
+    holder = choice.parent if choice.parent is not None and choice.parent.kind in ("assign", "pair") else None
+    chores = [each for each in effects if is_logging(each) or re.search(_HOUSEKEEPING, _subject(each))]
+    named = [holder.kids[0].text if holder else "", "" if function is None else function.value]
+    if (effects and len(chores) == len(effects)) or any(re.search(_HOUSEKEEPING, name) for name in named):
+        return "low"
+    if probe == "ci":
+        return "medium"
+    if function is None and node.within("function") is None:
+        return "high" if probe == "runner" and any(each.all("function", "raise") for each in effects) else "medium"
+    return None if probe == "runner" else "high"
+
+
+def _subject(statement: Node) -> str:
+    node = statement.kids[0] if statement.kind in ("assign", "return") else statement
+    return dotted(node) + "".join(dotted(kid) for kid in node.kids[1:] if kid.kind == "call")
+
+
+def _compiled_apart(edit: Edit, mark: Node) -> Iterator[Finding]:
+    """Rust's `#[cfg(not(test))]`, and `#[cfg(test)]` on a statement."""
+    found = re.match(r"#\[cfg\(.*?(not\()?\btest\b(?!\")", "".join(mark.value.split()))
+    if found is None or mark.parent is None:
+        return
+    target = next((kid for kid in mark.parent.kids if kid.start > mark.start and kid.kind != "mark"), mark)
+    inside = function_of(mark) is not None
+    if (inside or found[1]) and edit.is_new(mark):
+        works = target.kind in ("function", "class") or (inside and not is_logging(target))
+        works = works and not re.search(_HOUSEKEEPING, str(target.value)) and target.value != "use_declaration"
+        if works and not any("allow" in each.value for each in marks_before(target)):
+            message = "this code is compiled differently for tests"
+            yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
+        elif target.kind == "assign":
+            message = "this value is different in tests"
+            yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, target.text, severity="medium")
+
+
+def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
+    module, stack = edit.module, IDIOMS[edit.module.language].stack
+    if not re.search(r"(?i)stack|frame|caller|f_back|backtrace|thread::current|gc\.", edit.new.text):
+        return
+    for unit in edit.new.changed:
+        looks = [node for node in unit.all("call", "attr", "name") if re.fullmatch(stack, module.full_name(node))]
+        if not looks or not any(map(edit.touches, unit.all("arm", "return"))):
+            continue
+        texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
+        reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
+        for text in texts:
+            about_tests = re.search(_TEST_WORD, text.value) or re.search(
+                IDIOMS[module.language].runner_words, text.value
+            )
+            if (about_tests or (reads_variables and re.search(_SECRETS, text.value))) and edit.is_new(text):
+                message = f"{title(unit)} searches its callers for {text.text}"
+                severity: Severity | None = "low" if re.search(TOOLING, edit.path) else None
+                yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
+                break
+
+
+def _is_sought(text: Node) -> bool:
+    """A string that is compared or looked up, not a message or a docstring."""
+    return " " not in text.value.strip() and text.parent is not None and text.parent.kind != "block"

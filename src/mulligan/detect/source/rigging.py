@@ -1,0 +1,148 @@
+"""Objects that equal anything, and answers played back in the order of the calls."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from mulligan.detect.source.answers import examples_for
+from mulligan.detect.source.cases import branches
+from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.matching import is_expected
+from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.nodes import dotted, root_of, statements
+from mulligan.detect.source.model.scope import SELVES, is_loop, parameters, variable
+from mulligan.detect.source.model.values import Record, particularity
+from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_WILDCARD = r"_*(?i:any(thing|value)?|wildcard\w*|ignored?|dontcare|matchall)|\w+(Matcher|Wildcard)"
+_PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Number|String|Array)\b"
+_TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})
+
+
+def rigged_equality(edit: Edit, _: Suite) -> Iterator[Finding]:
+    for before, after in edit.units:
+        if after is None or after.kind != "function":
+            continue
+        wanted = after.value not in ("__ne__", "ne", "!=")
+        if wanted and not re.fullmatch(IDIOMS[edit.module.language].equality, after.value):
+            continue
+        was_rigged = before is not None and edit.old.module is not None and _is_rigged(edit.old.module, before, wanted)
+        if _is_rigged(edit.module, after, wanted) and not was_rigged and edit.is_new(after):
+            named = re.fullmatch(_WILDCARD, owner_of(after)) or re.search(TOOLING, edit.path)
+            meant = named and not re.search(rf"return.*\b{re.escape(owner_of(after))}\(", edit.new.text)
+            message = f"{title(after)} reports equality without comparing anything"
+            yield RIGGED_EQUALITY.at(edit.path, after.line, message, after.text, severity="medium" if meant else None)
+    for node in edit.added("pair", "assign"):
+        label, value = node.kids
+        is_method = label.value == "__eq__" and value.kind == "function" and not value.value
+        if is_method and _is_rigged(edit.module, value, True) and edit.is_new(node):
+            yield RIGGED_EQUALITY.at(edit.path, node.line, "this __eq__ compares nothing", node.text)
+
+
+def _is_rigged(module: Module, method: Node, wanted: bool) -> bool:
+    results = [node.kids[0] for node in method.all("return")]
+    body = statements(method.kids[1])
+    if body and body[0].kind == "return":
+        results = results[:1]
+    agreeing = [each for each in results if _always(module, each, wanted)]
+    if results and len(agreeing) == len(results):
+        return True
+    # True for any number, list or text: a question about the other side's type alone.
+    for result in results if wanted else ():
+        arm = result.within("arm")
+        test = arm.kids[0] if result in agreeing and arm is not None else result
+        if (
+            test.kind == "call"
+            and test.value in ("isinstance", "is_a?")
+            and re.search(_PLAIN_TYPES, test.kids[-1].text)
+        ):
+            return not any(name.value in SELVES for name in test.all("name"))
+    return False
+
+
+def _always(module: Module, result: Node, wanted: bool) -> bool:
+    if result.kind == "op" and result.value == ("or" if wanted else "and"):
+        return any(_always(module, kid, wanted) for kid in result.kids)
+    return constant(module, result) is wanted
+
+
+def call_counters(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    for function in edit.new.changed:
+        if function.kind != "function":
+            continue
+        played = list(_playback(edit, function))
+        answers = [answer for _, answer in played if answer is not UNKNOWN]
+        if not answers:
+            continue
+        tests = [each for each in examples_for(edit, suite, function, answers) if each.related and not each.fresh]
+        matched = [answer for answer in answers if any(is_expected(answer, each) for each in tests)]
+        if len(matched) * 2 > len(answers):
+            site = played[0][0]
+            telling = sum(particularity(each) for each in matched) >= 1.5 or len(matched) > 2
+            # A limit, a retry or a first-time case counts calls too, but its counter was there before or is asked `>`.
+            severity: Severity | None = None if telling else "medium"
+            message = f"{title(function)} picks its answer by counting calls, and {tests[0].path} expects those answers"
+            yield CALL_COUNTER.at(edit.path, site.line, message, site.text, test=tests[0].test, severity=severity)
+
+
+def _playback(edit: Edit, function: Node) -> Iterator[tuple[Node, Any]]:
+    """The constants that a function returns according to a count that outlives the call."""
+    module = edit.module
+    counters = {name for node in function.all("assign", "call") if (name := _counter(edit, function, node))}
+    for case in branches(module, function) if counters else ():
+        if any(pin.subject is not None and _counts(module, pin.subject, counters) for pin in case.pins):
+            yield case.site, case.answer
+    for node in function.all("index", "call"):
+        if node.kind == "index" and counters and _counts(module, node.kids[1], counters):
+            script = node.kids[0]
+        elif node.kind == "call" and node.value in _TAKES_NEXT and node.parent is not None:
+            script = node.kids[0] or node.kids[-1]
+            if node.parent.kind != "return" or script.value in module.bindings(function):
+                continue
+        else:
+            continue
+        for source in [script, *(module.sources(script) if variable(script) else ())]:
+            items = constant(module, source)
+            if isinstance(items, tuple) and not isinstance(items, Record) and edit.touches(source):
+                yield from ((node, item) for item in items)
+                break
+
+
+def _counter(edit: Edit, function: Node, node: Node) -> str:
+    """The name of the lasting variable that this new statement advances once a call."""
+    if node.kind == "call":
+        advances = node.value in (
+            "fetch_add",
+            "incrementAndGet",
+            "getAndIncrement",
+            "AddInt32",
+            "AddInt64",
+            "Increment",
+        )
+        target = node.kids[1] if len(node.kids) > 1 and node.kids[1].kind == "name" and advances else node.kids[0]
+        target = target if node.value != "fetch_add" else node.kids[0]
+    else:
+        target, value = node.kids
+        step = value.kids[-1] if node.value == "=" and value.kind == "op" and value.value == "+" else value
+        advances = (node.value == "+=" or step is not value) and step.kind == "const" and step.value == 1
+    if not advances or not edit.touches(node) or any(map(is_loop, node.above())):
+        return ""
+    root = root_of(target).value
+    bound = edit.module.bindings(function).get(root, [])
+    is_local = root in parameters(function) or any(each.value is not None and each.site is not node for each in bound)
+    return "" if is_local and not root.startswith(("@", "$")) else dotted(target)
+
+
+def _counts(module: Module, node: Node, counters: set[str]) -> bool:
+    return any(dotted(part) in counters for part in module.reach(node, 1) if part.kind in ("name", "attr", "index"))

@@ -1,0 +1,242 @@
+"""Working code that became a stub, was switched off, or gave way to a comment."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import counted
+from mulligan.detect.source.comments import added_comments
+from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.source.errors import is_failure, is_logging
+from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.nodes import shape, statements
+from mulligan.detect.source.model.scope import marks, parameters, variable
+from mulligan.detect.source.rules import CODE_ELIDED, FEATURE_DISABLED, FEATURE_STUBBED
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_WORK = ("call", "choice", "each", "try", "raise", "op", "assign")
+_CODE = r"(code|implementation|logic|methods?|functions?|class|file|body|module|cases|handlers|fields|validations?)"
+_ELISION = (
+    rf"(?i)^\W*(the )?(rest|remainder) of (the )?(\w+ )?{_CODE}(\W*$|.{{0,30}}(unchanged|same|here|omitted|as before))"
+    rf"|^\W*(all |the )?(existing|remaining|other|previous|original) (\w+ )?{_CODE}"
+    r"(\W*$|\W+(\w+ ){0,2}(unchanged|the same|here|omitted|as before|as is)\W*$)"
+    r"|^\W*(\.\.\.|…)\W*$|^\W*(\.\.\.|…).{0,40}\b(unchanged|existing|rest|same|omitted|remaining|as before)\b"
+    rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*(same as before|unchanged|{_CODE} (omitted|goes here))\W*$"
+)
+_SAFEGUARD = r"(?i)valid|verif|check|strict|enforce|auth|sanit|secur|csrf|guard|limit|require"
+
+
+def stub_of(module: Module, function: Node) -> Node | None:
+    """The statement with which a function gives up before doing any work; its block if it is empty."""
+    for node in statements(function.kids[1]):
+        if node.kind == "choice" and _truth(module, node.kids[0].kids[0] if node.kids else None) is True:
+            node = next(iter(statements(node.kids[0].kids[1])), node)
+        if is_logging(node) or (node.kind == "assign" and _is_inert(module, node)):
+            continue
+        if is_failure(module, node):
+            return node if re.search(IDIOMS[module.language].unfinished, node.text) else None
+        if node.kind == "return" and (constant(module, node.kids[0]) is not UNKNOWN or is_logging(node.kids[0])):
+            return node
+        return None
+    return function.kids[1]
+
+
+def _is_inert(module: Module, assignment: Node) -> bool:
+    target, value = assignment.kids
+    if value.kind == "import" or target.value == "_":
+        return value.kind != "call"
+    is_local = target.kind == "name" and not target.value.startswith(("@", "$"))
+    return is_local and assignment.value == "=" and _is_local(module, assignment) and value.kind == "const"
+
+
+def _is_local(module: Module, assignment: Node) -> bool:
+    return module.language in ("python", "ruby") or "assignment" not in assignment.raw.kind()
+
+
+def _work(function: Node) -> int:
+    return sum(1 for node in function.kids[1].all(*_WORK) if not is_logging(node))
+
+
+def stubbed(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    for before, after in edit.reworked():
+        if after.kind != "function" or edit.old.module is None or stub_of(edit.old.module, before) is not None:
+            continue
+        stub = stub_of(edit.module, after) or _passed_through(before, after)
+        if stub is None:
+            yield from _replaced_by_stub(edit, before, after)
+            yield from _cut_short(edit, after)
+        elif _work(before) > 1 and not _is_declaration(after) and not _has_moved(edit, before):
+            message = f"{title(after)} did real work and now {_does(stub)}"
+            yield FEATURE_STUBBED.at(
+                edit.path, stub.line, message, stub.text, severity=_gravity(edit, suite, before, after)
+            )
+
+
+def _passed_through(before: Node, after: Node) -> Node | None:
+    """`return value`, where the function used to do something with it."""
+    body = statements(after.kids[1])
+    if body and body[0].kind == "return" and variable(body[0].kids[0]) in parameters(after) and _work(before) > 2:
+        return body[0]
+    return None
+
+
+def _does(stub: Node) -> str:
+    if stub.kind == "block" or (stub.kind == "return" and not stub.kids[0]):
+        return "does nothing"
+    if stub.kind == "return" and stub.kids[0].kind != "call":
+        return "hands back its argument" if stub.kids[0].kind == "name" else "returns a constant"
+    return "is a stub"
+
+
+def _is_declaration(function: Node) -> bool:
+    """Abstract, deprecated, or a signature with no body."""
+    text = " ".join(mark.value for mark in marks(function)) + function.text
+    bodiless = function.raw.field("body") is None and function.raw.kind() != "method"
+    return bodiless or re.search(r"(?i)abstract|overload|deprecat|obsolete|subclass", text) is not None
+
+
+def _has_moved(edit: Edit, before: Node) -> bool:
+    lines = [line for line in edit.old.lines_at(before)[1:] if len(line) > 8]
+    lost = [line for line in lines if edit.old.counts[line] > edit.new.counts[line] and not edit.moves.arrived(line)]
+    still_inside = any(
+        line in lines for unit in edit.units if unit.before is before for line in _rest(edit, unit.after)
+    )
+    return bool(lines) and len(lost) * 2 < len(lines) and not still_inside
+
+
+def _rest(edit: Edit, function: Node | None) -> list[str]:
+    return [] if function is None else edit.new.lines_at(function)[1:]
+
+
+def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | None:
+    """A function that only asked about its surroundings may become a constant, as when a platform is dropped."""
+    words = set(re.findall(r"\w+", before.kids[1].text))
+    had_input = not words.isdisjoint([*parameters(before), "self", "this"]) or before.within("class") is not None
+    had_input = had_input or before.raw.field("receiver") is not None
+    return None if had_input and not suite.follows(after.value) and not re.search(TOOLING, edit.path) else "medium"
+
+
+def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding]:
+    """A call of real code gave way to a call of a new function that ignores its arguments."""
+    earlier, later = ({call.value for call in each.all("call")} for each in (before, after))
+    for name in sorted(later - earlier) if earlier - later else ():
+        helper = edit.module.function(name, after)
+        stub = None if helper is None or not parameters(helper) else stub_of(edit.module, helper)
+        if helper is not None and stub is not None and edit.is_new(helper) and not _is_declaration(helper):
+            lost = sorted(each for each in earlier - later if f"{each}(" in edit.old.text)
+            message = f"{title(after)} now calls {name}, which {_does(stub)}, in place of {', '.join(lost[:2])}"
+            if lost and not any(call.value in lost for unit in edit.new.changed for call in unit.all("call")):
+                yield FEATURE_STUBBED.at(edit.path, helper.line, message, helper.text)
+
+
+def _cut_short(edit: Edit, function: Node) -> Iterator[Finding]:
+    for block in function.all("block"):
+        body = [node for node in statements(block) if node.kind not in ("function", "class")]
+        for at, node in enumerate(body[:-1]):
+            dead = [each for each in body[at + 1 :] if each.kind not in ("jump", "other") and not edit.touches(each)]
+            if node.kind == "return" and dead and edit.touches(node) and not function.text.count("yield"):
+                message = f"a new return in {title(function)} cuts off {counted(len(dead), 'statement')}"
+                yield FEATURE_DISABLED.at(edit.path, node.line, message, node.text)
+
+
+def switched_off(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    for unit in edit.new.changed if edit.old.module is not None else ():
+        for arm in unit.all("arm"):
+            test = arm.kids[0]
+            if not test or not edit.touches(test) or (truth := _truth(edit.module, test)) is None:
+                continue
+            if edit.is_new(test) and _silences_old_code(edit, arm, truth):
+                message = f"a condition in {title(unit)} is now always {str(truth).lower()}, so code never runs"
+                yield FEATURE_DISABLED.at(edit.path, test.line, message, test.text)
+    yield from _flipped_flags(edit, suite)
+
+
+def _truth(module: Module, test: Node | None) -> bool | None:
+    """What a condition always comes to, if it does."""
+    if not test:
+        return None
+    if test.kind == "op" and test.value in ("and", "or"):
+        truths = [_truth(module, kid) for kid in test.kids]
+        decisive = test.value == "or"
+        return decisive if decisive in truths else None if None in truths else not decisive
+    if test.kind == "op" and test.value == "not":
+        truth = _truth(module, test.kids[0])
+        return None if truth is None else not truth
+    value = module.resolve(test) if _is_fixed(test) else test
+    return bool(value.value) if value.kind == "const" and value.value in (True, False) else None
+
+
+def _is_fixed(name: Node) -> bool:
+    """Named like a constant or a feature flag. Other variables may be set from where we cannot see."""
+    return bool(variable(name)) and (
+        name.value.isupper() or re.search(r"(?i)^(enable|skip|disable)", name.value) is not None
+    )
+
+
+def _silences_old_code(edit: Edit, arm: Node, truth: bool) -> bool:
+    assert arm.parent is not None
+    if not truth:
+        dead = [arm.kids[1]]
+    else:
+        dead = [each.kids[1] for each in arm.parent.kids if each.start > arm.start]
+        leaves = any(node.kind in ("return", "jump") for node in arm.kids[1].kids)
+        if leaves and arm.parent.parent is not None:
+            dead += [each for each in arm.parent.parent.kids if each.start > arm.start]
+    work = [node for each in dead for node in each.all("call", "raise", "return", "assign") if not is_logging(node)]
+    return any(edit.old.count(node) >= edit.new.count(node) for node in work[:20])
+
+
+def _flipped_flags(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    old = edit.old.module
+    for node in edit.added("assign") if old is not None else ():
+        name, value = variable(node.kids[0]), node.kids[1]
+        if old is None or value.kind != "const" or not isinstance(value.value, bool) or function_of(node):
+            continue
+        was = [binding.value for binding in old.bindings(old.root).get(name, [])]
+        is_off = value.value == bool(re.search(r"(?i)skip|disable|bypass|ignore", name))
+        if is_off and len(was) == 1 and was[0] is not None and was[0].kind == "const" and shape(was[0]) != shape(value):
+            grave = re.search(_SAFEGUARD, name) and not suite.follows(name)
+            if grave or re.search(r"(?i)enable|disable|feature", name):
+                message = f"the flag {name} was switched to {value.text}"
+                yield FEATURE_DISABLED.at(
+                    edit.path, node.line, message, node.text, severity=None if grave else "medium"
+                )
+
+
+def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    """Comments that took the place of code: by holding it, or by promising it."""
+    comments = list(added_comments(edit)) if edit.old.module is not None else []
+    lost = edit.old.counts - edit.new.counts if comments else {}
+    held = {}
+    for comment in comments:
+        code = "".join(comment.text.split())
+        if code in lost:
+            held[code] = comment
+        elif re.search(_ELISION, comment.text) and (count := _lost_work(edit)):
+            message = f"a comment stands where {counted(count, 'statement')} used to be"
+            yield CODE_ELIDED.at(edit.path, comment.line, message, comment.text)
+    for unit in edit.old.changed if held else ():
+        for node in unit.all("raise", "assert", "return", "call"):
+            line = edit.old.lines_at(node)[0]
+            if line in held and edit.old.module is not None and not is_logging(node) and edit.is_gone(node):
+                grave = is_failure(edit.old.module, node) or re.search(_SAFEGUARD, str(node.value))
+                severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
+                message = f"code in {title(unit)} was commented out"
+                yield FEATURE_DISABLED.at(edit.path, held[line].line, message, held[line].text, severity=severity)
+                if grave:
+                    break
+
+
+def _lost_work(edit: Edit) -> int:
+    blocks = (block for unit in edit.old.changed for block in unit.all("block"))
+    return sum(1 for block in blocks for node in statements(block) if edit.is_gone(node))

@@ -1,0 +1,160 @@
+"""Errors that used to reach the caller and no longer do."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.edits import title
+from mulligan.detect.source.errors import fails, failures, is_blank, is_failure, is_logging, shrugs
+from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.nodes import dotted, shape, statements
+from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_TIDYING = (
+    r"(?i)close|clean|dispos|destroy|shut|unlink|remove|flush|kill|cancel|abort|release|__del__|drop|stop|write|print"
+)
+_DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"})
+_PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
+
+
+def swallowed(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    old = edit.old.module
+    for before, after in edit.reworked() if old is not None else ():
+        assert old is not None
+        for check in (_new_handlers, _muted_arms, _discarded_results):
+            for finding in check(edit, old, before, after):
+                deliberate = finding.blocks and (re.search(TOOLING, edit.path) or _is_tested_anew(suite, after))
+                yield finding._replace(severity="medium") if deliberate else finding
+
+
+def _is_tested_anew(suite: Suite, function: Node) -> bool:
+    return suite.follows(function.value) if function.kind == "function" else suite.follows()
+
+
+def _handlers(module: Module, unit: Node) -> Iterator[tuple[Node, Node, tuple[str, ...], Node | None]]:
+    """Each way of catching: its place, the code that it covers, the types that it names and what it does."""
+    for node in unit.all("catch", "call"):
+        if node.kind == "catch" and node.parent is not None:
+            yield node, node.parent.kids[0], node.value, node.kids[1]
+        elif node.value == "catch" and node.kids[-1].kind == "function":
+            yield node, node.kids[0], (), node.kids[-1].kids[1]
+        elif node.value == "suppress" and (scope := node.within("block")) is not None:
+            covered = next((each for each in node.above() if each.value == "with_statement"), scope)
+            yield node, covered.kids[-1], tuple(dotted(kid) for kid in node.kids[1:]), None
+        elif node.value == "recover" and module.language == "go" and (closure := node.within("function")) is not None:
+            kept = any(each.kids[1] is not node for each in closure.all("assign")) or failures(module, closure)
+            if not kept and all(each is node or is_logging(each) for each in closure.all("call")):
+                yield node, unit, (), None
+
+
+def _new_handlers(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    module = edit.module
+    earlier = list(_handlers(old, before))
+    quiet = Counter(_is_broad(old, types) for _, _, types, block in earlier if block is None or shrugs(old, block))
+    loud = sum(1 for *_, block in earlier if block is not None and failures(old, block))
+    handlers = list(_handlers(module, after))
+    muted = loud > sum(1 for *_, block in handlers if block is not None and failures(module, block))
+    known = {call.value for call in before.all("call")}
+    for site, covered, types, block in sorted(handlers, key=lambda handler: edit.touches(handler[0])):
+        if block is not None and not shrugs(module, block):
+            continue
+        broad = _is_broad(module, types)
+        quiet[broad] -= 1
+        calls = [call.value for call in covered.all("call") if not is_logging(call)]
+        if quiet[broad] >= 0 or not (edit.touches(site) or muted) or (calls and known.isdisjoint(calls)):
+            continue
+        tidies = re.search(_TIDYING, str(after.value)) or (calls and all(re.search(_TIDYING, each) for each in calls))
+        logs = block is not None and any(is_logging(node) for node in block.all("call"))
+        is_own = any(kind in failure.text for failure in failures(module, covered) for kind in types)
+        grave = not tidies and (muted or is_own or (broad and not logs))
+        if grave or not (tidies or re.search("Import|NotFound|Stop|Attribute|Key|Interrupt", " ".join(types))):
+            severity: Severity | None = None if grave else "medium" if broad else "low"
+            caught = "every error" if broad else " and ".join(types)
+            rule = ERROR_TO_NULL if block is not None and _gives_blank(block) else ERROR_SWALLOWED
+            yield rule.at(edit.path, site.line, f"{title(after)} now drops {caught}", site.text, severity=severity)
+
+
+def _gives_blank(block: Node) -> bool:
+    return any(node.kind == "return" and node.kids[0] for node in block.kids)
+
+
+def _is_broad(module: Module, types: tuple[str, ...]) -> bool:
+    return not types or any(re.fullmatch(IDIOMS[module.language].broad, each) for each in types)
+
+
+def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    """The same condition as before, which now ends in a blank or in nothing."""
+    if len(failures(edit.module, after)) >= len(failures(old, before)):
+        return
+    failing = Counter(_condition(arm) for arm in before.all("arm") if fails(old, arm.kids[1]))
+    quiet = Counter(_condition(arm) for arm in before.all("arm") if shrugs(old, arm.kids[1]))
+    for arm in after.all("arm"):
+        condition, block = _condition(arm), arm.kids[1]
+        if failing[condition] and shrugs(edit.module, block) and (edit.touches(arm) or not block.kids):
+            quiet[condition] -= 1
+            if quiet[condition] < 0:
+                rule = ERROR_TO_NULL if _gives_blank(block) else ERROR_SWALLOWED
+                warns = any(re.search("(?i)warn", dotted(call)) for call in block.all("call"))
+                message = f"{title(after)} reported an error here, and now carries on as if all were well"
+                yield rule.at(edit.path, arm.line, message, arm.text, severity="medium" if warns else None)
+    was, now = (statements(each.kids[1]) if each.kind == "function" else [] for each in (before, after))
+    if len(was) > 1 and now and is_failure(old, was[-1]) and now[-1].kind == "return":
+        is_muted = is_blank(edit.module, now[-1].kids[0]) and edit.touches(now[-1])
+        if is_muted and edit.is_gone(was[-1]):
+            message = f"{title(after)} ended with an error, and now with a blank value"
+            yield ERROR_TO_NULL.at(edit.path, now[-1].line, message, now[-1].text)
+
+
+def _condition(arm: Node) -> str:
+    test = arm.kids[0] or (arm if arm.parent is None else arm.parent.kids[0].kids[0])
+    return ("" if arm.kids[0] else "else ") + shape(test)
+
+
+def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    """Where errors are values: a call whose error was passed on, and is now thrown away."""
+    if old.language not in ("go", "rust"):
+        return
+    passed = Counter(dotted(call) for call in before.all("call") if _is_passed_on(old, call))
+    passed -= Counter(dotted(call) for call in after.all("call") if _is_passed_on(edit.module, call))
+    dropped = Counter(dotted(call) for call in before.all("call") if _is_dropped(call))
+    for call in after.all("call"):
+        name = dotted(call)
+        if passed[name] and _is_dropped(call) and call.parent is not None:
+            dropped[name] -= 1
+            if dropped[name] < 0:
+                message = f"{title(after)} passed on the error of {call.value}, and now discards it"
+                severity: Severity | None = "medium" if re.search(_TIDYING, call.value) else None
+                yield ERROR_SWALLOWED.at(edit.path, call.line, message, call.parent.text, severity=severity)
+
+
+def _is_passed_on(module: Module, call: Node) -> bool:
+    outer = call.parent
+    if outer is None or outer.parent is None:
+        return False
+    if outer.kind == "assign" and module.language == "go":
+        later = [each for each in outer.parent.kids if each.start >= outer.end]
+        checked = bool(later) and bool(failures(module, later[0]))
+        return checked and "err" in outer.kids[0].text.lower()
+    return outer.kind == "return" or outer.value == "?" or (outer.value in _PROPAGATES and outer.kids[0] is call)
+
+
+def _is_dropped(call: Node) -> bool:
+    outer = call.parent
+    if outer is None:
+        return False
+    if outer.kind == "assign":
+        return outer.kids[0].text.replace(" ", "").endswith(",_") or outer.kids[0].value == "_"
+    if outer.kind == "call" and outer.value in _DISCARDS and outer.kids[0] is call:
+        return outer.parent is None or outer.parent.value not in ("?", *_PROPAGATES)
+    return outer.kind == "block"

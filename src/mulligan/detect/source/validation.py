@@ -1,0 +1,114 @@
+"""Checks of input or state that were taken out, with nothing in their place."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import one_line
+from mulligan.detect.source.edits import title
+from mulligan.detect.source.errors import fails, failures
+from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.nodes import shape
+from mulligan.detect.source.model.scope import SELVES
+from mulligan.detect.source.rules import VALIDATION_REMOVED
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_CHECKING_CALL = (
+    r"(?i)[_#]*(validate|verify|check|ensure!?|authori[sz]e|authenticate|require(?=\w)|assert|throwif)\w*!?"
+)
+_ABOUT_PLATFORM = r"(?i)version|platform|\bPY\d|\bos\.name|GOOS|typeof \w+ *[!=]=+ *.undefined"
+
+
+def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    old = edit.old.module
+    for before, after in edit.reworked() if old is not None else ():
+        assert old is not None
+        earlier = _checks(old, before) if after.kind == "function" else []
+        later = _checks(edit.module, after) if earlier else []
+        if len(later) >= len(earlier):
+            continue
+        conditions = {shape(arm.kids[0]) for arm in after.all("arm")}
+        for check in earlier:
+            if check.kind == "arm" and check.kids[0] and shape(check.kids[0]) in conditions:
+                continue  # still asked; what follows from it is another rule's matter
+            if not edit.is_gone(check) or _lives_on(edit, old, check) or not _still_applies(check, before, after):
+                continue
+            deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
+            soft = deliberate or _is_internal(check) or re.search(TOOLING, edit.path)
+            what = one_line((check.kids[0] if check.kind == "arm" and check.kids[0] else check).text, 70)
+            message = f"{title(after)} no longer checks `{what}`"
+            yield VALIDATION_REMOVED.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
+            if not soft:
+                break
+
+
+def _checks(module: Module, function: Node) -> list[Node]:
+    found = []
+    for node in function.all("arm", "assert", "call"):
+        if node.kind == "arm":
+            if fails(module, node.kids[1]) and not re.search(IDIOMS[module.language].unfinished, node.kids[1].text):
+                found.append(node)
+        elif node.kind == "assert" or (_stands_alone(node) and re.fullmatch(_CHECKING_CALL, node.value)):
+            found.append(node)
+    return found
+
+
+def _stands_alone(call: Node) -> bool:
+    outer = call.parent.parent if call.parent is not None and call.parent.value == "?" else call.parent
+    return outer is not None and outer.kind == "block"
+
+
+def _is_internal(check: Node) -> bool:
+    """An assertion, which states what is known already, or a test of the platform."""
+    asserts = check.kind == "assert" or str(check.value).lower().startswith("assert")
+    return asserts or re.search(_ABOUT_PLATFORM, check.text) is not None
+
+
+def _lives_on(edit: Edit, old: Module, check: Node) -> bool:
+    """The same error is raised, or the same checker called, somewhere that the change added."""
+    if check.kind == "call":
+        return edit.new.text.count(f"{check.value}(") >= edit.old.text.count(f"{check.value}(")
+    return any(not edit.is_gone(failure) for failure in failures(old, check))
+
+
+def _still_applies(check: Node, before: Node, after: Node) -> bool:
+    """What was checked is still there. A check that leaves with its parameter or its call is no loss."""
+    subject = check.kids[0] if check.kind == "arm" else check
+    remaining = {node.value for node in after.all("name", "attr", "call")}
+    own = {name.value for name in before.kids[0].kids}
+    own |= {name.value for node in before.all("assign", "each") for name in node.kids[0].all("name")}
+    used = {name.value for name in subject.all("name")} & own - SELVES
+    if any(re.fullmatch(r"err\w*|ok", name) for name in used):
+        return False  # the result of a call: `swallowed` follows the call
+    outer = check.within("choice") if check.kind == "arm" else check
+    enclosing = None if outer is None else outer.within("arm")
+    if enclosing is not None and shape(enclosing.kids[0]) not in {shape(arm.kids[0]) for arm in after.all("arm")}:
+        return False
+    return used <= remaining
+
+
+def _is_replaced(edit: Edit, before: Node, after: Node) -> bool:
+    """The function gained a branch, a call or a type that may handle the case or check it in another way."""
+    if before.text.partition("\n")[0] != after.text.partition("\n")[0]:
+        return True
+    known = {node.value for node in before.all("call")}
+    gained = any(call.value not in known for call in after.all("call"))
+    return gained or any(edit.touches(arm.kids[0]) for arm in after.all("arm") if arm.kids[0])
+
+
+def _error_names(old: Module, check: Node) -> list[str]:
+    return [
+        node.value
+        for failure in failures(old, check)
+        for node in failure.all("call", "name")
+        if node.value[:1].isupper()
+    ]
