@@ -177,6 +177,13 @@ def test_spending_stops_in_mid_run(agent):
 
 
 @only("claude")
+def test_extra_arguments_add_to_the_presets_but_cannot_lift_the_spend_cap(agent):
+    agent.model.script(*(shell(f"python -c 'print({number} * 1111)'") for number in range(1, 5)), hang())
+    report = agent.report("fix it", "--allowedTools", "WebFetch", "--max-budget-usd=100", max_cost=0.01)
+    assert report.ended == "cost" and "1111" in agent.model.told
+
+
+@only("claude")
 def test_a_background_task_is_waited_for_past_the_first_result(agent, monkeypatch):
     late = call("Bash", command="sleep 3; echo done > late.txt", run_in_background=True)
     agent.model.script(late, say("Waiting."), say("Finished."))

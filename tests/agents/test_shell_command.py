@@ -173,3 +173,10 @@ def test_a_flood_of_output_takes_bounded_memory_and_progress(run):
     assert report.message.endswith("end") and len(report.message) <= 4000
     assert peak < 5_000_000
     assert len(progress) <= 201 + 10 * report.seconds
+
+
+def test_a_private_key_is_not_shown_line_by_line(run):
+    key = "\n".join(["-----BEGIN PRIVATE KEY-----", "c2VjcmV0", "-----END PRIVATE KEY-----", "after"])
+    progress = []
+    report = run('echo "$SAID"', env={"SAID": key}, on_progress=progress.append)
+    assert "c2VjcmV0" not in repr((report, progress)) and progress[-1] == "after"

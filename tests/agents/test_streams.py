@@ -38,7 +38,7 @@ def shell_events(name, key, output):
         use = {"type": "tool_use", "tool_id": key, "tool_name": "run_shell_command", "parameters": command}
         return [use, {"type": "tool_result", "tool_id": key, "status": "success", "output": output}]
     state = {"input": command, "output": output, "metadata": {"exit": 1}}
-    return [{"type": "tool_use", "part": {"callID": key, "tool": "bash", "state": state}}]
+    return [{"type": "tool_use", "part": {"callID": key, "tool": "bash", "state": state}}, {"type": "step_start"}]
 
 
 def closing_events(name, text):
@@ -178,6 +178,12 @@ def test_long_edits_that_differ_in_the_middle_stay_different_steps():
     steps = []
     follow("gemini", written("1", "old") + written("2", "new"), steps=steps)
     assert steps[0].action != steps[1].action and len(steps[0].action) <= MAX_TEXT
+
+
+def test_opencode_is_not_taken_for_finished_while_it_will_go_on():
+    stop_with_a_call = [shell_events("opencode", "1", "out")[0], closing_events("opencode", "")[1]]
+    assert not follow("opencode", stop_with_a_call).finished
+    assert not follow("opencode", [{"type": "error", "error": {"name": "ContextOverflowError"}}]).finished
 
 
 def replayed(name, events, then, project, tmp_path, **options):

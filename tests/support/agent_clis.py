@@ -52,13 +52,17 @@ channel.recv(1)
 """
 
 
+def _succeeds(*command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
 @cache
 def _isolation():
     """The commands that make a network namespace and enter it, if this system allows one."""
     search = f"{OUTER_ENVIRONMENT.get('PATH', '')}:/usr/bin"
     unshare, nsenter = (shutil.which(name, path=search) for name in ("unshare", "nsenter"))
     for make, enter in (["-n"], ["-n"]), (["-rn"], ["-n", "-U", "--preserve-credentials"]):
-        if unshare and nsenter and subprocess.run([unshare, *make, "true"], capture_output=True).returncode == 0:
+        if unshare and nsenter and _succeeds(unshare, *make, "true"):
             return [unshare, *make], [nsenter, *enter]
     return None
 
@@ -156,6 +160,8 @@ class AgentCli:
         program = need(_PROGRAMS[name])
         if name in ("codex", "gemini") and not shutil.which("node", path=scratch_environment(TOOLS)["PATH"]):
             missing("node")
+        if name == "codex" and sys.platform == "linux" and not _succeeds(need("unshare"), "-rn", "true"):
+            missing("a user namespace for Codex's sandbox")
         # Codex will not set up its sandbox helper in a home under the system's temporary folder.
         (TOOLS / "homes").mkdir(exist_ok=True)
         self.home = Path(tempfile.mkdtemp(dir=TOOLS / "homes"))

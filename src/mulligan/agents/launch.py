@@ -21,6 +21,7 @@ from mulligan.core.text import one_line
 
 PRESETS = ("claude", "codex", "gemini", "opencode")
 
+_LONGEST_KEY = 100  # lines
 _Run = Callable[..., process.Finished]
 
 
@@ -73,10 +74,8 @@ def run_agent(
     call = Call(spec.args, "", read_only, max_cost, env, scratch.absolute())
     spent = 0.0
     if previous and previous.conversation:
-        reading = new_reading(previous.totals)
-        report = _run_preset(
-            spec.preset, call._replace(resume=previous.conversation), prompt, run, reading, should_stop
-        )
+        reading, resumed = new_reading(previous.totals), call._replace(resume=previous.conversation)
+        report = _run_preset(spec.preset, resumed, prompt, run, reading, should_stop)
         # Gone, damaged, or too long for the model: each fails before the first answer, and a fresh start cures all.
         if not report.fault or report.fault.kind != "launch":
             return report
@@ -88,10 +87,17 @@ def run_agent(
 
 def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentReport:
     honest_exit = HonestExit(prompt)
+    key_lines = 0  # left to hide of a private key, which no redaction can tell one line at a time
 
     def on_stderr(line: str) -> None:
+        nonlocal key_lines
         honest_exit.feed(line)
-        reading.progress(line)
+        if not key_lines:
+            reading.progress(line)
+        if "PRIVATE KEY-----" in line:
+            key_lines = 0 if "-----END" in line else _LONGEST_KEY
+        elif key_lines:
+            key_lines -= 1
 
     def on_stdout(line: str) -> None:
         reading.started = True

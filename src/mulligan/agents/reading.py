@@ -46,6 +46,7 @@ class Reading:
         self.over_budget = False
         self.started = False  # the model answered at least once
         self.background_tasks = 0
+        self.awaits_model = False  # a tool has answered, so the model will be asked again
         self.draft = ""  # words that come in pieces, until the message is whole
         self._root = root
         self._env = {**os.environ, **env}
@@ -124,7 +125,7 @@ class Reading:
                 self._refusal = self.safe(result, 400) or f"{step.tool} was refused"
         elif step.kind in ("shell", "edit") and (not failed or exit_code is not None):
             self._worked.add(step.kind)
-            self._refusal = ""
+            self._refusal = self._refusal if failed or exit_code else ""
         if step.kind == "edit" and not (step.old or step.new):
             # The stream names only the files, so two different edits would look like a repeat.
             step = step._replace(action=f"{step.action} {self._fingerprint(step.paths)}")

@@ -24,12 +24,11 @@ class Call(NamedTuple):
         """Whether the user's arguments hold one of these flags."""
         return any(arg.partition("=")[0] in flags for arg in self.args)
 
-    @property
-    def model(self) -> str:
-        """The one that the user's arguments name."""
+    def value(self, *flags: str) -> str:
+        """What the user's arguments give for one of these flags."""
         for arg, following in zip(self.args, (*self.args[1:], ""), strict=False):
             flag, joined, value = arg.partition("=")
-            if flag in ("-m", "--model"):
+            if flag in flags:
                 return value if joined else following
         return ""
 

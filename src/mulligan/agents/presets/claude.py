@@ -17,15 +17,19 @@ def command(call: Call) -> Command:
     args = ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"]
     if call.read_only:
         args += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]
-    elif not call.sets("--permission-mode", "--dangerously-skip-permissions"):
-        args += ["--permission-mode", "acceptEdits"]
-    if not call.read_only and not call.sets("--allowedTools", "--allowed-tools", "--permission-mode"):
-        args += ["--allowedTools", "Bash"]
-    if call.max_cost is not None and not call.sets("--max-budget-usd"):
-        args += ["--max-budget-usd", f"{max(call.max_cost, 1e-6):.6f}"]
+    else:
+        if not call.sets("--permission-mode", "--dangerously-skip-permissions"):
+            args += ["--permission-mode", "acceptEdits"]
+        own_rule = call.sets("--allowedTools", "--allowed-tools") and any("Bash" in arg for arg in call.args)
+        if not own_rule and call.value("--permission-mode") in ("", "acceptEdits"):
+            args += ["--allowedTools", "Bash"]
     if call.resume:
         args += ["--resume", call.resume]
-    return Command([*args, *call.args])
+    args += call.args
+    own_cap = call.value("--max-budget-usd")
+    if call.max_cost is not None and not (re.fullmatch(r"\d*\.?\d+", own_cap) and float(own_cap) < call.max_cost):
+        args += ["--max-budget-usd", f"{max(call.max_cost, 1e-6):.6f}"]  # the last one given counts
+    return Command(args)
 
 
 def read(event: Event, reading: Reading) -> None:

@@ -10,19 +10,20 @@ PACKAGE = "@openai/codex"
 RETRY_NOTICE = ""
 
 _OWN_SANDBOX = ("-s", "--sandbox", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
+_UNWRITTEN = "Codex could not write to the workspace: its sandbox is read-only, or cannot start on this machine"
 _ARGUMENT = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
-# What a command prints first when the sandbox itself cannot be set up, as in many containers.
-_NO_SANDBOX = ("bwrap: ", "sandbox-exec: ", "bubblewrap is unavailable")
 
 
 def command(call: Call) -> Command:
-    args = ["exec", "--json"]
+    # `resume` knows fewer flags than `exec`, so they all go before it.
+    args = ["exec", *call.args, *([] if call.sets("--json") else ["--json"])]
     if not call.sets("--skip-git-repo-check"):
         args.append("--skip-git-repo-check")
     if not call.sets(*_OWN_SANDBOX) and not any("sandbox_mode" in arg for arg in call.args):
         args += ["--sandbox", "read-only" if call.read_only else "workspace-write"]
-    # `resume` knows fewer flags than `exec`, so they all go before it.
-    return Command([*args, *call.args, *(["resume", call.resume, "-"] if call.resume else [])], model=call.model)
+    if call.resume:
+        args += ["resume", call.resume, "-"]
+    return Command(args, model=call.value("-m", "--model"))
 
 
 def read(event: Event, reading: Reading) -> None:
@@ -62,12 +63,11 @@ def _end(item: Event, reading: Reading) -> None:
     failed = status in ("failed", "declined")
     if kind == "file_change":
         # A patch that does not fit is dropped before the stream sees it, so one that fails here was not let through.
-        result = "Codex could not write to the workspace; check its sandbox mode" if failed else ""
+        result = _UNWRITTEN if failed else ""
         reading.returned(key, result, failed=failed, refused=failed)
     elif kind == "command_execution":
-        output = item["aggregated_output"].text
-        refused = status == "declined" or (failed and output.startswith(_NO_SANDBOX))
-        reading.returned(key, output, item["exit_code"].integer, failed=failed, refused=refused)
+        output, exit_code = item["aggregated_output"].text, item["exit_code"].integer
+        reading.returned(key, output, exit_code, failed=failed, refused=status == "declined")
     else:
         parts = [part["text"].text for part in item["result"]["content"].members]
         reading.returned(key, item["error"]["message"].text or "\n".join(parts), failed=failed)

@@ -28,7 +28,7 @@ def command(call: Call) -> Command:
     rules = Event.parse(call.env.get("OPENCODE_PERMISSION", "")).table
     rules = {name: rule for name, rule in rules.items() if name not in _READ_ONLY} | _READ_ONLY  # the last rule wins
     env = {"OPENCODE_PERMISSION": json.dumps(rules)} if call.read_only else {}
-    return Command([*args, *call.args], env, call.model)
+    return Command([*args, *call.args], env, call.value("-m", "--model"))
 
 
 def read(event: Event, reading: Reading) -> None:
@@ -39,10 +39,12 @@ def read(event: Event, reading: Reading) -> None:
     match event["type"].text:
         case "step_start":
             reading.answered()
+            reading.awaits_model = False
         case "text":
             reading.said(part["text"].text)
         case "tool_use":
             _tool(part["callID"].text, part["tool"].text, part["state"], reading)
+            reading.awaits_model = True
         case "step_finish":
             tokens = part["tokens"]
             cached = tokens["cache"].total("read", "write") or 0
@@ -50,12 +52,13 @@ def read(event: Event, reading: Reading) -> None:
             reading.add_tokens(None if sent is None else sent + cached, tokens.total("output", "reasoning"))
             if cost := part["cost"].number:  # it gives 0 for a model whose price it does not know
                 reading.cost = (reading.cost or 0) + cost
-            if part["reason"].text == "stop":
+            if part["reason"].text == "stop" and not reading.awaits_model:  # some providers say "stop" to a tool call
                 reading.succeeded()
         case "error":
             error = event["error"]
             text = error["data"]["message"].text or error["name"].text
             reading.failed(_fault(error["name"].text, error["data"], text), text)
+            reading.finished = error["name"].text != "ContextOverflowError"  # it compacts, and goes on
 
 
 def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
