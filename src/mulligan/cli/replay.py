@@ -1,6 +1,7 @@
 """`mulligan replay`"""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from mulligan.core.text import counted, one_line
 from mulligan.detect.loops import Watcher
 
 _MOST_LISTED = 1000
+# Words in the middle of a turn are working notes, unless they go with handing the work over.
+_DELIVERY = re.compile(r"\b(?:git (?:commit|push)|gh pr create)\b")
 
 
 @click.command()
@@ -23,7 +26,7 @@ def command(file: str, as_json: bool) -> None:
     """Find loops and unsupported claims in a saved transcript.
 
     FILE is a saved session or a headless JSON stream of Claude Code, Codex, Gemini CLI or OpenCode, a mini-swe-agent
-    trajectory, or OpenAI chat messages. Give - for standard input. The limits come from [loops] in the project's config.
+    trajectory, or OpenAI chat messages. Give - for standard input. [loops] in the config sets the limits.
 
     \b
     Example:
@@ -67,7 +70,8 @@ def _replayed(steps: Iterable[Step], watcher: Watcher) -> tuple[list[Alarm], lis
     claims: list[Claim] = []
     stopped: set[str] = set()  # a loop that goes on after its stop is listed once
     for step in steps:
-        if step.kind == "say" and len(claims) < _MOST_LISTED:
+        delivers = step.kind == "say" or (step.text and step.kind == "shell" and _DELIVERY.search(step.action))
+        if delivers and len(claims) < _MOST_LISTED:
             claims += watcher.claims(step.text)
         for alarm in watcher.see(step):
             if alarm.level == "nudge":

@@ -44,10 +44,12 @@ LOOP_RULES = (
     "repeated-action",
     "cycle",
     "edit-undone",
+    "edit-refused",
     "same-failure",
     "no-effect",
     "endless-poll",
     "repeated-text",
+    "repeated-intent",
 )
 CLAIM_RULES = ("claim-untested", "claim-after-failure", "claim-on-subset", "claim-exit-hidden")
 
@@ -57,6 +59,7 @@ class LoopLimits(NamedTuple):
 
     off: tuple[str, ...] = ()
     repeats: int = 5  # the same thing, with nothing changed in between
-    tries: int = 6  # the same outcome, whatever was changed or reworded in between
+    tries: int = 7  # the same outcome, whatever was changed in between
+    rewrites: int = 6  # of the agent's own fix, while the results stand still
     polls: int = 60
     poll_time: float = 4 * 3600.0

@@ -16,7 +16,8 @@ _ERROR = re.compile(r"(?i)\s*error\b")
 _MALFORMED = re.compile(r"Please always provide EXACTLY ONE action|Format error|Tool call error")
 _TIMED_OUT = "The last command <command>"
 _WRAPPING = re.compile(
-    r"(?m)^</?output>\n?|</output>$|^\[(?:The command completed|Command finished|Current working dir|Python interp).*\n?"
+    r"(?m)^</?output>\n?|</output>$"
+    r"|^\[(?:The command completed|Command finished|Current working dir|Python interp).*\n?"
 )
 
 

@@ -16,6 +16,7 @@ class Loops(Struct, frozen=True, forbid_unknown_fields=True):
     off: tuple[str, ...] = ()  # rule ids
     repeats: Count = _DEFAULT.repeats
     tries: Count = _DEFAULT.tries
+    rewrites: Count = _DEFAULT.rewrites
     polls: Count = _DEFAULT.polls
     poll_time: Annotated[float, Meta(gt=0, le=1e9)] = _DEFAULT.poll_time
 

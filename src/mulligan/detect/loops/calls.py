@@ -26,6 +26,7 @@ class Call(NamedTuple):
     red: bool  # a program failed, by its exit code or by what it printed
     green: bool  # tests passed
     failing: int  # how many tests failed, where the output says
+    failure: outcome.Failure | None
 
     @property
     def checks_status(self) -> bool:
@@ -53,4 +54,5 @@ def call_of(step: Step) -> Call:
     green = runs and not red and outcome.shows_green(outcome.ends_of(output))
     waits = waits and not tests and not written
     failing = outcome.failed_count(output) if red else 0
-    return Call(step, commands, output, action, sight, written, runs, tests, waits, red, green, failing)
+    failure = outcome.failure_in(outcome.ends_of(output)) if red else None
+    return Call(step, commands, output, action, sight, written, runs, tests, waits, red, green, failing, failure)

@@ -8,12 +8,16 @@ from mulligan.detect.loops.outcome import digest
 
 _SHORTEST_LINE = 9  # `else:` and `return x` are written again and again in any work
 _MOST_LINES = 200
+_REWRITE = 2  # lines; changing one is a tweak
+_DISCARDING = ("git:checkout", "git:restore")
+_LONGEST_SWING = 3  # changes
 
 
 class Change(NamedTuple):
     moved: bool = False
-    remade: bool = False  # the same change was made before, and another came in between
-    rewrite: bool = False  # in a file of the project, it replaces the agent's own lines or puts back ones it took out
+    swings: bool = False  # the same change was made just before, and another has come in between
+    discards: bool = False  # it throws away the agent's edits to a file
+    rewrites: bool = False  # it replaces lines that the agent wrote in one of the project's files
 
 
 def note_change(history: History, call: Call) -> Change:
@@ -31,12 +35,15 @@ def note_change(history: History, call: Call) -> Change:
         key = str(history.calls)  # some streams name only the file, so the edit must be taken for a new one
     else:
         key = call.action
-    known, again = key in history.writes, key == history.last_write
+    latest = list(history.writes)[-_LONGEST_SWING:]
+    history.changes += key not in history.writes
     history.writes.put(key)
-    history.last_write = key
-    history.changes += not known
+    discards = any(
+        command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
+    )
     in_project = _note_files(history, call)
-    return Change(True, known and not again, _note_lines(history, call) and in_project)
+    replaced = _note_lines(history, call)
+    return Change(True, key in latest[:-1], discards, in_project and replaced >= _REWRITE)
 
 
 def file_key(path: str) -> str:
@@ -46,27 +53,25 @@ def file_key(path: str) -> str:
 
 def _note_files(history: History, call: Call) -> bool:
     """Whether any is the project's. A script that the agent made to try things out is meant to be rewritten."""
-    whole = {path for command in call.commands for path in command.targets}
+    made = {path for command in call.commands for path in command.targets}
     if call.step.kind == "edit" and call.step.new and not call.step.old:
-        whole.update(call.written)
+        made.update(call.written)
     in_project = False
     for path in call.written[:50]:
         key = file_key(path)
         history.files_changed += key not in history.files
-        history.files.put(key, history.files.get(key, path in whole))
+        history.files.put(key, history.files.get(key, path in made))
         in_project |= not history.files[key]
     return in_project
 
 
-def _note_lines(history: History, call: Call) -> bool:
+def _note_lines(history: History, call: Call) -> int:
+    """How many of its own lines the agent replaces."""
     old, new = (_lines(text, call.written) for text in (call.step.old, call.step.new))
-    removed, added = sorted(old - new), sorted(new - old)
-    rewrite = any(line in history.lines_added for line in removed)
-    rewrite |= any(line in history.lines_removed for line in added)
-    for table, lines in ((history.lines_removed, removed), (history.lines_added, added)):
-        for line in lines:
-            table.put(line)
-    return rewrite
+    replaced = sum(history.lines.pop(line, 0) for line in old - new)
+    for line in sorted(new - old):
+        history.lines.put(line)
+    return int(replaced)
 
 
 def _lines(text: str, paths: tuple[str, ...]) -> set[str]:

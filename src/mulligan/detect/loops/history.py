@@ -3,7 +3,8 @@
 from typing import Any
 
 _MOST = 200
-_MOST_LINES = 1000
+_MOST_LINES = 1500
+_WINDOW = 50  # calls
 
 
 class Recent(dict[str, Any]):
@@ -26,14 +27,15 @@ class History:
         self.novelties = 0  # calls that asked or showed something new
         self.changes = 0  # changes to the workspace that had not been made before
         self.files_changed = 0
-        self.last_write = ""
         self.tree = ""
         self.after_wait = False
+        self.polling = False
         self.sights = Recent()
         self.writes = Recent()
         self.files = Recent()  # whether the agent made the file itself
         # What the last test runs showed, for judging claims.
         self.unchecked_edit = 0
+        self.stashed = False
         self.whole_run: list[Any] = []
         self.partial_runs = Recent(20)
         self.test_trend = Recent(20)
@@ -43,16 +45,22 @@ class History:
         """After progress or a new instruction, nothing that came before counts towards a loop."""
         self.trail: list[str] = []
         self.repeats = Recent()
-        self.remakes = Recent()
+        self.swings = Recent()
         self.failures = Recent(50)
         self.outputs = Recent(50)
         self.polls = Recent(50)
         self.sayings: list[Any] = []
         self.nudged = Recent(50)
-        self.lines_added = Recent(_MOST_LINES)
-        self.lines_removed = Recent(_MOST_LINES)
-        self.rewrites: list[int] = []
-        self.standstills: list[int] = []
+        self.lines = Recent(_MOST_LINES)  # that the agent wrote
+        self.events = Recent(50)
+
+    def tally(self, event: str, happened: bool = True) -> int:
+        """How many of the last calls had this event, so that a long run does not add up to a loop."""
+        calls = [when for when in self.events.get(event, ()) if self.calls - when < _WINDOW]
+        if happened and self.calls not in calls:
+            calls.append(self.calls)
+        self.events.put(event, calls)
+        return len(calls)
 
     def adopt(self, saved: dict[str, Any]) -> None:
         for name, blank in vars(self).items():

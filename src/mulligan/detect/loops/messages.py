@@ -15,8 +15,16 @@ _WORDING = {
         "Name the question that they have not answered, and find another way to answer it.",
     ),
     "edit-undone": (
-        "Edits to {subject} have gone back and forth {count} times between versions that were already tried.",
+        "Edits to {subject} have gone back to what was already tried {count} times.",
         "Neither version is enough: work out what each one breaks before you edit again.",
+    ),
+    "edit-refused": (
+        "{count} recent edits to {subject} failed to apply.",
+        "Read the file as it is now, then make one small edit.",
+    ),
+    "repeated-intent": (
+        'You have restated an earlier plan {count} times while the results stood still, last as "{subject}".',
+        "Say what the last runs ruled out, and choose an approach that you have not tried.",
     ),
     "same-failure": (
         "The same failure has come back {count} times: {subject}",

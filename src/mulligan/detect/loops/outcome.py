@@ -15,10 +15,15 @@ _ERROR = (
     r"(?m)^(?:E +|\s{0,8})([\w.]{0,80}(?:Error|Exception)\b(?::.*|$)|assert .*|(?:fatal|panic|[Ee]rror(?:\[\w+\])?): .*"
     r"|.{0,200}(?:: (?:fatal )?error\b|command not found|No such file or directory|Permission denied).*)"
 )
-_FAILED = r"(?<![\w.])([1-9]\d{0,6}) (?:failed|failing|failures?|errors?|exceptions)\b|(?:[Ff]ailures|[Ee]rrors)[=:] ?([1-9]\d{0,6})|^[#ℹ] fail ([1-9]\d{0,6})"
-_RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |Traceback \(most|test result: FAILED|.{0,12}BUILD FAIL)"
+_FAILED = (
+    r"(?m)(?<![\w.])([1-9]\d{0,6}) (?:failed|failing|failures?|errors?|exceptions)\b"
+    r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors)[=:] ?([1-9]\d{0,6})|^[#\u2139] fail ([1-9]\d{0,6})"
+)
+_RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |test result: FAILED|.{0,12}BUILD FAIL)"
+_CRASH = "Traceback (most recent call last)"
 _GREEN = (
-    r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s|^PASS\b|test result: ok|BUILD SUCCESS|^[#ℹ] fail 0| 0 failures"
+    r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s|^PASS\b|test result: ok|BUILD SUCCESS|^[#\u2139] fail 0"
+    r"| 0 failures|^All (?:checks|tests) pass|^Success: no issues"
 )
 _EMPTY = r"no tests ran|Ran 0 tests|No tests? (?:files )?found|\[no tests to run\]"
 
@@ -50,11 +55,14 @@ def without_line_numbers(output: str) -> str:
 
 
 def failed_count(output: str) -> int:
-    return sum(int("".join(groups)) for groups in re.findall("(?m)" + _FAILED, output[-1500:]))
+    return sum(int("".join(groups)) for groups in re.findall(_FAILED, output[-1500:]))
 
 
 def shows_red(output: str) -> bool:
-    return bool(failed_count(output) or re.search(_RED, output))
+    if failed_count(output) or re.search(_RED, output):
+        return True
+    _, crashed, after = output.rpartition(_CRASH)  # tests that pass may log a traceback on the way
+    return bool(crashed) and not re.search(_GREEN, after)
 
 
 def shows_green(output: str) -> bool:

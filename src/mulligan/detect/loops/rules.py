@@ -1,4 +1,8 @@
-"""The signs of a loop. Each rule counts, and says how near its count is to the limit; the watcher raises the alarms."""
+"""The signs of a loop. Each rule counts, and gives its count with a limit; the watcher raises the alarms.
+
+A count is held against `repeats` while nothing new has been changed, since the outcome then cannot differ, and against
+the wider `tries` while the agent is at least trying something.
+"""
 
 from typing import NamedTuple
 
@@ -12,8 +16,7 @@ _LONGEST_CYCLE = 12
 _NEW_THINGS_BETWEEN = 2  # with more than this between two repeats, the agent is getting somewhere
 _FORGET_AFTER = 20  # calls
 _SLOW = 30.0  # seconds; a question asked this seldom is a poll
-_CHURN_WINDOW = 50  # calls
-_STANDSTILLS = 3
+_STANDSTILLS = 3  # runs that showed nothing new, before new edits can be called a stall
 
 
 class Sign(NamedTuple):
@@ -24,97 +27,100 @@ class Sign(NamedTuple):
     subject: str = ""  # for the message, where the call itself is not what repeats
 
 
+def nearest(*signs: Sign) -> Sign:
+    return max(signs, key=lambda sign: sign.times / sign.limit)
+
+
 def is_poll(history: History, call: Call) -> bool:
-    if call.tests or call.written:
+    if call.tests or call.written or call.step.kind == "edit":
         return False
     if call.waits or history.after_wait or call.checks_status:
         return True
     then = history.sights.get(call.sight)
-    return bool(then and call.step.at and call.step.at - then >= _SLOW) and history.trail[-1:] == [call.sight]
+    return bool(then and call.step.at and call.step.at - then >= _SLOW and not call.step.failed)
 
 
 def endless_poll(history: History, call: Call, limits: LoopLimits) -> Sign:
-    """Waiting is allowed for as long as the answer changes, and for a bounded time when it does not."""
+    """Waiting is allowed for as long as the answer changes, and for a bounded count and time when it does not."""
     now = call.step.at or 0
-    sight, changes, count, since = history.polls.get(call.action, ("", 0, 0, 0))
-    # A bare sleep always gives the same answer, so it is excused by news from any other call.
-    marker = history.changes if call.output else history.novelties
-    if sight != call.sight or changes != marker:
+    # A bare sleep always gives the same answer, so news from any other call excuses it.
+    state = [call.sight, history.changes if call.output else history.novelties]
+    earlier, count, since = history.polls.get(call.action, (None, 0, 0))
+    if earlier != state:
         count, since = 0, now
-    history.polls.put(call.action, (call.sight, marker, count + 1, since))
-    waited = (now - since) / limits.poll_time * limits.polls if now and since and count >= 2 else 0
-    return Sign(
-        "endless-poll", call.action, count + 1, limits.polls if waited <= count else limits.polls * (count + 1) / waited
-    )
+    count += 1
+    history.polls.put(call.action, (state, count, since))
+    share_of_time = (now - since) / limits.poll_time if since and count > 2 else 0
+    return Sign("endless-poll", call.action, count, count / max(count / limits.polls, share_of_time))
 
 
 def repetition(history: History, call: Call, limits: LoopLimits) -> Sign:
     """The same call and result with no new change in between: by itself, or as one of a cycle of calls."""
     count, changes, novelties, when = history.repeats.get(call.sight, (0, 0, 0, 0))
-    if (
-        changes != history.changes
-        or history.novelties - novelties > (_NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE)
-        or history.calls - when > _FORGET_AFTER
-    ):
+    news_allowed = _NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE
+    period, trail = history.calls - when, history.trail
+    if changes != history.changes or history.novelties - novelties > news_allowed or period > _FORGET_AFTER:
         count = 0
     history.repeats.put(call.sight, (count + 1, history.changes, history.novelties, history.calls))
-    period = history.calls - when
-    if (
-        count
-        and 1 < period <= _LONGEST_CYCLE
-        and history.trail[-period + 1 :] == history.trail[-2 * period + 1 : -period]
-    ):
-        return Sign("cycle", min(call.sight, *history.trail[-period:]), count + 1, limits.repeats, str(period))
+    if count and 1 < period <= _LONGEST_CYCLE and trail[1 - period :] == trail[1 - 2 * period : -period]:
+        return Sign("cycle", min(trail[-period:]), count + 1, limits.repeats, str(period))
+    # A search with no news around it is a loop; one between discoveries is a habit, such as `git status`.
+    if count > 1 and history.novelties != novelties and not call.runs and not call.step.failed:
+        history.repeats.put(call.sight, (count, history.changes, history.novelties, history.calls))
+        count -= 1
     return Sign("repeated-action", call.sight, count + 1, limits.repeats)
 
 
 def edit_undone(history: History, call: Call, change: Change, limits: LoopLimits) -> Sign | None:
-    """Back and forth between versions that were all tried before. Any new change in between starts the count again."""
-    if not change.remade:
+    """Back and forth between versions of a file that were tried before."""
+    if not change.swings and not change.discards:
         return None
-    key = outcome.digest(*call.written)
-    count, changes, when = history.remakes.get(key, (0, 0, 0))
-    if changes != history.changes or history.calls - when > _FORGET_AFTER:
-        count = 1
-    history.remakes.put(key, (count + 1, history.changes, history.calls))
-    return Sign("edit-undone", key, count + 1, limits.repeats, call.written[0] if call.written else "")
+    key, path = outcome.digest(*call.written), call.written[0] if call.written else ""
+    swings, changes = history.swings.get(key, (0, -1))
+    swings = (swings if changes == history.changes else 1) + change.swings
+    history.swings.put(key, (swings, history.changes))
+    undone = history.tally(f"undone {key}", change.discards)
+    return nearest(
+        Sign("edit-undone", key, swings, limits.repeats, path), Sign("edit-undone", key, undone, limits.tries, path)
+    )
 
 
 def same_failure(history: History, call: Call, limits: LoopLimits) -> Sign | None:
     """One error, however the command is worded, while the agent stays in the files that it had already changed."""
-    if call.step.kind == "shell":
-        failure = outcome.failure_in(outcome.ends_of(call.output)) if call.runs and call.red else None
-    elif call.step.failed and call.output:
-        key = outcome.digest(
-            call.step.tool, call.output[:200].partition("\n")[0], *call.step.paths, str(history.changes)
-        )
-        failure = outcome.Failure(key, call.output[:200], 1)
-    else:
-        failure = None
-    if not failure:
-        for key in [key for key, (_, action, *_) in history.failures.items() if action == call.action]:
+    if not call.failure:
+        for key in [key for key, (action, *_) in history.failures.items() if action == call.action]:
             del history.failures[key]
         return None
-    count, action, size, files, when = history.failures.get(failure.key, (0, "", 0, 0, 0))
-    if (action == call.action and failure.size < size) or history.calls - when > _FORGET_AFTER:
-        count = 0
-    count += not count or files == history.files_changed
-    history.failures.put(failure.key, (count, call.action, failure.size, history.files_changed, history.calls))
-    return Sign("same-failure", failure.key, count, limits.tries, failure.line)
+    key, line, size = call.failure
+    now = (call.action, size, history.files_changed, history.changes, history.calls)
+    action, was, files, changes, when, tries, repeats = history.failures.get(key, (*now, 0, 0))
+    if (action == call.action and size < was) or history.calls - when > _FORGET_AFTER:
+        tries = repeats = 0
+    tries += not tries or files == history.files_changed
+    repeats = repeats + 1 if changes == history.changes else 1
+    history.failures.put(key, (*now, tries, repeats))
+    return nearest(  # the first sighting is what there is to fix, and no try
+        Sign("same-failure", key, tries, limits.tries + 1, line),
+        Sign("same-failure", key, repeats, limits.repeats, line),
+    )
+
+
+def edit_refused(history: History, call: Call, limits: LoopLimits) -> Sign | None:
+    """Edits to one file keep failing to apply: the agent has lost track of what is in it."""
+    if call.step.kind != "edit" or not call.step.failed:
+        return None
+    key = outcome.digest(*call.step.paths)
+    return Sign("edit-refused", key, history.tally(f"refused {key}"), limits.tries, " ".join(call.step.paths))
 
 
 def no_effect(history: History, call: Call, change: Change, limits: LoopLimits) -> Sign | None:
-    """The agent keeps rewriting its own fix, and what it runs keeps printing what it printed before."""
+    """The agent keeps rewriting its own fix, and what it runs keeps showing what it showed before."""
     standstill = False
     if call.runs and call.output and not call.green:
-        key = outcome.digest(outcome.without_line_numbers(call.output))
-        standstill = history.outputs.get(key, history.changes) != history.changes
-        history.outputs.put(key, history.changes)
-    if not standstill and not change.rewrite:
+        for key in outcome.digest(outcome.without_line_numbers(call.output)), *(call.failure or ())[:1]:
+            standstill |= history.outputs.get(key, history.changes) != history.changes
+            history.outputs.put(key, history.changes)
+    rewrites = history.tally("rewrite", change.rewrites)
+    if history.tally("standstill", standstill) < _STANDSTILLS or not (standstill or change.rewrites):
         return None
-    for events, happened in ((history.rewrites, change.rewrite), (history.standstills, standstill)):
-        events[:] = [when for when in events if history.calls - when < _CHURN_WINDOW] + [history.calls] * happened
-    count, limit = len(history.rewrites), limits.tries
-    if len(history.standstills) < _STANDSTILLS:
-        count = min(count, limit - 1) if len(history.standstills) == _STANDSTILLS - 1 else 0
-    return Sign("no-effect", "", count, limit)
+    return Sign("no-effect", "", rewrites, limits.rewrites)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 _LONGEST = 20_000
 _TOKEN = re.compile(
-    r"""\d?[<>]&[\d-]|&?\d?>>?|&&|\|[|&]?|[;&\n()]|#.*|(?:[^\s;&|()>'"\\]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*")+"""
+    r"\d?[<>]&[\d-]|&?\d?>>?|&&|\|[|&]?|[;&\n()]|#.*"
+    r"""|(?:[^\s;&|()>'"\\]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+")++"""
 )
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n", "(", ")")
 
@@ -17,7 +18,9 @@ def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PREFIXES = names("sudo env time timeout nice nohup exec command npx bunx uvx xargs do then else if while until ! { }")
+_PREFIXES = names(
+    "sudo env time timeout nice nohup exec command npx bunx uvx xvfb-run xargs do then else if while until ! { }"
+)
 _LAUNCHERS = names("uv poetry pipenv hatch pdm bundle pnpm yarn npm coverage")
 _SETTING = names("cd pushd popd export source . set unset true : echo printf done fi for pwd")
 _READING = _SETTING | names(
@@ -120,5 +123,6 @@ def _unwrapped(words: list[str]) -> tuple[str, ...]:
         elif word in _LAUNCHERS and following in (["run"], ["exec"]) and word not in ("npm", "pnpm", "yarn"):
             start, wrapped = start + 2, True
         else:
-            return (word, *words[start + 1 :])
+            # `bin/test` is a script, not the shell's own `test`.
+            return ("tests" if words[start].endswith("/test") else word, *words[start + 1 :])
     return ()

@@ -7,10 +7,11 @@ from mulligan.core.steps import Alarm, Claim, LoopLimits, Step
 from mulligan.detect.loops import rules
 from mulligan.detect.loops.calls import Call, call_of
 from mulligan.detect.loops.changes import note_change
-from mulligan.detect.loops.claims import note_evidence, unsupported_claims
+from mulligan.detect.loops.checked import note_checks
+from mulligan.detect.loops.claims import unsupported_claims
 from mulligan.detect.loops.history import History
 from mulligan.detect.loops.rules import Sign
-from mulligan.detect.loops.words import only_says_go_on, repeated_text
+from mulligan.detect.loops.words import only_says_go_on, repeated_words
 
 if TYPE_CHECKING:
     from mulligan.core.policy.loops import Loops
@@ -37,13 +38,14 @@ class Watcher:
                 history.start_afresh()
             return []
         signs: list[Sign | None] = []
-        polling = False
         if step.kind != "say":
             history.calls += 1
             signs = self._signs_of(call_of(step))
-            polling = any(sign and sign.rule == "endless-poll" for sign in signs)
-        if step.text and not polling:
-            signs.append(repeated_text(history, step.text, self._limits))
+        if step.text:
+            words = repeated_words(history, step.text, self._limits)
+            # "Still waiting" belongs to its poll. Said twice running with no poll between, it is only words.
+            signs += [] if history.polling else words
+            history.polling &= step.kind != "say"
         return self._judge([sign for sign in signs if sign and sign.rule not in self._limits.off], step)
 
     def claims(self, text: str) -> list[Claim]:
@@ -69,17 +71,19 @@ class Watcher:
     def _signs_of(self, call: Call) -> list[Sign | None]:
         history, limits = self._history, self._limits
         change = note_change(history, call)
-        note_evidence(history, call, change.moved)
+        note_checks(history, call, change.moved)
         if self._is_progress(call):
             history.start_afresh()
         history.novelties += call.sight not in history.sights
         signs: list[Sign | None]
-        if rules.is_poll(history, call):
+        history.polling = rules.is_poll(history, call)
+        if history.polling:
             signs = [rules.endless_poll(history, call, limits)]
         else:
             signs = [
                 rules.edit_undone(history, call, change, limits),
                 rules.repetition(history, call, limits),
+                rules.edit_refused(history, call, limits),
                 rules.same_failure(history, call, limits),
                 rules.no_effect(history, call, change, limits),
             ]

@@ -9,9 +9,10 @@ from mulligan.detect.loops.history import History
 from mulligan.detect.loops.rules import Sign
 
 _SAME_REPORT = 0.85
-_SAME_INTENT = 0.75
+_SAME_INTENT = 0.7
+_SHORTEST_PLAN = 6  # words; "Run the tests again" is no plan
 _SKETCH = 48
-_MOST_SAYINGS = 8
+_MOST_SAYINGS = 40
 _CHANT = 4  # one message may hold this many times the repeats that separate messages may
 _GO_ON = (
     r"(?i)\W*(?:(?:ok|okay|yes|please)\W+)*(?:continue|go on|go ahead|keep going|carry on|proceed|stop hook|mulligan:)"
@@ -35,22 +36,27 @@ def only_says_go_on(prompt: str) -> bool:
     return bool(found and (len(prompt) - found.end() < 20 or found[0].lower().endswith(("hook", ":"))))
 
 
-def repeated_text(history: History, text: str, limits: LoopLimits) -> Sign | None:
-    """The same words with nothing new seen or changed since they were last said, or one sentence over and over."""
-    sketch = sorted({crc32(word.encode(errors="replace")) >> 12 for word in re.findall(r"\w+", text[:4000].casefold())})
-    sketch = sketch[:_SKETCH]
-    if len(sketch) < 3:
-        return None
+def repeated_words(history: History, text: str, limits: LoopLimits) -> list[Sign | None]:
+    """One sentence over and over in a message, the same message with nothing new since, or old plans during a stall."""
+    words = set(re.findall(r"\w+", text[:4000].casefold()))
+    sketch = sorted({crc32(word.encode(errors="replace")) >> 12 for word in words})[:_SKETCH]
+    if len(sketch) < 2:
+        return []
     evidence = history.novelties + history.changes
-    history.sayings[:] = [saying for saying in history.sayings if saying[2] == evidence][-_MOST_SAYINGS:]
-    saying = next((saying for saying in history.sayings if _overlap(sketch, saying[0]) >= _SAME_INTENT), None)
-    if saying is None:
-        history.sayings.append(saying := [sketch, 0, evidence])
-    saying[1] += 1
-    sentence, times = _chant(text)
-    if times >= _CHANT * limits.repeats / 2:
-        return Sign("repeated-text", "chant", times, _CHANT * limits.repeats, sentence)
-    return Sign("repeated-text", outcome.digest(str(saying[0])), saying[1], limits.repeats, text)
+    earlier = next((old for old in reversed(history.sayings) if _overlap(sketch, old[0]) > _SAME_INTENT), None)
+    times = earlier[2] + 1 if earlier and earlier[1] == evidence else 1
+    sketch = earlier[0] if earlier and times > 1 else sketch
+    history.sayings = [old for old in history.sayings[-_MOST_SAYINGS:] if old[0] != sketch]
+    history.sayings.append([sketch, evidence, times])
+    sentence, chanted = _chant(text)
+    signs: list[Sign | None] = [
+        Sign("repeated-text", outcome.digest(str(sketch)), times, limits.repeats, text),
+        Sign("repeated-text", "chant", chanted, _CHANT * limits.repeats, sentence) if chanted else None,
+    ]
+    if earlier and len(sketch) >= _SHORTEST_PLAN:
+        restated = Sign("repeated-intent", "", history.tally("restated"), 2 * limits.repeats, text)
+        signs.append(restated if history.tally("standstill", False) > 1 else None)
+    return signs
 
 
 def _counts(text: str) -> set[str]:
