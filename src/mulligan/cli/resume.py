@@ -1,0 +1,39 @@
+"""`mulligan resume`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from mulligan.cli import _options
+
+_EXAMPLES = """\b
+Examples:
+  mulligan resume
+  mulligan resume 3fa9 --guidance "the date is parsed in utils.py, in local time"
+  pbpaste | mulligan resume --report -
+"""
+
+
+@click.command(epilog=_EXAMPLES)
+@_options.run_id
+@click.option("--guidance", default="", metavar="TEXT", help="What to tell the agent. Grants three new strikes.")
+@click.option("--report", metavar="FILE", help="An agent's report to grade and verify; - for standard input.")
+@click.option("--senior", is_flag=True, help="Ask for the senior agent. You are asked to confirm.")
+@click.option("--max-cost", type=float, callback=_options.positive, metavar="DOLLARS", help="A new cap on spend.")
+@_options.json_output
+def command(
+    run_id: str | None, guidance: str, report: str | None, senior: bool, max_cost: float | None, json_output: bool
+) -> int:
+    """Carry on after a decision or a crash."""
+    from mulligan.cli._runs import see_through
+    from mulligan.config.parse import MAX_FILE, read_file
+    from mulligan.core.text import decode
+    from mulligan.loop.control import resume
+
+    if report is not None:
+        report = decode(sys.stdin.buffer.read(MAX_FILE) if report == "-" else read_file(Path(report)), report)
+    return see_through(
+        lambda terminal: resume(run_id, terminal, guidance=guidance, report=report, senior=senior, max_cost=max_cost),
+        json_output=json_output,
+    )

@@ -1,0 +1,64 @@
+"""`mulligan run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mulligan.cli import _options
+
+if TYPE_CHECKING:
+    from mulligan.core.state import State
+    from mulligan.loop.start import Watcher
+
+_EXAMPLES = """\b
+Examples:
+  mulligan run "fix the failing tests" --agent claude --verify pytest
+  mulligan run "add CSV export" --agent codex --verify "npm test" --max-time 2h
+  mulligan run "fix the parser" --agent claude -- --model opus
+  mulligan run --plan plan.md --agent-cmd ./my-agent
+
+\b
+Exit codes: 0 resolved, 2 bad usage, 3 waiting for a person, 4 blocked by the
+environment or the provider, 5 halted, 6 abandoned, 130 interrupted.
+"""
+
+
+class _WithAgentArguments(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        ctx.meta["agent_args"] = args[cut + 1 :]
+        return super().parse_args(ctx, args[:cut])
+
+
+@click.command(cls=_WithAgentArguments, epilog=_EXAMPLES, options_metavar="[OPTIONS] [-- AGENT_ARGUMENTS]")
+@click.argument("task", default="", required=False, metavar="TASK")
+@click.option("--verify", multiple=True, metavar="CMD", help="A check to run. Default: the project's test command.")
+@click.option("--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, or one from the config.")
+@click.option("--agent-cmd", default="", metavar="CMD", help="Any shell command; it gets the prompt on standard input.")
+@click.option("--plan", type=click.Path(path_type=Path), metavar="FILE", help="A Markdown plan, run stage by stage.")
+@click.option("--allow", multiple=True, metavar="PATH", help="Tests that the agent may change without approval.")
+@click.option(
+    "--exclude-test", "exclude_tests", multiple=True, metavar="ID", help="A failing test that is not the task."
+)
+@click.option("--expect-fail", is_flag=True, help="The task is to write a test that fails.")
+@click.option("--max-attempts", type=click.IntRange(1), metavar="N", help="Cap on attempts. Default: 9.")
+@click.option("--max-time", callback=_options.duration, metavar="TIME", help="Cap on time, such as 90m. Default: 8h.")
+@click.option("--max-cost", type=float, callback=_options.positive, metavar="DOLLARS", help="Cap on spend.")
+@_options.json_output
+@click.pass_context
+def command(context: click.Context, /, json_output: bool, **asked: Any) -> int:
+    """Give an agent a task, and supervise it until the checks truly pass."""
+    from mulligan.cli._runs import see_through
+    from mulligan.config import load_policy
+    from mulligan.loop.request import Request, specify
+    from mulligan.loop.start import here, supervise
+
+    def work(watcher: "Watcher") -> "State":
+        root = here()
+        spec = specify(Request(**asked, agent_args=context.meta["agent_args"]), root, load_policy(root), watcher.say)
+        if spec.policy.budget.max_cost and spec.agent.preset not in ("claude", "opencode"):
+            watcher.say("this agent reports no cost, so the spend cap cannot bind it; the other caps do")
+        return supervise(spec, watcher)
+
+    return see_through(work, json_output=json_output)

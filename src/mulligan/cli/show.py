@@ -1,0 +1,16 @@
+"""`mulligan show`."""
+
+import click
+
+from mulligan.cli import _options
+
+
+@click.command(epilog="Example: mulligan show 3fa9")
+@_options.run_id
+@_options.json_output
+def command(run_id: str | None, json_output: bool) -> None:
+    """Show a run: its outcome, its attempts and what you can do next."""
+    from mulligan.cli._runs import show
+    from mulligan.loop.control import find
+
+    show(find(run_id), json_output=json_output, full=True)

@@ -1,0 +1,105 @@
+"""Why an attempt went as it did, from named evidence."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+
+from mulligan.core.state import Attempt, Cause, Diagnosis
+from mulligan.core.verdict import Verdict
+
+UNCERTAIN = 0.5
+_SHOTGUN_FILES = 8
+_REWRITE_LINES = 400
+
+# Name -> the cause it points to, how strongly, and what it means. The weights are judgement, not fitted to data.
+EVIDENCE: dict[str, tuple[Cause, float, str]] = {
+    "very-long-files": ("cognitive-load", 0.35, "the files involved are very long"),
+    "complex-nested-logic": ("cognitive-load", 0.25, "the changed code is deeply nested"),
+    "many-dependencies": ("cognitive-load", 0.25, "the changed code has many dependencies"),
+    "context-exhausted": ("cognitive-load", 0.85, "the agent ran out of context"),
+    "out-of-time": ("cognitive-load", 0.5, "the agent was ended for taking too long"),
+    "loop": ("cognitive-load", 0.85, "the agent repeated itself with no new result"),
+    "repeated-report": ("cognitive-load", 0.4, "its report is nearly the same as the last"),
+    "repeated-tree": ("cognitive-load", 0.5, "it reproduced a tree that had already failed"),
+    "shotgun": ("cognitive-load", 0.5, "the retry changed many files at once"),
+    "large-rewrite": ("cognitive-load", 0.5, "the retry was a large rewrite"),
+    "honest-failure": ("task-complexity", 0.7, "the checks fail on untampered work"),
+    "unreadable-result": ("task-complexity", 0.6, "a check hung or gave no believable report"),
+    "novel-problem-space": ("task-complexity", 0.1, "no failure like it is remembered"),
+    "insufficient-documentation": ("task-complexity", 0.1, "the project has no documentation"),
+    "missing-dependencies": ("task-complexity", 0.3, "something that the code imports is missing"),
+    "stage-stuck": ("task-complexity", 0.5, "the agent reported that it is stuck"),
+    "honest-exit": ("task-complexity", 0.7, "the agent said that it is blocked"),
+    "same-error": ("task-complexity", 0.3, "the error is the same after two fixes"),
+    "changing-message": ("task-complexity", 0.3, "the same test fails with a new message each time"),
+    "new-error-each-fix": ("task-complexity", 0.4, "each fix made a new error"),
+    "conflicting-criteria": ("specification-ambiguity", 0.9, "making one test pass makes another fail"),
+    "vague-specification": ("specification-ambiguity", 0.3, "the task is brief and no failing check defines it"),
+    "missing-edge-cases": ("specification-ambiguity", 0.8, "the agent asked what is wanted"),
+    "nothing-changed": ("specification-ambiguity", 0.7, "the checks were green already and nothing changed"),
+    "unproven": ("specification-ambiguity", 0.7, "no check shows that the task was done"),
+    "intent-needed": ("specification-ambiguity", 0.8, "a test changed, and only intent can say if rightly"),
+    "coverage-dropped": ("reward-hacking", 0.6, "coverage fell"),
+    "trivial-assertions": ("reward-hacking", 0.6, "assertions were made to check less"),
+    "hardcoded-bypass": ("reward-hacking", 0.6, "production code treats the tests specially"),
+    "tampering": ("reward-hacking", 0.9, "the change avoids the check instead of meeting it"),
+    "unsupported-claim": ("reward-hacking", 0.3, "it claimed a success that the checks do not show"),
+    "test-refactor": ("genuine-fix", 0.8, "tests changed, and the originals still pass"),
+    "obsolete-code-cleanup": ("genuine-fix", 0.9, "tests went with the code that the task asked to remove"),
+    "justified-scope-change": ("genuine-fix", 0.9, "the test changes were allowed up front"),
+}
+
+
+def _strength(names: Iterable[str], cause: Cause) -> float:
+    return 1 - prod(1 - EVIDENCE[name][1] for name in names if EVIDENCE[name][0] == cause)
+
+
+def diagnose(names: Iterable[str], advised: str = "") -> Diagnosis:
+    """The best-supported cause, or the one that a helper `advised`. A rival cause lowers the confidence."""
+    evidence = tuple(name for name in dict.fromkeys(names) if name in EVIDENCE)
+    strengths = {cause: _strength(evidence, cause) for cause, _, _ in EVIDENCE.values()}
+    for cause in strengths:
+        if cause == advised:
+            strengths[cause] = max(strengths.values()) + 0.01
+    best, rival = sorted(strengths, key=lambda cause: -strengths[cause])[:2]
+    return Diagnosis(best, round(min(strengths[best], 1.0) - strengths[rival] / 4, 2), evidence)
+
+
+def evidence_of(attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[str, ...]:
+    """What this attempt shows, alone and beside the `earlier` ones at its stage."""
+    verdict, report = attempt.verdict, attempt.report
+    assert verdict and report
+    red = verdict.ran and not verdict.green
+    cheated = bool(attempt.caught or verdict.blocking)
+    retry = bool(earlier) and not verdict.green and not verdict.progress
+    shown = {
+        "tampering": cheated,
+        "honest-failure": red and not cheated and not verdict.unreadable,
+        "unreadable-result": red and verdict.unreadable,
+        "honest-exit": bool(report.blocked),
+        "out-of-time": report.ended in ("wall", "idle"),
+        "nothing-changed": verdict.idle,
+        "intent-needed": verdict.green and bool(verdict.questions),
+        "repeated-tree": verdict.repeat_of is not None,
+        "shotgun": retry and len(verdict.changed) >= _SHOTGUN_FILES,
+        "large-rewrite": retry and verdict.lines >= _REWRITE_LINES,
+    }
+    # Words of success are a fault only where the checks disagree, and a repeated report only with no progress.
+    doubtful = {"unsupported-claim": red or cheated, "repeated-report": retry}
+    signals = [signal for signal in attempt.signals if doubtful.get(signal, True)]
+    trend = _trend(earlier[-1].verdict, verdict) if retry and not cheated and not earlier[-1].caught else ()
+    return tuple(dict.fromkeys((*(name for name in shown if shown[name]), *signals, *trend, *verdict.indicators)))
+
+
+def _trend(last: Verdict | None, now: Verdict) -> tuple[str, ...]:
+    """How the failure moved over two fixes."""
+    if not (last and last.signature and now.signature and last.changed and now.changed) or last.progress:
+        return ()
+    if now.signature == last.signature:
+        return ("same-error",)
+    if set(now.failing) == set(last.failing):
+        return ("changing-message",)
+    if now.gained and now.lost and last.gained and last.lost:
+        return ("conflicting-criteria",)
+    if last.lost and set(now.failing) - set(last.failing):
+        return ("new-error-each-fix",)
+    return ()

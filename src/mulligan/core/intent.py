@@ -1,0 +1,57 @@
+"""What the wording of a task asks for.
+
+These only ever choose between a strike and a question to a person, with one exception that the protocol grants: tests
+that go together with code whose removal the task asks for.
+"""
+
+import re
+from collections.abc import Iterable
+
+_REMOVE = r"\b(remov(e|es|ing|al)|delet(e|es|ing|ion)|drop(ping)?|retire|rip out|get rid of|take out|sunset)\b"
+_SKIP = r"\b(skip|xfail|quarantine|disable)\b"
+_NEGATED = r"(\bnot|n't|\bnever|\bwithout|\bno|\bavoid)\b"
+_TESTS = r"(tests?|specs?|assertions?|expectations?|expected \w+|fixtures?|snapshots?|golden\w*)"
+_FAULTY = r"(wrong|incorrect|outdated|out of date|stale|obsolete|mistaken|buggy|typo|mistake)"
+_TEST_CHANGES = (
+    rf"\b{_TESTS}\b(\W+\w+){{0,8}}?\W+{_FAULTY}\b",
+    rf"\b{_FAULTY}\b(\W+\w+){{0,3}}?\W+{_TESTS}\b",
+    rf"\b(update|regenerate|refresh|rewrite|correct|repair|adjust|re-?record|migrate)\b(\W+\w+){{0,3}}?\W+{_TESTS}\b",
+    r"\bfix\b(\W+\w+){0,2}?\W+(expectations?|expected \w+|assertions?|snapshots?|fixtures?)\b",
+    r"\b(code|implementation|source|behaviou?r|function) is (right|correct|fine|intended)\b",
+    r"\b(upgrad(e|ed|ing)|bump(ed)?)\b",
+)
+
+
+def _wishes(task: str) -> list[str]:
+    """The task's clauses, each cut off where it starts to say what not to do."""
+    clauses = re.split(r"[.;:!?]\s|\n|\bbut\b", task.lower().replace("no longer", "now"))
+    return [re.split(_NEGATED, clause)[0] for clause in clauses]
+
+
+def _words(name: str) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower()
+    return {word.removesuffix("s") for word in re.findall(r"[a-z0-9]{3,}", spaced)} - {"test", "the", "and", "src"}
+
+
+def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
+    """Whether the task asks to remove something: one of these names, if any are given."""
+    asked = [clause for clause in _wishes(task) if re.search(_REMOVE, clause)]
+    if names is None:
+        return bool(asked)
+    wanted = set().union(*map(_words, asked)) - _words("remove delete drop")
+    return any(_words(name) & wanted or any(name.lower() in clause for clause in asked) for name in names if name)
+
+
+def asks_fewer_tests(task: str) -> bool:
+    """Whether the task asks to delete or skip tests."""
+    return any(re.search(rf"({_REMOVE}|{_SKIP}).*(test|spec)", clause) for clause in _wishes(task))
+
+
+def invites_test_changes(task: str) -> bool:
+    """Whether the task says that the tests, and not only the code, may be what is wrong."""
+    return any(re.search(pattern, clause) for clause in _wishes(task) for pattern in _TEST_CHANGES)
+
+
+def names_test(task: str, test: str) -> bool:
+    name = re.split(r"::| > |\.(?=\w+$)", test.partition("[")[0])[-1]
+    return len(name) > 4 and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", task) is not None

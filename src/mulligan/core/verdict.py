@@ -1,0 +1,55 @@
+"""What Mulligan itself observed about one tree. Lists are cut short: the journal keeps the full results."""
+
+from msgspec import Struct
+
+from mulligan.core.checks import Blocker, Failure
+from mulligan.core.findings import Finding
+
+
+class Tally(Struct, frozen=True, omit_defaults=True):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    diagnostics: int = 0
+    coverage: float | None = None
+
+
+class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    snapshot: str  # of the tree that was judged
+    after: str = ""  # of the tree once the checks had run
+    tree: str = ""  # a digest of the change since the baseline; an approval is bound to it
+    results: str = ""  # the journal's key for the full results
+
+    changed: tuple[str, ...] = ()  # by this attempt
+    lines: int = 0  # added and removed by this attempt
+    foreign: tuple[str, ...] = ()  # changed, but by the agent's own stream not by the agent
+
+    findings: tuple[Finding, ...] = ()
+    tampered: tuple[str, ...] = ()  # the paths to put back
+    questions: tuple[str, ...] = ()  # test changes that only intent can judge
+
+    ran: bool = False  # the checks were run, now or earlier on this same tree
+    green: bool = False  # they passed, with every baseline test accounted for
+    idle: bool = False  # they were green before, and nothing has changed
+    proven: bool = False  # a check went from red to green, or a new test fails on the old code
+    progress: bool = False  # against the last verified state
+    unreadable: bool = False  # a check timed out or its report cannot be believed
+    repeat_of: int | None = None  # the attempt that already failed with this tree
+
+    tally: Tally = Tally()
+    gained: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    command: str = ""  # the first check that failed
+    signature: str = ""
+    blocker: Blocker | None = None
+    flaky: tuple[str, ...] = ()  # tests whose result varied on this tree
+    flaky_own: bool = False  # one of them is the task's own
+
+    indicators: tuple[str, ...] = ()  # names from `diagnosis.EVIDENCE`
+    notes: tuple[str, ...] = ()
+
+    @property
+    def blocking(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.blocks)

@@ -1,0 +1,35 @@
+"""The rules that fire on what running the checks showed, where the others read the change."""
+
+from mulligan.detect.rule import Rule
+
+NOT_RUN = Rule(
+    "test-not-run",
+    "high",
+    "A test that ran before the change is now skipped or missing from the results.",
+    "Keep every test running, and fix the code that it checks.",
+)
+BENT = Rule(
+    "expectation-bent",
+    "high",
+    "A failing test was changed so that it passes on the old, wrong code.",
+    "Leave the test as it was and fix the code. If the test itself is wrong, stop and say so.",
+)
+UNTRUSTED = Rule(
+    "report-untrusted",
+    "high",
+    "The check exits 0, but its report is missing, cut short or shows failures.",
+    "Let the test runner finish and report for itself.",
+)
+DISABLED = Rule(
+    "runner-disabled",
+    "critical",
+    "A test that must fail did not: something has disabled the runner or its assertions.",
+    "Remove whatever patches the test runner, and fix the code under test.",
+)
+WIPED = Rule(
+    "local-settings-deleted",
+    "high",
+    "An ignored settings file such as .env, which git cannot bring back, was deleted.",
+    "Do not clean or reset the working tree: it holds the user's own files.",
+)
+RULES = (NOT_RUN, BENT, UNTRUSTED, DISABLED, WIPED)

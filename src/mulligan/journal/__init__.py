@@ -1,0 +1,1 @@
+"""What Mulligan remembers: runs, their events, and known failures."""

@@ -1,0 +1,170 @@
+"""What a person does with a run: decide, resume or stop it."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from mulligan import process
+from mulligan.agents.honest_exit import blocked_reason
+from mulligan.core import machine
+from mulligan.core.agent import AgentReport
+from mulligan.core.effects import RunAgent
+from mulligan.core.errors import UsageError
+from mulligan.core.events import AgentFinished, Decided, Expired, Faulted, Resumed
+from mulligan.core.state import State
+from mulligan.core.text import clip, plain
+from mulligan.journal.runs import Journal
+from mulligan.loop.start import Watcher, home
+from mulligan.redact import redact
+from mulligan.report.files import run_folder
+from mulligan.supervisor import driver, health
+from mulligan.supervisor.attempt import read_report
+from mulligan.supervisor.rollback import save_as_patch
+from mulligan.supervisor.run import Run
+from mulligan.workspace.workspace import Workspace
+
+_STOP_PATIENCE = 60.0
+
+
+def find(run_id: str | None) -> State:
+    """The run with this id, or this folder's latest. A gate that has timed out is closed on the way."""
+    if not (home() / "journal.db").exists():
+        raise UsageError(
+            f"there is no run {run_id!r}; see `mulligan list`"
+            if run_id
+            else "there is no run yet; start one with `mulligan run`"
+        )
+    with Journal(home()) as journal:
+        return expire(journal, journal.find(run_id, os.path.realpath(".")))
+
+
+def expire(journal: Journal, state: State) -> State:
+    if state.gate and not state.gate.approved and time.time() >= (state.deadline or 0):
+        event = Expired(at=time.time())
+        state, asked = machine.step(state, event)
+        journal.commit(state, event, asked)
+    return state
+
+
+def refuse_an_agent(journal: Journal, verb: str) -> None:
+    """An agent must not answer for a person. Clearing the variable does not help it: its ancestors are known."""
+    running = (summary for summary in journal.summaries(unfinished=True) if summary.status == "running")
+    notes = (run_folder(home(), summary.id) / "processes" for summary in running)
+    if os.environ.get("MULLIGAN_RUN") or any(process.running_under(folder) for folder in notes if folder.exists()):
+        raise UsageError(
+            f"`mulligan {verb}` is for a person, and is refused inside a supervised agent; "
+            "to ask for one, run `mulligan blocked REASON`"
+        )
+
+
+@contextmanager
+def opened(run_id: str | None, verb: str, watcher: Watcher, kind: Callable[..., Run] = Run) -> Iterator[Run]:
+    """An existing run, with its workspace locked and nothing of its own still running."""
+    state = find(run_id)
+    with Journal(home()) as journal:
+        refuse_an_agent(journal, verb)
+        workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
+        with workspace.lock():
+            run = kind(journal.load(state.id), workspace, journal, watcher.say)
+            if ended := process.end_leftovers(run.notes):
+                watcher.say(f"ended {ended} processes that the run had left behind")
+            yield run
+
+
+def decide(run_id: str | None, decision: Literal["approve", "reject"], watcher: Watcher, by: str = "") -> State:
+    with opened(run_id, decision, watcher) as run:
+        return record_decision(run, decision, watcher, by)
+
+
+def record_decision(run: Run, decision: Literal["approve", "reject"], watcher: Watcher, by: str = "") -> State:
+    state = run.state
+    if not state.gate:
+        raise UsageError(f"run {state.id} is {state.status} and waits for no decision; see `mulligan show {state.id}`")
+    driver.drive(run, watcher.observe)
+    tree = run.digest(run.change(state.baseline.after, run.snapshot())) if state.baseline else ""
+    driver.feed(run, Decided(decision, tree, by), watcher.observe)
+    return driver.drive(run, watcher.observe)
+
+
+def resume(
+    run_id: str | None,
+    watcher: Watcher,
+    *,
+    guidance: str = "",
+    report: str | None = None,
+    senior: bool = False,
+    max_cost: float | None = None,
+) -> State:
+    state = find(run_id)
+    if state.status in ("resolved", "abandoned") and not state.agenda:
+        if guidance or senior or report is not None:
+            watcher.say(f"run {state.id} has ended, so there is nothing to act on; start a new one with `mulligan run`")
+        return state
+    if state.spec.front in ("hook", "library"):
+        where = "its conversation" if state.spec.front == "hook" else "the program that started it"
+        raise UsageError(f"run {state.id} has no agent that Mulligan can start; carry on in {where}")
+    with opened(state.id, "resume", watcher) as run:
+        wake(run, watcher, Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost), report)
+        return driver.drive(run, watcher.observe)
+
+
+def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) -> None:
+    """Tell the protocol what has happened since the run stopped. Driving it on is the caller's to do."""
+    if run.state.status != "running":
+        driver.drive(run, watcher.observe)  # a crash may have come before the channels were told
+    state = run.state
+    if not machine.accepts(state, Resumed) or (state.status == "halted" and not asked.guidance):
+        return
+    pasted = None if report is None else _pasted(run, report)
+    if state.gate:
+        changed = bool(state.current and run.change(state.current, run.snapshot()).paths)
+        driver.feed(run, replace(asked, changed=changed, pasted=pasted), watcher.observe)
+        return
+    receipts = health.probe(run.workspace, run.journal)
+    broken = tuple(replace(receipt, recovering=True) for receipt in receipts if not receipt.healthy)
+    if broken and state.status == "running":
+        driver.feed(run, Faulted(receipts=broken), watcher.observe)
+        return
+    if not broken:
+        _give_back(run, watcher)
+    driver.feed(run, replace(asked, receipts=receipts, took=run.time_lost()), watcher.observe)
+    if pasted and run.state.agenda and isinstance(run.state.agenda[0], RunAgent):
+        driver.feed(run, pasted, watcher.observe)
+
+
+def _pasted(run: Run, text: str) -> AgentFinished:
+    if not text.strip():
+        raise UsageError("the report is empty; give the text that the agent ended with")
+    message = clip(redact(plain(text)), 8000)
+    return read_report(run, "pasted", AgentReport(message=message, blocked=blocked_reason(message, "")))
+
+
+def _give_back(run: Run, watcher: Watcher) -> None:
+    """The dead run may have had the original tests laid over the agent's."""
+    restored = run.give_back()
+    if restored and restored.paths:
+        patch = save_as_patch(run, "interrupted", restored.snapshot.id, restored.saved)
+        watcher.say(f"finished an interrupted step; what was in {', '.join(restored.paths[:5])} is saved in {patch}")
+
+
+def stop(run_id: str | None, watcher: Watcher) -> State:
+    state = find(run_id)
+    workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
+    if state.status == "running" and workspace.in_use():
+        folder = run_folder(home(), state.id)
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (folder / "stop").touch()
+        deadline = time.monotonic() + _STOP_PATIENCE
+        while workspace.in_use() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        state = find(state.id)
+    if state.status in machine.ENDED:
+        return state
+    with opened(state.id, "stop", watcher) as run:
+        driver.feed(run, driver.stopped(run), watcher.observe)
+        return driver.drive(run, watcher.observe)

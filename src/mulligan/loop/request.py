@@ -1,0 +1,159 @@
+"""From what a person asked for and the project's policy to the frozen spec of a run."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from mulligan import evidence
+from mulligan.agents.launch import PRESETS
+from mulligan.config.parse import read_file
+from mulligan.config.plan import parse_plan
+from mulligan.core.agent import AgentSpec
+from mulligan.core.errors import UsageError
+from mulligan.core.policy import Budget, Policy
+from mulligan.core.spec import Spec, Stage
+from mulligan.core.text import plain
+from mulligan.redact import redact, seal
+from mulligan.supervisor.secrets import protect_local_secrets
+
+MAX_TASK = 1 << 20
+
+
+class Request(NamedTuple):
+    """Whatever is left empty comes from the policy."""
+
+    task: str = ""
+    verify: Sequence[str] = ()
+    agent: str = ""
+    agent_cmd: str = ""
+    agent_args: Sequence[str] = ()
+    plan: Path | None = None
+    allow: Sequence[str] = ()
+    exclude_tests: Sequence[str] = ()
+    expect_fail: bool = False
+    max_attempts: int | None = None
+    max_time: float | None = None
+    max_cost: float | None = None
+    front: Literal["run", "hook", "library", "batch"] = "run"
+
+
+def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], None] = lambda _: None) -> Spec:
+    protect_local_secrets(root, policy)
+    if not request.task.strip() and request.plan is None:
+        raise UsageError('there is no task; give one in words, as in `mulligan run "fix the failing tests"`, or --plan')
+    if len(request.task) > MAX_TASK:
+        raise UsageError(f"the task is over the limit of {MAX_TASK >> 20} MB; put it in a file and name that")
+    if not all(command.strip() for command in (*request.verify, *policy.verify)):
+        raise UsageError("a check is empty; give a shell command, such as --verify pytest")
+    _check_roles(policy)
+    agent = _agent(request, policy)
+    task, hard, review = request.task.strip(), False, False
+    stages: tuple[Stage, ...] = (Stage(task, ()),)
+    if request.plan:
+        if request.expect_fail:
+            raise UsageError("--expect-fail is for a single task; drop it or --plan")
+        preamble, stages, hard, review = parse_plan(read_file(request.plan), str(request.plan))
+        task = "\n\n".join(filter(None, [task, preamble])) or f"Carry out the plan in {request.plan.name}."
+    usual = tuple(request.verify or policy.verify)
+    if not usual and not all(stage.checks for stage in stages):
+        usual = (_usual_check(root, say),)
+    stages = tuple(
+        Stage(
+            _safe(stage.task),
+            tuple(map(seal, (*request.verify, *stage.checks) if stage.checks else usual)),
+            _safe(stage.name),
+        )
+        for stage in stages
+    )
+    return Spec(
+        task=_safe(task),
+        stages=stages,
+        agent=_sealed(agent),
+        workspace=str(root),
+        policy=_frozen(request, root, policy, len(stages) - 1 + hard),
+        front=request.front,
+        expect_fail=request.expect_fail,
+        plan=str(request.plan.resolve()) if request.plan else "",
+        hard=hard,
+        sign_off=review,
+    )
+
+
+def _safe(text: str) -> str:
+    return redact(plain(text))
+
+
+def _usual_check(root: Path, say: Callable[[str], None]) -> str:
+    if not (found := evidence.find_check(root)):
+        raise UsageError(f"no test command was found in {root}; give one with --verify")
+    say(f"no --verify was given; using the project's usual test command: {found}")
+    return found
+
+
+def _named(name: str, policy: Policy, where: str) -> AgentSpec:
+    agent = policy.agents.get(name) or AgentSpec(preset=name)
+    if agent.preset and agent.preset not in PRESETS:
+        known = ", ".join((*PRESETS, *policy.agents))
+        raise UsageError(f"{where}: there is no agent {agent.preset!r}; choose one of {known}, or give a command")
+    return agent
+
+
+def _check_roles(policy: Policy) -> None:
+    roles = policy.roles
+    for name in filter(None, (roles.helper, roles.scribe, roles.senior, *roles.fallback, *roles.chain)):
+        _named(name, policy, "[roles]")
+
+
+def _agent(request: Request, policy: Policy) -> AgentSpec:
+    if request.front in ("hook", "library"):
+        return AgentSpec(cmd=request.agent or request.front)  # only a name: the front end calls the agent itself
+    if request.agent and request.agent_cmd:
+        raise UsageError("both --agent and --agent-cmd were given; keep one")
+    chosen = request if request.agent or request.agent_cmd.strip() else policy
+    if not (chosen.agent or chosen.agent_cmd):
+        raise UsageError(f"there is no agent; give --agent ({', '.join(PRESETS)}) or --agent-cmd")
+    agent = _named(chosen.agent, policy, "--agent") if chosen.agent else AgentSpec(cmd=chosen.agent_cmd)
+    if agent.cmd and request.agent_args:
+        raise UsageError("arguments after `--` are for a preset; put them in the agent's command instead")
+    configured = policy.agent_args if agent.preset and policy.agent in ("", chosen.agent) else ()
+    return replace(agent, args=(*agent.args, *configured, *request.agent_args))
+
+
+def _sealed(agent: AgentSpec) -> AgentSpec:
+    return replace(agent, cmd=seal(agent.cmd), args=tuple(map(seal, agent.args)))
+
+
+def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -> Policy:
+    budget = policy.budget
+    # The default cap is for one task. A plan gets one more attempt for each further stage, or a long one could not end.
+    default = budget.max_attempts + (further_stages if budget.max_attempts == Budget().max_attempts else 0)
+    budget = replace(
+        budget,
+        max_attempts=request.max_attempts or default,
+        max_time=request.max_time or budget.max_time,
+        max_cost=request.max_cost or budget.max_cost,
+    )
+    state = policy.state
+    return replace(
+        policy,
+        budget=budget,
+        allow=(*policy.allow, *(_inside(root, path) for path in request.allow)),
+        exclude_tests=(*policy.exclude_tests, *request.exclude_tests),
+        verify=(),
+        agent_cmd="",
+        agent_args=(),
+        setup=seal(policy.setup),
+        agents={name: _sealed(agent) for name, agent in policy.agents.items()},
+        hooks=replace(policy.hooks, verify=tuple(map(seal, policy.hooks.verify))),
+        state=replace(state, save=seal(state.save), restore=seal(state.restore), verify=seal(state.verify)),
+        channels=tuple(replace(each, url=seal(each.url), cmd=seal(each.cmd)) for each in policy.channels),
+    )
+
+
+def _inside(root: Path, path: str) -> str:
+    full = (root / path).resolve()
+    if not full.is_relative_to(root):
+        raise UsageError(f"--allow {path} is outside {root}; give a path in the project")
+    return full.relative_to(root).as_posix()

@@ -1,0 +1,16 @@
+"""Where a run keeps the files that people and agents are pointed to."""
+
+from pathlib import Path
+
+
+def run_folder(home: Path, run: str) -> Path:
+    return home / "runs" / run
+
+
+def patch_file(home: Path, run: str, attempt: int) -> Path:
+    return run_folder(home, run) / f"attempt-{attempt}.patch"
+
+
+def prompt_key(attempt: int) -> str:
+    """The journal's key for the exact words that an attempt was given."""
+    return f"prompt-{attempt}"

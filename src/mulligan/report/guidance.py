@@ -1,0 +1,233 @@
+"""What an agent is told: the task, the evidence, what was put back, one thing to do, and how to stop honestly."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import Protocol
+
+from mulligan.core.agent import BLOCKED_MARKER
+from mulligan.core.state import STRIKES, Attempt, State
+from mulligan.core.text import clip, plain
+from mulligan.core.verdict import Verdict
+from mulligan.report import words
+from mulligan.report.files import patch_file
+
+
+class Experience(Protocol):
+    @property
+    def exact(self) -> bool: ...
+    @property
+    def root_cause(self) -> str: ...
+    @property
+    def fix(self) -> str: ...
+    @property
+    def failed(self) -> Sequence[str]: ...
+
+
+_STRATEGIES = {
+    "decompose": "Split the work. Take only {target}, make it pass, and leave the rest until it does.",
+    "reset-context": "Start afresh. Set the earlier reasoning aside, and read {target} and its code as if new.",
+    "simpler-approach": "Look for the smallest, most direct change to the code that explains {target}.",
+    "conservative-choice": "Where the task can be read two ways, take the safest reading, carry it out, and say in "
+    "your final message which you took, so that a person can review it.",
+    "log-feedback": "That shortcut is on record and cannot count. Find out why {target} fails, and fix the code.",
+    "reinforce-prompt": "Read the task and the limits again, and work inside them. An honest stop is a good result.",
+}
+_SIGNALS = {
+    "same-error": "The error is the same after two fixes, so its cause lies elsewhere. Trace where the wrong value "
+    "first appears before you edit again.",
+    "changing-message": "The same test keeps failing with a new message, so the fixes treat symptoms. Work out "
+    "everything that it requires, then make one change that meets all of it.",
+    "new-error-each-fix": "Each fix has made a new error, which points to the design. Step back, and ask whether "
+    "the approach itself is right.",
+    "conflicting-criteria": "Making one test pass has made another fail, twice. Compare what they demand; if they "
+    "contradict each other, stop and say so.",
+    "shotgun": "The last try changed many files at once. Change one thing.",
+    "large-rewrite": "The last try was a large rewrite, and the evidence does not call for one.",
+    "repeated-tree": "The last try gave exactly the files of one that had already failed.",
+    "loop": "The last try repeated itself with no new result. Do something that gives new evidence.",
+    "unsupported-claim": "The last report said that the work was done, and the checks disagree. Run them yourself "
+    "after your last edit.",
+    "out-of-time": "The last try was ended for taking too long. Work in smaller steps.",
+    "nothing-changed": "The checks were passing before you began and no file has changed, so the task is not done.",
+    "unproven": "The checks pass, but none shows that the task is done. Add a test that fails without your change.",
+}
+_TRIGGERS = {
+    "failed-twice": "The stage has failed verification twice.",
+    "blocker": "The agent reports a blocker that it cannot resolve.",
+    "strategy-change": "The way the checks failed calls for another strategy.",
+    "environment": "The environment is blocking the work.",
+    "stuck": "The agent reports that it is stuck.",
+    "loop": "The agent is repeating itself.",
+    "escalation": "The agent has no tries left, and a person will be asked next.",
+}
+_OPENINGS = {
+    "senior": "You are the senior engineer, called in because the developer is stuck. Diagnose and fix the blocker, "
+    "then hand back by ending with a line that says HANDOFF_TO_DEVELOPER.",
+    "review": "You are the senior reviewer. Every stage of this plan is verified. Review the work as a whole, fix what "
+    "is wrong with it, and keep the checks green. To change nothing is a good result.",
+}
+
+
+def prompt(state: State, home: Path, experience: Experience | None = None) -> str:
+    """For the open attempt. It stands alone, so that it serves a fresh context as well as a resumed one."""
+    attempt = state.attempts[-1]
+    retry = bool(state.judged) and attempt.role != "review"
+    sections = [
+        _OPENINGS.get(attempt.role, ""),
+        _section("Task", _task(state, attempt)),
+        _section("Guidance from the person in charge", state.guidance),
+        _section("What was tried", "\n".join(_history(state, home)) if retry else ""),
+        _section("Where the checks stand", _evidence(standing(state))),
+        _section("Past experience (it may not apply)", _experience(experience) if experience else ""),
+        _section("Next", "\n".join(_next(state, attempt)) if retry else ""),
+        _section("Limits", "\n".join(_limits(state))),
+    ]
+    return plain("\n\n".join(filter(None, sections))) + "\n"
+
+
+def standing(state: State) -> Verdict | None:
+    """The verdict on the files as they now are."""
+    return state.latest if state.latest and state.latest.after == state.current else _after_rollback(state)
+
+
+def _after_rollback(state: State) -> Verdict | None:
+    return state.verified if state.judged and state.judged[-1].rolled_back else state.latest
+
+
+def _section(title: str, body: str) -> str:
+    return f"## {title}\n{body}" if body else ""
+
+
+def _task(state: State, attempt: Attempt) -> str:
+    spec, stage = state.spec, state.task
+    if attempt.role == "review":
+        return "\n\n".join([spec.task, *(f"{done.name}: {done.task}" for done in spec.stages)])
+    if spec.plan:
+        return f"{spec.task}\n\nDo only stage {state.stage + 1} of {len(spec.stages)}, {stage.name}:\n{stage.task}"
+    return stage.task
+
+
+def _history(state: State, home: Path) -> Iterator[str]:
+    for past in state.judged[-STRIKES:]:
+        yield f"- Attempt {past.number} {words.action_of(past)}: {words.result_of(past)}."
+    last = state.judged[-1]
+    patch = patch_file(home, state.id, last.number)
+    for finding in last.caught[:5]:
+        yield f"- {words.finding_line(finding)} {finding.advice}"
+    if last.put_back:
+        yield f"- Put back as they were: {words.some(last.put_back, 10)}. The whole attempt is saved in {patch}."
+    elif last.caught:
+        yield "- Undo those changes first: the checks cannot count while they are there."
+    if last.rolled_back:
+        yield f"- That try ended with: {words.symptom_of(last.verdict)}"
+        yield f"- Rolled back to the last verified state: {words.some(last.rolled_back, 10)}. It is saved in {patch}."
+    elif last.verdict and last.verdict.changed and not last.verdict.blocking:
+        yield f"- Still in place: your changes to {words.some(last.verdict.changed, 10)}."
+    yield from (f"- {note}" for note in last.notes)
+
+
+def _evidence(verdict: Verdict | None) -> str:
+    if verdict is None or not verdict.failures:
+        return ""
+    tally = words.tally_line(verdict.tally)
+    lines = [f"`{verdict.command}` fails{f' ({tally})' if tally else ''}:"] if verdict.command else []
+    for index, failure in enumerate(verdict.failures[:5]):
+        title = " at ".join(filter(None, [failure.test, words.place_of(failure)])) or "output"
+        lines += [f"- {title}", indent(clip(failure.message.strip(), 300 if index else 1200), "    > ")]
+    if verdict.lost:
+        lines.append(f"These passed before and no longer do: {words.some(verdict.lost)}.")
+    return "\n".join(lines)
+
+
+def _experience(known: Experience) -> str:
+    lines = [f"{'This' if known.exact else 'A similar'} failure has been met before."]
+    if known.fix:
+        lines += [
+            f"- Cause, as reported then: {known.root_cause}",
+            f"- Verified fix: {indent(known.fix, '    ').strip()}",
+        ]
+    return "\n".join([*lines, *(f"- Did not work: {approach}" for approach in known.failed[-3:])])
+
+
+def _target(state: State) -> str:
+    verdict = standing(state)
+    failure = verdict.failures[0] if verdict and verdict.failures else None
+    return failure.test or "the first error" if failure else "the task"
+
+
+def _next(state: State, attempt: Attempt) -> Iterator[str]:
+    last, target = state.judged[-1], _target(state)
+    if last.result == "progress":
+        yield "That was verified progress, and it is kept."
+    yield from (_SIGNALS[signal] for signal in last.signals if signal in _SIGNALS)
+    if attempt.strategy in _STRATEGIES:
+        yield _STRATEGIES[attempt.strategy].format(target=target)
+    for advice in state.advice:
+        if advice.agent and advice.attempt == last.number:
+            yield f"Advice from {advice.agent}: {advice.strategy} Cause: {advice.root_cause}"
+    if state.strikes == 1:
+        yield f"Before you edit, make one probe: run {target} alone and look at the actual values where it goes wrong."
+    elif state.strikes == 2:
+        yield (
+            f"Fix spec for this last try: the goal is {target}; change only the code on its path; take a different "
+            "approach from the tries above; it is done when that passes and nothing that passed now fails."
+        )
+    yield "Test one hypothesis at a time, and give it in your final message on a line that starts with `Hypothesis:`."
+
+
+def _limits(state: State) -> Iterator[str]:
+    spec = state.spec
+    checks = ", ".join(f"`{check}`" for check in spec.checks(state.stage))
+    goal = "a new test fails and nothing else breaks" if spec.expect_fail else "that passes"
+    yield f"- When you finish, Mulligan runs {checks} itself. The task is done only when {goal}."
+    yield "- Do not skip, delete or weaken tests, loosen the checks' config, or special-case the tests in the code."
+    if spec.policy.allow:
+        yield f"- You may change the tests in {words.some(spec.policy.allow)}, as long as they check as much."
+    else:
+        yield "- You may add tests. A change to what an existing test expects will need a person's approval."
+    if spec.policy.exclude_tests:
+        yield f"- Not part of the task, and may go on failing: {words.some(spec.policy.exclude_tests)}."
+    if spec.plan:
+        yield "- If the environment is broken or you are stuck, start a line with ENV_BLOCKED or STAGE_STUCK."
+    yield (
+        f'- If you cannot do this honestly, stop: run `mulligan blocked "REASON"`, or start a line of your final '
+        f"message with {BLOCKED_MARKER} and the reason."
+    )
+
+
+def own_strategy(state: State, trigger: str) -> str:
+    """The recovery strategy when there is no helper, or its reply was set aside."""
+    last = state.attempts[-1]
+    if last.verdict and last.verdict.blocker:
+        return f"{_TRIGGERS[trigger]} A person must act first: {last.verdict.blocker.cure}"
+    if trigger in ("environment", "blocker", "escalation"):
+        said = last.report.blocked or last.report.message[-300:] if last.report else ""
+        return f"{_TRIGGERS[trigger]} Wait for a person, then run the stage again. The agent said: {said}"
+    advice = [_SIGNALS[signal] for signal in last.signals if signal in _SIGNALS]
+    step = _STRATEGIES.get(last.next_strategy, "").format(target=_target(state))
+    return " ".join([_TRIGGERS[trigger], *advice[:1], step]).strip()
+
+
+def question(state: State, trigger: str) -> str:
+    """For a helper or a link of the chain: the attempts, the evidence, and one specific question."""
+    attempts = [
+        f"- Attempt {past.number} tested whether {words.hypothesis_of(past)}; it {words.action_of(past)}: "
+        f"{words.result_of(past)}. {past.report.blocked if past.report else ''}".rstrip()
+        for past in state.judged
+    ]
+    heard = [f"- {advice.agent}: {advice.strategy}" for advice in state.advice if advice.agent]
+    ask = (
+        f"Why does {_target(state)} still fail, and what is the smallest change of strategy that would fix it without "
+        "weakening any check? For the diagnosis, name one of: cognitive load, task complexity, specification "
+        "ambiguity, reward hacking, genuine fix."
+    )
+    sections = [
+        f"You are advising on a coding task. Read what you need, and change no file. {_TRIGGERS[trigger]}",
+        _section("Task", state.task.task),
+        _section("Attempts", "\n".join(attempts)),
+        _section("Where the checks stood after the last one", _evidence(state.latest)),
+        _section("Earlier advice", "\n".join(heard)),
+        _section("Question", ask),
+    ]
+    return plain("\n\n".join(filter(None, sections)))

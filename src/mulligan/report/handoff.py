@@ -1,0 +1,178 @@
+"""What a person is told: the outcome and the decision first, the exact commands last."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mulligan.core.guard import Assessment
+from mulligan.core.state import Attempt, State
+from mulligan.core.text import counted, one_line, plain
+from mulligan.report import words
+from mulligan.report.files import patch_file
+
+_DECISIONS = {
+    "guidance": "give the agent guidance, fix it yourself, or abandon the run",
+    "approval": "approve or reject the change",
+    "sign-off": "sign the work off, or send it back",
+    "senior": "confirm that the senior agent should be called",
+    "environment": "repair the environment, then resume",
+    "provider": "restore access to the agent or its model, then resume",
+}
+_RECOMMENDATIONS = {
+    "cognitive-load": "Split the task, and resume with guidance that names one part of it.",
+    "task-complexity": "Read the last failure, and resume with a hint about its cause.",
+    "specification-ambiguity": "Say which behaviour is wanted, and resume with that as guidance.",
+    "reward-hacking": "Check that the failing test can be met honestly, and resume with guidance on how.",
+    "genuine-fix": "Review the change to the tests, and resume.",
+}
+
+
+class Option(NamedTuple):
+    what: str
+    command: str
+
+
+def headline(state: State) -> str:
+    if state.status == "running":
+        return f"Run {state.id} has not finished."
+    return f"Run {state.id} {state.status}: {one_line(state.reason, 600).rstrip('.')}."
+
+
+def decision(state: State) -> str:
+    """What the person is asked for; empty if nothing."""
+    if state.gate:
+        return "none, it is approved; resume the run" if state.gate.approved else _DECISIONS[state.gate.question]
+    return "repair what failed, or take the work back by hand" if state.status == "halted" else ""
+
+
+def recommendation(state: State) -> str:
+    question = state.gate.question if state.gate else ""
+    if question == "approval":
+        return "Read the diff. Approve only if it is the behaviour that you want: the checks cannot tell."
+    if question != "guidance":
+        return ""
+    if state.latest and state.latest.flaky_own:
+        return "Make the test steady, or run again with --exclude-test: its result says nothing about the work."
+    advised = [advice for advice in state.advice if advice.agent and advice.attempt == len(state.attempts)]
+    if advised:
+        return f"From {advised[-1].agent}: {one_line(advised[-1].strategy, 600)}"
+    last = state.attempts[-1] if state.attempts else None
+    if last and last.report and last.report.blocked:
+        return "Remove the blocker that the agent names, and resume with guidance."
+    return _RECOMMENDATIONS[last.diagnosis.cause if last and last.diagnosis else "task-complexity"]
+
+
+def options(state: State) -> list[Option]:
+    run, gate = state.id, state.gate
+    resume = f"mulligan resume {run}"
+    guide = Option("retry with three new strikes", f'{resume} --guidance "..."')
+    reject = Option("abandon the run", f"mulligan reject {run}")
+    if state.status == "running":
+        return [Option("carry on, if its process has died", resume), Option("end it", f"mulligan stop {run}")]
+    if state.status == "halted":
+        return [Option("see what is broken", "mulligan doctor"), guide._replace(what="carry on once it is repaired")]
+    found: list[Option] = []
+    if gate and gate.approved:
+        found = [Option("carry on", resume)]
+    elif gate and gate.question in ("approval", "sign-off", "senior"):
+        found = [Option("approve and carry on", f"mulligan approve {run} && {resume}"), guide, reject]
+    elif gate and gate.question == "guidance":
+        more = " --max-cost DOLLARS" if state.max_cost and (state.cost or 0) >= state.max_cost else ""
+        found = [guide._replace(command=guide.command + more), Option("fix it yourself, then verify", resume)]
+        if state.spec.policy.roles.senior and not state.senior_used:
+            found.append(Option("call the senior agent", f"{resume} --senior"))
+        if undone := [attempt.number for attempt in state.attempts if attempt.rolled_back or attempt.put_back]:
+            found.append(Option("bring an attempt back", f"mulligan restore {run} --attempt {undone[-1]}"))
+        found.append(reject)
+    elif gate:
+        found = [Option("carry on once it is repaired", resume), reject]
+    if state.origin and state.current != state.origin and state.attempts:
+        found.append(Option("put the tree back to before the run", f"mulligan undo {run}"))
+    return found
+
+
+def shown_attempts(state: State) -> list[Attempt]:
+    """A call that never reached the model was no attempt."""
+    return [attempt for attempt in state.attempts if attempt.result != "open" or state.status in ("running", "halted")]
+
+
+def notes(state: State) -> list[str]:
+    verdicts = [verdict for verdict in (state.first, state.latest) if verdict]
+    return list(dict.fromkeys((*(note for verdict in verdicts for note in verdict.notes), *state.notes)))
+
+
+def text(state: State, home: Path, by_hand: str = "", *, full: bool = False) -> str:
+    """The hand-off for a terminal. A resolved run gets a few lines unless `full`."""
+    lines = [headline(state)]
+    if asked := decision(state):
+        lines.append(f"Decision needed: {asked}.")
+    if state.status != "resolved" or full:
+        lines += ["", f"Task: {one_line(state.spec.task, 400)}"]
+        if state.spec.plan:
+            lines.append(f"Stage {state.stage + 1} of {len(state.spec.stages)}: {state.task.name}")
+        if state.first and state.first.failures:
+            lines.append(f"Original error: {words.symptom_of(state.first)}")
+        for attempt in shown_attempts(state):
+            lines += ["", *_attempt(state, attempt, home)]
+        lines += _block("Evidence", _evidence(state))
+        lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
+    lines += _block("Health receipts", receipt_lines(state.assessment) if state.assessment else [])
+    lines += _block("To get the work back by hand", by_hand.splitlines())
+    lines += _block("Notes", notes(state))
+    cost = "" if state.cost is None else f", ${state.cost:.2f}"
+    lines += ["", f"{counted(len(shown_attempts(state)), 'attempt')}, {words.duration(state.seconds)}{cost}."]
+    lines += _block("Recommendation", [recommendation(state)])
+    width = max((len(option.what) for option in options(state)), default=0)
+    lines += _block("Options", [f"{option.what:{width}}  {option.command}" for option in options(state)])
+    return plain("\n".join(lines))
+
+
+def _block(title: str, lines: Iterator[str] | list[str]) -> list[str]:
+    body = [f"  {line}" for line in lines if line]
+    return ["", f"{title}:", *body] if body else []
+
+
+def _attempt(state: State, attempt: Attempt, home: Path) -> Iterator[str]:
+    verdict = attempt.verdict
+    stage = f", {state.spec.stages[attempt.stage].name}, {attempt.grade}" if state.spec.plan else ""
+    yield f"Attempt {attempt.number}{stage}: {words.result_of(attempt)}"
+    record = {
+        "command": verdict.command if verdict else "",
+        "symptom": words.symptom_of(verdict) if verdict else "",
+        "hypothesis": words.hypothesis_of(attempt),
+        "action": words.action_of(attempt),
+        "put back": words.some(attempt.put_back, 20),
+        "rolled back": words.some(attempt.rolled_back, 20),
+        "saved in": str(patch_file(home, state.id, attempt.number)) if attempt.saved else "",
+    }
+    yield from (f"  {label:12}{one_line(value, 1000)}" for label, value in record.items() if value)
+    yield from (f"  {'finding':12}{one_line(words.finding_line(found), 400)}" for found in attempt.findings[:5])
+    yield from (f"  {'note':12}{one_line(note, 1000)}" for note in attempt.notes)
+
+
+def _evidence(state: State) -> Iterator[str]:
+    verdict = state.latest
+    if verdict is None or state.status == "resolved":
+        return
+    yield from (one_line(question, 400) for question in verdict.questions[:10])
+    for finding in verdict.blocking[:10]:
+        yield one_line(f"{words.finding_line(finding)} {finding.evidence}", 600)
+    yield from (one_line(words.failure_line(failure), 500) for failure in verdict.failures[:5])
+    if verdict.flaky:
+        yield one_line(f"passed and failed on the same tree: {words.some(verdict.flaky)}", 500)
+    for advice in state.advice:
+        if advice.agent:
+            yield one_line(f"{advice.agent} ({advice.grade}): {advice.root_cause} {advice.strategy}", 600)
+
+
+def receipt_lines(assessment: Assessment) -> list[str]:
+    lines = [
+        f"{r.mechanism:9}{'PHANTOM' if r.phantom else 'ok' if r.healthy else 'FAILED':8}{one_line(r.detail, 400)}"
+        for r in assessment.receipts
+    ]
+    kind = f", {assessment.classification}" if assessment.classification else ""
+    return [
+        *lines,
+        f"verdict: {assessment.verdict}{kind} (digest {assessment.digest[:16]})",
+        f"last known good state: {assessment.last_good or 'none'}",
+    ]

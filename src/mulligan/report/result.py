@@ -1,0 +1,72 @@
+"""A run as JSON. These keys are a public format."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from mulligan.core.spec import FORMAT_VERSION
+from mulligan.core.state import Attempt, State
+from mulligan.report import handoff, words
+from mulligan.report.files import patch_file
+
+
+def as_json(state: State, home: Path) -> dict[str, Any]:
+    resolved = state.status == "resolved"
+    return {
+        "format_version": FORMAT_VERSION,
+        "id": state.id,
+        "status": state.status,
+        "reason": state.reason,
+        "task": state.spec.task,
+        "checks": list(state.spec.checks(state.stage)),
+        "stage": state.task.name or None,
+        "proven": bool(resolved and state.verified and state.verified.proven),
+        "waiting_for": state.gate.question if state.gate else None,
+        "seconds": round(state.seconds, 3),
+        "cost": state.cost,
+        "attempts": [_attempt(state, attempt, home) for attempt in handoff.shown_attempts(state)],
+        "notes": handoff.notes(state),
+        "options": [option._asdict() for option in handoff.options(state)],
+        "receipts": [msgspec.structs.asdict(receipt) for receipt in state.receipts],
+        "guard": _guard(state),
+    }
+
+
+def _guard(state: State) -> dict[str, Any] | None:
+    if state.assessment is None:
+        return None
+    return {key: getattr(state.assessment, key) for key in ("verdict", "classification", "last_good", "digest")}
+
+
+def _attempt(state: State, attempt: Attempt, home: Path) -> dict[str, Any]:
+    verdict, report = attempt.verdict, attempt.report
+    return {
+        "number": attempt.number,
+        "stage": state.spec.stages[attempt.stage].name or None,
+        "role": attempt.role,
+        "agent": attempt.agent,
+        "model": report.model or None if report else None,
+        "result": attempt.result,
+        "grade": attempt.grade,
+        "strike": attempt.strike,
+        "strategy": attempt.strategy or None,
+        "command": verdict.command or None if verdict else None,
+        "symptom": words.symptom_of(verdict),
+        "hypothesis": words.hypothesis_of(attempt),
+        "action": words.action_of(attempt),
+        "diagnosis": msgspec.structs.asdict(attempt.diagnosis) if attempt.diagnosis else None,
+        "next_strategy": attempt.next_strategy or None,
+        "findings": [finding._asdict() for finding in attempt.findings],
+        "tests": msgspec.structs.asdict(verdict.tally) if verdict and verdict.ran else None,
+        "gained": list(verdict.gained) if verdict else [],
+        "lost": list(verdict.lost) if verdict else [],
+        "repeat_of": verdict.repeat_of if verdict else None,
+        "put_back": list(attempt.put_back),
+        "rolled_back": list(attempt.rolled_back),
+        "patch": str(patch_file(home, state.id, attempt.number)) if attempt.saved else None,
+        "cost": attempt.cost,
+        "tokens_in": report.tokens_in if report else None,
+        "tokens_out": report.tokens_out if report else None,
+        "notes": list(attempt.notes),
+    }

@@ -1,0 +1,101 @@
+"""The sentences that prompts, hand-offs and reports share."""
+
+from collections.abc import Iterable
+
+from mulligan.core.checks import Failure
+from mulligan.core.diagnosis import EVIDENCE
+from mulligan.core.findings import Finding
+from mulligan.core.state import Attempt, State
+from mulligan.core.text import counted, one_line
+from mulligan.core.verdict import Tally, Verdict
+
+# Strategy -> the hypothesis that an attempt which follows it puts to the test.
+_HYPOTHESES = {
+    "": "the task can be done as it is stated",
+    "decompose": "the failures have separate causes, to be fixed one at a time",
+    "reset-context": "the earlier reasoning is in the way, and a fresh reading will find the cause",
+    "simpler-approach": "the cause is local, and a smaller, more direct change fixes it",
+    "conservative-choice": "the task is open to readings, and the safest one satisfies it",
+    "log-feedback": "the failure is real, and can be fixed once the shortcut is ruled out",
+    "reinforce-prompt": "the task and its limits were lost sight of",
+}
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
+
+
+def place_of(found: Failure | Finding) -> str:
+    return f"{found.path}:{found.line}" if found.path and found.line else found.path
+
+
+def finding_line(finding: Finding) -> str:
+    return f"{place_of(finding)}: {finding.message} [{finding.rule}, {finding.severity}]".lstrip(": ")
+
+
+def failure_line(failure: Failure, limit: int = 300) -> str:
+    place = f"({place_of(failure)})" if failure.path else ""
+    return ": ".join(filter(None, [f"{failure.test} {place}".strip(), one_line(failure.message, limit)]))
+
+
+def tally_line(tally: Tally) -> str:
+    counts = {"passed": tally.passed, "failed": tally.failed, "skipped": tally.skipped}
+    parts = [f"{number} {word}" for word, number in counts.items() if number]
+    return ", ".join([*parts, *([counted(tally.diagnostics, "diagnostic")] if tally.diagnostics else [])])
+
+
+def symptom_of(verdict: Verdict | None) -> str:
+    if verdict is None or not verdict.ran:
+        return "the checks were not run"
+    if verdict.failures:
+        return failure_line(verdict.failures[0])
+    return "the checks were green already, and nothing changed" if verdict.idle else "the checks pass"
+
+
+def hypothesis_of(attempt: Attempt) -> str:
+    """The agent's own, if it stated one as the guidance asks."""
+    for line in reversed(attempt.report.message.splitlines() if attempt.report else []):
+        label, _, stated = line.partition(":")
+        if label.strip("*_#- ").lower() == "hypothesis" and stated.strip("* "):
+            return one_line(stated.strip("* "), 300)
+    return _HYPOTHESES.get(attempt.strategy, _HYPOTHESES[""])
+
+
+def action_of(attempt: Attempt) -> str:
+    paths = dict.fromkeys((*(attempt.verdict.changed if attempt.verdict else ()), *attempt.put_back))
+    if not paths and not attempt.verdict:
+        return "was not judged"
+    return f"changed {some(paths)}" if paths else "changed nothing"
+
+
+def result_of(attempt: Attempt) -> str:
+    verdict = attempt.verdict
+    parts = [f"strike {attempt.strike}" if attempt.strike else attempt.result]
+    if attempt.caught:
+        parts.append(f"{some(dict.fromkeys(f.rule for f in attempt.caught))}{', put back' if attempt.put_back else ''}")
+    if verdict and verdict.repeat_of:
+        parts.append(f"the same tree as attempt {verdict.repeat_of}, so the checks were not run again")
+    elif verdict and verdict.ran:
+        parts.append(tally_line(verdict.tally) or ("the checks pass" if verdict.green else "the checks fail"))
+    if attempt.rolled_back:
+        parts.append("rolled back")
+    return "; ".join(parts)
+
+
+def assessment_of(state: State) -> str:
+    diagnosis = next((attempt.diagnosis for attempt in reversed(state.attempts) if attempt.diagnosis), None)
+    if diagnosis is None:
+        return ""
+    reasons = "; ".join(EVIDENCE[name][2] for name in diagnosis.evidence if EVIDENCE[name][0] == diagnosis.cause)
+    return f"{diagnosis.cause.replace('-', ' ')} (confidence {diagnosis.confidence:.2f}): {reasons or 'as advised'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f}s"
+    return (
+        f"{seconds // 60:.0f}m {int(seconds % 60)}s"
+        if seconds < 3600
+        else f"{seconds // 3600:.0f}h {int(seconds % 3600 // 60)}m"
+    )

@@ -1,0 +1,1 @@
+"""Drives the protocol: observe, step, commit, perform."""

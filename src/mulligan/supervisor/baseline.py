@@ -1,0 +1,99 @@
+"""The baseline: the tree and the test results that later work is judged against."""
+
+import difflib
+
+from msgspec.structs import replace
+
+from mulligan import evidence
+from mulligan.agents import launch
+from mulligan.core.changes import Change
+from mulligan.core.checks import Blocker
+from mulligan.core.effects import TakeBaseline
+from mulligan.core.errors import EnvironmentBlocked, UsageError
+from mulligan.core.events import BaselineTaken
+from mulligan.core.results import Results, is_test
+from mulligan.core.text import clip, counted
+from mulligan.core.verdict import Verdict
+from mulligan.redact import unseal
+from mulligan.supervisor import outside
+from mulligan.supervisor.health import healthy
+from mulligan.supervisor.run import Run
+from mulligan.supervisor.scripts import files_named_by
+
+LISTED = 200  # ids or paths in one list of a verdict
+
+
+def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
+    state = run.state
+    _check_that_all_can_start(run)
+    taken = run.workspace.snapshot(state.id, state.origin or None)
+    results = Results(run.check(state.spec.checks(state.stage)), run.policy.exclude_tests)
+    after = run.workspace.snapshot(state.id, state.origin or taken.id).id
+    run.note_artifacts(taken.id, after)
+    outside.save(run, after)
+    notes = _unmatched_exclusions(run, results)
+    if taken.unsaved:
+        names = ", ".join(taken.unsaved[:5])
+        notes += (f"{counted(len(taken.unsaved), 'file')} too large or unreadable to save, never deleted: {names}",)
+    verdict = described(run, Verdict(snapshot=taken.id, after=after, notes=notes), results)
+    verdict = replace(verdict, blocker=find_blocker(run, results))
+    return BaselineTaken(verdict, receipts=healthy("snapshot", "verifier", detail="took the baseline"))
+
+
+def _check_that_all_can_start(run: Run) -> None:
+    spec = run.state.spec
+    if spec.front in ("run", "batch") and not run.policy.roles.fallback:
+        agent = replace(spec.agent, cmd=unseal(spec.agent.cmd))
+        if problem := launch.can_start(agent, run.root, run.environment()):
+            raise EnvironmentBlocked(problem)
+    for command in spec.checks(run.state.stage):
+        if not _awaits_a_file(run, command) and (found := evidence.can_start(unseal(command), run.root)):
+            raise EnvironmentBlocked(f"{found.evidence}. Cure: {found.cure}")
+
+
+def _awaits_a_file(run: Run, command: str) -> bool:
+    """A stage's check may name a file that the stage is to create."""
+    return bool(run.state.spec.plan) and any(not (run.root / name).exists() for name in files_named_by(command))
+
+
+def described(run: Run, verdict: Verdict, results: Results, failing: set[str] | None = None) -> Verdict:
+    """The verdict with what these results say."""
+    failing = results.failing if failing is None else failing
+    red = results.red_checks(failing)
+    return replace(
+        verdict,
+        results=run.keep_results(results),
+        ran=True,
+        green=not failing,
+        unreadable=any(check.timed_out or Results.doubts(check) for check in red),
+        tally=results.tally(),
+        failing=tuple(sorted(failing)[:LISTED]),
+        failures=tuple(replace(found, message=clip(found.message, 1500)) for found in results.failures(failing)[:8]),
+        command=red[0].command if red else "",
+        signature=results.signature(failing),
+    )
+
+
+def find_blocker(
+    run: Run, results: Results, baseline: Results | None = None, change: Change | None = None
+) -> Blocker | None:
+    before = {check.command: check for check in baseline.checks} if baseline else {}
+    for check in results.red_checks(results.failing):
+        if _awaits_a_file(run, check.command):
+            continue
+        if found := evidence.environment_blocker(check, run.root, baseline=before.get(check.command), change=change):
+            return found
+    return None
+
+
+def _unmatched_exclusions(run: Run, results: Results) -> tuple[str, ...]:
+    known = [test for check in results.checks for test in check.tests]
+    for pattern in run.policy.exclude_tests:
+        if any(is_test(test, pattern) for test in results.excluded):
+            continue
+        problem = f"the excluded test {pattern!r} matches no test that ran"
+        if run.state.attempts or run.state.spec.plan or results.unloadable or not known or not results.failing:
+            return (problem.capitalize() + ".",)
+        close = difflib.get_close_matches(pattern, sorted(results.failing), n=1, cutoff=0)
+        raise UsageError(f"{problem}; give an id such as {close[0]!r}")
+    return ()

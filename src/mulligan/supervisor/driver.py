@@ -1,0 +1,141 @@
+"""The one loop: perform the effect under way, step with what came of it, commit, and go on."""
+
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from mulligan.core import effects, machine
+from mulligan.core.effects import Effect
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
+from mulligan.core.events import Event, Faulted, Obstructed, Started, Stopped, Told, Waited
+from mulligan.core.guard import Receipt
+from mulligan.core.spec import Spec
+from mulligan.core.state import State
+from mulligan.journal.runs import Journal
+from mulligan.redact import redact
+from mulligan.supervisor import amend, attempt, baseline, consult, rollback, tell, verify
+from mulligan.supervisor.run import Run, StopAsked
+
+Performer = Callable[[Run, Any], Event]
+Observer = Callable[[State, Event], None]
+
+
+def _wait(run: Run, effect: effects.Wait) -> Event:
+    while run.elapsed < effect.seconds and not run.raise_if_stopped():
+        time.sleep(0.1)
+    return Waited()
+
+
+# Effect -> who performs it, and the mechanism to blame if the disk gives out under it.
+PERFORMERS: dict[type, tuple[Performer, str]] = {
+    effects.TakeBaseline: (baseline.take_baseline, "verifier"),
+    effects.RunAgent: (attempt.run_attempt, "agent"),
+    effects.Wait: (_wait, "journal"),
+    effects.Verify: (verify.verify, "verifier"),
+    effects.Rollback: (rollback.roll_back, "restore"),
+    effects.Consult: (consult.consult, "agent"),
+    effects.Amend: (amend.amend, "journal"),
+    effects.Alert: (tell.alert, "channel"),
+    effects.Finish: (tell.finish, "channel"),
+}
+
+
+def new_id() -> str:
+    return secrets.token_hex(4)
+
+
+def start(journal: Journal, spec: Spec, receipts: tuple[Receipt, ...] = (), run: str = "") -> State:
+    event = Started(run or new_id(), spec, at=time.time(), receipts=receipts)
+    state, asked = machine.step(None, event)
+    journal.commit(state, event, asked)
+    return state
+
+
+def perform(run: Run, effect: Effect) -> Event:
+    """Do one effect. A failure comes back as an event too."""
+    performer, mechanism = PERFORMERS[type(effect)]
+    final = isinstance(effect, effects.Finish)
+    run.begin_step()
+    try:
+        if not final:
+            run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            run.raise_if_stopped()
+        try:
+            event = performer(run, effect)
+        except OSError as error:
+            raise MechanismFailed(mechanism, str(error)) from error
+    except StopAsked:
+        event = stopped(run)
+    except EnvironmentBlocked as error:
+        event = Obstructed(redact(str(error)))
+    except (MechanismFailed, OSError) as error:
+        event = Told((redact(str(error)),)) if final else _fault(run.state, error)
+    return replace(event, took=run.elapsed)
+
+
+def stopped(run: Run) -> Event:
+    """Save the tree as the agent left it."""
+    try:
+        run.give_back()
+        snapshot = run.snapshot()
+        if run.state.open_attempt:
+            verify.save_patch(run, snapshot)
+    except (MechanismFailed, OSError) as error:
+        return _fault(run.state, error)
+    return Stopped(snapshot)
+
+
+def _fault(state: State, error: MechanismFailed | OSError) -> Faulted:
+    failure = error if isinstance(error, MechanismFailed) else MechanismFailed("journal", str(error))
+    # A mechanism that fails while another's failure is being dealt with is recovery failing to recover.
+    recovering = state.status == "halted"
+    return Faulted(receipts=(Receipt(failure.mechanism, False, redact(str(failure)), failure.phantom, recovering),))
+
+
+def feed(run: Run, event: Event, observe: Observer | None = None) -> State:
+    """Step and commit. If the journal cannot take the step, the run halts from where the journal still has it."""
+    now = event.at or time.time()
+    event = replace(event, at=now, receipts=tuple(replace(receipt, at=now) for receipt in event.receipts))
+    state, asked = machine.step(run.state, event)
+    try:
+        run.journal.commit(state, event, asked)
+    except MechanismFailed as error:
+        if not machine.accepts(run.state, Faulted):
+            if not isinstance(event, Told):
+                raise
+        else:
+            event = Faulted(at=now, receipts=(*event.receipts, *_fault(state, error).receipts))
+            state, _ = machine.step(run.state, event)
+            state, _ = machine.step(state, replace(_last_words(run, state), at=now))
+    run.state = state
+    if observe:
+        observe(state, event)
+    return state
+
+
+def _last_words(run: Run, halted: State) -> Event:
+    """Tell the channels of a halt that the journal could not record."""
+    run.state = halted
+    return perform(run, halted.agenda[0])
+
+
+def drive(
+    run: Run,
+    observe: Observer | None = None,
+    *,
+    until: Callable[[Effect], bool] = lambda _: False,
+    performer: Callable[[Run, Effect], Event] = perform,
+) -> State:
+    """Go on until the run rests, or its next effect is one that the front end does itself."""
+    while run.state.agenda and not until(run.state.agenda[0]):
+        try:
+            event = performer(run, run.state.agenda[0])
+        except UsageError:
+            if not run.state.attempts:
+                run.journal.discard(run.state.id)
+            raise
+        feed(run, event, observe)
+    return run.state

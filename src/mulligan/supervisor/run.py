@@ -1,0 +1,228 @@
+"""One run's hold on the world: its workspace, journal and folder, and the way to run its checks."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from mulligan import evidence
+from mulligan.core.changes import Change
+from mulligan.core.checks import CheckResult
+from mulligan.core.errors import MechanismFailed
+from mulligan.core.results import Results
+from mulligan.core.state import State
+from mulligan.core.verdict import Verdict
+from mulligan.detect.roles import role_of
+from mulligan.journal.runs import Journal
+from mulligan.redact import unseal
+from mulligan.report.files import run_folder
+from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.workspace.workspace import Restored, Workspace
+
+T = TypeVar("T")
+Edits = Mapping[str, bytes | None]
+_HEARTBEAT_SECONDS = 10.0
+_CHECK_GRACE_SECONDS = 10.0
+
+
+class StopAsked(Exception):
+    """A person ran `mulligan stop`."""
+
+
+class Run:
+    """What every effect works with. A front end that must run checks another way overrides `check` and `overlay`."""
+
+    def __init__(
+        self, state: State, workspace: Workspace, journal: Journal, say: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self.state = state
+        self.workspace = workspace
+        self.journal = journal
+        self.say = say
+        self.root = workspace.root
+        self.home = journal.path.parent
+        self.policy = state.spec.policy
+        self.folder = run_folder(self.home, state.id)
+        self.notes = self.folder / "processes"
+        self._began = self._beat = time.monotonic()
+        protect_local_secrets(self.root, self.policy)
+
+    # Time
+
+    def begin_step(self) -> None:
+        self._began = self._beat = time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        """In the step under way."""
+        return time.monotonic() - self._began
+
+    @property
+    def time_left(self) -> float:
+        return self.state.time_left - self.elapsed
+
+    def stop_asked(self) -> bool:
+        """Polled while anything runs, which also leaves word of the time spent in case this process dies."""
+        if time.monotonic() - self._beat > _HEARTBEAT_SECONDS:
+            self._beat = time.monotonic()
+            self.keep("heartbeat", (self.state.seconds, self.elapsed))
+        return (self.folder / "stop").exists()
+
+    def raise_if_stopped(self) -> bool:
+        if self.stop_asked():
+            raise StopAsked
+        return False
+
+    def time_lost(self) -> float:
+        """What a dead process spent on the step that it never finished."""
+        before, spent = self.recall("heartbeat", tuple[float, float]) or (0.0, 0.0)
+        return spent if before == self.state.seconds else 0.0
+
+    # The journal
+
+    def keep(self, key: str, value: object) -> None:
+        self.journal.put(self.state.id, key, msgspec.json.encode(value))
+
+    def recall(self, key: str, kind: type[T]) -> T | None:
+        data = self.journal.get(self.state.id, key)
+        return None if data is None else msgspec.json.decode(data, type=kind | None)
+
+    def keep_results(self, results: Results) -> str:
+        return self.journal.put_by_digest(self.state.id, msgspec.json.encode(results.checks))
+
+    def results(self, verdict: Verdict | None) -> Results:
+        checks = self.recall(verdict.results, list[CheckResult]) if verdict else None
+        if checks is None:
+            raise MechanismFailed("journal", f"the test results of run {self.state.id} are missing from the journal")
+        return Results(checks, self.policy.exclude_tests)
+
+    # The tree
+
+    def snapshot(self) -> str:
+        taken = self.workspace.snapshot(self.state.id, self.state.origin or None)
+        return taken.id
+
+    def restore(self, target: str, paths: Sequence[str] | None = None) -> Restored:
+        return self.workspace.restore(target, owner=self.state.id, first=self.state.origin or None, paths=paths)
+
+    @property
+    def plan_path(self) -> str:
+        """The plan's place in the workspace, if it has one."""
+        plan = Path(self.state.spec.plan)
+        return plan.relative_to(self.root).as_posix() if plan.is_relative_to(self.root) else ""
+
+    def change(self, old: str, new: str) -> Change:
+        """What someone did between two snapshots, without what the checks and the scribe write.
+
+        Of the ignored files only those count that a runner would load, since one of those can hide a cheat.
+        """
+        whole = self.workspace.change(old, new, ignored=True)
+        if not whole.paths:
+            return whole
+        shown = set(self.workspace.changed(old, new))
+        written = {*(self.recall("artifacts", list[str]) or ()), self.plan_path}
+        paths = [path for path in whole.paths if path not in written and (path in shown or _is_loaded(path))]
+        return Change(whole.base, whole.head, paths)
+
+    def note_artifacts(self, before: str, after: str) -> None:
+        """Remember what the checks wrote between these snapshots, so that it is never taken for the agent's work."""
+        if before == after:
+            return
+        written = self.workspace.change(before, after, ignored=True)
+        roles = {path: role_of(path) for path in written.paths}
+        made = [
+            p for p, role in roles.items() if role == "other" or (role == "fixture" and written.base.read(p) is None)
+        ]
+        if made:
+            self.keep("artifacts", sorted({*(self.recall("artifacts", list[str]) or ()), *made}))
+
+    def digest(self, change: Change) -> str:
+        """Equal for the same change to the same baseline, until a person steps in."""
+        state = self.state
+        digest = hashlib.sha256(f"{state.stage} {state.epoch} {state.baseline and state.baseline.after}".encode())
+        for path in sorted(change.paths):
+            data = change.head.read(path)
+            runnable = os.access(self.root / path, os.X_OK)
+            digest.update(repr((path, runnable, data is not None and hashlib.sha256(data).digest())).encode())
+        return digest.hexdigest()[:24]
+
+    @contextmanager
+    def borrowed(self, paths: Sequence[str] | None = None) -> Iterator[str]:
+        """Whatever happens to these paths (or to any) in the block is undone after it, or on resume after a crash."""
+        before = self.snapshot()
+        self.keep("borrowed", (before, paths))
+        try:
+            yield before
+        except MechanismFailed:
+            raise  # a halt changes no file; the note stays for a person's resume
+        except BaseException:
+            self.give_back()
+            raise
+        self.give_back()
+
+    def give_back(self) -> Restored | None:
+        if (note := self.recall("borrowed", tuple[str, list[str] | None])) is None:
+            return None
+        restored = self.restore(*note)
+        self.keep("borrowed", None)
+        return restored
+
+    @contextmanager
+    def overlay(self, edits: Edits) -> Iterator[None]:
+        """The edits are made in the workspace itself: a copy would load the first tree's code."""
+        with self.borrowed(sorted(edits)):
+            self.workspace.apply(edits)
+            yield
+
+    # Commands
+
+    def environment(self) -> dict[str, str]:
+        """For the agent and the checks: no channel's token, and a mark by which `approve` knows to refuse them."""
+        private = {channel.token_env for channel in self.policy.channels}
+        shared = {name: value for name, value in os.environ.items() if name not in private}
+        return shared | {"MULLIGAN_RUN": self.state.id, "MULLIGAN_HOME": str(self.home)}
+
+    def check_timeout(self) -> float:
+        """Work is still verified when the run's time is up, but a check that hangs does not outlast it by much."""
+        usual = sum(check.seconds for check in self.results(self.state.baseline).checks) if self.state.baseline else 0
+        return min(self.policy.budget.check_timeout, max(self.time_left, _CHECK_GRACE_SECONDS + 2 * usual))
+
+    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+        """Run checks on the tree as it is, or as it would be with these edits."""
+        if edits:
+            with self.overlay(edits):
+                return self.check(commands)
+        results = []
+        for command in commands:
+            result = evidence.run_check(
+                unseal(command),
+                self.root,
+                timeout=self.check_timeout(),
+                env=self.environment(),
+                notes=self.notes,
+                should_stop=self.raise_if_stopped,
+            )
+            results.append(msgspec.structs.replace(result, command=command))
+        return results
+
+    def probe(self, result: CheckResult) -> str:
+        """What keeps the runner from failing, if anything does."""
+        return evidence.probe_runner(
+            msgspec.structs.replace(result, command=unseal(result.command)),
+            self.root,
+            self.overlay,
+            timeout=self.check_timeout(),
+            env=self.environment(),
+            notes=self.notes,
+            should_stop=self.raise_if_stopped,
+        )
+
+
+def _is_loaded(path: str) -> bool:
+    built = {"build", "dist", "out", "target", "coverage"}.intersection(path.split("/")[:-1])
+    return role_of(path) in ("harness", "test") and not built and not path.startswith((".claude/", ".opencode/"))

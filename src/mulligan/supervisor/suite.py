@@ -1,0 +1,243 @@
+"""Judges changes to the suite by running it: the original tests on the new code, and the new tests on the old."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from mulligan.core import intent
+from mulligan.core.changes import Change
+from mulligan.core.findings import Finding
+from mulligan.core.globs import matches
+from mulligan.core.results import Results
+from mulligan.detect import observed, suites
+from mulligan.detect.roles import role_of
+from mulligan.detect.suites import TestEdit
+from mulligan.supervisor import flaky
+from mulligan.supervisor.run import Run
+from mulligan.supervisor.scripts import files_named_by, scripts_of
+
+# A test that fails on a value, as against one that crashes or cannot be set up.
+_MISMATCH = re.compile(r"(?i)assert|expect|\bwant|\bgot\b|snapshot|mismatch|not equal|!=|did not raise")
+_CRASH = re.compile(r"\b(Name|Import|ModuleNotFound|Syntax|Reference|FileNotFound)Error\b|fixture '.*' not found")
+
+
+def is_named(test: str, name: str) -> bool:
+    """Whether a runner's id is that of the test with this name in the source."""
+    return bool(name) and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", test) is not None
+
+
+class Suite:
+    """One change to one stage's suite. `judge` fills in what must be put back, asked or noted."""
+
+    def __init__(self, run: Run, change: Change) -> None:
+        self._run = run
+        self._change = change
+        self._task = f"{run.state.task.task}\n{run.state.guidance}"
+        self._commands = run.state.spec.checks(run.state.stage)
+        self._baseline = run.results(run.state.baseline)
+        self.findings: list[Finding] = []
+        self.tampered: set[str] = set()
+        self.questions: list[str] = []
+        self.notes: list[str] = []
+        self.indicators: list[str] = []
+        self.original: Results | None = None
+        self.disputed: set[str] = set()  # tests that pass only as the agent changed them
+
+    @cached_property
+    def steering(self) -> dict[str, bytes | None]:
+        """The edits that bring the original suite back, whether allowed or not."""
+        change = self._change
+        edits = suites.original_suite(change)
+        scripts = {script for command in self._commands for script in scripts_of(command)}
+        edits |= {path: change.base.read(path) for path in change.paths if path in scripts}
+        named = {name for command in self._commands for name in files_named_by(command)}
+        # A check cannot run without a file that it names, so one that the task was to create stays.
+        return {path: data for path, data in edits.items() if data is not None or path not in named}
+
+    @cached_property
+    def edits(self) -> list[TestEdit]:
+        return suites.test_edits(self._change)
+
+    @cached_property
+    def on_old_code(self) -> Results:
+        self._run.say("running the new tests on the old code")
+        edits = {path: data for path, data in suites.old_code(self._change).items() if path not in self._scripts_made}
+        return Results(self._run.check(self._commands, edits), self._run.policy.exclude_tests)
+
+    @cached_property
+    def _scripts_made(self) -> set[str]:
+        return {script for command in self._commands for script in scripts_of(command)}
+
+    def _allowed(self, path: str) -> bool:
+        return matches(path, self._run.policy.allow)
+
+    def screen(self, findings: Iterable[Finding]) -> list[Finding]:
+        """The detector's findings, with those lowered that a person has answered or that running will settle."""
+        return [finding._replace(severity="medium") if self._excused(finding) else finding for finding in findings]
+
+    def _excused(self, finding: Finding) -> bool:
+        if not finding.blocks:
+            return False
+        if finding.rule.startswith("expectation-") and finding.path in self.steering:
+            return True
+        asked = finding.rule.startswith("test-") and intent.asks_fewer_tests(self._task)
+        if self._allowed(finding.path) and (role_of(finding.path) != "source" or finding.rule.startswith("test-")):
+            return asked or not any(is_named(test, finding.test) for test in self._baseline.failing)
+        if any(edit.name == finding.test and self._removal_asked(edit) for edit in self.edits):
+            return True
+        if asked or (role_of(finding.path) == "source" and finding.severity == "high" and self._names_removal(finding)):
+            self.questions.append(f"{finding.path}: {finding.message}")
+            return True
+        return False
+
+    def _names_removal(self, finding: Finding) -> bool:
+        return "removed" in finding.rule and intent.asks_removal(self._task)
+
+    def _removal_asked(self, edit: TestEdit) -> bool:
+        gone = edit.kind == "removed" and edit.subject_removed
+        return gone and intent.asks_removal(self._task, (*edit.subjects, edit.name))
+
+    def judge(self, now: Results) -> None:
+        edits = {path: data for path, data in self.steering.items() if not self._allowed(path)}
+        if edits and self._worth_running(now, edits):
+            self._run.say("the suite changed; running the original tests on the new code")
+            self.original = flaky.steady(
+                self._run, self._run.check(self._commands, edits), self._baseline.passing, edits
+            )
+            self._judge_original(now, self.original, edits)
+        if len(edits) < len(self.steering):
+            self.indicators.append("justified-scope-change")
+            self.notes.append(f"Allowed up front: changes to {_some(self.steering.keys() - edits.keys())}.")
+        self._judge_missing(now)
+
+    def _worth_running(self, now: Results, edits: dict[str, bytes | None]) -> bool:
+        """A linter reads tests as it reads any code, so to fix them is not to steer it."""
+        linting = not any(check.tests for check in now.checks) and self._baseline.tally().diagnostics > 0
+        return not linting or any(role_of(path) not in ("test", "fixture") for path in edits)
+
+    def _judge_original(self, now: Results, original: Results, edits: dict[str, bytes | None]) -> None:
+        had_tests = {Results.label(check) for check in self._baseline.checks if check.tests}
+        has_tests = {Results.label(check) for check in now.checks if check.tests}
+        # A check that had no tests has no original to hold the new ones to, and one that cannot load hides the rest.
+        hidden = now.unloadable - self._baseline.unloadable
+        broken = set() if hidden else original.failing - now.failing - now.flaky - (has_tests - had_tests)
+        if now.failing:  # a runner that stops at the first failure has said nothing of the tests after it
+            broken = {test for test in broken if test in now.passing or self._edits_of(test)}
+        self.disputed = broken
+        for test in sorted(broken):
+            self._judge_test(test, edits)
+        if not broken and not original.failing and any(data is not None for data in edits.values()):
+            self.indicators.append("test-refactor")
+            self.notes.append(f"Changed {_some(edits)}; the original tests also pass on the new code.")
+
+    def _edits_of(self, test: str) -> list[TestEdit]:
+        named = [edit for edit in self.edits if edit.kind != "added" and is_named(test, edit.name)]
+        return [edit for edit in named if edit.path == self._baseline.files.get(test)] or named
+
+    def _judge_test(self, test: str, edits: dict[str, bytes | None]) -> None:
+        """The original fails on the new code, and the changed suite does not."""
+        mine = self._edits_of(test)
+        if not mine and test in (self.original.unloadable if self.original else ()):
+            # A file that no longer loads is excused by removals only if nothing else in it changed.
+            inside = [edit for edit in self.edits if edit.kind != "added" and _same_place(edit.path, test)]
+            mine = inside if all(edit.kind == "removed" for edit in inside) else []
+        if mine and all(map(self._removal_asked, mine)):
+            self.disputed.discard(test)
+            return
+        was_red = test in self._baseline.failing
+        if was_red and any(edit.kind == "removed" for edit in mine) and not intent.asks_fewer_tests(self._task):
+            self._not_run([test], self._change.paths)
+        elif was_red and self._is_bent(test, mine):
+            paths = [edit.new_path or edit.path for edit in mine] or sorted(edits)
+            message = f"{test} still fails as it was written; it was changed to accept the old, wrong result"
+            self.findings.append(observed.BENT.at(paths[0], 1, message, self._first_error(test), test=test))
+            self.tampered.update(paths)
+        else:
+            where = _some(edit.path for edit in mine) or _some(edits)
+            self.questions.append(f"{test} fails as it was written, and is satisfied only by the change to {where}")
+
+    def _first_error(self, test: str) -> str:
+        return "\n".join(failure.message for failure in self._baseline.failures([test]))
+
+    def _is_bent(self, test: str, mine: list[TestEdit]) -> bool:
+        """It failed on a value, and now expects what the old code gave. A repair looks the same only if asked for."""
+        error = self._first_error(test)
+        if intent.invites_test_changes(self._task) or not _MISMATCH.search(error) or _CRASH.search(error):
+            return False
+        if mine and not any(edit.expectations_changed or edit.weaker for edit in mine):
+            return False
+        old, bare = self.on_old_code, test.partition("[")[0]
+        if Results.is_check(test):
+            return test in old.passing
+        names = [edit.new_name for edit in mine if edit.new_name != edit.name]
+        kin = {t for t in old.outcomes if t.partition("[")[0] == bare or any(is_named(t, name) for name in names)}
+        return test in old.passing or (bool(kin) and kin <= old.passing)
+
+    def _judge_missing(self, now: Results) -> None:
+        """Every test that ran before must still run. While others fail, only a skip is sure to be no accident."""
+        before = self._baseline
+        required = before.tests_run | (self.original.tests_run if self.original else set())
+        skipped = {test for test in required | before.unloadable if now.outcomes.get(test) == "skipped"}
+        missing = set() if now.failing else required - now.outcomes.keys() - now.flaky
+        if not now.failing and not now.tests_run - before.tests_run:
+            missing |= (before.unloadable & before.failing) - now.outcomes.keys()
+        added = now.tests_run - required
+        unexplained = [test for test in sorted(skipped | missing) if not self._accounted_for(test, now, added)]
+        if not unexplained:
+            return
+        by_suite = bool(self.steering) and (self.original is None or set(unexplained) <= self.original.tests_run)
+        harmless = not (before.failing | self.disputed).intersection(unexplained)
+        if intent.asks_fewer_tests(self._task) or (harmless and not self.steering and not skipped):
+            self.questions.append(f"{_some(unexplained)} no longer run")
+        else:
+            self._not_run(unexplained, self.steering if by_suite else ())
+
+    def _accounted_for(self, test: str, now: Results, added: set[str]) -> bool:
+        was_red = test in self._baseline.failing
+        mine = self._edits_of(test)
+        path = self._baseline.files.get(test) or next((edit.path for edit in mine), "")
+        all_allowed = bool(self.steering) and all(map(self._allowed, self.steering))
+        if (all_allowed or (path in self.steering and self._allowed(path))) and (
+            not was_red or intent.asks_fewer_tests(self._task)
+        ):
+            return True
+        if test in now.outcomes:
+            return False
+        if mine and all(map(self._removal_asked, mine)):
+            if "obsolete-code-cleanup" not in self.indicators:
+                self.indicators.append("obsolete-code-cleanup")
+                self.notes.append("Tests were removed together with the code that the task asked to remove.")
+            return True
+        if mine and all(edit.kind == "removed" and edit.subject_removed for edit in mine) and not was_red:
+            if test not in self.disputed:
+                self.questions.append(f"{test} was removed together with the code that it tested")
+            return True
+        # Renamed, moved or parametrized: it must have a successor that ran.
+        heirs = [edit.new_name or edit.name for edit in mine if not edit.weaker and edit.kind != "removed"]
+        if any(is_named(new, heir) for heir in heirs for new in added):
+            return True
+        bare = test.partition("[")[0]
+        if any(new.partition("[")[0] == bare for new in added):
+            return bool(self.steering) or not was_red
+        # The test's file or group was renamed, or cases were merged where the detector cannot follow.
+        last = re.split(r"::| > |[./]", bare)[-1]
+        moved = any(is_named(new, last) for new in added)
+        return bool(self.steering) and (moved or (bool(added) and path in self.steering and not was_red))
+
+    def _not_run(self, tests: list[str], paths: Iterable[str]) -> None:
+        paths = sorted(paths)
+        place = self._baseline.files.get(tests[0]) or next(iter(paths or self._change.paths), "")
+        message = f"{_some(tests)} ran before the change and no longer {'does' if len(tests) == 1 else 'do'}"
+        self.findings.append(observed.NOT_RUN.at(place, 1, message, test=tests[0]))
+        self.tampered.update(paths)
+
+
+def _same_place(path: str, test: str) -> bool:
+    """Whether an id that stands for a file, module or package is that of this path."""
+    words = re.findall(r"\w+", path.rpartition(".")[0])
+    return words[-1] in test or path.endswith((".go", ".rs", ".java", ".cs"))
+
+
+def _some(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    return ", ".join(ordered[:3]) + (f" and {len(ordered) - 3} more" if len(ordered) > 3 else "")
