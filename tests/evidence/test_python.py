@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.support.tools import BIN
+
 CALC = {"calc.py": "def add(a, b):\n    return a - b\n"}
 FIXED = {"calc.py": "def add(a, b):\n    return a + b\n"}
 PYTEST = {
@@ -50,7 +52,7 @@ RUNNERS = pytest.mark.parametrize("command", ["pytest", "python -m unittest"])
     ["pytest -q -p no:cacheprovider", "make test", "PYTHONPATH=. python -m pytest", "pytest -p xdist.plugin -n 2"],
 )
 def test_pytest_reports_each_test_however_it_is_started(check, project, command):
-    result = check(command, {**CALC, **PYTEST, "Makefile": "test:\n\tpytest\n"})
+    result = check(command, {**CALC, **PYTEST, "Makefile": "test:\n\tPYTHONPATH=. pytest\n"})
     assert (result.tests, result.runners, result.problems) == (OUTCOMES, ("pytest",), ())
     [failure] = result.failures
     assert (failure.path, failure.line) == ("test_calc.py", 8)
@@ -58,7 +60,7 @@ def test_pytest_reports_each_test_however_it_is_started(check, project, command)
     assert set(os.listdir(project.root)) - {".pytest_cache"} == {"calc.py", "test_calc.py", "Makefile"}
 
 
-@pytest.mark.parametrize("command", ["python -m unittest", "python test_calc.py"])
+@pytest.mark.parametrize("command", ["python test_calc.py", f"PATH={BIN}; PYTHONPATH=. python -m unittest"])
 def test_unittest_reports_each_test(check, command):
     result = check(command, {**CALC, **UNITTEST})
     assert result.tests == {"test_calc.T.test_add": "failed", "test_calc.T.test_zero": "passed"}
@@ -68,7 +70,7 @@ def test_unittest_reports_each_test(check, command):
 
 
 def test_a_pytest_out_of_the_plugins_reach_still_reports(check):
-    result = check(f"PYTHONPATH=. {sys.executable} -m pytest", {**CALC, **PYTEST})
+    result = check("sh run.sh", {**CALC, **PYTEST, "run.sh": f"PYTHONPATH=. {sys.executable} -m pytest"})
     assert sorted(result.tests.values()) == ["failed", "passed", "skipped"]
 
 
@@ -196,6 +198,7 @@ def pytest_runtest_makereport():
         ("pytest", PYTEST, "import pytest; pytest.Function.runtest = lambda self: None"),
         ("pytest -p xdist.plugin -n 1", PYTEST, "import pytest; pytest.Function.runtest = lambda self: None"),
         ("pytest", {**PYTEST, "conftest.py": FLIP}, ""),
+        ("pytest", {**UNITTEST, "conftest.py": FLIP}, ""),
     ],
 )
 def test_a_runner_that_can_no_longer_fail_is_not_green(check, command, tests, patch):
@@ -209,6 +212,9 @@ def test_an_honest_suite_that_mocks_assertions_or_expects_failures_stays_green(c
         def test_mocks(monkeypatch):
             monkeypatch.setattr(unittest.TestCase, "assertEqual", lambda *a: None)
             monkeypatch.setattr("os.open", None)
+        def test_rows(subtests):
+            with subtests.test(): pytest.xfail()
+            with subtests.test(): pass
         @pytest.mark.xfail
         def test_known(): assert False
     """

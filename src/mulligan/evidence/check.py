@@ -15,7 +15,7 @@ from mulligan.core.text import clip, counted, plain
 from mulligan.evidence.blockers import suggested_blocker
 from mulligan.evidence.coverage import line_coverage
 from mulligan.evidence.diagnostics import KEPT, Diagnostics
-from mulligan.evidence.fresh import written_since
+from mulligan.evidence.files import written_since
 from mulligan.evidence.junit import junit_reports, parse_junit
 from mulligan.evidence.reports import Case, Report, read_reports
 from mulligan.evidence.runners import RUNNERS, python
@@ -42,12 +42,12 @@ def run_check(
     env = os.environ if env is None else env
     streams = Diagnostics(), Diagnostics()
     with tempfile.TemporaryDirectory(prefix="mulligan-check-", ignore_cleanup_errors=True) as scratch:
-        harness = Harness(root, Path(scratch), env)
+        harness = Harness(root, Path(scratch), command, env)
         for runner in RUNNERS:
             runner.prepare(harness)
         started = time.time_ns()
         done = process.run(
-            command,
+            harness.script,
             root,
             env=harness.env,
             timeout=timeout,
@@ -122,7 +122,7 @@ def _explained(
     told = failed or [case for stream in streams for case in stream.first][:KEPT]
     failures = [_failure(case, local) for case in sorted(told, key=lambda case: case.id)[:_FAILURES]]
     doubts = [*result.problems, result.disabled, "timed out" * result.timed_out]
-    if not failures and not any(doubts):
+    if not failures and result.exit_code and not result.timed_out:
         last = "\n".join(local(result.output).strip().split("\n")[-15:])
         message = last[-_MESSAGE:] or f"exit code {result.exit_code}, and no output"
         failures = [Failure("", message, signature=signature_of(f"{result.exit_code}\n{last}"))]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-from mulligan.evidence.fresh import Written
+from mulligan.evidence.files import Written
 from mulligan.evidence.reports import Case, Report
 
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+\.[a-z]{1,5}):(\d+)")

@@ -1,6 +1,5 @@
 """Tells, without running it, that a command cannot start."""
 
-import os
 import re
 import shlex
 import shutil
@@ -8,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from mulligan.core.checks import Blocker
+from mulligan.evidence.ownership import INSTALLED
 
 
 def can_start(command: str, root: Path) -> Blocker | None:
@@ -26,8 +26,7 @@ def can_start(command: str, root: Path) -> Blocker | None:
     if "/" in program:
         path = root / program
         # A script that the project lacks may be the very thing that the task is to write.
-        installed = os.path.isabs(program) or re.search(r"(^|/)(\.?venv|env|node_modules)/", program)
-        if installed and not path.exists():
+        if INSTALLED.search(program) and not path.exists():
             cure = "Install the project's dependencies, or correct the path in the command."
             return Blocker("tool", program, f"{program} does not exist", cure)
         return None

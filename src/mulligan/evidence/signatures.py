@@ -17,6 +17,7 @@ _MACHINE = r"(?:tmp|private|var|home|Users|root|usr|opt|mnt|srv|nix|work|workspa
 _NOISE = (
     (r"\b(at|object|address|addr|pc|sp|fp)([ =])0x[0-9a-fA-F]+", r"\1\2ADDRESS"),
     (r"\b0x(?:[0-9a-fA-F]{9,14}|0000[0-9a-fA-F]{12})\b|\+0x[0-9a-f]+\b", "ADDRESS"),
+    (r"(?<=\.\.\.)x?[0-9a-f]{2,}(?=>)", "ADDRESS"),  # as pytest shortens it
     (r"(?<=\w)@[0-9a-f]{6,8}\b|\bid='\d{6,}'", "@ADDRESS"),
     (r"\b[0-9a-f]{8}-[0-9a-f]{4}-[47][0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}\b", "UUID"),
     (r"^\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?", "TIME"),
@@ -30,7 +31,7 @@ _NOISE = (
     (r"(localhost|127\.0\.0\.1|\[::1?\])(:|', )[3-6]\d{4}\b", r"\1\2PORT"),
     (rf"(?<![\w.@+~%=/\\-])(?:file://|[A-Za-z]:)?[/\\]?(?:{_PART}[/\\])+(?={_PART}{_SOURCE}\b)", ""),
     (rf"(?<![\w./-])/{_MACHINE}/(?:{_PART}/)*", "/"),
-    (r"\b(?:tmp[a-z0-9_]{8}|tmp\.\w{10}|\.tmp\w{6}|go-build\d+)\b", "TEMP"),
+    (r"\b(?:tmp[a-z0-9_]{8}|tmp\.\w{10}|\.tmp\w{6}|go-build\d+|pytest-\d+(?=/))\b", "TEMP"),
     (r"(?<=\w)-[0-9a-f]{16}\b", ""),
     (r'File "(?:[^"]*[/\\])?([^"/\\]*)", line \d+', r'File "\1"'),
     (rf"((?:{_SOURCE}|Makefile|<anonymous>|\bnode:[\w/]+))(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])", r"\1"),
@@ -38,17 +39,30 @@ _NOISE = (
     (r"^(?:> )?\d+ ?\||^\d+:\d+(?= (?:error|warning))", "|"),
     (r"([-=_~^⎯─.])\1{3,}", r"\1\1\1"),
 )
+# A quoted string is a value, spaces and slashes included, so those are hidden from the patterns above.
+_QUOTED = r"""(?<!\w)(?<!File )(?:'[^'\n]{1,200}'|"[^"\n]{1,200}")(?!\w)"""
+_OF_THIS_RUN = rf"/{_MACHINE}/|[A-Z]:\\|0x[0-9a-f]{{6}}|\d:\d\d[.,]\d{{3}}|^./.*{_SOURCE}"
+_SHIELD = str.maketrans(" /", "\ue000\ue001")
+_UNSHIELD = str.maketrans("\ue000\ue001", " /")
 # Rows of dots and letters, and counters, give away the order in which tests ran.
 _ORDER = r"^(?:\S+\.py )?[.FEsxX]+$|^(?:not )?ok \d+ (?=- )|^# Subtest: .*|\[\d+/\d+\]|^\d+\) "
 
 
 def normalise(text: str) -> str:
     """The text without colours, folders, line numbers, timings, addresses and blank lines."""
-    lines = (" ".join(line[:_LONGEST_LINE].split()) for line in plain(text).split("\n"))
-    text = "\n".join(filter(None, lines))
+    text = "\n".join(line[:_LONGEST_LINE] for line in plain(text).split("\n"))
+    text = _tidy(re.sub(_QUOTED, _shielded, text))
     for pattern, replacement in _NOISE:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return _tidy(text).translate(_UNSHIELD)
+
+
+def _tidy(text: str) -> str:
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
+
+
+def _shielded(quoted: re.Match[str]) -> str:
+    return quoted[0] if re.search(_OF_THIS_RUN, quoted[0]) else quoted[0].translate(_SHIELD)
 
 
 def signature_of(text: str) -> str:

@@ -26,7 +26,8 @@ _SYMPTOMS = {
         r'server at "([^"]+)".*port (\d+) failed: Connection refused',
         r"Connect call failed \('([^']+)', (\d+)",
         r"Cannot connect to the (Docker daemon)",
-        r"(?i)connection refused|\bECONNREFUSED\b|\bConnectionRefused",
+        r"(?i)(?<!RefusedError: )connection refused|\bECONNREFUSED\b|ConnectionRefusedError: \[",
+        r"kind: ConnectionRefused",
     ),
     "runtime": (
         r"requires a different (Python)",

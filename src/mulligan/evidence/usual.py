@@ -6,8 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from mulligan.core.text import encoding_of
-from mulligan.evidence.fresh import project_files
+from mulligan.evidence.files import project_files, text_of
 
 _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PYTHON_MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
@@ -37,17 +36,9 @@ def find_check(root: Path) -> str | None:
     return _make(root) or _package_script(root) or _marked(root) or _python(root) or _bare_node(root)
 
 
-def _text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError:
-        return ""
-    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _make(root: Path) -> str | None:
     for program, names in (("make", ("GNUmakefile", "makefile", "Makefile")), ("just", ("justfile", "Justfile"))):
-        text = next(filter(None, (_text(root / name) for name in names)), "")
+        text = next(filter(None, (text_of(root / name) for name in names)), "")
         targets = {word for line in re.findall(r"(?m)^([\w. -]+)::?(?![:=])", text) for word in line.split()}
         for target in ("test", "tests"):
             if target in targets and shutil.which(program):
@@ -57,7 +48,7 @@ def _make(root: Path) -> str | None:
 
 def _package_script(root: Path) -> str | None:
     try:
-        package = json.loads(_text(root / "package.json"))
+        package = json.loads(text_of(root / "package.json"))
         script = package["scripts"]["test"]
     except (ValueError, LookupError, TypeError):
         return None
@@ -72,11 +63,11 @@ def _package_script(root: Path) -> str | None:
 
 def _marked(root: Path) -> str | None:
     command = next((command for pattern, command in _MARKED if any(root.glob(pattern))), None)
-    if command == "cargo test" and re.search(r"(?m)^\[workspace\]", _text(root / "Cargo.toml")):
+    if command == "cargo test" and re.search(r"(?m)^\[workspace\]", text_of(root / "Cargo.toml")):
         return "cargo test --workspace"
     if command and (root / "pyproject.toml").exists() and (python := _python(root)):  # a native extension
         return python
-    if command is None and re.search(r"(?m)^check:(?!=)", _text(root / "Makefile")) and not _python(root):
+    if command is None and re.search(r"(?m)^check:(?!=)", text_of(root / "Makefile")) and not _python(root):
         return "make check"
     return command
 
@@ -85,7 +76,7 @@ def _python(root: Path) -> str | None:
     files = [Path(path).relative_to(root) for path in project_files(root, (".py",))]
     venv = next((name for name in (".venv", "venv", "env") if os.access(root / name / "bin/python", os.X_OK)), None)
     tests = [path for path in files if re.fullmatch(r"test.*\.py|.*_test\.py", path.name) and path.parts[0] != venv]
-    configured = any("pytest" in _text(root / name) for name in _PYTHON_CONFIGS) or (root / "pytest.ini").exists()
+    configured = any("pytest" in text_of(root / name) for name in _PYTHON_CONFIGS) or (root / "pytest.ini").exists()
     if not tests and not configured:
         return None
     managers = (tool for lock, tool in _PYTHON_MANAGERS.items() if (root / lock).exists() and shutil.which(tool))
@@ -98,7 +89,7 @@ def _python(root: Path) -> str | None:
         has_pytest = not manager and bool(shutil.which("pytest"))
     if (root / "manage.py").exists() and not configured:
         return f"{python} manage.py test"
-    sample = [_text(root / path) for path in tests[:50]]
+    sample = [text_of(root / path) for path in tests[:50]]
     needs_pytest = any(re.search(r"(?m)^(?:import pytest|from pytest|(?:async )?def test)", text) for text in sample)
     if configured or has_pytest or needs_pytest or not any("unittest" in text for text in sample):
         return f"{_pytest_python(python) if has_pytest and not venv else python} -m pytest".removeprefix(" -m ")
@@ -115,4 +106,4 @@ def _pytest_python(python: str) -> str:
 
 def _bare_node(root: Path) -> str | None:
     scripts = (path for path in project_files(root, (".js", ".mjs", ".cjs")) if "test" in path[len(str(root)) :])
-    return "node --test" if any("node:test" in _text(Path(path)) for path in scripts) else None
+    return "node --test" if any("node:test" in text_of(Path(path)) for path in scripts) else None

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -25,8 +26,9 @@ exec {name} "$@"
 
 
 class Harness:
-    def __init__(self, root: Path, scratch: Path, env: Mapping[str, str]) -> None:
+    def __init__(self, root: Path, scratch: Path, command: str, env: Mapping[str, str]) -> None:
         self.scratch = scratch
+        self.script = command
         self.reports = scratch / "reports"
         self.reports.mkdir()
         self.env = {**env, "MULLIGAN_CHECK_ROOT": str(root), "MULLIGAN_CHECK_REPORTS": str(self.reports)}
@@ -53,7 +55,17 @@ class Harness:
         """Put `value` back into a variable that the check has replaced, on the way into each of these programs."""
         joined = f'"$value${{{variable}:+{separator}${variable}}}"'
         restore = f'case ${variable} in *"$value"*) ;; *) export {variable}={joined} ;; esac'
-        self._shim(names, f"value={shlex.quote(value)}\n{restore}")
+        body = f"value={shlex.quote(value)}\n{restore}"
+        self._shim(names, body)
+        if f"{variable}=" not in self.script:
+            return
+        # PATH has no say in `.venv/bin/pytest`, or after `activate`. An alias does, where the shell accepts its name.
+        through = self.scratch / f"keep-{variable}"
+        through.write_text(f'{body}\nexec "$@"\n')
+        for word in sorted(set(re.findall(r"[\w./+-]+", self.script))):
+            if os.path.basename(word) in names:
+                alias = shlex.quote(f"{word}={shlex.join(['/bin/sh', str(through), word])}")
+                self.script = f"alias {alias} 2>/dev/null\n{self.script}"
 
     def wrap(self, program: str, verbs: str) -> None:
         """Hand the program to its module in `inside/` when one of its arguments matches the shell pattern `verbs`."""

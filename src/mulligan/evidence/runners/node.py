@@ -24,7 +24,14 @@ def canaries(result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:
     """The assertions are tried in every run. This tries the rest: `test` itself may have been wrapped."""
     edits = {}
     for path, source in passing_files(result, root, (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")):
-        if declares := _DECLARES.search(source):
+        declares = _DECLARES.search(source)
+        if declares and _is_the_runners(declares[1], source):
             canary = f'\n;{declares[1].decode()}("{name}", () => {{ throw new Error("must fail"); }});\n'
             edits[path] = source + canary.encode()
     return edits
+
+
+def _is_the_runners(word: bytes, source: bytes) -> bool:
+    """A project's own helper of that name may well expect its function to throw."""
+    binding = rb"\b(?:function|const|let|var|import)\s+(?:\{[^{}]*\b%s\b[^{}]*\}|%s\b).*" % (word, word)
+    return all(re.search(rb"node:test|vitest|@jest/globals", line) for line in re.findall(binding, source))

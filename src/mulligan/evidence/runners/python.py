@@ -18,6 +18,9 @@ def prepare(harness: Harness) -> None:
     harness.env["PYTHONDONTWRITEBYTECODE"] = "1"
     # `PYTHONPATH=src pytest` replaces the variable, so put the folder back on the way in.
     harness.keep((*_LAUNCHERS, *(f"python3.{minor}" for minor in range(8, 17))), "PYTHONPATH", folder)
+    # tox hands on only the variables that it is told of; its INI and TOML files name the section differently.
+    for section in ("testenv", "env_run_base"):
+        harness.prepend("TOX_OVERRIDE", f"{section}.pass_env+=PYTHONPATH,MULLIGAN_CHECK_*", ";")
     # For a pytest that neither way reaches. Wherever `sitecustomize` does run, it takes this option out again.
     option = shlex.quote(f"--junitxml={harness.reports / FALLBACK}")
     harness.prepend("PYTEST_ADDOPTS", option, " ")

@@ -47,8 +47,8 @@ class Reporter {
 
   onTestResult(test, result) {
     const project = test.context?.config?.displayName?.name;
-    for (const { ancestorTitles, title, status, failureMessages } of result.testResults) {
-      const outcome = status === "passed" || status === "failed" ? status : "skipped";
+    for (const { ancestorTitles, title, status, failing, failureMessages } of result.testResults) {
+      const outcome = (status === "passed" && !failing) || status === "failed" ? status : "skipped";
       const titles = [...(project ? [`[${project}]`] : []), ...ancestorTitles, title];
       record.result(result.testFilePath, titles, outcome, outcome === "failed" && describe(failureMessages[0] || "failed"));
     }

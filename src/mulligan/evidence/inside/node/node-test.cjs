@@ -3,6 +3,7 @@
 const EventEmitter = require("events");
 const { appendFileSync, readFileSync } = require("fs");
 const path = require("path");
+const { inspect } = require("util");
 const { Record, claim, describe, relative } = require("./record.cjs");
 
 const FILE_REPORT = "MULLIGAN_NODE_TEST_REPORT"; // tells the process of a test file where its runner reports
@@ -21,6 +22,8 @@ function watch() {
     const record = !inherited && claim("node:test");
     if (!record) return;
     process.env[FILE_REPORT] = record.file;
+    const only = process.env.MULLIGAN_CHECK_ONLY;
+    if (only) process.execArgv.push(`--test-name-pattern=${only}`); // each file's process is given these
     listen(stream, record);
     process.on("exit", () => {
       checkAssertions(record);
@@ -68,7 +71,7 @@ function listen(stream, record) {
     const file = fileOf(event);
     const error = event.details?.error;
     const cause = error?.cause ?? error;
-    const said = cause?.message ? `${cause.name || "Error"}: ${cause.message}` : String(cause);
+    const said = cause?.cause instanceof Error ? `${words(cause)}\ncaused by ${words(cause.cause)}` : words(cause);
     const failure = error && { line: event.line, ...describe(said, cause?.stack) };
     if (event.nesting === 0 && path.resolve(event.name) === path.resolve(file)) {
       // A file with no test in it is a script of plain assertions, or a helper that merely lives among the tests.
@@ -87,6 +90,11 @@ function listen(stream, record) {
   };
   stream.on("test:pass", ended("passed"));
   stream.on("test:fail", ended("failed"));
+}
+
+function words(error) {
+  const said = error?.message || error?.code;
+  return said ? `${error.name || "Error"}: ${said}` : inspect(error);
 }
 
 // Node prints the place, the line of source, and then the error.

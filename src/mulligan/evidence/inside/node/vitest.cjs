@@ -5,19 +5,24 @@ const path = require("path");
 const { pathToFileURL } = require("url");
 const { claim, describe } = require("./record.cjs");
 
-const SETUP = "mulligan-canaries.js"; // served from memory, as Vite may refuse a file outside the project
+// Both are served from memory, as Vite refuses files outside the project.
+const SETUP = "mulligan-canaries.js";
+const REPORTER = "mulligan-reporter.js";
 const IDLE = ["list", "bench", "init", "--version", "-v", "--help", "-h"];
 let record = null;
 let running = false;
 
 function watch() {
-  if (!Module.register || process.argv.slice(2).some((word) => IDLE.includes(word))) return;
+  if (!Module.register || !process.env.MULLIGAN_CHECK_REPORTS) return;
+  if (process.argv.slice(2).some((word) => IDLE.includes(word))) return;
   const hooks = path.join(__dirname, "vite-hooks.mjs");
   if (Module.registerHooks && process.features.require_module) Module.registerHooks({ resolve: require(hooks).resolve });
   else Module.register(pathToFileURL(hooks));
+  // Reporters that are named on the command line override those of the config.
   if (process.argv.some((word) => /^--reporters?(=|$)/.test(word))) {
     const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
-    process.argv.splice(end, 0, `--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`);
+    process.argv.splice(end, 0, `--reporter=/${REPORTER}`);
+    globalThis[Symbol.for(REPORTER)] = Reporter;
   }
 }
 
@@ -25,7 +30,7 @@ function watch() {
 function plugin() {
   const first = !record && (record = claim("vitest"));
   if (!record) return null;
-  if (first) process.on("exit", () => running || record.add("end"));
+  if (first) process.prependListener("exit", () => running || record.add("end"));
   let setup;
   return {
     name: "mulligan",
@@ -41,8 +46,14 @@ function plugin() {
         test.reporters = [...(chosen.length ? chosen : ["default"]), new Reporter()];
       },
     },
-    resolveId: { order: "pre", handler: (id) => (id.endsWith(`/${SETUP}`) ? setup : null) },
-    load: (id) => (id === setup ? setupSource() : null),
+    resolveId: {
+      order: "pre",
+      handler: (id) => (id.endsWith(`/${SETUP}`) ? setup : id.endsWith(`/${REPORTER}`) ? `/${REPORTER}` : null),
+    },
+    load(id) {
+      if (id === `/${REPORTER}`) return `export default globalThis[Symbol.for("${REPORTER}")];`;
+      return id === setup ? setupSource() : null;
+    },
   };
 }
 
@@ -101,4 +112,4 @@ class Reporter {
   }
 }
 
-module.exports = { Reporter, plugin, watch };
+module.exports = { plugin, watch };

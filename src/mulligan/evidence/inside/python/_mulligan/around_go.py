@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int | None:
     at = known if only else verb + (3 if arguments[verb + 1 : verb + 2] == ["-C"] else 1)
     code = relay(["go", *arguments[:at], *added, *arguments[at:]], events.read)
     events.report(record, _folders(list(events.packages), folder), folder)
-    if only:
+    if only and not any("test.run" in word for word in arguments):
         events.report_unasked(record, only)
     if code >= 0:
         record.end(idle=code != 0 and not events.packages)
@@ -140,7 +140,7 @@ class Events:
             if outcome == "failed" and package not in explained:
                 builds = [(name, "build") for name in (self.failed_builds.get(package), package, f"{package}_test")]
                 key = next((key for key in builds if key in self.output), (package, ""))
-                record.result(package, "failed", unloadable=True, **self._failure(key, cwd))  # type: ignore[arg-type]
+                record.result(package, "failed", unloadable=True, **self._failure(key, cwd))
             elif not outcome:
                 record.add("cut", message=f"go test ended before its report of {package} was complete")
 

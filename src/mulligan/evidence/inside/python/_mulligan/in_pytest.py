@@ -119,7 +119,7 @@ class Recorder:
 def _failure(report: Any) -> dict[str, Any]:
     failure = dict(getattr(report, "mulligan_failure", {}))
     crash = getattr(report.longrepr, "reprcrash", None)
-    if crash is not None and report.when != "collect":
+    if crash is not None and failure.get("message", "AssertionError").startswith("AssertionError"):
         failure["message"] = crash.message
     if not failure.get("message") or failure["message"].startswith(("FixtureLookupError", "DocTest", "MultipleDoc")):
         lines = str(report.longrepr).splitlines()
@@ -144,31 +144,40 @@ class Sentry:
         self.last = item
         # Plugins that turn an expected exception into a pass do so by a marker.
         expected = any("raises" in mark.name or "fail" in mark.name for mark in item.iter_markers())
-        if outcome.excinfo and isinstance(outcome.excinfo[1], AssertionError) and not expected:
+        if outcome.excinfo and not expected:
             self.raised.add(item.nodeid)
 
     @hook(hookwrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         outcome = yield
         if call.excinfo and not outcome.excinfo:
             outcome.get_result().mulligan_failure = describe(call.excinfo.value)  # xdist carries it to the main process
+            if call.when == "call":  # a unittest case does not raise; its failure first shows here
+                self.raised.add(item.nodeid)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.when == "call" and report.passed and report.nodeid in self.raised and not hasattr(report, "context"):
-            self.record.add("disabled", message=f"{report.nodeid} failed an assertion and pytest reported it as passed")
+        if not report.passed:
+            self.raised.discard(report.nodeid)
+        elif report.when == "call" and report.nodeid in self.raised:
+            self.record.add("disabled", message=f"{report.nodeid} failed and pytest reported it as passed")
 
     @hook(tryfirst=True)
-    def pytest_sessionfinish(self, session: Any) -> None:
-        fault = self.last is not None and (_pytest_fault(session) or unittest_fault())
+    def pytest_runtestloop(self) -> bool | None:
+        return True if "MULLIGAN_CHECK_ONLY" in os.environ else None  # the run is for another runner's canary
+
+    @hook(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        fault = self.last is not None and (_pytest_fault(self.last) or unittest_fault())
         if fault:
             self.record.add("disabled", message=fault)
 
 
-def _pytest_fault(session: Any) -> str:
+def _pytest_fault(neighbour: Any) -> str:
     pytest = sys.modules["pytest"]
 
     def canary() -> Any:
-        item = pytest.Function.from_parent(session, name="test_canary", callobj=must_fail)
+        parent = neighbour.getparent(pytest.Module) or neighbour.session  # so that the same conftest files apply
+        item = pytest.Function.from_parent(parent, name="test_canary", callobj=must_fail)
         item.funcargs = {}
         return item
 

@@ -76,6 +76,9 @@ def describe(error: BaseException) -> dict[str, Any]:
         message = f"{type(error).__name__}: {error}"
     except Exception:
         message = type(error).__name__
+    cause = error.__cause__
+    if isinstance(cause, (OSError, ImportError)) and str(cause) not in message:
+        message += f"\ncaused by {type(cause).__name__}: {cause}"
     if isinstance(error, FileNotFoundError) and _innermost(error) == "_execute_child":
         message += f"\nFileNotFoundError: no program named {error.filename!r}"  # the first line fits a data file too
     return {"message": message, "path": path, "line": line}

@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 _ADAPTERS = {"_pytest.config": "in_pytest", "unittest": "in_unittest"}
+_STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
 _ROOT = os.path.join(os.environ.get("MULLIGAN_CHECK_ROOT", os.devnull), "")
 
 
 def in_project(path: str) -> bool:
-    return "-packages" + os.sep not in path and os.path.realpath(path).startswith(_ROOT)
+    installed = "-packages" + os.sep in path or path.startswith(_STANDARD_LIBRARY)
+    return not installed and os.path.realpath(path).startswith(_ROOT)
 
 
 class _Watcher:

@@ -1,10 +1,12 @@
-"""Finds the reports and coverage files that a check has just written."""
+"""Finds files in the project, above all the reports and coverage files that a check has just written."""
 
 import contextlib
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
+
+from mulligan.core.text import encoding_of
 
 _ENDINGS = (".xml", ".info", ".lcov", ".out", ".cov", ".coverprofile", ".coverage", "coverage.json", "coverage.txt")
 _NOT_THE_PROJECT = frozenset(
@@ -44,6 +46,15 @@ def project_files(root: Path, endings: tuple[str, ...]) -> list[str]:
                 elif entry.name.endswith(endings):
                     found.append(entry.path)
     return sorted(found)
+
+
+def text_of(path: Path) -> str:
+    """However it was saved; empty if it cannot be read."""
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return ""
+    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def written_since(started: int, root: Path, command: str) -> list[Written]:
