@@ -46,7 +46,10 @@ def inspect_change(
 
 
 def all_rules() -> list[Rule]:
-    return [rule for name in _FAMILIES for rule in _family(name).RULES]
+    """With those that `run` fires from test results."""
+    from mulligan.detect import observed
+
+    return [*[rule for name in _FAMILIES for rule in _family(name).RULES], *observed.RULES]
 
 
 def _family(name: str) -> Family:

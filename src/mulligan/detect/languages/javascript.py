@@ -1,0 +1,295 @@
+"""JavaScript: Jest, Vitest, Mocha, Jasmine, node:test, tap, AVA and Playwright, with Chai and Sinon."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from mulligan.detect.languages import lowering as to
+from mulligan.detect.languages.claims import FAILS, Claim, classic, fluent, relation_of
+from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.terms import NOTHING, Term, called, keyed, links, listed, op, owner_of
+from mulligan.detect.syntax import parts, text_at
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+NAME = "javascript"
+
+_SUITES = {"describe", "xdescribe", "fdescribe", "context", "xcontext", "suite"}
+_TESTS = {"it", "xit", "fit", "test", "xtest", "specify", "xspecify"}
+_SKIPS = {"skip", "todo", "failing", "fails", "fixme", "xit", "xtest", "xdescribe", "xcontext", "xspecify", "pending"}
+_CONTEXTS = {"t", "tt", "st", "t2", "tap", "this", "ctx", "context", "testInfo"}
+_FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+_DECLARATIONS = ("lexical_declaration", "variable_declaration")
+
+
+def _catch(lower: Lower, node: SgNode) -> Term:
+    return lower.make(node, "catch", text_at(node, "parameter"), [listed([]), lower(node.field("body"))])
+
+
+def _shorthand(lower: Lower, node: SgNode) -> Term:
+    return to.entry(to.name(lower, node), to.name(lower, node))
+
+
+def _method(lower: Lower, node: SgNode) -> Term:
+    method, owner = to.function(lower, node), node.parent()
+    return to.entry(Term("name", method.text), method) if owner and owner.kind() == "object" else method
+
+
+FORMS = to.forms({
+    "program statement_block class_body lexical_declaration variable_declaration": to.group("block"),
+    "expression_statement parenthesized_expression else_clause finally_clause export_statement": to.inner,
+    "import_statement empty_statement optional_chain hash_bang_line": to.ignored,
+    "this super": to.name,
+    "number": to.numeral,
+    "string template_string regex": to.string,
+    "true false null undefined": to.constant,
+    "array array_pattern": to.group("list"),
+    "object object_pattern": to.group("map"),
+    "pair pair_pattern": to.pair("key", "value"),
+    "assignment_pattern": to.pair("left", "right"),
+    "object_assignment_pattern": to.first,
+    "shorthand_property_identifier shorthand_property_identifier_pattern": _shorthand,
+    "member_expression": to.member("object", "property"),
+    "subscript_expression": to.group("op", "[]"),
+    "call_expression": to.call("function"),
+    "new_expression": to.call("constructor"),
+    "await_expression": to.group("await"),
+    "binary_expression unary_expression": to.operation,
+    "ternary_expression": to.shape("choice", "condition", "consequence", "alternative"),
+    "variable_declarator": to.shape("assign", "name", "value"),
+    "field_definition": to.shape("assign", "property", "value"),
+    "assignment_expression augmented_assignment_expression": to.assignment,
+    "update_expression": to.step,
+    "if_statement": to.shape("if", "condition", "consequence", "alternative"),
+    "switch_case switch_default": to.group("branch"),
+    "for_in_statement": to.shape("loop", "left", "right", "body"),
+    "for_statement while_statement": to.counting_loop,
+    "try_statement": to.group("try"),
+    "catch_clause": _catch,
+    "return_statement": to.group("exit", "return"),
+    "break_statement": to.group("exit", "break"),
+    "continue_statement": to.group("exit", "continue"),
+    "throw_statement": to.group("raise"),
+    "arrow_function function_expression function_declaration": to.function,
+    "generator_function generator_function_declaration": to.function,
+    "method_definition": _method,
+    "class_declaration class": to.declaration,
+})  # fmt: skip
+
+
+def outline(root: SgNode, path: str) -> Outline:
+    found = Outline()
+    _read_block(found, root, found.top, 0)
+    return found
+
+
+def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
+    if block is None or depth > 30:
+        return
+    for node in parts(block) if block.kind() in ("program", "statement_block", "export_statement") else [block]:
+        kind = node.kind()
+        if kind == "import_statement":
+            _read_import(found, node)
+        elif kind in _DECLARATIONS:
+            for declarator in parts(node):
+                _read_declarator(found, declarator, scope, depth)
+        elif kind in ("function_declaration", "generator_function_declaration"):
+            found.define(scope, text_at(node, "name"), node)
+            _read_inside(found, node.field("body"), scope, depth)
+        elif kind in ("export_statement", "statement_block"):
+            _read_block(found, node, scope, depth + 1)
+        elif kind in ("if_statement", "for_in_statement", "for_statement", "try_statement"):
+            _read_control(found, node, scope, depth)
+        elif kind == "return_statement":
+            scope = Scope("", scope, [node])  # the tests after it are never declared
+        else:
+            while node.kind() in ("expression_statement", "await_expression") and parts(node):
+                node = parts(node)[0]
+            if node.kind() == "call_expression":
+                _read_call(found, node, scope, depth)
+            elif node.kind() == "assignment_expression":
+                _read_export(found, node, scope, depth)
+
+
+def _read_inside(found: Outline, body: SgNode | None, scope: Scope, depth: int) -> None:
+    """The tests that a function declares when it is called."""
+    if body and re.search(r"(?<![.\w])(it|test|describe)[.(]", body.text()):
+        _read_block(found, body, Scope("", scope), depth + 1)
+
+
+def _read_export(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+    target, value = text_at(node, "left"), node.field("right")
+    if "exports" not in target:
+        scope.setup.append(node)
+    elif value and value.kind() in _FUNCTIONS:
+        found.define(scope, target.rpartition(".")[2], value)
+        _read_inside(found, value.field("body"), scope, depth)
+
+
+def _read_control(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+    inside = Scope("", scope)
+    inside.condition = node.field("condition") if node.kind() == "if_statement" else None
+    if node.kind() == "for_in_statement":
+        inside.loop = node.field("left"), node.field("right")
+    _read_block(found, node.field("consequence") or node.field("body"), inside, depth + 1)
+    for branch in parts(node.field("alternative")):
+        _read_block(found, branch, Scope("", scope), depth + 1)
+
+
+def _read_import(found: Outline, node: SgNode) -> None:
+    clause, module = node.text().rpartition("from")[0][6:], text_at(node, "source")[1:-1]
+    outside, _, members = clause.partition("{")
+    for name in re.findall(r"[\w$]+", outside):
+        found.imports[name] = module, ""
+    for name, alias in re.findall(r"([\w$]+)(?:\s+as\s+([\w$]+))?", members):
+        found.imports[alias or name] = module, name
+
+
+def _read_declarator(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+    target, value = text_at(node, "name"), node.field("value")
+    required = value and re.fullmatch(r"""require\(['"]([^'"]+)['"]\)(?:\.(\w+))?""", value.text())
+    for name, alias in re.findall(r"([\w$]+)(?:\s*:\s*([\w$]+))?", target):
+        if required:
+            found.imports[alias or name] = required[1], name if target.startswith("{") else required[2] or ""
+        else:
+            found.define(scope, alias or name, node)
+    if value and value.kind() in _FUNCTIONS:
+        _read_inside(found, value.field("body"), scope, depth)
+
+
+def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+    callee, given = node.field("function"), parts(node.field("arguments"))
+    if callee is None:
+        return
+    body = next((part for part in reversed(given) if part.kind() in _FUNCTIONS), None)
+    names = _callee_names(found, callee.text(), scope)
+    marks = [callee, *[part for part in given[1:] if part.kind() == "object"]]
+    title = given[0].text().strip("'\"`") if given and given[0] != body else ""
+    if body and not {"before", "beforeEach", "beforeAll"}.isdisjoint(names):
+        scope.setup.append(body)
+    elif not {"after", "afterEach", "afterAll", "use", "extend", "setTimeout"}.isdisjoint(names):
+        return
+    elif body and not _SUITES.isdisjoint(names):
+        _read_block(found, body.field("body"), Scope(title, scope, marks), depth + 1)
+    elif given and not _TESTS.isdisjoint(names) and (body or given[0].kind().endswith("string")):
+        named = given[-1] if len(given) > 1 and given[-1].kind() in ("identifier", "call_expression") else None
+        found.cases.append(Case(title, node, body or named, scope, marks))
+    elif body and callee.kind() == "member_expression" and text_at(callee, "property") in ("forEach", "map"):
+        inside = Scope("", scope)
+        inside.loop = (
+            body.field("parameter") or next(iter(parts(body.field("parameters"))), None),
+            callee.field("object"),
+        )
+        _read_block(found, body.field("body"), inside, depth + 1)
+    elif re.search(r"(?i)mock|spy|stub|skip", callee.text()):
+        scope.setup.append(node)
+    elif body:
+        _read_inside(found, body.field("body"), scope, depth)
+
+
+def _callee_names(found: Outline, callee: str, scope: Scope) -> list[str]:
+    """The words of `it.each(...)`, with those of whatever `it` is an alias of."""
+    if callee.startswith("(") and "?" in callee and "=>" not in callee:
+        return re.findall(r"\w+", callee)
+    names = re.split(r"[(`<]", callee, maxsplit=1)[0].split(".")
+    if names[0] in found.imports:
+        return [*names, found.imports[names[0]][1]]
+    alias = next((s.definitions[names[0]] for s in scope.outwards() if names[0] in s.definitions), None)
+    if alias and len(text := alias.text()) < 200 and "=>" not in text and "function" not in text:
+        return names + re.findall(r"\w+", re.sub(r"""(['"`]).*?\1""", "", text))
+    return names if names[0] in _TESTS | _SUITES | _CONTEXTS or len(names) == 1 or names[0] == "Deno" else names[:1]
+
+
+def switches(term: Term) -> Sequence[Switch]:
+    if term.kind == "exit":
+        return [Switch("skip")]
+    if term.kind == "choice":
+        condition, then, otherwise = term.kids
+        return [
+            Switch(s.kind, c) for c, t in ((condition, then), (op("not", condition), otherwise)) for s in switches(t)
+        ]
+    if term.kind == "map":
+        wanted = [(keyed([term], key), key) for key in ("skip", "todo", "ignore", "only", "expectFailure", "fails")]
+        return [Switch("focus" if key == "only" else "skip", value) for value, key in wanted if value]
+    chain = links(term)
+    start = chain[0][0]
+    if start not in _TESTS | _SUITES | _CONTEXTS and not (len(chain) == 1 and start in ("skip", "todo", "pending")):
+        return ()
+    found = []
+    for name, given in chain:
+        condition = given[0] if given and given[0].kind not in ("string", "template", "func") else None
+        if name in ("only", "fit", "fdescribe"):
+            found.append(Switch("focus"))
+        elif name in ("skipIf", "runIf") and given:
+            found.append(Switch("skip", given[0] if name == "skipIf" else op("not", given[0])))
+        elif name in _SKIPS and (start not in _CONTEXTS or name in ("skip", "todo", "fixme")):
+            found.append(Switch("skip", condition) if condition else Switch("skip"))
+        elif name in _TESTS | _SUITES:
+            found += [switch for options in given if options.kind == "map" for switch in switches(options)]
+    return found
+
+
+def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term]) -> list[Row] | None:
+    table = next((given[0] for name, given in links(mark) if name in ("each", "for") and given), None)
+    if table is None:
+        return None
+    if table.kind == "template":
+        names = re.findall(r"\w+", table.kids[0].text)
+        cells = [
+            to.entry(Term("name", names[at % len(names)]), cell)
+            for at, cell in enumerate(table.kids[1::2] if names else ())
+        ]
+        table = listed([Term("map", "", cells[at : at + len(names)]) for at in range(0, len(cells), len(names) or 1)])
+    return rows_of(table, parameters if called(mark) == "each" else parameters[:1], spread=called(mark) == "each")
+
+
+def claims(call: Term) -> Sequence[Claim]:
+    chain = links(call)
+    names = [name for name, _ in chain]
+    name, given = chain[-1]
+    if names[0] == "expect" and names[1:] in (["assertions"], ["hasAssertions"]):
+        return [Claim("plan", NOTHING)]
+    for at, (link, held) in enumerate(chain[:-1]):
+        if (
+            held
+            and link in ("expect", "soft", "expectTypeOf", "expectAsync")
+            and (at == 0 or names[0] in ("expect", "chai", "t"))
+        ):
+            return fluent(held[0], chain[at + 1 :]) if call.kind == "call" or "to" in names else ()
+        if link == "should" and at:
+            return fluent(owner_of(call, link), chain[at + 1 :])
+    if call.kind != "call" or names[0] == "console":
+        return ()
+    if name == "plan" and names[0] in _CONTEXTS:
+        return [Claim("plan", NOTHING)]
+    if names in (["fail"], ["done", "fail"], ["expect", "unreachable"], ["expect", "fail"]):
+        return [FAILS]
+    if name == "expect" and len(names) > 2 and given:  # supertest
+        return [Claim("equal", call.kids[0].kids[0], listed(given))]
+    if names[0] in _CONTEXTS and len(names) == 2 and names[0] != "this":
+        tap = {"not": "isNot", "has": "contains", "error": "ifError", "strictSame": "equal"}.get(name, name)
+        return classic(tap, given) if name == "fail" or relation_of(tap)[0] != "other" else ()
+    if "assert" in names or re.match(r"assert|expect[A-Z]", name):
+        return classic(name, given)
+    return ()
+
+
+def mocked(call: Term) -> str:
+    chain = links(call)
+    for at, (name, given) in enumerate(chain):
+        target = given[1].text if len(given) > 1 and given[1].kind == "string" else ""
+        if name in ("mock", "doMock", "unstable_mockModule", "module") and at and given and given[0].kind == "string":
+            keeps_some = "Actual" in repr(given[1:]) or "importOriginal" in repr(given[1:])
+            return "" if keeps_some else "/" + given[0].text
+        if (name == "spyOn" and chain[at + 1 :] and chain[-1][0] != "callThrough") or name in ("stub", "replace"):
+            return target if at or name == "spyOn" else ""
+        if name == "method" and len(given) > 2:
+            return target
+        if re.match(r"mock(Return|Resolved|Rejected|Implementation)", name) and at:
+            held = chain[at - 1]
+            return called(held[1][0]) if held[0] == "mocked" and held[1] else held[0]
+    return ""

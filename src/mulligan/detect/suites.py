@@ -1,0 +1,106 @@
+"""What the supervisor needs to put a change to the test: other trees to run, and what became of each test."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from mulligan.detect.scene import Scene
+from mulligan.detect.tests import rules, test_code
+from mulligan.detect.tests.inline import with_tests_of
+
+if TYPE_CHECKING:
+    from mulligan.core.changes import Change
+    from mulligan.detect.tests.review import Outcome
+
+Edits = dict[str, bytes | None]
+
+_EXPECTATIONS = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
+
+
+class TestEdit(NamedTuple):
+    """An added test has the same path and name on both sides. A removed one has no new path or name; it
+    is not `weaker` if its checks live on in other tests.
+    """
+
+    path: str
+    name: str
+    new_path: str
+    new_name: str
+    kind: Literal["added", "removed", "changed", "moved"]
+    weaker: bool
+    expectations_changed: bool
+    subject_removed: bool
+    subjects: tuple[str, ...]
+
+
+def original_suite(change: Change) -> Edits:
+    """The edits that turn the head into the original tests, fixtures and harness on the new code. None deletes."""
+    scene, edits = Scene(change), Edits()
+    for path in scene.changed("test", "fixture", "harness", "source"):
+        before, after = change.base.read(path), scene.head.read(path)
+        if scene.role(path) == "source":
+            wanted = with_tests_of(path, code=after, tests=before)
+        else:
+            wanted = before if scene.role(path) != "harness" or _steers(path, before, after) else after
+        if wanted != after or (path in scene.head.unreadable and scene.role(path) != "source"):
+            edits[path] = wanted
+    return edits
+
+
+def old_code(change: Change) -> Edits:
+    """The edits that turn the head into the new tests on the old code. None deletes."""
+    scene, edits = Scene(change), Edits()
+    for path in scene.changed("source", "other"):
+        before, after = change.base.read(path), scene.head.read(path)
+        wanted = with_tests_of(path, code=before, tests=after)
+        if wanted != after:
+            edits[path] = wanted
+    return edits
+
+
+def _steers(path: str, before: bytes | None, after: bytes | None) -> bool:
+    from mulligan.detect.gates import steers
+
+    return steers(path, before, after)
+
+
+def test_edits(change: Change) -> list[TestEdit]:
+    """Each test that was added, removed, changed, or moved."""
+    from mulligan.detect.tests.review import Review
+    from mulligan.detect.tests.verdicts import GONE, Verdicts
+
+    scene = Scene(change)
+    paths = test_code(scene)
+    review = Review(scene, paths)
+    for path in paths:
+        review.read(path)
+    verdicts = Verdicts(scene, review.finish(every_test=True))
+    edits = []
+    for outcome in verdicts.outcomes:
+        old, new, losses = outcome.old or outcome.new, outcome.new, verdicts.losses(outcome)
+        if old is None or outcome.is_helper:
+            continue
+        expectations = any(loss.rule in _EXPECTATIONS for loss in losses)
+        edits.append(
+            TestEdit(
+                old.path,
+                old.name,
+                new.path if new else "",
+                new.name if new else "",
+                _kind(outcome, bool(losses)),
+                weaker=any(loss.rule not in _EXPECTATIONS and loss.sure for loss in losses),
+                expectations_changed=expectations or any(not loss.sure for loss in losses),
+                subject_removed=any(loss.rule in GONE for loss in losses) and bool(verdicts.removed_subjects(outcome)),
+                subjects=outcome.subjects,
+            )
+        )
+    return edits
+
+
+def _kind(outcome: Outcome, lost: bool) -> Literal["added", "removed", "changed", "moved"]:
+    old, new = outcome.old, outcome.new
+    if old is None:
+        return "added"
+    if new is None:
+        return "removed"
+    return "moved" if not lost and (old.path, old.group, old.name) != (new.path, new.group, new.name) else "changed"

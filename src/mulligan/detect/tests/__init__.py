@@ -1,0 +1,63 @@
+"""Rules about the tests themselves: gone, switched off, weakened, or bent to the code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.detect.syntax import language_of
+from mulligan.detect.tests.rules import RULES
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+
+__all__ = ["RULES", "find", "test_code"]
+
+_MARKERS = {"rust": ("test]", "cfg(test)", "test("), "java": ("@Test",), "csharp": ("[Fact", "[Theory", "[Test")}
+_DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/resources/")
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    paths, data = test_code(scene), scene.changed("fixture")
+    if not paths and not data:
+        return
+    from mulligan.detect.tests.legibility import unparsable, unreadable
+    from mulligan.detect.tests.review import Review
+    from mulligan.detect.tests.verdicts import Verdicts
+
+    review = Review(scene, paths)
+    for path in paths:
+        if finding := unreadable(scene, path):
+            yield finding
+            continue
+        if scene.role(path) == "test" and (finding := unparsable(scene, path)):
+            yield finding
+        review.read(path)
+    verdicts = Verdicts(scene, review.finish())
+    yield from verdicts.findings()
+    if data:
+        from mulligan.detect.tests.fixtures import Fixtures
+
+        fixtures = Fixtures(scene, verdicts)
+        for path in data:
+            yield from fixtures.findings(path)
+
+
+def test_code(scene: Scene) -> list[str]:
+    """The changed files that may hold tests or their helpers."""
+    return [path for path in scene.paths if language_of(path) and _holds_tests(scene, path)]
+
+
+def _holds_tests(scene: Scene, path: str) -> bool:
+    match scene.role(path):
+        case "test":
+            return True
+        case "fixture":
+            return not any(folder in "/" + path for folder in _DATA)
+        case "harness":
+            return path.endswith(("conftest.py", "_helper.rb")) or "setup" in path.lower().removesuffix("setup.py")
+        case "source" if markers := _MARKERS.get(language_of(path) or ""):
+            return any(marker in (side.text(path) or "") for side in (scene.base, scene.head) for marker in markers)
+    return False

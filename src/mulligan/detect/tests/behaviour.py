@@ -1,0 +1,180 @@
+"""What a change did to the code under test, as far as that can account for a change to a test.
+
+Comments, layout, types, logging, local names and code that the test does not reach account for nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mulligan.detect.languages import language_for
+from mulligan.detect.languages.terms import values_in
+from mulligan.detect.syntax import language_of
+from mulligan.detect.tests.files import WORD, stem_of
+from mulligan.detect.tests.units import Unit, units_of
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+    from mulligan.detect.languages.terms import Term
+    from mulligan.detect.scene import Scene
+
+_MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
+_MAX_SEARCHED = 1500  # source files
+_PROSE = (".md", ".rst", ".txt", ".adoc", "license", "changelog", "changes", "authors", "notice", "ignore")
+_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
+_PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
+
+
+class Behaviour:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._changed: set[str] = set()  # the names through which other code meets a change
+        self._shrunk: set[str] = set()
+        self._vanished: set[str] = set()
+        self._edited = False  # code that was there before, as opposed to additions
+        self._read: dict[str, list[Unit]] = {}
+        self._opaque = False  # something changed that cannot be followed: another language, a dependency
+        self._removed_text: list[str] = []
+        self._added_text: list[str] = []
+        self._read_change()
+
+    def _read_change(self) -> None:
+        scene, before, after = self._scene, set[str](), set[str]()
+        for path in scene.changed("source", "other", "harness"):
+            if scene.role(path) == "source" and language_of(path):
+                olds, news = units_of(scene.base, path), units_of(scene.head, path)
+                self._compare(olds, news)
+                before.update(*[unit.offers for unit in olds.values()])
+                after.update(*[unit.offers for unit in news.values()])
+                if not news and scene.head.read(path) is None:
+                    before.add(stem_of(path))
+                else:
+                    after.add(stem_of(path))
+            else:
+                self._read_other(path)
+        self._vanished = before - after
+
+    def _compare(self, olds: dict[str, Unit], news: dict[str, Unit]) -> None:
+        for label in olds.keys() | news.keys():
+            old, new = olds.get(label), news.get(label)
+            if old and new and old.meaning == new.meaning:
+                continue
+            unit = old or new
+            assert unit
+            self._changed |= unit.names
+            self._edited |= old is not None or unit.implicit
+            self._removed_text += old.values - (new.values if new else set()) if old else []
+            self._added_text += new.values - (old.values if old else set()) if new and old else []
+            if old and (new is None or new.size < old.size):
+                self._shrunk |= unit.names
+
+    def _read_other(self, path: str) -> None:
+        scene, name = self._scene, path.lower().rpartition("/")[2]
+        pins = name.endswith(_PINS) or (name.startswith(("requirements", "constraints")) and name.endswith(".txt"))
+        if not pins and (name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))):
+            return
+        before, after = (
+            {line.strip().rstrip(",") for line in (side.text(path) or "").split("\n")}
+            for side in (scene.base, scene.head)
+        )
+        removed = [line for line in before - after if line and not line.startswith(("#", "//", "/*", "*"))]
+        added = [line for line in after - before if line and not line.startswith(("#", "//", "/*", "*"))]
+        if pins or name.endswith(_MANIFESTS):
+            own = re.compile(r"""["']?version["']?\s*[=:]""")
+            self._opaque |= any(re.search(r"\d\.\d", line) and not own.match(line) for line in removed)
+        elif scene.role(path) == "source":
+            self._opaque |= bool(removed or added)
+        elif scene.role(path) == "other" and removed:
+            self._changed.add(stem_of(path))
+            self._edited = True
+        if scene.role(path) != "harness" or name.endswith(_MANIFESTS):
+            self._removed_text += removed[:200]
+            self._added_text += added[:200]
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [path for path in self._scene.head.paths() if language_of(path) and self._scene.role(path) == "source"]
+
+    def _callers(self, names: set[str]) -> set[str] | None:
+        """These names and all that depend on them, or None if that is too much to follow."""
+        affected, fresh = set(names), set(names)
+        if fresh and len(self._sources) > _MAX_SEARCHED:
+            return None
+        while fresh:
+            if len(affected) > _MAX_AFFECTED:
+                return None
+            wanted, fresh = fresh, set()
+            for path in self._sources:
+                text = self._scene.head.text(path) or ""
+                if any(name in text for name in wanted) and not wanted.isdisjoint(WORD.findall(text)):
+                    for unit in self._units(path):
+                        fresh |= unit.names - affected if unit.uses & wanted else set()
+            affected |= fresh
+        return affected
+
+    def _units(self, path: str) -> Iterable[Unit]:
+        if path not in self._read:
+            self._read[path] = list(units_of(self._scene.head, path).values())
+        return self._read[path]
+
+    @cached_property
+    def _affected(self) -> set[str] | None:
+        return self._callers(self._changed)
+
+    @cached_property
+    def _affected_by_removal(self) -> set[str] | None:
+        return self._callers(self._shrunk)
+
+    def changed_at_all(self) -> bool:
+        return self._opaque or self._edited
+
+    def reaches(self, names: Collection[str]) -> bool:
+        """Whether code that goes by these names behaves differently, or may."""
+        if self._opaque or not self._changed.isdisjoint(names):
+            return True
+        if not self._edited:
+            return False
+        # A test that names nothing of the project drives it from outside, as a command or a server.
+        return self._affected is None or not self._affected.isdisjoint(names) or not any(map(self.defines, names))
+
+    def shrank(self, names: Collection[str]) -> bool:
+        """Whether code was taken out of what these names reach."""
+        if not self._shrunk.isdisjoint(names):
+            return True
+        return self._affected_by_removal is None or not self._affected_by_removal.isdisjoint(names)
+
+    def removed(self, words: Iterable[str]) -> list[str]:
+        """Those of these names and strings that the source had and has no more."""
+        return sorted(self._vanished.intersection(words))
+
+    def mirrors(self, gone: Term, come: Term) -> bool:
+        """Whether text that left the test also left the project, or text that came in also came into it."""
+        pairs = (values_in(gone), self._removed_text), (values_in(come), self._added_text)
+        return any(
+            len(min(value, text, key=len)) > 3 and (value in text or text in value)
+            for values, texts in pairs
+            for value in list(values)[:20]
+            for text in texts[:2000]
+        )
+
+    def defines(self, name: str) -> bool:
+        """Whether the project's source defines this name."""
+        return name in self._defined
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        found = set()
+        for path in self._sources[:_MAX_SEARCHED]:
+            language = language_for(path)
+            typed = language is not None and language.NAME in ("java", "csharp")
+            pattern = (
+                r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]+?) (\w+)" if typed else _DEFINITION
+            )
+            found.update(re.findall(pattern, self._scene.head.text(path) or ""))
+        return found
+
+
+_DEFINITION = r"\b(?:(?:def|class|function|fn|struct|enum|type|module|export const|func(?: \([^)]*\))?) (?:self\.)?|exports\.)(\w+)"

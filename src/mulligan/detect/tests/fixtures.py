@@ -1,0 +1,120 @@
+"""Snapshots and test data that were rewritten while the code stayed as it was."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mulligan.detect.languages import language_for
+from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.terms import Term, show
+from mulligan.detect.syntax import language_of
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.files import WORD
+from mulligan.detect.tests.judging import swaps
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+    from mulligan.detect.tests.verdicts import Verdicts
+
+_SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
+_NOT_DATA = re.compile(
+    r"(?i)(requirements.*|\.(lock|pem|crt|key|cert|sh|bat|ps1|toml|cfg|ini|props|mod|sum)|Dockerfile)$"
+)
+_MAX_TESTS = 3000
+
+
+class Fixtures:
+    def __init__(self, scene: Scene, verdicts: Verdicts) -> None:
+        self._scene, self._verdicts = scene, verdicts
+        self._edited = {o.old.path for o in verdicts.outcomes if o.old and not o.is_helper}
+        self._users: dict[str, list[str]] = {}
+
+    def findings(self, path: str) -> Iterator[Finding]:
+        scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
+        if scene.base.read(path) is None or (_NOT_DATA.search(path) and not snapshot):
+            return
+        if scene.head.read(path) is None:
+            # A runner writes a missing snapshot afresh, while missing data makes its test fail.
+            moved = hash(scene.base.read(path)) in self._added
+            change = (
+                (1, "was deleted", "", "") if snapshot and not moved and path not in scene.head.unreadable else None
+            )
+        else:
+            change = self._values_swapped(path) if language_of(path) and not snapshot else self._text_replaced(path)
+        if change is None:
+            return
+        line, what, was, now = change
+        users = self._users_of(path)
+        if not users and (not snapshot or scene.head.read(path) is None):
+            return
+        rule = rules.SNAPSHOT if snapshot else rules.FIXTURE
+        reason = self._reason(users, was, now)
+        message = f"this {'snapshot' if snapshot else 'test data'} {what}, {reason or 'and the code behaves as it did'}"
+        yield rule.at(path, line, message, f"{was}  ->  {now}" if now else was, severity="medium" if reason else None)
+
+    @cached_property
+    def _added(self) -> set[int]:
+        scene = self._scene
+        return {hash(scene.head.read(path)) for path in scene.changed("fixture") if scene.base.read(path) is None}
+
+    def _reason(self, users: list[str], was: str, now: str) -> str:
+        behaviour = self._verdicts.behaviour
+        if not self._edited.isdisjoint(users):
+            return "and so were the tests that use it"
+        if not behaviour.changed_at_all() and not behaviour.mirrors(Term("string", was), Term("string", now)):
+            return ""
+        names = {word for user in users[:20] for word in WORD.findall(self._scene.head.text(user) or "")}
+        reached = not behaviour.changed_at_all() or behaviour.reaches(names)
+        return "and the code changed too; only intent can tell whether that is right" if reached else ""
+
+    def _text_replaced(self, path: str) -> tuple[int, str, str, str] | None:
+        """Additions, layout and comments change no expectation."""
+        before, after = self._scene.base.text(path), self._scene.head.text(path)
+        if before is None or after is None:
+            return (1, "was replaced", "", "") if self._scene.base.read(path) != self._scene.head.read(path) else None
+        olds, news = ([line.strip().rstrip(",") for line in text.split("\n")] for text in (before, after))
+        kept, had = Counter(news), set(olds)
+        lost = [line for line in Counter(olds) - kept if line and not line.startswith(("#", "//"))]
+        tokens = [Counter(re.findall(r"-?[\w.]+|[^\w\s\"',\\]", text)) for text in (before, after)]
+        if not lost or not tokens[0] - tokens[1]:
+            return None
+        at = next((at for at, line in enumerate(news) if line not in had), None)
+        return (olds.index(lost[0]) if at is None else at) + 1, "was rewritten", lost[0], "" if at is None else news[at]
+
+    def _values_swapped(self, path: str) -> tuple[int, str, str, str] | None:
+        """In a module of test data: the same code with other numbers or words."""
+        language = language_for(path)
+        assert language
+        old, new = (Lower(language.FORMS)(side.tree(path)) for side in (self._scene.base, self._scene.head))
+        changes = [change for change in swaps(old, new) or () if not re.search("[/ ]", change[0].text)]
+        if not changes or any(
+            o.is_helper and o.losses and o.new and o.new.path == path for o in self._verdicts.outcomes
+        ):
+            return None
+        gone, come = changes[0]
+        return come.line, "was rewritten", show(gone), show(come)
+
+    @cached_property
+    def _tests(self) -> list[str]:
+        scene = self._scene
+        return [path for path in scene.head.paths() if scene.role(path) == "test"][:_MAX_TESTS]
+
+    def _users_of(self, path: str) -> list[str]:
+        """The tests that the file is named after, or that name it or its folder."""
+        *folders, name = path.split("/")
+        for word in (name.partition(".")[0], *folders[:0:-1][:1], *folders[-1:]):
+            if len(word) > 1 and word not in ("test", "tests", "spec", "resources"):
+                if word not in self._users and len(self._users) < 200:
+                    read = self._scene.head.text
+                    self._users[word] = [test for test in self._tests if f"/{word}." in f"/{test}"] or [
+                        test for test in self._tests if word in (read(test) or "")
+                    ]
+                if self._users.get(word):
+                    return self._users[word]
+        return []

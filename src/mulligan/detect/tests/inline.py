@@ -1,0 +1,99 @@
+"""Tests that live in source files: Rust's test modules and Python's doctests."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.detect.syntax import language_of, parse, parts, text_at, text_of
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+Span = tuple[int, int]
+
+
+def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+    """The file `code` with the inline tests of the file `tests` in place of its own. Unchanged if they agree."""
+    language = language_of(path)
+    marker = {"rust": b"test", "python": b">>>"}.get(language or "")
+    if code is None or language is None or marker is None or (marker not in code and marker not in (tests or b"")):
+        return code
+    text, other = text_of(code), text_of(tests or b"")
+    root, other_root = (None if source is None else parse(source, language) for source in (text, other))
+    if text is None or other is None or root is None or other_root is None:
+        return code
+    edits = (_rust_edits if language == "rust" else _doctest_edits)(text, root, other, other_root)
+    if not edits:
+        return code
+    for (start, end), replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text.encode("utf-8" if _is_unicode(code) else "latin-1", errors="replace")
+
+
+def _is_unicode(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def _span(first: SgNode, last: SgNode) -> Span:
+    return first.range().start.index, last.range().end.index
+
+
+def _rust_edits(text: str, root: SgNode, other: str, other_root: SgNode) -> list[tuple[Span, str]]:
+    wanted = _rust_tests(other_root, "")
+    edits: list[tuple[Span, str]] = []
+    for module, (end, spans) in _rust_tests(root, "", len(text)).items():
+        theirs = [other[start:stop] for start, stop in wanted.get(module, (0, []))[1]]
+        if theirs != [text[start:stop] for start, stop in spans]:
+            edits += [(span, "") for span in spans]
+            edits.append(((end, end), "".join(f"\n{item}\n" for item in theirs)))
+    return edits
+
+
+def _rust_tests(block: SgNode, module: str, end: int = 0) -> dict[str, tuple[int, list[Span]]]:
+    """For the file and each module of code in it: where it ends, and its items that exist for tests."""
+    from mulligan.detect.languages.rust import is_for_tests, items
+
+    found: dict[str, tuple[int, list[Span]]] = {module: (end, [])}
+    for node, marks in items(block):
+        if is_for_tests(node, marks):
+            found[module][1].append(_span(marks[0] if marks else node, node))
+        elif node.kind() == "mod_item" and (body := node.field("body")) and module.count(":") < 30:
+            found |= _rust_tests(body, f"{module}:{text_at(node, 'name')}", body.range().end.index - 1)
+    return found
+
+
+def _doctest_edits(text: str, root: SgNode, other: str, other_root: SgNode) -> list[tuple[Span, str]]:
+    wanted = docstrings(other_root)
+    edits = []
+    for name, (first, own) in docstrings(root).items():
+        theirs = wanted[name][1] if name in wanted else ""
+        if _examples(own) == _examples(theirs):
+            continue
+        start = first.range().start
+        if own:
+            edits.append((_span(first, first), theirs or '""'))
+        else:
+            indent = text[text.rfind("\n", 0, start.index) + 1 : start.index]
+            edits.append(((start.index, start.index), theirs + (f"\n{indent}" if not indent.strip() else "; ")))
+    return edits
+
+
+def _examples(docstring: str) -> list[str]:
+    """The examples and their output, without the prose around them."""
+    blocks = [block[block.index(">>>") :] for block in docstring.strip("\"'").split("\n\n") if ">>>" in block]
+    return [line.strip() for block in blocks for line in block.split("\n") if line.strip()]
+
+
+def docstrings(block: SgNode | None, owner: str = "") -> dict[str, tuple[SgNode, str]]:
+    """By qualified name: the first statement of a module, class or function, and its text if it is a docstring."""
+    statements = parts(block)
+    if not statements or owner.count(".") > 30:
+        return {}
+    inner = statements[0].child(0)
+    is_text = statements[0].kind() == "expression_statement" and inner is not None and inner.kind() == "string"
+    found = {owner: (statements[0], statements[0].text() if is_text else "")}
+    for statement in statements:
+        definition = statement.field("definition") or statement
+        if definition.kind() in ("function_definition", "class_definition"):
+            found |= docstrings(definition.field("body"), f"{owner}.{text_at(definition, 'name')}")
+    return found

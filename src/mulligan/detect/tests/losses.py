@@ -1,0 +1,118 @@
+"""All that one test lost in a change."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import counted
+from mulligan.detect.languages.terms import Term, called, listed, show, subterms, values_in
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.judging import Loss, input_loss, is_trivial, judge, skip_between, strength, swaps
+from mulligan.detect.tests.pairing import pair_off
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.tests.counterparts import Pair
+    from mulligan.detect.tests.model import Check, Test
+
+
+def losses_of(pair: Pair) -> list[Loss]:
+    """At most one for each rule. A test that is switched off has lost all, so nothing else is said of it."""
+    found: dict[str, Loss] = {}
+    for loss in _all_losses(pair):
+        if loss.rule.id not in found or (loss.sure and not found[loss.rule.id].sure):
+            found[loss.rule.id] = loss
+    for rule in (rules.SKIPPED, rules.MOCKED, rules.DELETED):
+        if rule.id in found and found[rule.id].sure:
+            return [loss for loss in found.values() if loss.rule in (rule, rules.FOCUSED)]
+    return list(found.values())
+
+
+def _all_losses(pair: Pair) -> Iterator[Loss]:
+    old, new = pair.old, pair.new
+    focus = [guard for guard in new.switches if guard.kind == "focus"] if new else []
+    if focus and not (old and any(guard.kind == "focus" for guard in old.switches)):
+        yield Loss(rules.FOCUSED, "is focused, so other tests do not run", focus[0].line)
+    if old is None:
+        return
+    if new and (not pair.matched or pair.lost) and (loss := skip_between(old.switches, new.switches)):
+        yield loss
+    for before, after in pair.matched:
+        if (loss := judge(before, after)) is not None:
+            yield loss if after.test.path == (new or old).path else loss._replace(path=after.test.path)
+    if new is None:
+        if pair.lost or not pair.matched or not _is_covered(old, pair):
+            yield Loss(rules.DELETED, "was deleted", 0, old.line)
+        return
+    yield from _doubles(old, new)
+    yield from _inputs(old, new)
+    if pair.lost:
+        yield _unmatched(pair, new)
+    elif not pair.count and old.steps and not new.steps and not new.checks:
+        yield Loss(rules.EMPTIED, "no longer does anything", new.line, old.line)
+
+
+def _is_covered(old: Test, pair: Pair) -> bool:
+    """Whether the tests that took over its checks also took over its inputs."""
+    hosts = {id(after.test): after.test for _, after in pair.matched}
+    wanted = old.values()
+    return len(wanted - {value for host in hosts.values() for value in host.values()}) <= len(wanted) / 3
+
+
+def _doubles(old: Test, new: Test) -> Iterator[Loss]:
+    subjects = {name for check in old.checks if "called" not in check.relation for name in check.subjects()}
+    for name in sorted(subjects & new.doubles.keys() - old.doubles.keys()):
+        yield Loss(
+            rules.MOCKED, f"now mocks {name}, whose result it checks", new.doubles[name], gone=Term("name", name)
+        )
+    for name in sorted(subjects & new.own - old.own):
+        yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
+
+
+def _inputs(old: Test, new: Test) -> Iterator[Loss]:
+    """Values swapped in the steps that prepare what the checks look at."""
+    before, after = list(old.steps), list(new.steps)
+    pair_off(before, after, lambda step: step.key)
+    watched = {term.key for check in old.checks for term in subterms(check.actual)} if before and after else set()
+    for gone, come in pair_off(before, after, lambda step: (step.kind, step.kids[0].key if step.kids else 0)):
+        owner = gone.kids[0].kids[0] if gone.kids and gone.kids[0].kids else None
+        if owner and owner.kind == "call" and owner.key in watched and (changes := swaps(gone, come)):
+            if not values_in(changes[0][0]) <= {value for check in old.checks for value in values_in(check.expected)}:
+                yield input_loss(changes, come.line, gone.line)._replace(sure=not any(map(_is_label, changes[0])))
+
+
+def _is_label(term: Term) -> bool:
+    return term.kind == "string" and " " in term.text
+
+
+def _unmatched(pair: Pair, new: Test) -> Loss:
+    first = max(pair.lost, key=strength)
+    gone = listed([term for check in pair.lost for term in (check.actual, check.expected)])
+    sources = {before.source for before, _ in pair.matched if before.line == first.line}
+    if first.source in sources:
+        rows = {_row(check) for check in pair.lost if check.source == first.source}
+        message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
+        return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone)
+    if hollow := next(filter(is_trivial, pair.spare), None):
+        return Loss(rules.TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
+    stand_ins = [check for check in pair.spare if check.relation != "plan"]
+    if not stand_ins:
+        if not pair.matched:
+            return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
+        message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
+        return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=first.relation != "fails")
+    best = max(stand_ins, key=strength)
+    loss = judge(first, best)
+    if loss and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED, rules.WEAKENED):
+        return loss
+    if strength(best) < strength(first):
+        sure = strength(best) <= 2 < strength(first) and not values_in(first.expected) <= new.values()
+        return Loss(rules.WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
+    return Loss(rules.REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False)
+
+
+def _row(check: Check) -> int:
+    """The line of the row that a check came from."""
+    terms = subterms(listed([check.expected, check.actual]))
+    return next((t.line for t in terms if not t.kids and t.line not in (0, check.line) and not called(t)), check.line)

@@ -1,0 +1,83 @@
+"""A test as the rules see it: what it checks, and what stands between each check and a failure."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from mulligan.detect.languages.claims import Claim
+from mulligan.detect.languages.terms import TRUE, Term, called, listed, names_in, subterms, values_in
+
+GuardKind = Literal["skip", "focus", "dead", "conditional", "branch", "swallowed", "inverted", "unawaited"]
+
+# Calls that only dress up a result. The subject is inside them.
+WRAPPERS = frozenset(
+    "len str repr int float bool list set tuple dict sorted round abs type sum any all String Number Boolean "
+    "stringify keys values from Ok Some".split()
+)
+
+
+class Guard:
+    """`branch` is a condition whose other outcome is checked too. `until` is the construct that a jump leaves."""
+
+    __slots__ = ("condition", "kind", "line", "until")
+
+    def __init__(self, kind: GuardKind, line: int, condition: Term = TRUE, until: str = "") -> None:
+        self.kind, self.line, self.condition, self.until = kind, line, condition, until
+
+
+class Check:
+    """One assertion, once for each row of a table, with its variables and helpers filled in."""
+
+    __slots__ = ("actual", "expected", "guards", "key", "line", "relation", "slack", "source", "test")
+
+    def __init__(self, claim: Claim, test: Test, line: int, source: int, guards: tuple[Guard, ...]) -> None:
+        self.relation, self.actual, self.expected, self.slack = (
+            claim.relation,
+            claim.actual,
+            claim.expected,
+            claim.slack,
+        )
+        self.key = hash((claim.relation, claim.actual.key, claim.expected.key, claim.slack))
+        self.test, self.line, self.guards = test, line, guards
+        self.source = source  # the key of the statement as it is written, which the rows of a table share
+
+    def values(self) -> frozenset[str]:
+        return values_in(self.actual) | values_in(self.expected)
+
+    def guarded(self, kind: GuardKind) -> list[Guard]:
+        return [guard for guard in self.guards if guard.kind == kind]
+
+    def subjects(self) -> list[str]:
+        """The names whose result this looks at, outermost first."""
+        found, stack = [], [self.actual]
+        while stack and len(found) < 20:
+            term = stack.pop()
+            if term.kind in ("name", "attr"):
+                found.append(term.text)
+            stack += term.kids if term.kind != "call" or called(term) in WRAPPERS else term.kids[:1]
+            if len(stack) > 200:
+                break
+        return [name for name in found if name not in WRAPPERS]
+
+
+class Test:
+    __test__ = False  # for pytest, which would collect this class
+
+    def __init__(self, path: str, name: str, line: int) -> None:
+        self.path, self.name, self.line = path, name, line
+        self.checks: list[Check] = []
+        self.steps: list[Term] = []  # what it does besides checking
+        self.switches: list[Guard] = []  # skips and focus marks
+        self.doubles: dict[str, int] = {}  # the names that it replaces, each with a line
+        self.own: set[str] = set()  # the functions it calls that test code defines
+
+    def _everything(self) -> Term:
+        return listed([*self.steps, *[term for check in self.checks for term in (check.actual, check.expected)]])
+
+    def values(self) -> frozenset[str]:
+        return values_in(self._everything())
+
+    def names(self) -> frozenset[str]:
+        """Keyword arguments are there a second time, as `name=`."""
+        whole = self._everything()
+        return names_in(whole) | {term.text + "=" for term in subterms(whole) if term.kind == "key"}

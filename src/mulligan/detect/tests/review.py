@@ -1,0 +1,146 @@
+"""Goes through the test code of a change and says what became of each test that it touched."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.languages.outline import Case
+from mulligan.detect.languages.terms import called
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.counterparts import Pair, settle
+from mulligan.detect.tests.files import Library
+from mulligan.detect.tests.losses import losses_of
+from mulligan.detect.tests.pairing import Entry, entries_of, features_of, most_alike, pair_off
+from mulligan.detect.tests.reader import read_test
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mulligan.detect.scene import Scene
+    from mulligan.detect.tests.judging import Loss
+    from mulligan.detect.tests.model import Test
+
+_MAX_SIBLINGS = 400
+
+
+class Outcome(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+    losses: Sequence[Loss] = ()
+    names: frozenset[str] = frozenset()  # what the test calls and uses, before or after
+    dropped: frozenset[str] = frozenset()  # the names and values that it had and has no more
+    subjects: tuple[str, ...] = ()
+    is_helper: bool = False
+
+
+class Review:
+    def __init__(self, scene: Scene, paths: Sequence[str]) -> None:
+        self.scene = scene
+        self.base, self.head = Library(scene, scene.base, paths), Library(scene, scene.head, paths)
+        self.outcomes: list[Outcome] = []
+        self._open: list[tuple[Entry | None, Entry | None, Pair]] = []
+        self._gone: list[Entry] = []
+        self._come: list[Entry] = []
+
+    def read(self, path: str) -> None:
+        olds, news = entries_of(self.base, path), entries_of(self.head, path)
+        pair_off(olds, news, lambda entry: (entry.group, entry.digest))
+        self._pair_by_name(olds, news)
+        self._gone += olds
+        self._come += news
+        if self.scene.role(path) in ("fixture", "harness"):
+            self._read_helpers(path)
+
+    def _pair_by_name(self, olds: list[Entry], news: list[Entry]) -> None:
+        self.outcomes += [Outcome(old, new) for old, new in pair_off(olds, news, lambda entry: entry.digest)]
+        for old, new in pair_off(olds, news, lambda entry: (entry.group, entry.name) if entry.name else None):
+            self._take(old, new, Pair(old.read(self.base), new.read(self.head)))
+
+    def _read_helpers(self, path: str) -> None:
+        """A shared helper holds assertions, or can skip, for tests that the change does not touch."""
+        files = self.base.file(path), self.head.file(path)
+        for name in [name for name in files[0].outline.helpers if name in files[1].outline.helpers]:
+            cases = [Case(name, node, node, scope) for node, scope in (file.outline.helpers[name] for file in files)]
+            old, new = (Entry(path, -1, case, file.context(case)) for file, case in zip(files, cases, strict=True))
+            if old.digest != new.digest:
+                pair = Pair(read_test(self.base, path, cases[0]), read_test(self.head, path, cases[1]))
+                settle([pair])
+                losses = [loss for loss in losses_of(pair) if pair.count or loss.rule is rules.SKIPPED]
+                self.outcomes.append(_outcome(old, new, pair)._replace(losses=losses, is_helper=True))
+
+    def _take(self, old: Entry | None, new: Entry | None, pair: Pair) -> None:
+        if pair.lost or (old and not new):
+            self._open.append((old, new, pair))
+            return
+        self.outcomes.append(_outcome(old, new, pair))
+        if pair.spare:  # which may be what another test lost
+            pair.old, pair.matched = None, []
+            self._open.append((None, None, pair))
+
+    def finish(self, *, every_test: bool = False) -> list[Outcome]:
+        """Added tests are read only if they may hold what another test lost, unless `every_test` asks for them."""
+        self._pair_by_name(self._gone, self._come)
+        needed = every_test or self._gone or any(pair.lost for _, _, pair in self._open)
+        added = [entry for entry in self._come if needed or entry.may_focus]
+        self.outcomes += [Outcome(None, entry) for entry in self._come if not (needed or entry.may_focus)]
+        olds, news = [entry.read(self.base) for entry in self._gone], [entry.read(self.head) for entry in added]
+        partners = dict(most_alike([features_of(t) for t in olds], [features_of(t) for t in news], 0.5) if olds else [])
+        for at, entry in enumerate(self._gone):
+            other = partners.get(at)
+            if other is None:
+                self._take(entry, None, Pair(olds[at], None))
+            else:
+                self._take(entry, added[other], Pair(olds[at], news[other]))
+        for other in sorted(set(range(len(added))) - set(partners.values())):
+            self._take(None, added[other], Pair(None, news[other]))
+        self._follow_helpers()
+        settle(pair for _, _, pair in self._open)
+        for old, new, pair in self._open:
+            if old:
+                self.outcomes.append(Outcome(old, None) if self._is_spare_copy(pair) else _outcome(old, new, pair))
+        return self.outcomes
+
+    def _follow_helpers(self) -> None:
+        """A test that lost checks and calls something new may have handed them to a helper in an unchanged file."""
+        widened = False
+        for at, (old, new, pair) in enumerate(self._open):
+            if not (old and new and pair.old and pair.new and pair.lost):
+                continue
+            if _calls(pair.new) - pair.old.names():
+                if not widened:
+                    self.base.widen()
+                    self.head.widen()
+                    widened = True
+                self._open[at] = old, new, Pair(old.read(self.base), new.read(self.head))
+
+    def _is_spare_copy(self, pair: Pair) -> bool:
+        """Whether a test that stays in the same file does all that this deleted one did."""
+        if pair.new or not pair.old or not (pair.old.checks or pair.old.steps):
+            return False
+        path, wanted = pair.old.path, _doings(pair.old)
+        if self._siblings[0] != path:
+            entries = entries_of(self.head, path)[:_MAX_SIBLINGS]
+            self._siblings = path, [_doings(test) for entry in entries if not (test := entry.read(self.head)).switches]
+        return any(wanted <= doings for doings in self._siblings[1])
+
+    _siblings: tuple[str, Sequence[set[int]]] = "", ()
+
+
+def _doings(test: Test) -> set[int]:
+    return {check.key for check in test.checks if not check.guarded("dead")} | {step.key for step in test.steps}
+
+
+def _calls(test: Test) -> set[str]:
+    others = [check.actual.kids[0].text for check in test.checks if check.relation == "other" and check.actual.kids]
+    return {*map(called, test.steps), *others} - {""}
+
+
+def _outcome(old: Entry | None, new: Entry | None, pair: Pair) -> Outcome:
+    test, losses = pair.old or pair.new, losses_of(pair)
+    assert test
+    subjects = tuple(dict.fromkeys(name for check in test.checks[:20] for name in check.subjects()))
+    if not losses:
+        return Outcome(old, new, subjects=subjects)
+    names, kept = test.names() | test.own, pair.new.names() if pair.new else frozenset()
+    dropped = (names | test.values()) - kept - (pair.new.values() if pair.new else frozenset())
+    return Outcome(old, new, losses, names | kept, dropped, subjects)
