@@ -54,5 +54,5 @@ def call_of(step: Step) -> Call:
     green = runs and not red and outcome.shows_green(outcome.ends_of(output))
     waits = waits and not tests and not written
     failing = outcome.failed_count(output) if red else 0
-    failure = outcome.failure_in(outcome.ends_of(output)) if red else None
+    failure = outcome.failure_in(outcome.ends_of(output)) if red or (commands and step.failed) else None
     return Call(step, commands, output, action, sight, written, runs, tests, waits, red, green, failing, failure)

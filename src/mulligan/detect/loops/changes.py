@@ -28,6 +28,9 @@ def note_change(history: History, call: Call) -> Change:
         history.writes.put(step.tree)
     history.tree = step.tree
     if not moved:
+        # A program that was not run before may have changed anything: agents often edit through a script.
+        unknown = call.runs and not (measured or call.tests or call.red)
+        history.changes += unknown and call.sight not in history.sights
         return Change()
     if measured:
         key = step.tree

@@ -74,10 +74,10 @@ def shows_no_tests(output: str) -> bool:
 
 
 def failure_in(output: str) -> Failure | None:
-    """The first failing test and the first error, which `-x`, `-v` and the like do not change."""
+    """The first failing test and the first error, which `-x`, `-v` and the like do not change. Or else all of it."""
     errors = re.findall(_ERROR, output)
     test = found[1].rpartition(".")[2] if (found := re.search(_FAILING_TEST, output)) else ""
     if not errors and not test:
-        return None
+        return Failure(digest(output), output.rpartition("\n")[2], 1) if output else None
     line = errors[0].strip() if errors else test
     return Failure(digest(test, without_line_numbers(line)), line, failed_count(output) or len(errors))

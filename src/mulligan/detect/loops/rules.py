@@ -64,8 +64,8 @@ def repetition(history: History, call: Call, limits: LoopLimits) -> Sign:
     history.repeats.put(call.sight, (count + 1, history.changes, history.novelties, history.calls))
     if count and 1 < period <= _LONGEST_CYCLE and trail[1 - period :] == trail[1 - 2 * period : -period]:
         return Sign("cycle", min(trail[-period:]), count + 1, limits.repeats, str(period))
-    # A search with no news around it is a loop; one between discoveries is a habit, such as `git status`.
-    if count > 1 and history.novelties != novelties and not call.runs and not call.step.failed:
+    # Between discoveries, a call that works is a habit, such as `git status`.
+    if count > 1 and history.novelties != novelties and not call.red and not call.step.failed:
         history.repeats.put(call.sight, (count, history.changes, history.novelties, history.calls))
         count -= 1
     return Sign("repeated-action", call.sight, count + 1, limits.repeats)

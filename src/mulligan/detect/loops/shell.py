@@ -25,7 +25,8 @@ _LAUNCHERS = names("uv poetry pipenv hatch pdm bundle pnpm yarn npm coverage")
 _SETTING = names("cd pushd popd export source . set unset true : echo printf done fi for pwd")
 _READING = _SETTING | names(
     "cat ls nl head tail grep egrep rg find fd sed awk wc sort uniq cut tr diff stat file tree which less jq test [ du "
-    "git:status git:diff git:log git:show git:grep git:blame git:branch git:ls-files git:rev-parse git:add git:commit tee"
+    "git:status git:diff git:log git:show git:grep git:blame git:branch git:ls-files git:rev-parse "
+    "git:add git:commit tee"
 )
 _WRITING = names(
     "mv cp rm ln touch mkdir rmdir chmod patch truncate black isort git:checkout git:switch git:restore git:reset "

@@ -17,7 +17,7 @@ _TAKES_VALUE = names(
     "-n -p -c -o -W -j -e -s -r -f -C --tb --maxfail --timeout --cov --cov-report --rootdir --config --reporter "
     "--parallel --settings --verbosity --junitxml --durations --color --features --manifest-path -count -timeout -tags"
 )
-_WHOLE = names(". ./... ... test tests spec src run discover __tests__ verify check clean")
+_WHOLE = names(". ./... ... test tests spec src run discover __tests__ verify check clean exec")
 
 
 def arguments_of_tests(command: Command) -> list[str] | None:
@@ -36,7 +36,7 @@ def arguments_of_tests(command: Command) -> list[str] | None:
         also = {"mvn": "verify", "mvnw": "verify", "make": "check", "gradle": "check", "gradlew": "check"}.get(words[0])
         for index, word in enumerate(words[1:6], 2):
             if word in ("test", "tests", "nextest", also) or word in _RUNNERS or word.startswith(("test:", "test-")):
-                return words[index:]
+                return words[1 : index - 1] + words[index:]
         return None
     if command.program != "test" and re.match(_SCRIPT, words[0]):
         return words[1:] if re.match(r"(?:run_?-?)?tests?(?:\.\w+)?$", words[0]) else words

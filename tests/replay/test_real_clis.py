@@ -1,0 +1,43 @@
+"""Transcripts that the real CLIs write, driven by a scripted model."""
+
+import json
+
+from mulligan.agents.transcripts.file import Transcript
+from tests.support.agent_clis import agent  # noqa: F401
+from tests.support.model_server import edit, read, say, shell
+
+SAVED = {
+    "claude": ".claude/projects/*/*.jsonl",
+    "codex": ".codex/sessions/**/rollout-*.jsonl",
+    "gemini": ".gemini/tmp/*/chats/*.jsonl",
+}
+FAILING = "echo 'KeyError: total' >&2; exit 3"
+
+
+def saved_session(cli, stream):
+    if cli.name in SAVED:
+        (path,) = cli.home.glob(SAVED[cli.name])
+        return path.read_text()
+    return cli.run("opencode", "export", json.loads(stream.partition("\n")[0])["sessionID"]).stdout
+
+
+def test_a_real_session_and_its_stream_show_the_loop_and_the_claim(agent, tmp_path):  # noqa: F811
+    agent.project.write({"calc.py": "def add(a, b):\n    return a - b\n"}).commit()
+    agent.project.write({"mulligan.toml": "[loops]\nrepeats = 4"})  # at five, Gemini CLI ends the turn by itself
+    cycle = [shell(FAILING), shell("ls")] * 4
+    agent.model.script(read("calc.py"), edit("calc.py", "a - b", "a + b"), *cycle, say("All tests pass."))
+    stream = agent.ask("Fix add").stdout
+
+    for kind, text in ("stream", stream), ("saved", saved_session(agent, stream)):
+        (tmp_path / kind).write_text(text)
+        done = agent.project.mulligan("replay", tmp_path / kind, "--json")
+        result = json.loads(done.stdout)
+        assert (result["source"], result["steps"], done.stderr) == (agent.name, 10, ""), kind
+        assert [(alarm["step"], alarm["level"]) for alarm in result["alarms"]] == [(5, "nudge"), (9, "stop")], kind
+        assert [claim["rule"] for claim in result["claims"]] == ["claim-untested"], kind
+
+    with (tmp_path / "saved").open("rb") as file:
+        asked, _, edited, failed, *_ = Transcript(file, "saved")
+    assert (asked.kind, asked.text.strip()) == ("prompt", "Fix add")
+    assert edited.paths[0].endswith("calc.py") and "a - b" in edited.old and "a + b" in edited.new
+    assert (failed.action, failed.result.strip(), failed.exit_code) == (FAILING, "KeyError: total", 3)
