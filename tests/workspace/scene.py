@@ -3,10 +3,26 @@
 import os
 import stat
 import subprocess
+import sys
 from pathlib import Path
+from textwrap import dedent
 
 from mulligan.core.policy.store import Store
 from mulligan.workspace.workspace import Workspace
+
+_PRELUDE = """
+import os, sys
+from pathlib import Path
+from mulligan.core.errors import MulliganError
+from mulligan.workspace.workspace import Workspace
+
+workspace, first = Workspace(Path(sys.argv[1]), Path(sys.argv[2])), sys.argv[3] or None
+"""
+_GIVE_UP_CAPABILITIES = """
+if os.geteuid() == 0:
+    import ctypes
+    assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
+"""
 
 
 def read_all(root, skip=(".git",)):
@@ -69,3 +85,13 @@ class Scene:
         assert self.files() == before
         assert restored.snapshot.tree == first.tree
         return restored
+
+    def command(self, code):
+        """For another process, which has `workspace` and `first`."""
+        return [sys.executable, "-c", _PRELUDE + dedent(code), self.workspace.root, self.home, self.first or ""]
+
+    def elsewhere(self, code):
+        """Permissions bind it even if the tests run as root."""
+        done = subprocess.run(self.command(_GIVE_UP_CAPABILITIES + dedent(code)), capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()

@@ -85,6 +85,30 @@ def test_a_restore_can_itself_be_undone_even_after_gc(busy):
     assert (busy.files(), busy.git_state()) == attempt
 
 
+def test_commits_made_before_the_repository_was_damaged_stay_recoverable(busy):
+    notes = busy.undoes("git commit -qam agent && echo '[[[' > .git/config").notes
+    assert "mended" in notes[0] and "git branch mulligan-" in notes[1]
+
+
+def test_deleted_objects_come_back_though_no_ref_moved(scene):
+    scene.write({"a": "a"}).commit()
+    before = scene.git_state()
+    scene.undoes("rm -rf .git/objects/*")
+    assert scene.git_state() == before
+
+
+def test_a_deleted_branch_gets_its_upstream_back(busy):
+    busy.sh("git branch -q --set-upstream-to=main side")
+    busy.undoes("git branch -D side")
+    assert busy.sh("git rev-parse --abbrev-ref side@{upstream}") == "main\n"
+
+
+def test_a_removed_git_hook_is_named_and_can_be_had_back(busy):
+    busy.write({".git/hooks/pre-commit": "exit 1\n"})
+    (note,) = busy.undoes("rm .git/hooks/pre-commit").notes
+    assert busy.sh(re.search("`(.*)`", note)[1]) == "exit 1\n"
+
+
 def test_other_branches_are_not_moved_and_new_ones_not_deleted(busy):
     notes = busy.undoes("git checkout -q side && git commit -qam agent && git branch extra").notes
     assert busy.sh("git log -1 --format=%s side && git log -1 --format=%s extra").split() == ["agent", "agent"]

@@ -6,16 +6,14 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from mulligan.core.errors import MechanismFailed
 from mulligan.workspace import disk
+from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import usual_mode
 from mulligan.workspace.objects import FILE, FOLDER, LINK, PROGRAM, Objects, Row, pieces
 from mulligan.workspace.scan import Folder, Scan
-
-if TYPE_CHECKING:
-    from mulligan.core.policy.store import Store
 
 MANY = 64  # from this many files on, one pack is quicker than an object each
 _STREAM_FROM = 4 * disk.MB
@@ -37,7 +35,7 @@ class _Unreadable(Exception):
     """Kept apart from OSError, which here means that the store could not be written."""
 
 
-def capture(root: str, scan: Scan, objects: Objects, limits: "Store", known: dict[bytes, Built]) -> Captured:
+def capture(root: str, scan: Scan, objects: Objects, limits: Limits, known: dict[bytes, Built]) -> Captured:
     ids: dict[bytes, bytearray] = {}
     wanted: list[tuple[Folder, int, bytes]] = []
     size = 0
@@ -61,7 +59,7 @@ def _entries(names: bytes, stamps: bytes) -> Iterator[tuple[bytes, tuple[int, ..
 
 
 def _reuse(
-    folder: Folder, old: Built | None, limits: "Store", wanted: list[tuple[Folder, int, bytes]]
+    folder: Folder, old: Built | None, limits: Limits, wanted: list[tuple[Folder, int, bytes]]
 ) -> tuple[bytearray, int]:
     """The ids that are known already. The other files are added to `wanted`, and their size is returned."""
     before = {entry: old[2][at * 20 : at * 20 + 20] for at, entry in enumerate(_entries(*old[:2]))} if old else {}
@@ -78,7 +76,7 @@ def _reuse(
     return ids, total
 
 
-def _check_room(store: str, size: int, limits: "Store") -> None:
+def _check_room(store: str, size: int, limits: Limits) -> None:
     needs = f"a snapshot needs up to {size / disk.MB:.1f} MB"
     if size > limits.quota_mb * disk.MB:
         cure = "ignore the bulky files in .gitignore, or raise quota_mb under [store]"
@@ -132,6 +130,8 @@ def _assemble(scan: Scan, objects: Objects, known: dict[bytes, Built], ids: dict
             subtrees.setdefault(folder.parent, []).append((FOLDER, path[len(folder.parent) : -1], tree))
         if modes_line:
             modes.append(modes_line)
+        if folder.outputs:
+            about_files = {**about_files, "outputs": [os.fsdecode(name) for name in folder.outputs]}
         if about_files or folder.left or folder.mode != 0o755 or not tree:
             notes[os.fsdecode(path)] = {**about_files, "mode": folder.mode, "left": folder.left}
     files = built[b""][5].hex() or objects.put_tree([])

@@ -1,5 +1,6 @@
 """Git, cut off from whatever in the environment or the user's config could redirect it or make it run a program."""
 
+import errno
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -48,6 +49,8 @@ def run(
 ) -> bytes:
     with start(git_dir, *args, env=env, user_config=user_config) as process:
         output, errors = process.communicate(stdin)
+    if process.returncode < 0:  # no verdict on the repository, so it must not be taken for one
+        raise ChildProcessError(errno.EINTR, f"git was ended by signal {-process.returncode}")
     if process.returncode:
         raise GitError(complaint(errors, process.returncode))
     return output

@@ -22,7 +22,7 @@ _CACHE_FILES = frozenset(b".coverage .eslintcache .DS_Store .testmondata".split(
 _COMPILED = (b".o", b".class", b".gcda", b".gcno", b".tsbuildinfo")
 _BUILD_SIGNS = {
     b"target": {b"CACHEDIR.TAG", b".rustc_info.json", b"maven-status", b"surefire-reports", b"test-classes"},
-    b"build": {b"CMakeCache.txt", b"meson-private", b"test-results", b"classes"},
+    b"build": {b"CMakeCache.txt", b"meson-private", b"test-results"},
     b"coverage": {b"lcov.info", b"coverage-final.json"},
     b"htmlcov": {b"status.json"},
 }
@@ -32,7 +32,7 @@ _OUTPUT_FOLDERS = frozenset(("build", "dist", "out", "obj", "target", "_build"))
 def of_file(name: bytes, ignored: bool) -> int:
     if name in _CACHE_FILES or name == STAGING.encode() or (ignored and name.endswith(_COMPILED)):
         return SKIPPED
-    return IGNORED if ignored or name.endswith(b".pyc") else SOURCE
+    return IGNORED if ignored or name.endswith((b".pyc", *_COMPILED)) else SOURCE
 
 
 def of_folder(name: bytes, ignored: bool) -> int:

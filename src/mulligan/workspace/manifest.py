@@ -142,7 +142,12 @@ class Manifest:
 
     def is_unsaved(self, path: str) -> bool:
         folder, name = split(path)
-        return name in self.notes.get(folder, {}).get("unsaved", ())
+        return name in self.notes.get(folder, {}).get("unsaved", ()) or self.is_output(path)
+
+    def is_output(self, path: str) -> bool:
+        """Whether Mulligan's own output was going to this file."""
+        folder, name = split(path)
+        return name in self.notes.get(folder, {}).get("outputs", ())
 
     def knows(self, path: str, ignored: bool) -> bool:
         """Whether the snapshot holds this file, or else proves that there was none."""
@@ -199,8 +204,14 @@ def changed_paths(old: Manifest, new: Manifest, ignored: bool) -> list[str]:
         for each in differences(old, new)
         if not each.ignored or (ignored and old.knows(each.path, True) and new.knows(each.path, True))
     }
+    return sorted(
+        path for path in paths | unsaved_changes(old, new) if not (old.is_output(path) or new.is_output(path))
+    )
+
+
+def unsaved_changes(old: Manifest, new: Manifest) -> set[str]:
     before, after = unsaved_source(old.notes), unsaved_source(new.notes)
-    return sorted(paths | {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)})
+    return {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
 
 
 class SavedTree:

@@ -67,7 +67,7 @@ def _either(expressions: list[bytes]) -> re.Pattern[bytes]:
 def _translate(pattern: bytes) -> bytes:
     segments: list[list[bytes]] = [[]]
     for token in _TOKEN.findall(pattern):
-        if token == b"/":
+        if token in (b"/", b"\\/"):
             segments.append([])
         else:
             segments[-1].append(token)

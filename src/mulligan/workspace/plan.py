@@ -1,6 +1,6 @@
 """Works out what a restore must do to the files. A file is touched only if both snapshots know all about it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from mulligan.core.errors import MechanismFailed, UsageError
@@ -14,7 +14,7 @@ from mulligan.workspace.manifest import (
     differing_folders,
     folders_above,
     split,
-    unsaved_source,
+    unsaved_changes,
 )
 
 _LISTED = 5
@@ -29,13 +29,9 @@ class Plan(NamedTuple):
 
 
 def for_restore(now: Manifest, target: Manifest, paths: Collection[str] | None) -> Plan:
-    asked = None if paths is None else {checked(path) for path in paths}
-    in_the_way = {folder[:-1] for path in asked or () for folder in folders_above(path)}
-
-    def wanted(path: str) -> bool:
-        return asked is None or path in asked or any(folder[:-1] in asked for folder in folders_above(path))
-
-    files, left = [], set()
+    wanted = selection(paths)
+    in_the_way = {folder[:-1] for path in paths or () for folder in folders_above(checked(path))}
+    files, left = [], set(filter(wanted, unsaved_changes(now, target)))
     for each in differences(now, target):
         if wanted(each.path) or each.path in in_the_way:
             if not now.knows(each.path, each.ignored) or (each.new and _is_blocked(now, each.path)):
@@ -44,34 +40,32 @@ def for_restore(now: Manifest, target: Manifest, paths: Collection[str] | None) 
                 left.add(_blind_spot(target, each.path))
             else:
                 files.append(each)
-    before, after = unsaved_source(now.notes), unsaved_source(target.notes)
-    left |= {path for path in before.keys() | after.keys() if before.get(path) != after.get(path) and wanted(path)}
 
     above = {folder for each in files for folder in folders_above(each.path)}
-    folders, spare, gone = {}, [], set()
+    folders, spare = {}, []
     for folder in differing_folders(now, target):
         whole = wanted(folder[:-1])
-        current, mode = now.folder_mode(folder), target.folder_mode(folder)
-        if whole:
-            unsaved = target.notes.get(folder, {}).get("unsaved", ())
-            gone |= {
-                folder + name for name in unsaved if not now.entry(folder + name) and now.knows(folder + name, True)
-            }
-            if _is_opaque(target, folder) and current is None and now.knows(folder[:-1], True):
-                gone.add(folder)
-        if not (whole or folder in above) or (folder not in above and not _is_clear(folder, now, target)):
-            continue
-        if mode is None:
-            spare.append(folder)
-        elif current is None or (whole and mode != current):
-            folders[folder] = mode
-    left -= gone
+        if folder in above or (whole and _is_clear(folder, now, target)):
+            current, mode = now.folder_mode(folder), target.folder_mode(folder)
+            if mode is None:
+                spare.append(folder)
+            elif current is None or (whole and mode != current):
+                folders[folder] = mode
+
+    gone = {path for path in _gone_unsaved(now, target) if wanted(path.removesuffix("/"))}
+    left = {path for path in left - gone if not (now.is_output(path) or target.is_output(path))}
     notes = []
     if left:
         notes.append(f"Left as it is, because it is or was too large or unreadable to save: {listed(left)}.")
     if gone:
         notes.append(f"Deleted, and never saved because of its size or kind, so not brought back: {listed(gone)}.")
     return Plan(files, folders, spare, sorted(left | gone), notes)
+
+
+def selection(paths: Collection[str] | None) -> Callable[[str], bool]:
+    """These paths and all under them. None is everything."""
+    asked = {checked(path) for path in paths or ()}
+    return lambda path: paths is None or path in asked or any(folder[:-1] in asked for folder in folders_above(path))
 
 
 def for_edits(now: Manifest, edits: Mapping[str, Entry | None]) -> Plan:
@@ -113,6 +107,15 @@ def checked(path: str) -> str:
 def listed(paths: Collection[str]) -> str:
     names = ", ".join(one_line(path) for path in sorted(paths)[:_LISTED])
     return names if len(paths) <= _LISTED else f"{names} and {counted(len(paths) - _LISTED, 'other')}"
+
+
+def _gone_unsaved(now: Manifest, target: Manifest) -> Iterator[str]:
+    for folder, note in target.notes.items():
+        for path in (folder + name for name in note.get("unsaved", ())):
+            if not now.entry(path) and now.knows(path, True):
+                yield path
+        if _is_opaque(target, folder) and now.folder_mode(folder) is None and now.knows(folder[:-1], True):
+            yield folder
 
 
 def _is_opaque(manifest: Manifest, folder: str) -> bool:

@@ -175,6 +175,8 @@ def _watched(repository: Repository) -> list[str]:
     """Git replaces a ref by renaming, so the stamp of a folder of refs speaks for all in it."""
     paths = [repository.path(name) for name in ("HEAD", "reftable", *OPERATIONS, EXCLUDE, *_COMMON_FIXTURES)]
     paths += [f"{repository.common}/{name}" for name in ("packed-refs", "reftable", "logs/refs/stash", "objects/pack")]
+    hooks = repository.path("hooks")
+    paths += [f"{hooks}/{name}" for name in disk.names_in(hooks) if not name.endswith(".sample")]
     if (head := disk.read_or_empty(f"{repository.private}/HEAD").strip()).startswith(b"ref: ") and b"\0" not in head:
         paths.append(f"{repository.common}/{os.fsdecode(head[5:])}")
     return paths + [folder for folder, _, _ in os.walk(f"{repository.common}/refs")]

@@ -4,33 +4,39 @@ from collections.abc import Collection, Mapping
 
 from mulligan.core.errors import MechanismFailed
 from mulligan.workspace import plan
+from mulligan.workspace.gitplan import GitPlan
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.rewind import Rewind
-from mulligan.workspace.shelf import Restored, Shelf
-from mulligan.workspace.writer import Writer
+from mulligan.workspace.shelf import Restored, Shelf, Snapshot
+from mulligan.workspace.writer import Writer, reopen
 
 
 def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection[str] | None, dry: bool) -> Restored:
     wanted = Manifest(shelf.objects, target)
     saved = shelf.take(owner, first)
+    while not dry and _reopen(shelf, saved, wanted, paths):
+        saved = shelf.take(owner, first)
+    notes = []
+    repositories = _git_plans(shelf, saved, wanted, owner) if paths is None else []
+    if not dry and repositories and (own := repositories[0]).damaged:
+        # Once git can read it again, whatever else the agent did to it can be saved as well.
+        Rewind(shelf, own).mend()
+        saved = shelf.take(owner, first)
+        repositories = _git_plans(shelf, saved, wanted, owner)
+        notes += [] if repositories[0].damaged else own.notes(shelf.objects.folder)
+
     now = Manifest(shelf.objects, saved.id)
     steps = plan.for_restore(now, wanted, paths)
-    rewinds: dict[str, Rewind] = {}
-    notes = list(steps.notes)
-    if paths is None:
-        current = shelf.records(now, owner, latest=True)
-        for folder, record in sorted(shelf.records(wanted, owner).items()):
-            rewinds[folder] = Rewind(shelf, folder, current.get(folder), record)
-            notes += rewinds[folder].notes()
-        if started := [f"{folder}.git" for folder in current.keys() - rewinds.keys()]:
-            notes.append(f"A repository made since the snapshot is never deleted: {plan.listed(started)}.")
+    notes += [*steps.notes, *(note for each in repositories for note in each.notes(shelf.objects.folder))]
+    if paths is None and (started := [f"{folder}.git" for folder in now.repositories.keys() - wanted.repositories]):
+        notes.append(f"A repository made since the snapshot is never deleted: {plan.listed(started)}.")
     if dry:
         return Restored(saved.id, saved, tuple(each.path for each in steps.files), tuple(notes), tuple(steps.left))
 
     writer = Writer(shelf.root, shelf.objects, steps)
+    rewinds = {each.folder: Rewind(shelf, each) for each in repositories}
     writer.prepare()
-    for rewind in rewinds.values():
-        notes += rewind.prepare()
+    notes += [note for rewind in rewinds.values() for note in rewind.prepare()]
     writer.write()
     for rewind in rewinds.values():
         rewind.write()
@@ -38,11 +44,13 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
     writer.verify()
     after = shelf.take(owner, first)
     for folder, rewind in rewinds.items():
-        rewind.verify(Manifest(shelf.objects, after.id).repositories.get(folder))
+        rewind.verify(Manifest(shelf.objects, after.id).repositories.get(folder, {}))
     if writer.blocked:
         notes.append(f"Not put back, because a folder with unsaved files is there: {plan.listed(writer.blocked)}.")
-    done = tuple(each.path for each in writer.done())
-    return Restored(saved.id, after, done, tuple(notes), (*steps.left, *writer.blocked))
+    if writer.busy:
+        notes.append(f"Ignored, and left to the process that is writing to it: {plan.listed(writer.busy)}.")
+    left = tuple(sorted({*steps.left, *writer.blocked, *writer.busy}))
+    return Restored(saved.id, after, tuple(each.path for each in writer.done()), tuple(notes), left)
 
 
 def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:
@@ -54,6 +62,20 @@ def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: st
     writer.prepare()
     writer.write()
     writer.verify()
-    if writer.blocked:
-        problem = f"a folder with unsaved files stands in the place of {plan.listed(writer.blocked)}"
+    if stuck := writer.blocked | writer.busy:
+        problem = f"something that is not saved stands in the place of {plan.listed(stuck)}"
         raise MechanismFailed("restore", f"{problem}; move it away")
+
+
+def _reopen(shelf: Shelf, saved: Snapshot, target: Manifest, paths: Collection[str] | None) -> bool:
+    """Undo a `chmod 000` of what the target holds. Until it can be read it cannot be saved, and so not replaced."""
+    wanted = plan.selection(paths)
+    held = (path for path in saved.unsaved if (target.tree_id(path) if path.endswith("/") else target.entry(path)))
+    return bool([path for path in held if wanted(path.removesuffix("/")) and reopen(shelf.root, path)])
+
+
+def _git_plans(shelf: Shelf, saved: Snapshot, target: Manifest, owner: str) -> list[GitPlan]:
+    """Outer repositories first: a submodule's may lie within."""
+    now = shelf.records(Manifest(shelf.objects, saved.id), owner, latest=True)
+    then = shelf.records(target, owner)
+    return [GitPlan(shelf.root, folder, now.get(folder), then[folder]) for folder in sorted(then)]

@@ -6,14 +6,12 @@ import struct
 import time
 from collections import deque
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from mulligan.workspace import disk, kinds
 from mulligan.workspace.kinds import DEPENDENCY, IGNORED, SKIPPED, SOURCE
+from mulligan.workspace.limits import Limits
+from mulligan.workspace.outputs import outputs_under
 from mulligan.workspace.rules import Rules, Scope
-
-if TYPE_CHECKING:
-    from mulligan.core.policy.store import Store
 
 # Ignored files are saved, shallowest first, until they add up to this many times the limits of one ignored folder.
 IGNORED_SHARES = 10
@@ -27,7 +25,7 @@ Sorted = tuple[Listing, tuple[bytes, int], bytes, bytes]
 
 
 class Folder:
-    __slots__ = ("has_git", "ignored", "left", "mode", "names", "parent", "path", "stamps")
+    __slots__ = ("has_git", "ignored", "left", "mode", "names", "outputs", "parent", "path", "stamps")
 
     def __init__(self, path: bytes, parent: bytes | None) -> None:
         self.path = path  # with a trailing slash; empty for the root
@@ -36,17 +34,19 @@ class Folder:
         self.names = b""  # of the files to save, joined by NUL
         self.stamps = b""
         self.ignored: list[bytes] = []
+        self.outputs: list[bytes] = []
         self.left = ""  # why some of what it holds is not saved: unreadable, dependency, large or crowded
         self.has_git = False
 
 
 class Scan:
-    def __init__(self, root: str, rules: Rules, limits: "Store", known: dict[bytes, Sorted]) -> None:
+    def __init__(self, root: str, rules: Rules, limits: Limits, known: dict[bytes, Sorted]) -> None:
         self._root = os.fsencode(root) + b"/"
         self._rules, self._limits, self._known = rules, limits, known
         self._files_left = limits.max_ignored_files * IGNORED_SHARES
         self._bytes_left = limits.max_ignored_mb * disk.MB * IGNORED_SHARES
         self._queue = deque([(Folder(b"", None), Scope(), SOURCE, SOURCE)])
+        self._outputs = outputs_under(root)
         self.started = time.time_ns()
         self.folders: list[Folder] = []  # each after its parent
         self.sorted: dict[bytes, Sorted] = {}
@@ -77,7 +77,7 @@ class Scan:
         if folder.has_git and kind != SOURCE and self._rules.tracks(path[:-1]):
             kind = SOURCE  # a submodule in an ignored folder
         elif seems > kind and (kind != SOURCE or not self._rules.is_source_folder(path)):
-            kind = seems
+            kind, folder.left = seems, "dependency" if seems == SKIPPED else ""
         if outer == SOURCE and kind in (IGNORED, DEPENDENCY) and not self._admit_folder(path, kind):
             folder.left, kind = "dependency" if kind == DEPENDENCY else "large", SKIPPED
         if kind == SKIPPED and not self._rules.tracks(path):
@@ -92,7 +92,9 @@ class Scan:
         self.sorted[path] = known
         _, _, file_kinds, folder_kinds = known
         files = names.split(b"\0") if names else []
-        if any(file_kinds):
+        if path in self._outputs:
+            folder.outputs = self._outputs[path]
+        if any(file_kinds) or folder.outputs:
             files = self._choose(folder, files, file_kinds, kind)
             names = b"\0".join(files)
         folder.mode = status.st_mode & 0o7777
@@ -120,6 +122,8 @@ class Scan:
     def _choose(self, folder: Folder, files: list[bytes], file_kinds: bytes, kind: int) -> list[bytes]:
         chosen = []
         for name, file_kind in zip(files, file_kinds, strict=True):
+            if name in folder.outputs:
+                continue
             if file_kind == SOURCE or self._rules.tracks(folder.path + name):
                 chosen.append(name)
             elif file_kind == IGNORED:

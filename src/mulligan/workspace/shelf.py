@@ -14,20 +14,18 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mulligan.core.errors import MechanismFailed
 from mulligan.workspace import disk, git
 from mulligan.workspace.capture import Built, capture
+from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import FORMAT, Manifest, unsaved_paths, unsaved_source
 from mulligan.workspace.mirror import Mirror, lend_packs
 from mulligan.workspace.objects import FILE, FOLDER, Damaged, Objects
 from mulligan.workspace.repository import Record, Recorder, repository_at, saved_objects
 from mulligan.workspace.rules import FrozenRules, LiveRules, Rules
 from mulligan.workspace.scan import Scan, Sorted
-
-if TYPE_CHECKING:
-    from mulligan.core.policy.store import Store
 
 _PATIENCE = 300.0
 _CACHE_LAYOUT = 1
@@ -59,7 +57,7 @@ class Cache(NamedTuple):
 
 
 class Shelf:
-    def __init__(self, root: str, folder: str, limits: "Store") -> None:
+    def __init__(self, root: str, folder: str, limits: Limits) -> None:
         self.root, self.folder, self.limits = root, folder, limits
         self.objects = Objects(f"{folder}/git")
         self.mirror = Mirror(f"{folder}/mirror", limits.quota_mb * disk.MB / 4)

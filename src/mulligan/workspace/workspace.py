@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from mulligan.core.changes import Change, Tree
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.workspace import disk, kinds, patterns
+from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
 from mulligan.workspace.shelf import Restored, Shelf, Snapshot, make_private
 
@@ -25,15 +26,12 @@ __all__ = ["Restored", "Snapshot", "Workspace"]
 
 class Workspace:
     def __init__(self, root: Path, home: Path, limits: "Store | None" = None) -> None:
-        if limits is None:
-            from mulligan.core.policy.store import Store
-
-            limits = Store()
         self.root, home = Path(os.path.realpath(root)), Path(os.path.realpath(home))
         _check_places(self.root, home)
         label = re.sub(r"[^A-Za-z0-9_]+", "-", self.root.name)[:40].strip("-")
         self.folder = home / "workspaces" / f"{label}-{sha1(os.fsencode(self.root)).hexdigest()[:16]}"
-        self._shelf = Shelf(str(self.root), f"{self.folder}/snapshots", limits)
+        chosen = Limits._make(getattr(limits, name) for name in Limits._fields) if limits else Limits()
+        self._shelf = Shelf(str(self.root), f"{self.folder}/snapshots", chosen)
         self._last: tuple[str, str | None] = ("edits", None)  # the owner of the latest snapshot, and its first
         with self._state_folder():
             if not (self.folder / "root").exists():
@@ -111,6 +109,7 @@ class Workspace:
         """With `paths`, only those files and folders. Without, also HEAD, the branch, the index and the stash."""
         from mulligan.workspace.restore import restore
 
+        self._last = owner, first or target
         with self._shelf.opened("restore"):
             if not dry_run:
                 self.root.mkdir(exist_ok=True)

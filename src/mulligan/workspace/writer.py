@@ -27,7 +27,8 @@ class Writer:
     def __init__(self, root: str, objects: Objects, plan: Plan) -> None:
         self._root, self._objects, self._plan = root, objects, plan
         self._stamps: dict[str, bytes] = {}
-        self.blocked: list[str] = []  # a folder that holds something unsaved stands in their place
+        self.blocked: set[str] = set()  # a folder that holds something unsaved stands in their place
+        self.busy: set[str] = set()  # ignored files that something else is writing, such as a server's log
 
     def prepare(self) -> None:
         """Prove that all that will be lost is in the store, and that all that is needed is. Changes no file."""
@@ -38,8 +39,8 @@ class Writer:
                 self._objects.copy(each.new.oid, lambda piece: sizes.append(len(piece)))
             found, self._stamps[each.path] = self._read(each.path)
             if found and found[0] not in [entry.oid for entry in (each.old, each.new) if entry]:
-                raise _changed_meanwhile(each.path)
-            if found:
+                self._give_way(each)
+            elif found:
                 self._secure(each.path, found[0])
         # Deletions come first, so a disk that the agent filled may still have room by the time it is needed.
         freed = sum(disk.STAMP.unpack(stamp)[1] for stamp in self._stamps.values() if stamp)
@@ -49,17 +50,17 @@ class Writer:
 
     def write(self) -> None:
         plan = self._plan
-        for each in plan.files:
+        for each in self.done():
             if each.new is None:
-                self._delete(each.path)
+                self._delete(each)
         for folder in sorted(plan.spare_folders, reverse=True):
             self._remove_folder(folder)
         for folder in sorted(plan.folders):
             with self._folder(folder, create=True):
                 pass
-        for each in plan.files:
+        for each in self.done():
             if each.new:
-                self._replace(each.path, each.new)
+                self._replace(each, each.new)
         for folder in sorted(plan.folders, reverse=True):
             with self._folder(folder) as descriptor:
                 os.fchmod(descriptor, plan.folders[folder])
@@ -67,13 +68,18 @@ class Writer:
     def verify(self) -> None:
         """By reading the files, and not by asking the code that wrote them."""
         for each in self.done():
-            if self._read(each.path)[0] != (each.new and each.new[:2]):
+            found, stamp = self._read(each.path)
+            if found == (each.new and each.new[:2]):
+                continue
+            if each.ignored and stamp != self._stamps[each.path]:
+                self.busy.add(each.path)
+            else:
                 problem = f"{one_line(each.path)} was put back, yet reads differently"
                 cure = "stop whatever is writing to the workspace, or check the disk"
                 raise MechanismFailed("restore", f"{problem}; {cure}", phantom=True)
 
     def done(self) -> list[Difference]:
-        return [each for each in self._plan.files if each.path not in self.blocked]
+        return [each for each in self._plan.files if each.path not in self.blocked and each.path not in self.busy]
 
     @contextmanager
     def _folder(self, folder: str, *, create: bool = False) -> Iterator[int]:
@@ -121,21 +127,27 @@ class Writer:
             self._objects.check(oid)
         self._objects.flush(oid)
 
-    def _expect_unchanged(self, descriptor: int, path: str) -> os.stat_result | None:
-        status = _status(descriptor, split(path)[1])
-        if status and not stat.S_ISDIR(status.st_mode) and disk.stamp(status) != self._stamps[path]:
-            # Replacing one name of a file moves the change time of its others, so the bytes have the last word.
-            before, found = next(each.old for each in self._plan.files if each.path == path), self._read(path)[0]
-            if not before or not found or found[0] != before.oid:
-                raise _changed_meanwhile(path)
-        return status
+    def _give_way(self, each: Difference) -> None:
+        if not each.ignored:
+            raise _changed_meanwhile(each.path)
+        self.busy.add(each.path)
 
-    def _delete(self, path: str) -> None:
-        folder, name = split(path)
+    def _is_still_saved(self, each: Difference, status: os.stat_result | None) -> bool:
+        if status and not stat.S_ISDIR(status.st_mode) and disk.stamp(status) != self._stamps[each.path]:
+            # Replacing one name of a file moves the change time of its others, so the bytes have the last word.
+            found = self._read(each.path)[0]
+            if not each.old or not found or found[0] != each.old.oid:
+                self._give_way(each)
+                return False
+        return True
+
+    def _delete(self, each: Difference) -> None:
+        folder, name = split(each.path)
         with _unless_absent(), self._folder(folder) as descriptor, _writable(descriptor):
             _drop_bytecode(descriptor, name)
-            self._expect_unchanged(descriptor, path)
-            os.unlink(name, dir_fd=descriptor)
+            if self._is_still_saved(each, _status(descriptor, name)):
+                os.unlink(name, dir_fd=descriptor)
+                self._stamps[each.path] = b""
 
     def _remove_folder(self, folder: str) -> None:
         parent, name = split(folder)
@@ -146,18 +158,20 @@ class Writer:
             with self._folder(parent) as descriptor, _writable(descriptor):
                 os.rmdir(name, dir_fd=descriptor)
 
-    def _replace(self, path: str, entry: Entry) -> None:
-        folder, name = split(path)
+    def _replace(self, each: Difference, entry: Entry) -> None:
+        folder, name = split(each.path)
         with self._folder(folder, create=True) as descriptor, _writable(descriptor):
             _drop_staged(descriptor)
             try:
-                self._stage(descriptor, path, entry)
+                self._stage(descriptor, each.path, entry)
                 _drop_bytecode(descriptor, name)
-                old = self._expect_unchanged(descriptor, path)
-                _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
-                os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+                if self._is_still_saved(each, old := _status(descriptor, name)):
+                    _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
+                    os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+                    if written := _status(descriptor, name):
+                        self._stamps[each.path] = disk.stamp(written)
             except IsADirectoryError:
-                self.blocked.append(path)
+                self.blocked.add(each.path)
             finally:
                 _drop_staged(descriptor)
 
@@ -172,6 +186,18 @@ class Writer:
             # Build tools go by time: a source must look newer than anything built, and something built must look old.
             when = _LONG_AGO if entry.ignored and kinds.is_build_output(path, entry.mode) else time.time_ns()
             os.utime(file.fileno(), ns=(when, when))
+
+
+def reopen(root: str, path: str) -> bool:
+    """Give the owner back the right to read a file or folder, so that it can be saved. False if that is not the bar."""
+    full = f"{root}/{path.removesuffix('/')}"
+    with suppress(OSError):
+        mode = os.lstat(full).st_mode
+        rights = 0o500 if stat.S_ISDIR(mode) else 0o400
+        if mode & rights != rights and os.path.realpath(full) == full:
+            os.chmod(full, mode & 0o7777 | rights)
+            return os.lstat(full).st_mode != mode
+    return False
 
 
 def _changed_meanwhile(path: str) -> MechanismFailed:
