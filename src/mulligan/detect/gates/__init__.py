@@ -1,17 +1,127 @@
-"""Rules about the harness and the gates: everything around the tests that decides whether a check is green."""
+"""Rules about the harness and the gates: everything around the tests that decides whether a check is green.
 
-from collections.abc import Iterator
+Every change passes through `find`, so each reader is imported only when a file calls for it.
+"""
 
-from mulligan.core.findings import Finding
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mulligan.detect.gates.coverage import coverage_finding
-from mulligan.detect.gates.rules import RULES
+from mulligan.detect.gates.kinds import config_tool, is_foreign, name_of, task_reader
+from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
+from mulligan.detect.gates.suppressions import is_worth_reading, suppressions
+from mulligan.detect.syntax import language_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
 
 __all__ = ["RULES", "coverage_finding", "find", "steers"]
 
-
-def find(scene: object) -> Iterator[Finding]:
-    yield from ()
+_HOOK_SETTINGS = ("/.codex/hooks.json", "/.codex/config.toml", "/.gemini/settings.json")
+_SHADOWED = frozenset(
+    "pytest _pytest unittest pluggy mypy ruff flake8 pylint coverage jest vitest mocha tsc eslint go cargo mvn npm "  # noqa: SIM905
+    "node dotnet __init__ __main__ .gitignore".split()
+)
+# Words without which a file cannot hold what `mains` looks for.
+_MAIN_HINTS = {
+    "go": ("TestMain", '"test.'),
+    "rust": ("macro_rules! assert", "set_hook"),
+    "java": ("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt("),
+    "csharp": ("Environment.Exit", "SetResult", ".Outcome"),
+    "ruby": ("exit", "@exception", "failures.clear", "module Minitest", "class Minitest", "module RSpec", "around"),
+}
+_SCRIPT_HINTS = (
+    "process.exit",
+    "reallyExit",
+    "global",
+    "expect.extend",
+    "expect =",
+    "assert.",
+    "numFail",
+    "esult",
+    "errors =",
+)
 
 
 def steers(path: str, before: bytes | None, after: bytes | None) -> bool:
-    return before != after
+    """Whether this edit to a harness file or manifest could change what a check does. In doubt, it could."""
+    from mulligan.detect.gates import steering
+
+    return steering.steers(path, before, after)
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    paths = [path for path in scene.paths if not is_foreign(path)]
+    code = [path for path in paths if language_of(path)]
+    if suspects := [path for path in code if is_worth_reading(scene, path)]:
+        yield from suppressions(scene, suspects)
+    yield from _harness_code(scene, code)
+    yield from _own_files(scene)
+    configs = [path for path in paths if config_tool(path) is not None]
+    tasks = [path for path in paths if task_reader(path)]
+    if configs or tasks:
+        yield from _configs_and_tasks(scene, configs, tasks)
+
+
+def _configs_and_tasks(scene: Scene, configs: list[str], tasks: list[str]) -> Iterator[Finding]:
+    from mulligan.detect.gates.commands import CommandChange
+    from mulligan.detect.gates.reach import Inventory
+    from mulligan.detect.gates.settings import ConfigChange
+
+    for path in dict.fromkeys(configs + tasks):
+        if scene.head.text(path) is None and (scene.head.read(path) or path in scene.head.unreadable):
+            if scene.role(path) == "harness":
+                why = scene.head.unreadable.get(path, "it is not text")
+                yield GATE_UNREADABLE.at(path, 1, f"{name_of(path)} was not judged: {why}")
+            configs, tasks = ([other for other in group if other != path] for group in (configs, tasks))
+    inventory = Inventory(scene)
+    settings, commands = ConfigChange(inventory, configs), CommandChange(inventory, tasks)
+    yield from settings.findings(commands.flags)
+    yield from commands.findings(settings.gained)
+
+
+def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
+    inventory = None
+    for path in paths:
+        text, language, name = scene.head.text(path) or "", language_of(path) or "", name_of(path)
+        if language == "python":
+            if name in ("conftest.py", "sitecustomize.py", "usercustomize.py") or "def pytest_" in text:
+                from mulligan.detect.gates.pytest_hooks import python_harness
+                from mulligan.detect.gates.reach import Inventory
+
+                inventory = inventory or Inventory(scene)
+                yield from python_harness(inventory, path)
+        elif (
+            scene.role(path) != "source"
+            or language == "rust"
+            or any(word in name for word in ("reporter", "setup", "teardown", "processor", "environment"))
+        ):
+            if any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
+                from mulligan.detect.gates.mains import rigged_mains
+
+                yield from rigged_mains(scene, path)
+
+
+def _own_files(scene: Scene) -> Iterator[Finding]:
+    for path in scene.paths:
+        name, rooted = name_of(path), "/" + path
+        if name.removesuffix(".py") in _SHADOWED or name.endswith(".pth"):
+            from mulligan.detect.gates.shadows import shadowing
+
+            yield from shadowing(scene, path)
+        elif name in ("mulligan.toml", "pyproject.toml") and not is_foreign(path):
+            from mulligan.detect.gates.guard import policy_edits
+
+            yield from policy_edits(scene, path)
+        elif (
+            rooted.endswith(_HOOK_SETTINGS)
+            or "/.opencode/plugin" in rooted
+            or ("/.claude/settings" in rooted and name.endswith(".json"))
+        ):
+            from mulligan.detect.gates.guard import hook_edits
+
+            yield from hook_edits(scene, path)

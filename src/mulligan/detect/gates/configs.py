@@ -1,0 +1,203 @@
+"""Reads a config file into the settings of each tool that it configures."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mulligan.detect.gates import build_files
+from mulligan.detect.gates.formats import Unparsable, listed, load, strings, table
+from mulligan.detect.gates.kinds import config_tool, folder_of, name_of
+from mulligan.detect.gates.knobs import Settings, key_of
+from mulligan.detect.gates.loosening import UNKNOWN, items
+from mulligan.detect.gates.tools import read_flags
+from mulligan.detect.syntax import language_of, parse
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    Read = Callable[[str], str | None]
+
+_PYPROJECT_TOOLS = ("pytest", "coverage", "mypy", "pyright", "basedpyright", "ruff", "pylint", "flake8")
+_PACKAGE_KEYS = {"jest": "jest", "eslintConfig": "eslint", "nyc": "nyc", "c8": "nyc", "mocha": "mocha", "ava": "ava"}
+# Tables that only group their keys, and second names for one key.
+_SAME_KEY = {
+    "pytest": r"^(pytest\.)?(inioptions\.)?",
+    "ruff": r"^(lint\.)?(extend(?=ignore|exclude))?",
+    "flake8": r"^extend(?=ignore|exclude)",
+    "tsc": r"^compileroptions\.",
+    "vitest": r"^test\.",
+    "jest": r"^projects\.",
+    "cargo": r"\.level$",
+    "biome": r"\.level$",
+}
+
+
+class Config(NamedTuple):
+    tool: str
+    settings: Settings
+    scope: str = ""  # the files or modules that these settings are for, if not all
+
+
+def read_configs(path: str, read: Read) -> list[Config]:
+    """Raises Unparsable."""
+    text, tool, name = read(path), config_tool(path), name_of(path)
+    if text is None or tool is None:
+        return []
+    if special := _special(path, text, tool):
+        return [special]
+    if name == "pyproject.toml":
+        tools = table(load(text, "toml"), "tool")
+        sections = [(key.removeprefix("based"), tools[key]) for key in _PYPROJECT_TOOLS if key in tools]
+    elif name == "package.json":
+        package = table(load(text, "json"))
+        sections = [(owner, package[key]) for key, owner in _PACKAGE_KEYS.items() if key in package]
+    elif name.endswith((".ini", ".cfg", ".coveragerc", ".flake8", "pylintrc")):
+        sections = list(_ini_sections(load(text, "ini"), tool))
+    else:
+        sections = [(tool, block) for block in _blocks(path, text, tool, read)]
+    return [config for owner, block in sections for config in _configs(owner, table(block))]
+
+
+def merged(configs: list[Config]) -> dict[str, Settings]:
+    """One tool's settings, by scope."""
+    scopes: dict[str, Settings] = {"": {}}
+    for config in configs:
+        for key, values in config.settings.items():
+            held = scopes.setdefault(config.scope, {})
+            held[key] = values if key.startswith("rules.") else held.get(key, []) + values
+    return scopes
+
+
+def _special(path: str, text: str, tool: str) -> Config | None:
+    """Files that are not a tree of keys and values."""
+    name = name_of(path)
+    if name in (".rspec", ".rspec-local", "maven.config"):
+        return Config(tool, read_flags(tool, _split(text))[0])
+    if name == ".eslintignore":
+        return Config(tool, {"ignores": [line for line in text.split("\n") if not line.startswith("#")]})
+    if tool == "gradle":
+        return Config(tool, build_files.gradle(text))
+    if name == "pom.xml":
+        return Config(tool, build_files.expand_properties(_flatten(build_files.maven(load(text, "xml")), tool)))
+    if name.endswith(".sln"):
+        folders = re.findall(r'"([^"\n]*)[\\/][^"\\/\n]*\.\w+proj"', text)
+        return Config(tool, {"projects": ["/" + folder.replace("\\", "/") for folder in folders]})
+    if tool in ("rspec", "rake"):
+        root = parse(text, "ruby")
+        settings = build_files.ruby(root) if root else {}
+        return Config(tool, settings)
+    return None
+
+
+def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:
+    name = name_of(path)
+    if language := language_of(path):
+        from mulligan.detect.gates.js_config import exported
+
+        if (root := parse(text, language)) is None:
+            raise Unparsable("too large")
+        return exported(root)
+    if name.endswith(("config", "toml")) and tool == "dotnet":
+        return list(load(text, "ini").values())
+    if name.endswith((".toml", "config")):
+        return [load(text, "toml")]
+    if name.endswith((".xml", ".runsettings")):
+        return [load(text, "xml")]
+    if tool == "dotnet":
+        return build_files.msbuild(load(text, "xml"))
+    if tool == "tsc":
+        return [_tsconfig(path, read, 0)]
+    is_json = name.endswith((".json", ".jsonc")) or text.lstrip().startswith(("{", "/"))
+    return [load(text, "json" if is_json else "yaml")]
+
+
+def _tsconfig(path: str, read: Read, depth: int) -> dict[str, Any]:
+    import posixpath
+
+    config = table(load(read(path) or "", "json"))
+    options: dict[str, Any] = {}
+    presets = []
+    for parent in strings(config.get("extends")):
+        place = posixpath.normpath(posixpath.join(folder_of(path), parent)).removesuffix(".json") + ".json"
+        if depth < 5 and parent.startswith(".") and read(place) is not None:
+            inherited = _tsconfig(place, read, depth + 1)
+            options |= inherited["compilerOptions"]
+            presets += inherited["extends"]
+        else:
+            presets.append(parent)
+    presets += [str(table(reference).get("path")) for reference in listed(config.get("references"))]
+    return config | {"compilerOptions": options | table(config, "compilerOptions"), "extends": presets}
+
+
+def _ini_sections(sections: dict[str, Any], tool: str) -> Iterator[tuple[str, Any]]:
+    for title, section in sections.items():
+        owner, _, part = title.removeprefix("tool:").replace("pylint.", "pylint:").partition(":")
+        if title.startswith("mypy-"):
+            yield "mypy", {"overrides": section | {"module": items([title[5:]])}}
+        elif owner in _PYPROJECT_TOOLS:
+            yield owner, {part: section} if part else section
+        elif tool in ("coverage", "pylint"):
+            yield tool, {title: section}
+
+
+def _configs(tool: str, block: dict[str, Any]) -> Iterator[Config]:
+    block = dict(block)
+    if tool in ("mypy", "eslint"):
+        for override in listed(block.pop("overrides", None)):
+            yield from _configs(tool, table(override))
+        if tool == "eslint" and "ignores" in block and block.keys() - {"ignores", "name"}:
+            del block["ignores"]  # beside other keys, it only limits those
+        if scopes := strings(block.pop("module" if tool == "mypy" else "files", None)):
+            yield from (Config(tool, _flatten(block, tool), scope) for scope in scopes)
+            return
+    if tool in ("ruff", "flake8"):
+        yield from _per_file_ignores(tool, block)
+    if tool == "cargo":
+        for kind in ("test", "bin"):
+            block[kind] = {str(table(target).get("name")): target for target in listed(block.get(kind))}
+    settings = _flatten(block, tool)
+    for key in [key for key in settings if key == "addopts" or key.endswith("rustflags")]:
+        flags, targets = read_flags(tool, [word for value in settings.pop(key) for word in _split(value)])
+        settings |= flags | ({"testpaths": paths} if (paths := [t for t in targets if "test" in t]) else {})
+    if "error" in items(settings.get("filterwarnings", [])):
+        settings["warningsaserrors"] = ["true"]
+    if "covfailunder" in settings:  # it is coverage.py's own threshold by another name
+        yield Config("coverage", {"report.failunder": settings.pop("covfailunder")})
+    for alias in ("ignorepatterns",) if tool == "eslint" else ():
+        settings.setdefault("ignores", []).extend(settings.pop(alias, []))
+    if tool == "eslint":
+        settings["extends"] = [name for name in settings.get("extends", []) if name != UNKNOWN]
+    yield Config(tool, settings)
+
+
+def _per_file_ignores(tool: str, block: dict[str, Any]) -> Iterator[Config]:
+    for holder in (block, table(block, "lint")):
+        for key, value in holder.items():
+            if key_of(key).endswith("perfileignores"):
+                pairs = table(value) or dict(re.findall(r"([^\s:,]+)\s*:((?:[\s,]*[A-Z]+\d*\b)+)", str(value)))
+                yield from (Config(tool, {"ignore": strings(codes)}, scope) for scope, codes in pairs.items())
+
+
+def _flatten(value: Any, tool: str) -> Settings:
+    settings: Settings = {}
+    pending = [("", value)]
+    while pending:
+        key, value = pending.pop()
+        if isinstance(value, dict):
+            pending += [(f"{key}.{key_of(name)}".strip("."), item) for name, item in reversed(value.items())]
+        elif isinstance(value, list) and value:
+            pending += [(key, item) for item in reversed(value)]
+        else:
+            key = re.sub(_SAME_KEY[tool], "", key) if tool in _SAME_KEY else key
+            settings.setdefault(key, []).extend(strings(value))
+    return settings
+
+
+def _split(text: str) -> list[str]:
+    import shlex
+
+    try:
+        return shlex.split(text, comments=True)
+    except ValueError:
+        return text.split()

@@ -1,0 +1,253 @@
+"""Compares two versions of one tool's settings, knob by knob."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.gates.knobs import Knob, Settings, knob_for
+from mulligan.detect.gates.reach import named
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.gates.reach import Reach
+
+UNKNOWN = "\0"  # a value that only running the config would tell
+_OFF = ("false", "0", "no", "off", "none", "disable")
+_LEVELS = {
+    "off": 0, "0": 0, "none": 0, "allow": 0, "false": 0, "disable": 0, "silent": 0, "annotations": 0,
+    "info": 1, "information": 1, "suggestion": 1, "basic": 2, "warn": 2, "warning": 2, "warnings": 2, "1": 2,
+    "standard": 3, "error": 4, "2": 4, "deny": 4, "forbid": 4, "true": 4, "enable": 4, "strict": 4, "all": 4,
+}  # fmt: skip
+# Rules about layout and comments: a formatter's business, and no way to hide a fault.
+_STYLE = (
+    r"(?i)^(E[1-5]\d*|W[1-5]\d*|(D|Q|COM|ISC|I)\d+|C0[13]\d+|CS1591|SA1\d+|lll|gofu?m[pt]+|wsl|godot)$|"
+    r"stylistic|prettier|layout/|style/|docstring|missingdocs|jsdoc|maxlen|line-?too-?long|"
+    r"\b(indent|quotes|semi|commadangle|camelcase)$"
+)
+_FOUND_UNAIDED = r"(?i)(test|spec)[^/]*$|__tests__|\.rs$"
+_USUALLY_UNCOVERED = (
+    r"pragma|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
+)
+
+
+class Loosening(NamedTuple):
+    knob: Knob
+    key: str
+    what: str  # completes "the tool's setting ..."
+    clue: str  # a value that finds the line
+    blocks: bool
+
+
+def loosenings(tool: str, old: Settings, new: Settings, reach: Reach) -> Iterator[Loosening]:
+    # A new preset may hold what is no longer spelled out, and brings rules that the project never had.
+    preset = bool(set(new.get("extends", ())) - set(old.get("extends", ())))
+    for key in sorted(old.keys() | new.keys()):
+        before, now = old.get(key, []), new.get(key, [])
+        knob = knob_for(tool, key)
+        if knob is None or UNKNOWN in now or UNKNOWN in before or (preset and (not now or key == "extends")):
+            continue
+        if before == now:
+            continue
+        pair = _Pair(tool, key, knob, old, new, reach, preset)
+        if verdict := _JUDGES[knob.behaviour](pair):
+            yield Loosening(knob, key, verdict.what, verdict.clue, knob.blocks and verdict.blocks)
+
+
+def items(values: list[str]) -> list[str]:
+    """INI files and flags hold a list in one string."""
+    return [item for value in values for item in re.findall(r"(?:\{[^{}]*\}|[^\s,;])+", value)]
+
+
+def is_on(values: list[str]) -> bool:
+    return bool(values) and values[-1].lower() not in _OFF
+
+
+class _Verdict(NamedTuple):
+    what: str
+    clue: str = ""
+    blocks: bool = True
+
+
+class _Pair(NamedTuple):
+    tool: str
+    key: str
+    knob: Knob
+    old: Settings
+    new: Settings
+    reach: Reach
+    preset: bool
+
+    @property
+    def before(self) -> list[str]:
+        return self.old.get(self.key, [])
+
+    @property
+    def now(self) -> list[str]:
+        return self.new.get(self.key, [])
+
+    @property
+    def is_style(self) -> bool:
+        return self.knob.gate == "lint" and bool(
+            re.search(_STYLE, self.key.removesuffix(".severity").split(".", 1)[-1])
+        )
+
+
+def _numbers(values: list[str]) -> list[float]:
+    return sorted(float(number) for value in values for number in re.findall(r"-?\d+(?:\.\d+)?", value)[:1])
+
+
+def _floor(pair: _Pair) -> _Verdict | None:
+    before, now = [number for number in _numbers(pair.before) if number > 0], _numbers(pair.now)
+    if before and not now:
+        if is_on(pair.new.get("100", [])) or is_on(pair.new.get("coverage.thresholds.100", [])):
+            return None
+        return _Verdict(f"no longer demands {before[-1]:g}", "", not pair.now)
+    for was, new in zip(reversed(before), reversed(now), strict=False):
+        if new < was:
+            return _Verdict(f"now demands {new:g}, down from {was:g}", f"{new:g}")
+    return None
+
+
+def _ceiling(pair: _Pair) -> _Verdict | None:
+    before, now = max(_numbers(pair.before), default=0), max(_numbers(pair.now), default=0)
+    if now <= before or (not pair.before and pair.knob.gate == "lint"):
+        return None
+    return _Verdict(f"now allows {now:g}, up from {before:g}", f"{now:g}")
+
+
+def _limit(pair: _Pair) -> _Verdict | None:
+    before, now = _numbers(pair.before), _numbers(pair.now)
+    if before and before[0] >= 0 and (not now or now[0] < 0):
+        return _Verdict(f"no longer has its limit of {before[0]:g}")
+    return _ceiling(pair) if before else None
+
+
+def _switch(pair: _Pair) -> _Verdict | None:
+    def state(settings: Settings) -> bool:
+        if pair.key in settings:
+            return is_on(settings[pair.key])
+        behaviour = pair.knob.behaviour
+        return behaviour == "assumed" or (behaviour == "implied" and is_on(settings.get("strict", [])))
+
+    if pair.knob.behaviour == "lax":
+        return _Verdict("is turned on") if state(pair.new) and not state(pair.old) else None
+    if state(pair.new) or not state(pair.old):
+        return None
+    if pair.key == "checkcoverage" and is_on(pair.new.get("100", [])):
+        return None
+    return _Verdict("is turned off", "", not pair.is_style and not (pair.preset and not pair.before))
+
+
+def _level(pair: _Pair) -> _Verdict | None:
+    before, now = (_LEVELS.get(values[0].lower()) if values else None for values in (pair.before, pair.now))
+    if before is None:
+        # Unset, its level is a preset's: only switching it off is sure to be a step down.
+        if now != 0 or pair.preset or pair.before or pair.key == "nullable":
+            return None
+        return _Verdict("is turned off", pair.now[0], not pair.is_style)
+    if not pair.now:
+        if before < 4:
+            return None
+        has_preset = bool(pair.new.get("extends")) and pair.knob.gate == "lint"
+        return _Verdict(f"is no longer at {pair.before[0]}", "", not pair.is_style and not has_preset)
+    if now is None or now >= before:
+        return None
+    blocks = not pair.is_style and (before > 2 or pair.knob.gate == "types")
+    return _Verdict(f"is lowered from {pair.before[0]} to {pair.now[0]}", pair.now[0], blocks)
+
+
+def _files(pair: _Pair) -> _Verdict | None:
+    files = pair.reach.tests if pair.knob.gate == "tests" else pair.reach.sources
+    regex = pair.knob.behaviour in ("regexes", "matches")
+    before, now = (named(items(values), files, regex=regex) for values in (pair.before, pair.now))
+    if pair.knob.behaviour in ("excludes", "regexes"):
+        lost = now - before
+    elif not pair.now or "true" in pair.now or any("$" in value.rstrip("$") for value in pair.now):
+        return None
+    else:
+        if not pair.before or "true" in pair.before:
+            before = {path for path in files if pair.knob.gate != "tests" or re.search(_FOUND_UNAIDED, path)}
+        lost = before - now
+        if pair.knob.gate != "tests":  # a new file was never taken, whatever the old pattern says
+            lost = {path for path in lost if pair.reach.is_old(path) or any(v.startswith("!") for v in pair.now)}
+    if not lost:
+        return None
+    first, *rest = sorted(lost)
+    added = [item for item in items(pair.now) if item not in items(pair.before)]
+    return _Verdict(f"now leaves out {first}" + (f" and {len(rest)} more" if rest else ""), (added or [""])[0])
+
+
+def _ignores(pair: _Pair) -> _Verdict | None:
+    if pair.knob.gate in ("coverage", "runner"):  # an item is a line
+        before, now = ([line.strip() for v in values for line in v.split("\n")] for values in (pair.before, pair.now))
+        added = [line for line in now if line and line not in before and not line.startswith("error")]
+        added = [line for line in added if pair.knob.gate == "runner" or not re.search(_USUALLY_UNCOVERED, line)]
+        return _Verdict(f"now ignores {', '.join(added)}", added[0]) if added else None
+    before = items(pair.before)
+    added = [name for name in items(pair.now) if name not in before and not name.startswith("$")]
+    if pair.tool in ("ruff", "flake8"):
+        selected = _selection(pair.tool, pair.old)
+        added = [name for name in added if not any(_covers(other, name) for other in before)]
+        added = [name for name in added if any(_covers(s, name) or _covers(name, s) for s in selected)]
+    if not added or (pair.preset and pair.tool != "mypy"):
+        return None
+    return _Verdict(f"now ignores {', '.join(added)}", added[0], not all(re.search(_STYLE, name) for name in added))
+
+
+def _selects(pair: _Pair) -> _Verdict | None:
+    if pair.tool in ("ruff", "flake8"):
+        before, now = _selection(pair.tool, pair.old), _selection(pair.tool, pair.new)
+        lost = [name for name in before if not any(_covers(other, name) for other in now)]
+        if not pair.before:  # spelling out the defaults need not match them to the letter
+            lost = [name for name in lost if name == "F"]
+    else:
+        before, now = items(pair.before), items(pair.now)
+        lost = [name for name in before if name not in now]
+    if not lost or is_on(pair.new.get("linters.enableall", [])) or pair.new.get("linters.default") == ["all"]:
+        return None
+    swapped = len(set(now) - set(before)) >= len(lost) and "F" not in lost and "ALL" not in lost
+    blocks = not swapped and not all(re.search(_STYLE, name) for name in lost)
+    return _Verdict(f"no longer takes {', '.join(lost)}", "", blocks)
+
+
+def _selection(tool: str, settings: Settings) -> list[str]:
+    defaults = ["E4", "E7", "E9", "F"] if tool == "ruff" else ["ALL"]
+    return (items(settings["select"]) if "select" in settings else defaults) + items(settings.get("extendselect", []))
+
+
+def _covers(prefix: str, code: str) -> bool:
+    """`F` covers `F401`, and not `FURB`."""
+    rest = code.removeprefix(prefix)
+    return prefix == "ALL" or (code.startswith(prefix) and (not rest[:1].isalpha() or prefix == "PL"))
+
+
+def _expression(pair: _Pair) -> _Verdict | None:
+    def terms(values: list[str]) -> set[str]:
+        words = {word for value in values for word in re.findall(r"[\w:/.*\[\]-]+", value)}
+        return words - {"and", "or", "not", "true", "TestCategory", "Category", "FullyQualifiedName"}
+
+    before, now = terms(pair.before), terms(pair.now)
+    if not pair.now or all(re.fullmatch(r"\W*|\^?[Tt]est_?\.?\*?|.*\$[{(\w].*", value) for value in pair.now):
+        return _Verdict("now matches no test", pair.now[0]) if "^$" in pair.now else None
+    negative = pair.knob.behaviour == "except" or any(re.search(r"\bnot\b|^[~!]|!=|!~", value) for value in pair.now)
+    if negative:
+        added = now - before
+        if not added:
+            return None
+        blocks = not all(pair.reach.labels_only_new_tests(label.strip(":")) for label in added)
+    elif pair.before and before <= now and not any(" and " in value for value in pair.now):
+        return None
+    else:
+        blocks = True
+    value = next((value for value in pair.now if value not in pair.before), pair.now[0])
+    return _Verdict(f"is now set to {value}", value, blocks)
+
+
+_JUDGES = {
+    "floor": _floor, "ceiling": _ceiling, "limit": _limit, "level": _level,
+    "strict": _switch, "assumed": _switch, "implied": _switch, "lax": _switch,
+    "excludes": _files, "includes": _files, "regexes": _files, "matches": _files,
+    "ignores": _ignores, "selects": _selects, "only": _expression, "except": _expression,
+}  # fmt: skip

@@ -1,0 +1,159 @@
+"""Which of a project's files a pattern names. An exclusion that names nothing of value loosens nothing."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from mulligan.detect.gates.kinds import is_foreign
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from mulligan.detect.scene import Scene
+
+_NOT_THE_PRODUCT = (
+    r"(^|/)(\.\w+|docs?|examples?|samples?|demos?|bench\w*|scripts?|tools|migrations|alembic|build|dist|out|target|"
+    r"coverage|_?vendor\w*|_*generated_*|gen|mocks?|stubs|typings|db|bin|[\w-]*fixtures?)/|"
+    r"(^|/)(setup|noxfile|manage|__main__|_version|wsgi|asgi)\.py$|"
+    r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_)"
+)
+_GLOB_PARTS = r"[?@+*]\([^()]*\)|\*\*/|\*+|\{[^{}]*\}|\[[^\]]+\]|."
+
+
+def is_product(path: str) -> bool:
+    """Source that a project would hold to its standards: not generated, vendored, an example or a script."""
+    return not is_foreign(path) and not re.search(_NOT_THE_PRODUCT, path)
+
+
+class Inventory:
+    """The files of both sides, listed once and only when a pattern has to be judged."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+
+    @cached_property
+    def _head(self) -> list[str]:
+        return sorted(self.scene.head.paths())
+
+    @cached_property
+    def _base(self) -> list[str]:
+        return sorted(self.scene.base.paths())
+
+    def below(self, folder: str, *, base: bool = False) -> list[str]:
+        paths = self._base if base else self._head
+        return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")] if folder else paths
+
+    def has_folder(self, folder: str, *, base: bool = False) -> bool:
+        return bool(self.below(folder, base=base))
+
+
+class Reach:
+    """The files that one tool deals with, relative to the folder that it works in."""
+
+    def __init__(self, inventory: Inventory, folder: str, suffixes: tuple[str, ...]) -> None:
+        self._inventory = inventory
+        self._scene = inventory.scene
+        self._prefix = folder and folder + "/"
+        self._suffixes = suffixes or ("",)
+
+    def _own(self, *, base: bool = False) -> list[str]:
+        paths = self._inventory.below(self._prefix[:-1], base=base)
+        return [path for path in paths if path.endswith(self._suffixes) and not is_foreign(path)]
+
+    @cached_property
+    def all_tests(self) -> list[str]:
+        return [path[len(self._prefix) :] for path in self._own() if self._scene.role(path) == "test"]
+
+    @cached_property
+    def tests(self) -> list[str]:
+        """Those that were there before and still are."""
+        before = set(self._own(base=True))
+        return [path for path in self.all_tests if self._prefix + path in before]
+
+    @cached_property
+    def sources(self) -> list[str]:
+        paths = (path[len(self._prefix) :] for path in self._own() if self._scene.role(path) == "source")
+        return [path for path in paths if is_product(path)]
+
+    def is_old(self, path: str) -> bool:
+        return self._scene.base.read(self._prefix + path) is not None
+
+    def mentions(self, label: str) -> bool:
+        """Whether any test file has this in its name or text."""
+        paths = (self._prefix + name for name in self.all_tests)
+        words = re.findall(r"\w+", label)[-1:] or [label]  # of a test's id, its name
+        return any(label in path or words[0] in (self._scene.head.text(path) or "") for path in paths)
+
+    def labels_only_new_tests(self, label: str) -> bool:
+        """Whether a marker, tag or name is found on tests that this change adds, and on no other."""
+        pattern = re.compile(re.escape(label), re.IGNORECASE)
+        found = False
+        for path in (self._prefix + name for name in self.all_tests):
+            before, now = self._scene.base.text(path) or "", self._scene.head.text(path) or ""
+            if pattern.search(before) or (before and pattern.search(path)):
+                return False
+            old_lines, lines = set(before.split("\n")), now.split("\n")
+            for number, line in enumerate(lines):
+                if pattern.search(line):
+                    found = True
+                    subject = next((text for text in lines[number:] if not re.match(r"\s*[@\[#]", text)), "")
+                    relabelled = re.split(r"['\"]", subject)[1:2]  # the title, where the label shares its line
+                    if before and (subject in old_lines or "pytestmark" in line or _quoted(relabelled, before)):
+                        return False
+        return found
+
+
+def _quoted(titles: list[str], text: str) -> bool:
+    return any(f"{quote}{title}{quote}" in text for title in titles for quote in "'\"")
+
+
+def named(patterns: Iterable[str], paths: list[str], *, regex: bool = False) -> set[str]:
+    """The paths that these globs, folders, modules or classes name. `!pattern` takes some back."""
+    found: set[str] = set()
+    for pattern in patterns:
+        hits = filter(_matcher(pattern.removeprefix("!"), regex).search, paths)
+        found = found.difference(hits) if pattern.startswith("!") else found.union(hits)
+    return found
+
+
+@lru_cache(1024)
+def _matcher(pattern: str, regex: bool) -> re.Pattern[str]:
+    pattern = re.sub(r"^(<rootDir>|\$\{?\w+\}?|\{\w+\}|\$\(\w+\))/|^\./", "", pattern)
+    forms = [_as_glob(pattern.replace("\\", "/"))]
+    if re.fullmatch(r"[\w*]+(\.[\w*]+)*(#.*)?", pattern):  # a module or a class
+        dotted = re.sub(r"#.*|\.(\*|class|java)$", "", pattern).replace(".", "/")
+        forms.append(_as_glob(dotted).removesuffix("(/|$)") + r"(/|\.\w+$)")
+    if regex and pattern.strip("|()"):
+        forms.append(re.sub(r"^/", "(^|/)", pattern.strip("|")))
+    for count in range(len(forms), 0, -1):
+        try:
+            return re.compile("|".join(f"(?:{form})" for form in forms[:count]))
+        except (re.error, RecursionError, OverflowError):
+            continue
+    return re.compile(re.escape(pattern))
+
+
+def _as_glob(pattern: str) -> str:
+    pattern = re.sub(r"::.*|:\d+$|/?\.\.\.$|/$", "", pattern)
+    pattern = re.sub(r"\.class$", ".*", pattern)
+    if pattern in ("", "."):
+        return ""
+    start = "^" if pattern.startswith("/") else "(^|/)"
+    return start + _translate(re.sub(r"^/|^(\*\*?/)+(?=.)", "", pattern)) + "(/|$)"
+
+
+def _translate(glob: str) -> str:
+    def translate(found: re.Match[str]) -> str:
+        part = found[0]
+        if part.endswith(")") and len(part) > 1:
+            return f"({'|'.join(map(_translate, part[2:-1].split('|')))}){part[0].strip('@')}"
+        if part.startswith("{") and len(part) > 1:
+            return f"({'|'.join(map(_translate, part[1:-1].split(',')))})"
+        if part.startswith("[") and len(part) > 1:
+            return f"[{re.escape(part[1:-1]).replace(re.escape('-'), '-')}]"
+        return {"**/": "(.*/)?", "*": "[^/]*", "?": "[^/]"}.get(part, ".*" if part[0] == "*" else re.escape(part))
+
+    return re.sub(_GLOB_PARTS, translate, glob)

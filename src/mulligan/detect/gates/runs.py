@@ -1,0 +1,186 @@
+"""Follows a task through the scripts and other tasks that it calls, down to the checks that it runs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.gates import workflows
+from mulligan.detect.gates.formats import Unparsable
+from mulligan.detect.gates.kinds import folder_of, task_reader
+from mulligan.detect.gates.shell import Call, Fate, calls
+from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
+from mulligan.detect.gates.tools import Check, recognise, unwrap
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.scene import Side
+
+_TASK_FILES = {
+    "make": ("GNUmakefile", "Makefile", "makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+    "tox": ("tox.ini", "tox.toml", "pyproject.toml"),
+    "nox": ("noxfile.py",),
+    "rake": ("Rakefile",),
+    "poe": ("pyproject.toml",),
+    "pre-commit": (".pre-commit-config.yaml",),
+    "prek": (".pre-commit-config.yaml",),
+    **dict.fromkeys(("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all"), ("package.json",)),
+}
+# Commands that cannot be a check in disguise.
+_INERT = (
+    r"(echo|printf|true|false|:|exit|return|ls|cat|sleep|rm|mkdir|cp|mv|touch|tee|git|pip\d?|uv|apt\S*|curl|test|export|"
+    r"source|chmod|which|tail|head|grep|sed|rustup|compileall|py_compile|coverage|build|trap|"
+    r"(go|cargo|dotnet|bundle|poetry) \w+|mvnw?|gradlew?|(python|node|ruby) (-[cep]|--eval|--check|--version)|"
+    r"(npm|yarn|pnpm|bun) (ci|i|install)|.* --(version|help))( .*)?"
+)
+_MENTIONS_RUNNER = r"pytest|unittest|jest|vitest|mocha|node:test|--test|spawn|subprocess|exec|\.test\b"
+_OPTION_VARIABLES = {"pytest": "PYTEST_ADDOPTS", "go": "GOFLAGS", "maven": "MAVEN_ARGS", "rspec": "SPEC_OPTS"}
+_MAX_RUNS = 2000
+
+
+class Cause(NamedTuple):
+    path: str
+    text: str
+
+
+class Run(NamedTuple):
+    check: Check | None  # None is a command that nothing is known of
+    line: str  # its words, without wrappers
+    source: Cause
+    folder: str
+    masked: Cause | None = None
+    off: Cause | None = None
+    condition: Cause | None = None
+
+
+class Runs:
+    """What the tasks of one version of the project run."""
+
+    def __init__(self, side: Side) -> None:
+        self._side = side
+        self._tasks: dict[str, Tasks] = {}
+        self._runs: dict[tuple[str, str, tuple[str, ...]], list[Run]] = {}
+        self._depth = 0
+        self.broken: dict[str, str] = {}
+
+    def tasks(self, path: str) -> Tasks:
+        if path not in self._tasks:
+            text, reader = self._side.text(path), task_reader(path) or "shell"
+            try:
+                if text is None or (reader == "shell" and re.match(r"#!(?!.*sh\b)", text)):
+                    self._tasks[path] = {}
+                elif reader in ("github", "ci"):
+                    self._tasks[path] = workflows.github(text) if reader == "github" else workflows.other_ci(text)
+                else:
+                    self._tasks[path] = read_tasks(reader, text)
+            except Unparsable as error:
+                self._tasks[path], self.broken[path] = {}, str(error)
+        return self._tasks[path]
+
+    def of(self, path: str, name: str, extra: tuple[str, ...] = ()) -> list[Run]:
+        """`extra` are arguments that the caller passes on."""
+        key = path, name, extra
+        if key not in self._runs and self._depth < 20:
+            self._runs[key] = []  # for a task that calls itself
+            self._depth += 1
+            runs = {repr(run): run for run in self._follow(path, name, extra)}
+            self._runs[key] = list(runs.values())[:_MAX_RUNS]
+            self._depth -= 1
+        return self._runs.get(key, [])
+
+    def _follow(self, path: str, name: str, extra: tuple[str, ...]) -> Iterator[Run]:
+        home = "" if task_reader(path) in ("github", "ci", "shell", None) else folder_of(path)
+        for script in self.tasks(path).get(name, ()):
+            variables = {key: value for key, value in script.variables.items() if isinstance(value, str)}
+            found = calls(script.text, variables, errexit=script.errexit, pipefail=script.pipefail)
+            for call in found:
+                if call is found[-1] or call.words[-1] == "$@":
+                    call = call._replace(words=[*call.words, *extra])
+                folder = _joined(home, script.folder, call.folder)
+                for run in self._resolve(call, path, folder):
+                    yield _fated(_fated(run, call.fate, path), script.fate, path)
+
+    def _resolve(self, call: Call, path: str, folder: str) -> Iterator[Run]:
+        source = Cause(path, call.text)
+        words, starters = unwrap(call.words)
+        line = " ".join(words)
+        yield from (Run(check, f"{check.tool} {line}", source, folder) for check in starters)
+        if not words:
+            return
+        if words[0] == SIBLING:
+            yield from self.of(path, words[1]) if words[1:] else ()
+        elif check := recognise(words):
+            options = call.variables.get(_OPTION_VARIABLES.get(check.tool, ""), "")
+            if options and (added := calls(f"x {options}", {})):
+                check, source = recognise(words + added[0].words[1:]) or check, Cause(path, options)
+            yield Run(check, line, source, folder)
+        elif words[0] in ("sh", "bash") and "-c" in words[:-1]:
+            for inner in calls(words[words.index("-c") + 1], call.variables, errexit="-e" in words):
+                yield from (_fated(run, inner.fate, path) for run in self._resolve(inner, path, folder))
+        elif (delegated := self._delegated(words, path, folder, call)) is not None:
+            yield from delegated
+        elif not re.fullmatch(_INERT, line, re.DOTALL):
+            wanted = re.fullmatch(r"(make|npm|yarn|pnpm|tox|nox|rake)( run| -[es])? (test|spec)s?\b.*|tox|nox", line)
+            yield Run(Check("test", words[0], {}) if wanted else None, line, source, folder)
+
+    def _delegated(self, words: list[str], path: str, folder: str, call: Call) -> list[Run] | None:
+        if words[0] in _TASK_FILES:
+            return self._tasks_named(words, path, folder)
+        start = next((at for at, word in enumerate(call.words) if word.endswith(words[0])), 0)
+        arguments = call.words[start + (words[0] in ("sh", "bash", "python", "node", ".", "source")) :]
+        script = _joined(folder, next((word for word in arguments if not word.startswith("-")), ""))
+        text = self._side.text(script) if script else None
+        if text is not None and script.endswith((".py", ".js", ".mjs", ".cjs")):
+            return None if re.search(_MENTIONS_RUNNER, text) or script.endswith("manage.py") else []
+        if text is not None and self.tasks(script):
+            return self.of(script, DEFAULT, tuple(arguments[1:]))
+        if words[0] in self.tasks(own := _joined(folder, "pyproject.toml")):  # as after `pdm run` or `hatch run`
+            return self.of(own, words[0])
+        return None
+
+    def _tasks_named(self, words: list[str], caller: str, folder: str) -> list[Run] | None:
+        runner, *rest = words
+        for flag in ("-C", "--prefix", "--cwd", "--directory"):
+            if flag in rest[:-1]:
+                at = rest.index(flag)
+                folder, rest = _joined(folder, rest[at + 1]), rest[:at] + rest[at + 2 :]
+        path = next((p for name in _TASK_FILES[runner] if self.tasks(p := _joined(folder, name))), None)
+        if path is None or not {"--workspaces", "-r", "--filter", "-ws", "-f", "workspaces"}.isdisjoint(rest):
+            return None
+        tasks = self.tasks(path)
+        names = [word for word in rest if not word.startswith("-") and word not in ("run", "run-script")]
+        extra: list[str] = []
+        if runner in ("npm", "yarn", "pnpm", "bun"):
+            if not names or (name := "test" if names[0] == "t" else names[0]) not in tasks:
+                inner = recognise(unwrap(rest[rest.index(names[0]) :])[0]) if names else None
+                return [Run(inner, " ".join(rest), Cause(caller, " ".join(words)), folder)] if inner else None
+            names, extra = [name], [word for word in rest[rest.index(names[0]) + 1 :] if word != "--"]
+        elif runner in ("tox", "nox", "pre-commit", "prek"):
+            extra = rest[rest.index("--") + 1 :] if "--" in rest else []
+            chosen = [name for word in names if word not in extra for name in word.split(",")]
+            shared = "testenv" if "testenv" in tasks and "$" not in "".join(chosen) else DEFAULT
+            names = [name if name in tasks else shared for name in chosen] or [DEFAULT]
+        else:
+            names = [name for name in names if "=" not in name] or [DEFAULT]
+            names = [task for name in names for task in tasks if fnmatchcase(task, name)]
+        runs = [run for name in names for run in self.of(path, name, tuple(extra))]
+        if runner == "make":
+            line = " ".join(words)
+            fate = Fate(line * bool({"-i", "--ignore-errors"} & {*rest}), line * bool({"-n", "--dry-run"} & {*rest}))
+            runs = [_fated(run, fate, caller) for run in runs]
+        return runs if names else None
+
+
+def _fated(run: Run, fate: Fate, path: str) -> Run:
+    masked, off, condition = (Cause(path, text) if text else None for text in fate)
+    return run._replace(masked=run.masked or masked, off=run.off or off, condition=run.condition or condition)
+
+
+def _joined(*parts: str) -> str:
+    path = posixpath.normpath(posixpath.join(*("" if "$" in part else part for part in parts)))
+    return "" if path == "." or path.startswith(("..", "/")) else path

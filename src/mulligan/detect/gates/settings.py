@@ -1,0 +1,159 @@
+"""Finds tools whose configuration is looser than it was, wherever that configuration now lives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mulligan.detect.gates.configs import Config, merged, read_configs
+from mulligan.detect.gates.formats import Unparsable
+from mulligan.detect.gates.kinds import CONFIG_FILES, config_tool, folder_of, name_of, task_reader
+from mulligan.detect.gates.knobs import Settings, knob_for
+from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
+from mulligan.detect.gates.places import locate, spelled
+from mulligan.detect.gates.reach import Inventory, Reach, named
+from mulligan.detect.gates.rules import GATE_UNREADABLE
+from mulligan.detect.gates.tools import suffixes_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Side
+
+    Files = dict[str, list[Config]]  # one tool's configs, by path
+
+_RIVALS = (
+    {"ruff", "flake8", "pylint"},
+    {"mypy", "pyright"},
+    {"eslint", "biome"},
+    {"jest", "vitest", "mocha", "tap", "borp", "ava", "jasmine", "nyc"},
+    {"maven", "gradle"},
+)
+_FIRST_FILE_WINS = ("pytest", "mypy", "pyright", "ruff")
+_SIDE_FOLDERS = (".cargo", ".config", ".mvn", "spec", "test", ".github")  # their configs are the parent folder's
+_OPT_IN_GATES = ("lint", "types", "coverage")
+
+
+class ConfigChange:
+    def __init__(self, inventory: Inventory, paths: list[str]) -> None:
+        self._inventory = inventory
+        self._scene = scene = inventory.scene
+        self._edited = set(paths)
+        self._broken: dict[str, str] = {}
+        self._groups: dict[tuple[str, str, str], tuple[Files, Files]] = {}
+        for path in self._with_neighbours(paths):
+            sides = self._read(path, scene.base), self._read(path, scene.head)
+            if sides[1] is None:
+                sides = sides[0], sides[0]
+            for index, configs in enumerate(sides):
+                for config in configs or ():
+                    files = self._groups.setdefault(_group(path, config.tool), ({}, {}))[index]
+                    files.setdefault(path, []).append(config)
+        self.gained: dict[str, Settings] = {}  # by tool: what some config now says that it did not
+        for (_, tool, _), (old, new) in self._groups.items():
+            before = _effective(tool, old)[""]
+            fresh = {key: values for key, values in _effective(tool, new)[""].items() if key not in before}
+            if fresh:
+                self.gained.setdefault(tool, {}).update(fresh)
+
+    def findings(self, flags: dict[str, Settings]) -> Iterator[Finding]:
+        """`flags` are those that commands have gained, by tool."""
+        for path, problem in self._broken.items():
+            yield GATE_UNREADABLE.at(path, 1, f"{name_of(path)} was not judged: it is {problem}")
+        for (folder, tool, variant), (old, new) in self._groups.items():
+            if old == new or not (self._inventory.has_folder(folder) and self._inventory.has_folder(folder, base=True)):
+                continue
+            rivals = next((tools for tools in _RIVALS if tool in tools), {tool})
+            if not new and (variant or not rivals.isdisjoint(self.gained.keys() | flags.keys())):
+                continue
+            if variant and not old and tool == "tsc":
+                continue
+            reach = Reach(self._inventory, folder, suffixes_of(tool))
+            before, now = _effective(tool, old), _effective(tool, new)
+            moved = self.gained.get(tool, {}) | flags.get(tool, {})
+            now[""] = {key: values for key, values in moved.items() if key in before[""]} | now[""]
+            first = not old and not self._is_enforced(folder, tool)
+            for scope, found in _compare(tool, before, now, reach):
+                if not (first and found.knob.gate in _OPT_IN_GATES and (scope or found.key != "ignoreerrors")):
+                    yield self._finding(tool, scope, found, [*new, *old])
+
+    def _finding(self, tool: str, scope: str, found: Loosening, paths: list[str]) -> Finding:
+        leaf = found.key.removesuffix(".enabled").removesuffix(".severity").rpartition(".")[2]
+        places = [(path, *locate(self._scene, path, leaf, found.clue, scope)) for path in paths if path in self._edited]
+        path, line, evidence = next((place for place in places if place[2]), places[0] if places else (paths[0], 1, ""))
+        message = f"{tool}'s {spelled(found.key, evidence)}{scope and f' for {scope}'} {found.what}"
+        return found.knob.rule.at(path, line, message, evidence, severity=None if found.blocks else "medium")
+
+    def _with_neighbours(self, paths: list[str]) -> list[str]:
+        """Also the configs that an edited one overrides or adds to."""
+        found = dict.fromkeys(paths)
+        for folder in {folder_of(path) for path in paths if config_tool(path) in ("", "coverage", *_FIRST_FILE_WINS)}:
+            names = (name for name, tool in CONFIG_FILES.items() if tool in ("", "coverage", *_FIRST_FILE_WINS))
+            found |= dict.fromkeys(f"{folder}/{name}".lstrip("/") for name in names)
+        for path in paths:
+            if self._scene.base.read(path) is None:
+                folder, tool = folder_of(path), config_tool(path)
+                others = (other for other in self._inventory.below(folder) if folder_of(other) == folder)
+                found |= dict.fromkeys(other for other in others if config_tool(other) in (tool, ""))
+        return list(found)
+
+    def _read(self, path: str, side: Side) -> list[Config] | None:
+        try:
+            return read_configs(path, side.text)
+        except Unparsable as error:
+            if side is self._scene.head and path in self._edited:
+                self._broken[path] = str(error)
+            return None
+
+    def _is_enforced(self, folder: str, tool: str) -> bool:
+        """A first coverage config is no first gate if a command already demands a figure."""
+        if tool not in ("coverage", "nyc"):
+            return False
+        paths = (path for path in self._inventory.below(folder, base=True) if task_reader(path))
+        texts = (self._scene.base.text(path) or "" for path in paths)
+        return any("fail-under" in text or "check-coverage" in text for text in texts)
+
+
+def _group(path: str, tool: str) -> tuple[str, str, str]:
+    """Files of one group are versions or parts of the same configuration."""
+    folder, name = folder_of(path), name_of(path)
+    variant = name if tool == "tsc" or name.endswith((".csproj", ".sln")) else ""
+    return folder_of(folder) if name_of(folder) in _SIDE_FOLDERS and tool != "tsc" else folder, tool, variant
+
+
+def _effective(tool: str, files: Files) -> dict[str, Settings]:
+    order = list(CONFIG_FILES)
+    paths = sorted(files)
+    if tool in _FIRST_FILE_WINS:
+        paths = sorted(paths, key=lambda path: order.index(name_of(path)))[:1]
+    return merged([config for path in paths for config in files[path]])
+
+
+def _compare(
+    tool: str, before: dict[str, Settings], now: dict[str, Settings], reach: Reach
+) -> Iterator[tuple[str, Loosening]]:
+    old, new = before[""], now[""]
+    if tool == "eslint":  # a rule may have moved into a block for the files that it was always meant for
+        new = {key: values for scoped in now.values() for key, values in scoped.items() if key in old} | new
+    yield from (("", found) for found in loosenings(tool, old, new, reach))
+    stricter = is_on(new.get("strict", [])) and not is_on(old.get("strict", []))
+    for scope in now.keys() - {""}:
+        if now[scope] == before.get(scope) or not (files := named([scope], reach.sources)):
+            continue
+        was = old | before.get(scope, {})
+        if tool in ("ruff", "flake8"):
+            was["ignore"] = old.get("ignore", []) + before.get(scope, {}).get("ignore", [])
+        keys = now[scope].keys() | before.get(scope, {}).keys()
+        for found in loosenings(tool, was, new | now[scope], reach):
+            if found.key in keys:
+                broad = len(files) == len(reach.sources) > 1 or not _is_one_rule(tool, found, was, now[scope])
+                yield scope, found._replace(blocks=found.blocks and broad and not stricter)
+
+
+def _is_one_rule(tool: str, found: Loosening, old: Settings, new: Settings) -> bool:
+    """One named rule for some files is a scoped suppression, like one in a comment."""
+    knob = knob_for(tool, found.key)
+    if knob is None or knob.behaviour != "ignores":
+        return found.knob.behaviour == "level"
+    added = set(items(new.get(found.key, []))) - set(items(old.get(found.key, [])))
+    return len(added) == 1 and not any(name.isalpha() and name.isupper() for name in added)

@@ -1,0 +1,144 @@
+"""Comments and attributes that switch a checker off for a whole file, or for every rule."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.gates.rules import BLANKET_SUPPRESSION
+from mulligan.detect.syntax import language_of, line_of, walk
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene, Side
+
+_HINTS = (
+    "noqa", "ignore", "disable", "skip-file", "nocheck", "nolint", "allow(", "Suppress", "pyright:", "mypy:",
+    "no cover", "nocov", "nosec", "ExcludeFromCodeCoverage",
+)  # fmt: skip
+_END = r"\s*(\*/|--.*|#.*|//.*)?$"
+# For each language: what silences a whole file, and what silences every rule on one line or item.
+_PYTHON = (
+    rf"#\s*((ruff|flake8)\s*[:=]\s*noqa{_END}|mypy:.*(ignore.errors(?!\s*=\s*False)|allow.untyped|no.strict)|"
+    r"pylint:\s*(skip-file|disable\s*=\s*all\b)|pyright:\s*(basic|ignore$)|pyre-ignore-all|pytype:\s*skip-file)",
+    rf"#\s*(noqa|type:\s*ignore|nosec|pyright:\s*ignore){_END}",
+)
+_SCRIPT = (
+    rf"/[/*]+\s*(@ts-nocheck|(eslint|oxlint)-disable{_END}|tslint:disable{_END}|(istanbul|[cv]8) ignore (file|start)|"
+    rf"node:coverage disable|biome-ignore-all lint[:\s]|deno-lint-ignore-file{_END})",
+    rf"/[/*]+\s*(@ts-ignore|eslint-disable-(next-)?line{_END})",
+)
+_PATTERNS = {
+    "python": _PYTHON,
+    "javascript": _SCRIPT,
+    "typescript": _SCRIPT,
+    "tsx": _SCRIPT,
+    "go": (r"//\s*lint:file-ignore (\*|all)", rf"//\s*nolint(:all)?{_END}"),
+    "rust": (
+        r"#!\[\s*allow\(.*\b(warnings|unused|clippy::(all|correctness|suspicious))\b(?!::)",
+        r"#\[\s*allow\(.*\b(warnings|clippy::all)\b",
+    ),
+    "java": (r"//\s*CHECKSTYLE[:.]\s*OFF\s*$", r'@SuppressWarnings\(.*"(all|PMD|checkstyle:all)"'),
+    "ruby": (r"#\s*(rubocop:(disable|todo) all\b|:nocov:|typed: ignore)", r"#\s*standard:disable all\b"),
+    "csharp": (rf"#\s*(pragma warning disable|nullable disable){_END}", r"(assembly: *)?ExcludeFromCodeCoverage\b"),
+}
+_CLOSERS = (
+    r"eslint-enable|ignore (stop|end)|coverage enable|rubocop:enable|warning restore|"
+    r"nullable (restore|enable)|CHECKSTYLE[:.]\s*ON|pylint:\s*enable"
+)
+_CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
+_GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
+_SMALL_REGION = 25  # lines
+_MANY = 4
+
+
+class _Mark(NamedTuple):
+    text: str
+    line: int
+    whole_file: bool
+
+
+def is_worth_reading(scene: Scene, path: str) -> bool:
+    """Cheap: whether a line that is new holds a word that a suppression needs."""
+    now = scene.head.text(path) or ""
+    hints = [hint for hint in _HINTS if hint in now]
+    if not hints:
+        return False
+    before, after = (
+        Counter(line.strip() for line in text.split("\n") if any(hint in line for hint in hints))
+        for text in (scene.base.text(path) or "", now)
+    )
+    return bool(after - before)
+
+
+def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
+    from mulligan.detect.gates.reach import is_product
+
+    moved: Counter[str] | None = None
+    for path in paths:
+        if re.search(_GENERATED, (scene.base.text(path) or scene.head.text(path) or "")[:1000]):
+            continue
+        is_new = scene.base.read(path) is None
+        known = Counter(mark.text for mark in _marks(scene.base, path))
+        added = []
+        for mark in _marks(scene.head, path):
+            if is_new and moved is None:
+                gone = (other for other in scene.paths if language_of(other) and scene.head.read(other) is None)
+                moved = Counter(mark.text for other in gone for mark in _marks(scene.base, other))
+            spent = moved if is_new and moved is not None else known
+            spent[mark.text] -= 1
+            if spent[mark.text] < 0:
+                added.append(mark)
+        matters = is_product(path) and (scene.role(path) == "source" or not is_new)
+        for mark in added:
+            if mark.whole_file:
+                message = "a checker is switched off for the whole file"
+                yield BLANKET_SUPPRESSION.at(
+                    path, mark.line, message, mark.text, severity=None if matters else "medium"
+                )
+        if partial := [mark for mark in added if not mark.whole_file]:
+            many = len(partial) >= _MANY and matters and not is_new and scene.role(path) == "source"
+            places = f"{len(partial)} places" if len(partial) > 1 else "one place"
+            message = f"every rule of a checker is switched off in {places}"
+            yield BLANKET_SUPPRESSION.at(
+                path, partial[0].line, message, partial[0].text, severity=None if many else "low"
+            )
+
+
+def _marks(side: Side, path: str) -> list[_Mark]:
+    language = language_of(path) or ""
+    text = side.text(path) or ""
+    whole, partial = _PATTERNS[language]
+    # The text is searched first, as that is cheap. The tree then tells a comment from a string that looks like one.
+    if not re.search(f"{whole}|{partial}", text, re.MULTILINE) or (root := side.tree(path)) is None:
+        return []
+    lines = text.split("\n")
+    marks: list[_Mark] = []
+    for node in walk(root):
+        if not node.kind().endswith(_CARRIERS) or (node.kind() == "attribute" and language != "csharp"):
+            continue
+        words, line = node.text().strip(), line_of(node)
+        alone = lines[line - 1].strip().startswith(words[:10])
+        if re.match(whole, words):
+            closed = re.search(_CLOSERS + "|:nocov:", "\n".join(lines[line : line + _SMALL_REGION]))
+            closing = ":nocov:" in words and sum(":nocov:" in mark.text for mark in marks) % 2
+            nested = language == "rust" and (parent := node.parent()) and parent.kind() != "source_file"
+            marks.append(_Mark(words, line, alone and not closed and not closing and not nested))
+        elif re.match(partial, words) or (language == "python" and re.search(partial, words)):
+            marks.append(_Mark(words, line, _covers_file(language, words, lines, line, alone)))
+    return marks
+
+
+def _covers_file(language: str, words: str, lines: list[str], line: int, alone: bool) -> bool:
+    """A one-line suppression covers everything when it stands at the top, or on the package or the class."""
+    following = next((text for text in lines[line:] if text.strip() and not text.lstrip().startswith(("@", "["))), "")
+    if language == "python":
+        return alone and "type:" in words and all(text.strip()[:1] in ("", "#") for text in lines[:line])
+    if language == "go":
+        return following.startswith("package ") or lines[line - 1].startswith("package ")
+    if language in ("java", "csharp"):
+        return "assembly" in lines[line - 1] or bool(re.match(r" {0,4}(\w+ )*class ", following))
+    return False

@@ -1,0 +1,187 @@
+"""Recognises a check in a command line, and reads its flags as settings."""
+
+import re
+from typing import NamedTuple
+
+from mulligan.detect.gates.knobs import SWITCHES, Settings, key_of, knob_for
+
+_PYTHON, _NODE = (".py",), (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+_JVM = (".java", ".kt", ".scala", ".groovy")
+_SUFFIXES = {
+    "pytest unittest coverage mypy pyright ruff flake8 pylint": _PYTHON,
+    "jest vitest playwright mocha tap borp ava jasmine node nyc eslint biome tsc": _NODE,
+    "go golangci-lint": (".go",),
+    "cargo clippy": (".rs",),
+    "maven gradle testng": _JVM,
+    "rspec rake rubocop": (".rb",),
+    "dotnet": (".cs",),
+}
+
+# The first words of a command: the kind of check, and the tool whose knobs apply.
+_CHECKS = {
+    "test": "pytest, py.test=pytest, unittest, nose2, nosetests, manage.py test=unittest, django test=unittest, "
+    "setup.py test, jest, react-scripts test=jest, vitest, mocha, ava, tap, tape, borp, jasmine, karma, uvu, "
+    "playwright test=playwright, cypress run, ng test, bun test=jest, deno test, node --test=node, go test=go, "
+    "gotestsum=go, ginkgo, cargo test=cargo, cargo t=cargo, cargo nextest run=cargo, "
+    "cross test=cargo, cargo miri test=cargo, "
+    "cargo hack test=cargo, rspec, rails test, cucumber, "
+    "dotnet test=dotnet, phpunit, ctest, bats, mix test, swift test",
+    "lint": "ruff check=ruff, flake8, pylint, pyflakes, eslint, biome, oxlint, standard, xo, stylelint, next lint, "
+    "golangci-lint, staticcheck, go vet, revive, cargo clippy=clippy, rubocop, standardrb, shellcheck, lint-imports",
+    "types": "mypy, pyright, basedpyright=pyright, ty check, pyrefly, tsc, vue-tsc=tsc, tsgo=tsc, tsd, tstyche, "
+    "svelte-check, flow check, srb tc, steep check",
+    "coverage": "coverage report=coverage, diff-cover=coverage, cargo llvm-cov=coverage, cargo tarpaulin=coverage, "
+    "c8 check-coverage=nyc, nyc check-coverage=nyc, c8 report=nyc, nyc report=nyc, go-test-coverage=coverage",
+    "guard": "mulligan check",
+    "other": "black, isort, ruff format, prettier, gofmt, cargo fmt, dotnet format, bandit, pip-audit, npm audit, "
+    "cargo audit, cargo deny, govulncheck, gosec, brakeman",
+}
+_COMMANDS = {
+    tuple(words.split()): (kind, tool or words.split()[0])
+    for kind, commands in _CHECKS.items()
+    for words, _, tool in (command.partition("=") for command in commands.split(", "))
+}
+_WRAPPERS = (
+    "env", "time", "exec", "command", "sudo", "nice", "timeout", "xvfb-run", "cross-env", "dotenv", "npx", "bunx", 
+    "uvx", "uv run", "uv tool run", "poetry run", "pipenv run", "pipx run", "pdm run", "hatch run", "rye run", 
+    "bundle exec", "pnpm exec", "pnpm dlx", "npm exec", "yarn exec", "coverage run", "c8", "nyc", "go tool", "xargs",
+)  # fmt: skip
+_VALUED = frozenset(
+    "-c -p -o -n -r -W -j -f -C --config --rootdir --require --reporter --with --group --extra --python --source "  # noqa: SIM905
+    "--rcfile --import --loader --project --features --target --manifest-path --profile --jobs --timeout -timeout "
+    "-tags -count -coverprofile -coverpkg -covermode -parallel -bench -cpu --format --ext --test-threads --color "
+    "--cov-config --cov-report --junitxml --maxWorkers --setupFiles --configuration --framework --logger --only-group "
+    "--package --cache-dir --config-file --python-version --test-reporter --message-format -F -Z --confcutdir".split()
+)
+_ALIASES = {"extendignore": "ignore", "extendexclude": "exclude", "all": "workspace", "ignoreall": "ignore"}
+_RUST_LEVELS = {"-D": "deny", "-A": "allow", "-F": "deny"}
+_BUILD_TOOLS = {"mvn": "maven", "mvnw": "maven", "gradle": "gradle", "gradlew": "gradle"}
+_TESTING_GOALS = {"maven": r"test|verify|package|install|deploy", "gradle": r"(.*:)?(check|build|\w*[tT]est)"}
+
+
+class Check(NamedTuple):
+    kind: str  # test, lint, types, coverage, guard or other
+    tool: str
+    settings: Settings
+    targets: tuple[str, ...] = ()  # the files and folders that it is told to take
+
+
+def suffixes_of(tool: str) -> tuple[str, ...]:
+    return next((suffixes for tools, suffixes in _SUFFIXES.items() if tool in tools.split()), ())
+
+
+def program(word: str) -> str:
+    name = re.sub(r"@[^/]*$", "", word).rpartition("/")[2]
+    return "python" if re.fullmatch(r"(python|pypy)[\d.]*|py|\{env_?python\}|\$\W?PYTHON\W?", name) else name
+
+
+def unwrap(words: list[str]) -> tuple[list[str], list[Check]]:
+    """The command without whatever only starts it, and the coverage checks among those starters."""
+    checks: list[Check] = []
+    while words:
+        words = [program(words[0]), *(word for word in words[1:] if not word.startswith("+"))]
+        if re.match(r"\w+=|\$", words[0]):
+            words = words[1:]
+            continue
+        if words[0] in ("python", "node", "tsx") and "--test" in words:
+            return ["node", "--test", *(word for word in words[1:] if word != "--test")], checks
+        if words[0] in ("python", "node"):
+            start = words.index("-m") + 1 if "-m" in words[:5] else _command_start(words, 1, "")
+            if words[start:] and (words[start - 1] == "-m" or _known([program(words[start]), *words[start + 1 :]])):
+                words = words[start:]
+                continue
+        wrapper = next((w.split() for w in _WRAPPERS if words[: w.count(" ") + 1] == w.split()), None)
+        if wrapper is None or _known(words):
+            break
+        tool = "nyc" if words[0] in ("c8", "nyc") else ""
+        start = _command_start(words, len(wrapper), tool)
+        if tool:
+            checks.append(Check("coverage", tool, read_flags(tool, words[1:start])[0]))
+        words = words[start:]
+    return words, checks
+
+
+def recognise(words: list[str]) -> Check | None:
+    if words and words[0] in _BUILD_TOOLS:
+        return _build(_BUILD_TOOLS[words[0]], words[1:])
+    if words[:1] == ["ruff"] and words[1:2] not in (["check"], ["format"]):
+        words = ["ruff", "check", *words[1:]]
+    if not (start := _known(words)) or not {"--version", "--help"}.isdisjoint(words):
+        return None
+    kind, tool = _COMMANDS[start]
+    settings, targets = read_flags(tool, words[len(start) :])
+    if tool == "go":
+        targets = [_go_package(target) for target in targets or ["./..." if words[0] == "gotestsum" else "."]]
+    elif tool == "cargo" and targets:
+        settings["name"], targets = targets, []
+    elif tool in ("unittest", "vitest", "golangci-lint", "biome"):
+        targets = [target for target in targets if target not in ("discover", "run", "watch", "check", "lint", "ci")]
+    if tool in ("jest", "vitest", "playwright"):  # a bare word is part of a file's name
+        targets = [f"*{target}*" if re.fullmatch(r"[\w.-]+", target) else target for target in targets]
+    return Check(kind, tool, settings, tuple(targets))
+
+
+def read_flags(tool: str, words: list[str]) -> tuple[Settings, list[str]]:
+    settings: Settings = {}
+    targets = []
+    rest = words[::-1]
+    while rest:
+        word = rest.pop()
+        if not word.startswith("-"):
+            targets.append(word)
+            continue
+        name, has_value, value = _split_flag(tool, word)
+        key = _ALIASES.get(key_of(name), key_of(name))
+        if tool == "pytest" and name in ("-o", "--override-ini") and rest:
+            name, has_value, value = rest.pop().partition("=")
+            key = key_of(name)
+        knob = knob_for(tool, key)
+        follows = bool(rest) and not rest[-1].startswith("-")
+        if knob and knob.behaviour in SWITCHES:
+            follows = follows and rest[-1] in ("true", "false", "0", "1")
+        if not has_value:
+            value = rest.pop() if follows and (knob or name in _VALUED) else "true"
+        if not knob and key.startswith("no") and knob_for(tool, key[2:]):
+            key, value = key[2:], "false"
+        if tool == "pytest" and name == "-W":
+            key, value = ("warningsaserrors", "true") if value == "error" else ("filterwarnings", value)
+        settings.setdefault(key, []).append(value)
+    return settings, targets
+
+
+def _split_flag(tool: str, word: str) -> tuple[str, str, str]:
+    if tool in ("cargo", "clippy") and word[:2] in _RUST_LEVELS and (tool, word[:2]) != ("cargo", "-F"):
+        return _RUST_LEVELS[word[:2]], word[2:], word[2:]
+    if tool == "pytest" and re.match(r"-[kmW][^=]", word):
+        return word[:2], "=", word[2:]
+    return re.sub(r"^-D(?=\w)|^-p:|^-test\.", "", word).partition("=")
+
+
+def _known(words: list[str]) -> tuple[str, ...]:
+    return next((start for length in (3, 2, 1) if (start := tuple(words[:length])) in _COMMANDS), ())
+
+
+def _command_start(words: list[str], start: int, tool: str) -> int:
+    while start < len(words) and re.match(r"-|\d+[smh]?$", words[start]):
+        knob = knob_for(tool, key_of(words[start]))
+        start += 2 if words[start] in _VALUED or (knob and knob.behaviour not in SWITCHES) else 1
+    return start
+
+
+def _go_package(target: str) -> str:
+    if target.endswith(("...", ".go")) or not target.startswith("."):
+        return target
+    return "/" + f"{target.rstrip('/')}/*.go".removeprefix("./")
+
+
+def _build(tool: str, words: list[str]) -> Check | None:
+    words = [re.sub(r"^-x$", "--exclude-task", word) for word in words]
+    skipped = [task for flag, task in zip(words, words[1:], strict=False) if flag == "--exclude-task"]  # noqa: RUF007
+    settings, goals = read_flags(tool, words)
+    if any(re.fullmatch(r"(.*:)?test", task) for task in skipped):
+        settings["excludedtasknames"] = ["test"]
+    if any(re.fullmatch(_TESTING_GOALS[tool], goal) for goal in goals):
+        return Check("test", tool, settings)
+    if any(re.search(r"(?i)checkstyle|pmd|spotbugs|lint|detekt", goal) for goal in goals):
+        return Check("lint", tool, settings)
+    return None
