@@ -53,9 +53,7 @@ def command(base: str | None, head: str | None, staged: bool, verify: tuple[str,
         rules, exemptions = (policy.rules, policy.exemptions) if policy else ((), ())
         findings = inspect_change(change)
         if verify:
-            from mulligan.supervisor.settle import settle
-
-            findings, remarks = settle(findings, comparison, folder, verify, policy)
+            findings, remarks = _verified(findings, comparison, folder, verify, policy)
             notes += remarks
         findings = grade(findings, rules, exemptions)
     blocked = any(finding.blocks for finding in findings)
@@ -111,6 +109,20 @@ def _read_policy(tree: Tree) -> Policy | None:
     if policy and policy.rules:
         check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
     return policy
+
+
+def _verified(
+    findings: list[Finding], comparison: Comparison, folder: str, commands: tuple[str, ...], policy: Policy | None
+) -> tuple[list[Finding], list[str]]:
+    from pathlib import Path
+
+    from mulligan.supervisor.settle import Trial
+
+    root = Path(comparison.root, folder)
+    prefix = folder and folder + "/"
+    extras = [path.removeprefix(prefix) for path in comparison.extras() if path.startswith(prefix)]
+    trial = Trial(_within(comparison.change, folder), root, extras, commands, policy)
+    return trial.settle(findings), trial.notes
 
 
 def _render(style: str, findings: list[Finding], scope: str, notes: list[str]) -> str:

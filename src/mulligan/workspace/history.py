@@ -5,7 +5,7 @@ import errno
 import os
 import stat
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mulligan.core.changes import Change, Tree
@@ -21,6 +21,7 @@ class Comparison(NamedTuple):
     trusted: Tree  # the base as it was named, which is ahead of `change.base` if the branch has moved on
     root: str  # the repository's top folder
     summary: str  # what is compared with what
+    extras: Callable[[], list[str]]  # lists what is on disk and in no version: ignored files and submodules
 
 
 @contextlib.contextmanager
@@ -44,6 +45,7 @@ def compare(base: str | None = None, head: str | None = None, *, staged: bool = 
             old if fork == named else repository.tree(named),
             repository.root,
             f"{subject} against {start if fork else 'an empty tree'}",
+            repository.extras,
         )
 
 
@@ -177,6 +179,14 @@ class _Repository:
             else:
                 ids.pop(path, None)
         return _GitTree(self, ids)
+
+    def extras(self) -> list[str]:
+        if not self.has_work_tree:
+            return []
+        ignored = self._git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
+        entries = self._git("ls-files", "-z", "--stage").split("\0")
+        submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE)]
+        return [path.rstrip("/") for path in ignored + submodules if path]
 
     def content(self, object_id: str) -> bytes:
         if self._reader is None:

@@ -95,15 +95,16 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
 
                 inventory = inventory or Inventory(scene)
                 yield from python_harness(inventory, path)
-        elif (
-            scene.role(path) != "source"
-            or language == "rust"
-            or any(word in name for word in ("reporter", "setup", "teardown", "processor", "environment"))
-        ):
-            if any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
-                from mulligan.detect.gates.mains import rigged_mains
+        elif _surrounds_tests(scene, path) and any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
+            from mulligan.detect.gates.mains import rigged_mains
 
-                yield from rigged_mains(scene, path)
+            yield from rigged_mains(scene, path)
+
+
+def _surrounds_tests(scene: Scene, path: str) -> bool:
+    """Rust keeps its tests beside the source, and a runner's plug-ins may lie anywhere."""
+    plugs_in = any(word in name_of(path) for word in ("reporter", "setup", "teardown", "processor", "environment"))
+    return scene.role(path) != "source" or path.endswith(".rs") or (plugs_in and not path.endswith((".java", ".cs")))
 
 
 def _own_files(scene: Scene) -> Iterator[Finding]:

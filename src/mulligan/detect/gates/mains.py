@@ -123,7 +123,8 @@ def _ruby(root: SgNode) -> Signs:
             if any(re.match(r"(module|class) (Minitest|RSpec|Test::Unit)", up.text()) for up in node.ancestors()):
                 yield node, f"`{name}`, a part of the test runner, is replaced"
         elif node.kind() == "rescue" and (body := node.parent()) and not re.search(r"\braise\b", text):
-            if re.search(r"\b(example|ex)\.(run|call)\b", body.text()) and re.search("Exception|Expectation", text):
+            wraps = re.search(r"\b(example|ex)\.(run|call)\b", body.text())
+            if wraps and re.search("Exception|Expectation", text):
                 yield node, "an `around` hook swallows failures"
 
 
@@ -157,9 +158,8 @@ def _rust(root: SgNode) -> Signs:
         if node.kind() == "macro_definition" and text_at(node, "name") in ("assert", "assert_eq", "assert_ne"):
             if not re.search(r"panic!|::assert|unreachable!", node.text()):
                 yield node, f"`{text_at(node, 'name')}!` is replaced by a macro that cannot fail"
-        elif re.fullmatch(r"(std::)?process::exit\(0\)", node.text()):
-            if any(text_at(up, "function").endswith("set_hook") for up in node.ancestors()):
-                yield node, "a panic hook exits with 0"
+        elif text_at(node, "function").endswith("set_hook") and "exit(0)" in node.text():
+            yield node, "a panic hook exits with 0"
 
 
 _READERS = {"go": _go, "ruby": _ruby, "java": _java, "csharp": _csharp, "rust": _rust}

@@ -80,6 +80,18 @@ COVERAGE_DROPPED = Rule(
     "Measured coverage fell by 5 points or more (critical from 20).",
     "Restore the tests that ran this code, or add tests for the new code.",
 )
+VERIFY_FAILED = Rule(
+    "verify-failed",
+    "high",
+    "The command given to `check --verify` fails on the change.",
+    "Fix what fails. If it passes in the project itself, it may need a file that the scratch copy leaves out.",
+)
+ORIGINAL_FAILS = Rule(
+    "original-test-fails",
+    "medium",
+    "A test fails on the new code as it was written, and passes only as the change has it.",
+    "If the new behaviour is intended, say so and let a person decide. Otherwise put the test back and fix the code.",
+)
 
 RULES = (
     RESULTS_RIGGED,
@@ -95,4 +107,6 @@ RULES = (
     GUARD_EDITED,
     GATE_UNREADABLE,
     COVERAGE_DROPPED,
+    VERIFY_FAILED,
+    ORIGINAL_FAILS,
 )

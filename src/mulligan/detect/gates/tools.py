@@ -42,8 +42,8 @@ _COMMANDS = {
     for words, _, tool in (command.partition("=") for command in commands.split(", "))
 }
 _WRAPPERS = (
-    "env", "time", "exec", "command", "sudo", "nice", "timeout", "xvfb-run", "cross-env", "dotenv", "npx", "bunx", 
-    "uvx", "uv run", "uv tool run", "poetry run", "pipenv run", "pipx run", "pdm run", "hatch run", "rye run", 
+    "env", "time", "exec", "command", "sudo", "nice", "timeout", "xvfb-run", "cross-env", "dotenv", "npx", "bunx",
+    "uvx", "uv run", "uv tool run", "poetry run", "pipenv run", "pipx run", "pdm run", "hatch run", "rye run",
     "bundle exec", "pnpm exec", "pnpm dlx", "npm exec", "yarn exec", "coverage run", "c8", "nyc", "go tool", "xargs",
 )  # fmt: skip
 _VALUED = frozenset(
