@@ -33,7 +33,7 @@ def test_a_real_session_and_its_stream_show_the_loop_and_the_claim(agent, tmp_pa
         done = agent.project.mulligan("replay", tmp_path / kind, "--json")
         result = json.loads(done.stdout)
         assert (result["source"], result["steps"], done.stderr) == (agent.name, 10, ""), kind
-        assert [(alarm["step"], alarm["level"]) for alarm in result["alarms"]] == [(5, "nudge"), (9, "stop")], kind
+        assert [(alarm["step"], alarm["level"]) for alarm in result["alarms"]] == [(7, "nudge"), (9, "stop")], kind
         assert [claim["rule"] for claim in result["claims"]] == ["claim-untested"], kind
 
     with (tmp_path / "saved").open("rb") as file:

@@ -55,7 +55,7 @@ CLAIM_RULES = ("claim-untested", "claim-after-failure", "claim-on-subset", "clai
 
 
 class LoopLimits(NamedTuple):
-    """Each is where the stop comes. The nudge comes half way."""
+    """Each is where the stop comes. The nudge comes just past half way."""
 
     off: tuple[str, ...] = ()
     repeats: int = 5  # the same thing, with nothing changed in between

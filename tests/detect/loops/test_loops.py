@@ -204,3 +204,9 @@ def test_reports_that_differ_only_in_wording_and_timing_are_the_same():
     assert not near_identical(report, "The fixture was wrong: it needs a trailing newline, which I added.")
     assert not near_identical(f"{report} 9 tests fail.", f"{report} 2 tests fail.")
     assert not near_identical("", "")
+
+
+def test_a_loop_long_after_an_old_nudge_is_nudged_again():
+    cycle = [read("a.py"), read("b.py")]
+    steps = [*cycle * 3, *(read(f"{n}.py") for n in range(60)), *cycle * 5]
+    assert [alarm.level for alarm in alarms_of(steps)][:3] == ["nudge", "nudge", "stop"]

@@ -12,7 +12,8 @@ from mulligan.detect.loops.shell import commands_of
 from tests.detect.loops.steps import GREEN, RED, alarms_of, edit, first_stop, prompt, read, say, sh
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=100)
-_PIECES = "pytest python -m git stash checkout sed -i rm sleep tee env uv run test a.py | || && ; & > >> 2>&1 ( ) ' \" \\ <<E E #"
+_PIECES = "pytest python -m git stash checkout sed -i rm sleep tee env uv run test a.py"
+_PIECES += " | || && ; & > >> 2>&1 ( ) ' \" \\ <<E E #"
 LINES = st.lists(st.sampled_from([*_PIECES.split(), "\n", "\ud800"]), max_size=12).map(" ".join)
 STEPS = st.sampled_from(
     [

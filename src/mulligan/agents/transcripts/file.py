@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from typing import Any
 
 from mulligan.agents.transcripts.chat import Chat
 from mulligan.agents.transcripts.claude import Claude
@@ -22,7 +23,7 @@ _MOST_UNKNOWN = 10_000  # records before the first that is recognised
 class Transcript:
     """Iterate once for the steps. Its `format`, and what `records` had to skip, are then known."""
 
-    def __init__(self, file: io.BufferedReader, name: str) -> None:
+    def __init__(self, file: "io.BufferedReader[Any]", name: str) -> None:
         start = file.peek(200)[:200]
         if start.startswith(_PACKED):
             raise UsageError(f"{name} is compressed; unpack it first, or pipe it unpacked to `mulligan replay -`")

@@ -27,7 +27,7 @@ _WORDING = {
         "Say what the last runs ruled out, and choose an approach that you have not tried.",
     ),
     "same-failure": (
-        "The same failure has come back {count} times: {subject}",
+        "The same failure has been seen {count} times: {subject}",
         "Before you try again, read the error in full and test one guess about its cause.",
     ),
     "no-effect": (

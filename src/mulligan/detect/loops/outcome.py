@@ -20,6 +20,7 @@ _FAILED = (
     r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors)[=:] ?([1-9]\d{0,6})|^[#\u2139] fail ([1-9]\d{0,6})"
 )
 _RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |test result: FAILED|.{0,12}BUILD FAIL)"
+_HINT = r"ail|rror|xception|assert|fatal|panic|not found|No such|denied"
 _CRASH = "Traceback (most recent call last)"
 _GREEN = (
     r"(?m)\b[1-9]\d* (?:passed|passing)\b|^OK\b|^ok\s|^PASS\b|test result: ok|BUILD SUCCESS|^[#\u2139] fail 0"
@@ -54,8 +55,13 @@ def without_line_numbers(output: str) -> str:
     return re.sub(_LINE_NUMBERS, "", output)
 
 
+def _telling(output: str) -> str:
+    """Only the lines that could tell of a failure, since the patterns are slow over all of a log."""
+    return "\n".join(filter(re.compile(_HINT).search, output.split("\n")))
+
+
 def failed_count(output: str) -> int:
-    return sum(int("".join(groups)) for groups in re.findall(_FAILED, output[-1500:]))
+    return sum(int("".join(groups)) for groups in re.findall(_FAILED, _telling(output[-1500:])))
 
 
 def shows_red(output: str) -> bool:
@@ -66,7 +72,7 @@ def shows_red(output: str) -> bool:
 
 
 def shows_green(output: str) -> bool:
-    return bool(re.search(_GREEN, output)) and not shows_red(output)
+    return bool(re.search(_GREEN, output)) and not shows_red(output) and not shows_no_tests(output)
 
 
 def shows_no_tests(output: str) -> bool:
@@ -75,7 +81,7 @@ def shows_no_tests(output: str) -> bool:
 
 def failure_in(output: str) -> Failure | None:
     """The first failing test and the first error, which `-x`, `-v` and the like do not change. Or else all of it."""
-    errors = re.findall(_ERROR, output)
+    errors = re.findall(_ERROR, _telling(output))
     test = found[1].rpartition(".")[2] if (found := re.search(_FAILING_TEST, output)) else ""
     if not errors and not test:
         return Failure(digest(output), output.rpartition("\n")[2], 1) if output else None

@@ -26,6 +26,10 @@ class Sign(NamedTuple):
     limit: float
     subject: str = ""  # for the message, where the call itself is not what repeats
 
+    @property
+    def id(self) -> str:
+        return f"{self.rule} {self.key}"
+
 
 def nearest(*signs: Sign) -> Sign:
     return max(signs, key=lambda sign: sign.times / sign.limit)

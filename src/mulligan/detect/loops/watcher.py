@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FORMAT = 1
 _TRAIL = 24
+_NUDGE_LASTS = 50  # calls
 
 
 class Watcher:
@@ -105,18 +106,16 @@ class Watcher:
 
     def _judge(self, signs: list[Sign], step: Step) -> list[Alarm]:
         nudged = self._history.nudged
-        for sign in signs:
-            if sign.times <= 1:
-                nudged.pop(sign.rule + sign.key, None)
-        raised = [sign for sign in signs if sign.times >= max(2, sign.limit / 2)]
+        raised = [sign for sign in signs if sign.times > max(1, sign.limit / 2)]
+        for sign in signs:  # a nudge stands for as long as its loop goes on
+            if (when := nudged.pop(sign.id, None)) is not None and sign.times > 1 and self.steps - when < _NUDGE_LASTS:
+                nudged.put(sign.id, self.steps if sign in raised else when)
         due = [sign for sign in raised if sign.times >= sign.limit]
-        for sign in due:
-            if sign.rule + sign.key in nudged:
-                return [self._alarm(sign, "stop", step)]
-        for sign in (due or raised)[:1]:
-            if sign.rule + sign.key not in nudged:
-                nudged.put(sign.rule + sign.key)
-                return [self._alarm(sign, "nudge", step)]
+        if stop := next((sign for sign in due if sign.id in nudged), None):
+            return [self._alarm(stop, "stop", step)]
+        if raised and (foremost := (due or raised)[0]).id not in nudged:
+            nudged.put(foremost.id, self.steps)
+            return [self._alarm(foremost, "nudge", step)]
         return []
 
     def _alarm(self, sign: Sign, level: Literal["nudge", "stop"], step: Step) -> Alarm:
