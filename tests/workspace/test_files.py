@@ -126,6 +126,7 @@ def test_a_dry_run_says_what_would_happen_and_changes_nothing(busy):
     done = busy.restore()
     assert (planned.paths, planned.notes) == (done.paths, done.notes)
     assert done.paths == ("app.py", "new")
+    assert planned.moves_git and not busy.restore(dry_run=True).moves_git
 
 
 def test_a_file_too_large_to_save_is_reported_and_never_deleted_or_overwritten(scene):

@@ -66,6 +66,26 @@ def test_a_project_inside_a_repository_that_ignores_it_is_on_its_own(busy):
     assert busy.sh("git log -1 --format=%s") == "unrelated\n"
 
 
+@pytest.mark.parametrize(
+    "clone",
+    [
+        "git clone -q --depth 1 file://$PWD ../clone",
+        "git clone -q --shared . ../clone",
+        "git clone -q --filter=blob:none file://$PWD ../clone && git -C ../clone sparse-checkout set --sparse-index x",
+    ],
+    ids=["shallow", "shared", "partial and sparse"],
+)
+def test_a_clone_that_lacks_objects_of_its_own_is_rebuilt(busy, clone):
+    busy.sh(f"{COMMIT} && git config uploadpack.allowFilter true && {clone}")
+    root = busy.open(busy.root.parent / "clone").root
+    busy.sh("echo staged > app.py && git add app.py", root)
+    before = read_all(root), busy.git_state(root)
+    busy.snapshot()
+    busy.sh("rm -rf .git app.py", root)
+    busy.restore()
+    assert (read_all(root), busy.git_state(root)) == before
+
+
 @pytest.fixture
 def linked(busy):
     busy.sh("git worktree add -q -b task ../linked && cd ../linked && echo staged > a && git add a && echo dirty > a")

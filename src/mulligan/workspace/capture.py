@@ -77,7 +77,7 @@ def _reuse(
 
 
 def _check_room(store: str, size: int, limits: Limits) -> None:
-    needs = f"a snapshot needs up to {size / disk.MB:.1f} MB"
+    needs = f"a snapshot needs up to {max(size / disk.MB, 0.1):.1f} MB"
     if size > limits.quota_mb * disk.MB:
         cure = "ignore the bulky files in .gitignore, or raise quota_mb under [store]"
         raise MechanismFailed("snapshot", f"{needs}, which is over the quota of {limits.quota_mb:g} MB; {cure}")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from mulligan.core.text import encoding_of
 
-_TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
+_TOKEN = re.compile(rb"\\.|\*+|\[(?>[!^]?\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"\[:([a-z]+):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
 _CLASSES = {
     b"alnum": b"a-zA-Z0-9",

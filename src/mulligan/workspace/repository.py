@@ -6,6 +6,7 @@ import re
 import time
 from contextlib import suppress
 from hashlib import sha1
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from mulligan.workspace import disk, git
@@ -121,8 +122,7 @@ class Recorder:
                 name, oid, symbolic = os.fsdecode(line).split(" ")
                 refs |= {} if symbolic else {name: oid}
             if refs.pop("refs/stash", None):
-                log = repository.git("log", "-g", "-z", "--format=%H %ct %gs", "refs/stash", "--")
-                stash = [os.fsdecode(entry).split(" ", 2) for entry in reversed(log.split(b"\0")[:-1])]
+                stash = _ask_stash(repository)
         except git.GitError:
             head = ""
         branch = head.removeprefix("ref: ") if head.startswith("ref: ") else ""
@@ -162,6 +162,13 @@ class Recorder:
                 if os.path.isfile(path) and not each.endswith(".sample"):
                     saved[each] = [self._objects.put(disk.read_or_empty(path)), os.stat(path).st_mode & 0o777]
         return saved
+
+
+def _ask_stash(repository: Repository) -> list[list[str]]:
+    """The id, time and message of each, oldest first. Git cannot store the same commit twice running."""
+    log = repository.git("log", "-g", "-z", "--no-show-signature", "--format=%H %ct %gs", "refs/stash", "--")
+    entries = [os.fsdecode(entry).split(" ", 2) for entry in reversed(log.split(b"\0")[:-1])]
+    return [next(same) for _, same in groupby(entries, key=lambda entry: entry[0])]
 
 
 def _ask_head(repository: Repository) -> str:

@@ -30,8 +30,10 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
     notes += [*steps.notes, *(note for each in repositories for note in each.notes(shelf.objects.folder))]
     if paths is None and (started := [f"{folder}.git" for folder in now.repositories.keys() - wanted.repositories]):
         notes.append(f"A repository made since the snapshot is never deleted: {plan.listed(started)}.")
+    moves_git = any(each.applies and each.differs() for each in repositories)
     if dry:
-        return Restored(saved.id, saved, tuple(each.path for each in steps.files), tuple(notes), tuple(steps.left))
+        planned = tuple(each.path for each in steps.files)
+        return Restored(saved.id, saved, planned, tuple(notes), tuple(steps.left), moves_git)
 
     writer = Writer(shelf.root, shelf.objects, steps)
     rewinds = {each.folder: Rewind(shelf, each) for each in repositories}
@@ -50,7 +52,7 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
     if writer.busy:
         notes.append(f"Ignored, and left to the process that is writing to it: {plan.listed(writer.busy)}.")
     left = tuple(sorted({*steps.left, *writer.blocked, *writer.busy}))
-    return Restored(saved.id, after, tuple(each.path for each in writer.done()), tuple(notes), left)
+    return Restored(saved.id, after, tuple(each.path for each in writer.done()), tuple(notes), left, moves_git)
 
 
 def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:

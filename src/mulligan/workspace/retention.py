@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from mulligan.workspace import disk, git
 from mulligan.workspace.health import is_whole
+from mulligan.workspace.limits import Limits
 from mulligan.workspace.shelf import Shelf, owned
 
 _DAY = 86400
@@ -37,7 +38,8 @@ def prune(shelf: Shelf, keep: Collection[str]) -> None:
 
 def prune_orphan(shelf: Shelf, keep: Collection[str]) -> None:
     """The store of a workspace that was deleted, which no run will ever come back to prune."""
-    oldest = time.time() - shelf.limits.retention_days * _DAY
+    # The limits at hand are another project's, so they may lengthen the wait and not shorten it.
+    oldest = time.time() - max(shelf.limits.retention_days, Limits().retention_days) * _DAY
     needed = {shelf.owner_file(owner) for owner in keep}
     with suppress(OSError), disk.locked(f"{shelf.folder}/lock", patience=0):
         if not any(path in needed or os.path.getmtime(path) >= oldest for path in shelf.owner_files()):

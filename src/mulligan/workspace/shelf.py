@@ -44,6 +44,7 @@ class Restored(NamedTuple):
     paths: tuple[str, ...]
     notes: tuple[str, ...]
     left: tuple[str, ...] = ()  # paths that still differ, because one side of them was never saved
+    moves_git: bool = False  # whether HEAD, a branch, the index or the stash had to go back
 
 
 class Cache(NamedTuple):
