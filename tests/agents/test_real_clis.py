@@ -66,10 +66,12 @@ def test_a_lost_conversation_is_replaced_and_a_helper_cannot_write(agent):
 
 @pytest.mark.parametrize(("status", "kind"), [(429, "rate_limit"), (401, "auth")])
 def test_a_providers_error_is_not_a_failed_attempt(agent, status, kind):
+    agent.env.pop("GEMINI_CLI_NO_RELAUNCH", None)  # as users run it: the exit code must pass through its parent
     agent.model.script(fail(status))
     report = agent.report("fix it")
     assert report.fault.kind == kind
     assert report.exit_code != 0
+    assert (report.fault.retry_at is not None) == ((agent.name, status) == ("opencode", 429))  # only it shows headers
 
 
 @only("claude", "codex", "gemini")
