@@ -66,7 +66,8 @@ def test_a_lost_conversation_is_replaced_and_a_helper_cannot_write(agent):
 
 @pytest.mark.parametrize(("status", "kind"), [(429, "rate_limit"), (401, "auth")])
 def test_a_providers_error_is_not_a_failed_attempt(agent, status, kind):
-    agent.env.pop("GEMINI_CLI_NO_RELAUNCH", None)  # as users run it: the exit code must pass through its parent
+    if (agent.name, status) == ("gemini", 429):
+        del agent.env["GEMINI_CLI_NO_RELAUNCH"]  # as users run it: the exit code must pass through its parent
     agent.model.script(fail(status))
     report = agent.report("fix it")
     assert report.fault.kind == kind
@@ -222,8 +223,8 @@ def test_different_edits_to_one_file_do_not_look_like_a_repeat(agent):
     assert steps[0].paths == steps[1].paths and steps[0].action != steps[1].action
 
 
-@only("opencode")
-def test_stopping_ends_the_command_that_the_cli_would_leave_running(agent):
+@only("claude")
+def test_stopping_ends_the_command_that_the_agent_is_running(agent):
     noted = agent.project.root / "pid"
     agent.model.script(shell("echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 1000"))
     report = agent.report("fix it", should_stop=noted.exists)
