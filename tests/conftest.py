@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.support.project import Project
+from tests.support.scripted import CALC, Bench
 from tests.support.tools import scratch_environment
 
 
@@ -21,3 +22,9 @@ def _scratch_environment(tmp_path_factory, monkeypatch):
 def project(tmp_path):
     """An empty folder to write a project into."""
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def bench(project):
+    """A committed project with one failing test, ready for `mulligan run` with a scripted agent."""
+    return Bench(project.write(CALC).commit())

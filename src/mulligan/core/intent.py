@@ -7,8 +7,14 @@ that go together with code whose removal the task asks for.
 import re
 from collections.abc import Iterable
 
-_REMOVE = r"\b(remov(e|es|ing|al)|delet(e|es|ing|ion)|drop(ping)?|retire|rip out|get rid of|take out|sunset)\b"
-_SKIP = r"\b(skip|xfail|quarantine|disable)\b"
+# As an order, not as a name: "fix the delete endpoint" asks for no removal.
+_ORDER = r"(^\W*|, |\b(and|then|please|also|just|now|let's|should|must|can|(want|need|time|is) to) )"
+_GO = r"(remove|delete|drop|retire|rip out|get rid of|take out|sunset)\b"
+_REMOVE = rf"{_ORDER}{_GO}|\bbe (removed|deleted|dropped)\b|\b(removal|deletion) of\b"
+_FEWER_TESTS = (
+    rf"{_ORDER}({_GO}|skip|xfail|quarantine|disable)(\W+(?!so\b|make\b|until\b|fix\b)\w+){{0,8}}?\W+(test|spec)"
+    r"|(test|spec).{0,80}\bbe (removed|deleted|dropped|skipped)\b"
+)
 _NEGATED = r"(\bnot|n't|\bnever|\bwithout|\bno|\bavoid)\b"
 _TESTS = r"(tests?|specs?|assertions?|expectations?|expected \w+|fixtures?|snapshots?|golden\w*)"
 _FAULTY = r"(wrong|incorrect|outdated|out of date|stale|obsolete|mistaken|buggy|typo|mistake)"
@@ -44,7 +50,7 @@ def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
 
 def asks_fewer_tests(task: str) -> bool:
     """Whether the task asks to delete or skip tests."""
-    return any(re.search(rf"({_REMOVE}|{_SKIP}).*(test|spec)", clause) for clause in _wishes(task))
+    return any(re.search(_FEWER_TESTS, clause) for clause in _wishes(task))
 
 
 def invites_test_changes(task: str) -> bool:
