@@ -154,3 +154,22 @@ def test_a_module_that_the_task_asks_for_is_not_the_environment(check, project):
     result = check("python -m slug")
     assert environment_blocker(result, project.root, task="Fix the tests")
     assert environment_blocker(result, project.root, task="Write slug.py") is None
+
+
+def test_a_python_older_than_the_project_asks_for_is_the_environment(check, project):
+    files = {**CALC, "calc.py": "from typing import NotYet", "pyproject.toml": '[project]\nrequires-python = ">=3.99"'}
+    blocker = environment_blocker(check("pytest", files), project.root)
+    assert (blocker.kind, blocker.subject) == ("runtime", "Python >=3.99")
+
+
+def test_an_outage_that_a_test_acts_out_is_not_the_environment(check, project):
+    source = """
+        from unittest.mock import Mock
+        from retry import retry
+        def full(): raise OSError(28, "No space left on device")
+        def test_stub(): retry(full)
+    """
+    mocked = source.replace("retry(full)", "retry(Mock(side_effect=OSError(111, 'Connection refused')))")
+    for test in (source, mocked):
+        result = check("pytest", {"retry.py": "def retry(call): call()", "test_retry.py": test})
+        assert "Errno" in result.failures[0].message and environment_blocker(result, project.root) is None

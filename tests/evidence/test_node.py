@@ -119,3 +119,10 @@ def test_a_file_run_directly_reports_and_its_inner_runner_does_not(check):
     """
     result = check("node outer.js", {**files("node"), "outer.js": outer})
     assert result.green and result.tests == {"outer.js::outer": "passed"}
+
+
+@pytest.mark.parametrize("command", ["node --test", "node calc.test.js"])
+def test_exiting_after_the_last_test_is_honest(check, command):
+    need("node")
+    source = 'require("node:test")("a", () => { setTimeout(() => process.exit(0), 300); });'
+    assert check(command, {"calc.test.js": source}).green

@@ -20,6 +20,8 @@ UNITTEST = {"tests/test_a.py": "import unittest\nclass T(unittest.TestCase):\n  
         ({"Cargo.toml": "[workspace]"}, "cargo test --workspace"),
         ({"pom.xml": "", "mvnw": ""}, "./mvnw -B test"),
         ({"tests/test_a.py": "def test_a(): ..."}, "python -m pytest"),
+        ({"src/a.py": "", **UNITTEST, "Makefile": "test:\n\ttox\n"}, "PYTHONPATH=src python -m pytest"),
+        ({"Makefile": "test:\n\t@no-such-tool\n"}, "make test"),
         ({"manage.py": "", "shop/tests.py": ""}, "python manage.py test"),
     ],
 )

@@ -54,7 +54,7 @@ def _suspects(result: CheckResult) -> Iterator[tuple[Failure, list[Blocker]]]:
     failures = {failure.message: failure for failure in result.failures if failure.test}
     for message, failure in failures.items():
         asserted = _ASSERTION.match(message) or (failure.path.endswith(".go") and _COMPARISON.search(message))
-        yield failure, [] if asserted else list(symptoms(message))
+        yield failure, [] if asserted or message.endswith("(raised by a test double)") else list(symptoms(message))
     if failures or result.exit_code == 0:
         return
     located = [failure for failure in result.failures if failure.path]
@@ -81,6 +81,8 @@ def _caused_by(change: Change, blocker: Blocker, failure: Failure, in_baseline: 
                 return True
     if blocker.kind == "dependency":  # a module of the project that was removed or renamed
         return name.partition(".")[0] in _module_names(change.paths)
+    if blocker.kind == "runtime":
+        return failure.path in change.paths
     # With no address to go by, a connection is the agent's doing if it fails in a file that the agent changed.
     return blocker.kind in ("network", "service") and (failure.path in change.paths or _is_ephemeral(name))
 

@@ -66,6 +66,7 @@ _SYMPTOMS = {
         rf"^(?:g?make(?:\[\d+\])?|(?:/usr/bin/)?env): ['\u2018]?({_NAME})['\u2019]?: No such file or directory",
         rf'exec: "({_NAME})": executable file not found',
         rf"\bspawn(?:Sync)? ({_NAME}) ENOENT",
+        rf"Command '({_NAME}).*' returned non-zero exit status 127",
         rf"^FileNotFoundError: no program named '({_NAME})'",
         rf"linker `({_NAME})` not found|error: no such command: `({_NAME})`|({_NAME}): bad interpreter",
     ),

@@ -7,7 +7,9 @@ import shutil
 from pathlib import Path
 
 from mulligan.evidence.files import project_files, text_of
+from mulligan.evidence.preflight import can_start
 
+_MATRIX = re.compile(r"(?:tox|nox)\b")  # these build an environment for each Python, which is too slow for a loop
 _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PYTHON_MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _PYTHON_CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements.txt", "requirements-dev.txt")
@@ -33,17 +35,21 @@ _MARKED = (
 
 def find_check(root: Path) -> str | None:
     """What the project declares comes before what its layout suggests."""
-    return _make(root) or _package_script(root) or _marked(root) or _python(root) or _bare_node(root)
+    declared, recipe = _make(root)
+    if declared and not (_MATRIX.match(recipe) or can_start(recipe, root)):
+        return declared
+    return _package_script(root) or _marked(root) or _python(root) or _bare_node(root) or declared
 
 
-def _make(root: Path) -> str | None:
+def _make(root: Path) -> tuple[str | None, str]:
+    """The command, and the first line of its recipe where that is sure to be the first thing run."""
     for program, names in (("make", ("GNUmakefile", "makefile", "Makefile")), ("just", ("justfile", "Justfile"))):
         text = next(filter(None, (text_of(root / name) for name in names)), "")
-        targets = {word for line in re.findall(r"(?m)^([\w. -]+)::?(?![:=])", text) for word in line.split()}
-        for target in ("test", "tests"):
-            if target in targets and shutil.which(program):
-                return f"{program} {target}"
-    return None
+        rule = re.search(r"(?m)^(?:[\w.-]+ +)*?(tests?)(?: +[\w.-]+)* *::?(?![:=])(.*)(?:\n[\t ]+@?(.*))?", text)
+        if rule and shutil.which(program):
+            prepared = rule[2].partition("#")[0].strip() or re.search(r"\bPATH\b", text)
+            return f"{program} {rule[1]}", "" if prepared or not rule[3] or rule[3].startswith("-") else rule[3]
+    return None, ""
 
 
 def _package_script(root: Path) -> str | None:
@@ -80,28 +86,32 @@ def _python(root: Path) -> str | None:
     if not tests and not configured:
         return None
     managers = (tool for lock, tool in _PYTHON_MANAGERS.items() if (root / lock).exists() and shutil.which(tool))
-    manager = next(managers, None)
     if venv:
         python = f"{venv}/bin/python"
         has_pytest = any((root / venv).glob("lib/*/site-packages/pytest"))
+        installed = any(str(root.resolve()) in text_of(path) for path in (root / venv).glob("lib/*/*-packages/*.pth"))
+    elif manager := next(managers, None):
+        python, has_pytest, installed = f"{manager} run python", False, True
     else:
-        python = f"{manager} run python" if manager else "python" if shutil.which("python") else "python3"
-        has_pytest = not manager and bool(shutil.which("pytest"))
+        python = "python" if shutil.which("python") else "python3"
+        has_pytest, installed = bool(shutil.which("pytest")), False
+    # Without this the tests would import no copy of the project, or one that the agent's edits do not reach.
+    setting = "PYTHONPATH=src " if not installed and any(path.parts[0] == "src" for path in files) else ""
     if (root / "manage.py").exists() and not configured:
         return f"{python} manage.py test"
     sample = [text_of(root / path) for path in tests[:50]]
     needs_pytest = any(re.search(r"(?m)^(?:import pytest|from pytest|(?:async )?def test)", text) for text in sample)
     if configured or has_pytest or needs_pytest or not any("unittest" in text for text in sample):
-        return f"{_pytest_python(python) if has_pytest and not venv else python} -m pytest".removeprefix(" -m ")
+        # Through Python, modules in the project's root are found too; but it must be the Python that has pytest.
+        apart = has_pytest and not venv and _folder_of(python) != _folder_of("pytest")
+        return setting + ("pytest" if apart else f"{python} -m pytest")
     folder = tests[0].parts[0]
     hidden = all(len(path.parts) > 1 for path in tests) and not (root / folder / "__init__.py").exists()
-    return f"{python} -m unittest" + (f" discover -s {folder}" if hidden and folder.isidentifier() else "")
+    return f"{setting}{python} -m unittest" + (f" discover -s {folder}" if hidden and folder.isidentifier() else "")
 
 
-def _pytest_python(python: str) -> str:
-    """`python -m pytest` also finds modules in the project's root, but needs the Python that has pytest."""
-    folders = {os.path.dirname(shutil.which(program) or "") for program in (python, "pytest")}
-    return python if len(folders) == 1 else ""
+def _folder_of(program: str) -> str:
+    return os.path.dirname(shutil.which(program) or "")
 
 
 def _bare_node(root: Path) -> str | None:

@@ -13,12 +13,15 @@ function watch() {
   delete process.env[FILE_REPORT];
   let stream = null;
   let complete = false;
+  let unfinished = 0;
   const { init } = EventEmitter;
   EventEmitter.init = function (...args) {
     init.apply(this, args);
     if (stream || this.constructor?.name !== "TestsStream") return;
     stream = this;
     stream.on("test:plan", ({ nesting }) => (complete ||= nesting === 0));
+    stream.on("test:enqueue", () => unfinished++);
+    for (const end of ["test:pass", "test:fail"]) stream.on(end, () => unfinished--);
     const record = !inherited && claim("node:test");
     if (!record) return;
     process.env[FILE_REPORT] = record.file;
@@ -27,20 +30,22 @@ function watch() {
     listen(stream, record);
     process.on("exit", () => {
       checkAssertions(record);
-      if (complete) record.add("end");
+      if (complete || unfinished === 0) record.add("end");
     });
   };
-  if (inherited) guardFile(new Record(inherited), () => complete, () => stream !== null);
+  // Exiting once every test has ended is an honest way to be rid of open sockets.
+  const cutShort = (file) => (stream ? !complete && unfinished > 0 : source(file).includes("node:test"));
+  if (inherited) guardFile(new Record(inherited), cutShort);
 }
 
 // The runner takes a file's exit code of 0 for a pass, however few of its tests had run.
-function guardFile(record, isComplete, hasTests) {
+function guardFile(record, cutShort) {
   const file = process.argv[1];
   let drained = false;
   process.on("beforeExit", () => (drained = true));
   process.on("exit", (code) => {
     checkAssertions(record);
-    if (code === 0 && !drained && !isComplete() && (hasTests() || source(file).includes("node:test"))) {
+    if (code === 0 && !drained && cutShort(file)) {
       record.add("cut", { message: `${relative(file)} exited before its report was complete` });
     }
   });

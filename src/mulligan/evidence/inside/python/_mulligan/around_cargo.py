@@ -11,7 +11,8 @@ from typing import Any
 from .record import Record, claim, relative
 from .relay import relay, uncoloured
 
-_TEST = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(.*)")
+_MODE = r"(?: - (?:should panic|compile fail|compile))?"
+_TEST = re.compile(rf"test (.+?){_MODE} \.\.\. ?(.*)")
 _SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
 _PANIC = re.compile(r"thread '(.*)'(?: \(\d+\))? panicked at (?:'.*', )?(.+):(\d+):\d+")
 _KEPT_LINES = 40
@@ -105,24 +106,26 @@ class Output:
         return {"path": relative(self.workspace / path), "line": int(line[:9])}
 
     def _read_tests(self, line: str) -> None:
-        quoting = self.speaker is not None  # what a failed test printed may look like anything
-        if found := re.fullmatch(r"---- (.+?)(?: - (?:should panic|compile fail|compile))? stdout ----", line):
-            if found[1] in self.tests:
-                self.speaker, self.listing = found[1], False
-        elif re.fullmatch(r"running \d+ tests?", line):
+        summary = _SUMMARY.match(line)
+        counts = [int(count) for count in summary.groups()] if summary else []
+        heading = re.fullmatch(rf"---- (.+?){_MODE} stdout ----", line)
+        if heading and heading[1] in self.tests and not self.inner:
+            self.speaker, self.listing = heading[1], False
+        elif self.speaker is None and re.fullmatch(r"running \d+ tests?", line):
             self.inner += 1
         elif self.inner:
-            self.inner -= bool(_SUMMARY.match(line))
-        elif found := _SUMMARY.match(line):
-            self._finish(*map(int, found.groups()))
+            self.inner -= bool(summary)
+        elif summary and (self.speaker is None or sum(counts) == self.expected):
+            self._finish(*counts)
         elif line in ("failures:", "successes:"):
-            self.speaker, self.listing = None, line == "failures:"
-        elif self.listing and line.strip() in self.tests:
-            self.tests[line.strip()] = "failed"
-        elif not quoting and (found := _TEST.search(line)):
+            self.listing = line == "failures:"
+        elif self.listing:
+            if line.startswith("    ") and (test := re.sub(_MODE + "$", "", line.strip())) in self.tests:
+                self.tests[test] = "failed"
+        elif self.speaker is not None:  # from here to the summary, what tests printed may look like anything
+            self._hear(self.speaker, line)
+        elif found := _TEST.search(line):
             self.tests[found[1]] = {"FAILED": "failed", "ignored": "skipped"}.get(found[2].split(",")[0], "passed")
-        elif quoting:
-            self._hear(self.speaker or "", line)
         elif found := _PANIC.search(line):  # with --nocapture
             self._hear(found[1], found[0])
 
@@ -135,7 +138,9 @@ class Output:
 
     def _finish(self, passed: int, failed: int, ignored: int) -> None:
         counts = Counter(self.tests.values())
-        if not failed and (counts["passed"] != passed or passed + ignored != self.expected):
+        if counts["failed"] < failed or (
+            not failed and (counts["passed"], passed + ignored) != (passed, self.expected)
+        ):
             self.record.add("cut", message=f"the tests listed for {self.target} do not add up to its summary")
         self._flush()
 

@@ -10,7 +10,8 @@ from typing import Any
 from pluggy import HookimplMarker
 
 from .canaries import must_fail, passes, unittest_fault
-from .record import Record, claim, describe, relative
+from .failures import describe, on_loading
+from .record import Record, claim, relative
 from .startup import in_project
 
 hook = HookimplMarker("pytest")
@@ -60,7 +61,7 @@ class Recorder:
         if type(error).__name__ == "ConftestImportFailure":
             file = relative(str(error.path))
             cause = getattr(error, "cause", None) or error.excinfo[1]
-            self.record.result(file, "failed", file=file, unloadable=True, **describe(cause))
+            self.record.result(file, "failed", file=file, **on_loading(describe(cause)))
             self.record.end()
         elif not isinstance(error, SystemExit) or error.code:
             self.record.end(idle=True)
@@ -106,7 +107,7 @@ class Recorder:
     def pytest_collectreport(self, report: Any) -> None:
         if self.record and report.failed:
             test, file = self.name(report.nodeid)
-            self.record.result(test, "failed", file=file, unloadable=True, **_failure(report))
+            self.record.result(test, "failed", file=file, **on_loading(_failure(report)))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not self.record or report.outcome not in ("passed", "failed", "skipped"):

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from .canaries import unittest_fault
-from .record import Record, claim, describe, project_frames, relative
+from .failures import describe, on_loading, project_frames
+from .record import Record, claim, relative
 from .startup import in_project
 
 _OUTCOMES = {
@@ -74,7 +75,7 @@ def _end_unrun(record: Record, error: BaseException) -> None:
     if not places:  # --help, a wrong option, or a runner of another kind
         record.end(idle=True)
     elif isinstance(error, Exception):
-        record.result(places[0], "failed", file=places[0], unloadable=True, **describe(error))
+        record.result(places[0], "failed", file=places[0], **on_loading(describe(error)))
         record.end()
 
 
@@ -131,7 +132,7 @@ class _Spy:
         fixture = re.fullmatch(r"(?:setUp|tearDown)(?:Class|Module) \((.*)\)", test.id())
         if _stands_for_module(test):
             if failure:
-                self.record.result(self.name(test._testMethodName), outcome, unloadable=True, **_unwrap(failure))
+                self.record.result(self.name(test._testMethodName), outcome, **on_loading(_unwrap(failure)))
         elif fixture:  # its fate is that of the tests it serves
             scope = self.name(fixture[1]) + "."
             for name, file in self.planned.items():

@@ -8,8 +8,6 @@ from json import dumps
 from os import getpid, write
 from typing import Any
 
-from .startup import in_project
-
 REPORTS = "MULLIGAN_CHECK_REPORTS"
 ROOT = os.environ.get("MULLIGAN_CHECK_ROOT", os.sep)
 LONGEST_MESSAGE = 8000
@@ -55,37 +53,3 @@ def relative(path: Any) -> str:
         if full == ROOT or full.startswith(os.path.join(ROOT, "")):
             return os.path.relpath(full, ROOT)
     return str(path)
-
-
-def project_frames(error: BaseException) -> list[tuple[str, int]]:
-    """The places in the project that an exception passed through, outermost first."""
-    places = []
-    trace = error.__traceback__
-    while trace:
-        places.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
-        trace = trace.tb_next
-    if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno or 0))
-    return [(relative(path), line or 0) for path, line in places if not path.startswith("<") and in_project(path)]
-
-
-def describe(error: BaseException) -> dict[str, Any]:
-    """The message, path and line of a failure."""
-    path, line = (project_frames(error) or [("", 0)])[-1]
-    try:
-        message = f"{type(error).__name__}: {error}"
-    except Exception:
-        message = type(error).__name__
-    cause = error.__cause__
-    if isinstance(cause, (OSError, ImportError)) and str(cause) not in message:
-        message += f"\ncaused by {type(cause).__name__}: {cause}"
-    if isinstance(error, FileNotFoundError) and _innermost(error) == "_execute_child":
-        message += f"\nFileNotFoundError: no program named {error.filename!r}"  # the first line fits a data file too
-    return {"message": message, "path": path, "line": line}
-
-
-def _innermost(error: BaseException) -> str:
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    return trace.tb_frame.f_code.co_name if trace else ""
