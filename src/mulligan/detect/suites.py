@@ -74,7 +74,7 @@ def test_edits(change: Change) -> list[TestEdit]:
     review = Review(scene, paths)
     for path in paths:
         review.read(path)
-    verdicts = Verdicts(scene, review.finish(every_test=True))
+    verdicts = Verdicts(review, review.finish(every_test=True))
     edits = []
     for outcome in verdicts.outcomes:
         old, new, losses = outcome.old or outcome.new, outcome.new, verdicts.losses(outcome)

@@ -20,6 +20,7 @@ from mulligan.detect.languages.terms import (
     keyed,
     links,
     listed,
+    number,
     op,
     positional,
     subterms,
@@ -29,7 +30,30 @@ from mulligan.detect.languages.terms import (
 _OPPOSITES = {"equal": "differs", "truthy": "falsy", "above": "below", "has": "lacks", "raises": "passes"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _NEGATIONS = {"not", "no", "never", "refute", "wont", "doesnt", "ne", "isnt"}
-_FILLERS = set("assert asserts to be is should must have has been expect that a an does are strict deep it as".split())
+_FILLERS = set(
+    [
+        "assert",
+        "asserts",
+        "to",
+        "be",
+        "is",
+        "should",
+        "must",
+        "have",
+        "has",
+        "been",
+        "expect",
+        "that",
+        "a",
+        "an",
+        "does",
+        "are",
+        "strict",
+        "deep",
+        "it",
+        "as",
+    ]
+)
 _VOCABULARY = [
     (relation, set(words.split()))
     for relation, words in [
@@ -45,6 +69,7 @@ _VOCABULARY = [
         ("false", "false falsy falsey empty blank"),
         ("equal", "equal equals eq eql ne same equivalent identical exactly"),
         ("length", "length len size count"),
+        ("single", "single"),
         ("type", "instance instanceof isinstance type kind"),
         ("has", "in contain contains containing include includes match matches regex regexp start starts startswith"),
         ("has", "end ends endswith subset property key like prefix suffix"),
@@ -101,6 +126,8 @@ def equal(actual: Term, expected: Term, slack: float | None = 0.0) -> list[Claim
         actual, expected = expected, actual
     if expected.key in (TRUE.key, FALSE.key):
         return holds(actual, expected.key == TRUE.key)
+    if actual.is_op("len") and (expected.kind, expected.text) == ("number", "0"):
+        return [Claim("falsy", actual.kids[0])]
     if called(expected) == "approx" and (given := positional(expected)):
         relative = keyed(expected.kids, "rel") or next(iter(given[1:]), None)
         return [Claim("equal", actual, given[0], _slack(given[0], keyed(expected.kids, "abs"), relative, 1e-6))]
@@ -109,7 +136,7 @@ def equal(actual: Term, expected: Term, slack: float | None = 0.0) -> list[Claim
     if called(actual) == "round" and len(given := positional(actual)) == 2 and (places := amount(given[1])) is not None:
         rounded = positional(expected)[:1] if called(expected) == "round" else []
         return [Claim("equal", given[0], rounded[0] if rounded else expected, digits(places))]
-    if called(expected) in _WILDCARDS and expected.kind != "attr" or expected.text == "ANY":
+    if (called(expected) in _WILDCARDS and expected.kind != "attr") or expected.text == "ANY":
         return [Claim("type" if positional(expected) else "truthy", actual)]
     if called(expected) in _PARTIAL:
         return [Claim("has", actual, listed(expected.kids[1:]))]
@@ -136,7 +163,7 @@ def holds(term: Term, truth: bool = True) -> list[Claim]:
     if term.is_op("and", "or"):
         return [Claim("either", term if truth else op("not", term))]
     if term.is_op("<", "<=", ">", ">=") and len(term.kids) == 2:
-        return [_bound(*term.kids, below=("<" in term.text) == truth, inclusive=("=" in term.text) == truth)]
+        return [_bound(term.kids[0], term.kids[1], ("<" in term.text) == truth, ("=" in term.text) == truth)]
     claims = _condition(term)
     return claims if truth else negated(claims)
 
@@ -148,8 +175,8 @@ def _bound(left: Term, right: Term, below: bool, inclusive: bool) -> Claim:
         gap = left.kids[1] if len(left.kids) > 1 else next(iter(left.kids[0].kids), NOTHING)
         if gap.is_op("-") and len(gap.kids) == 2:
             return equal(gap.kids[0], gap.kids[1], amount(right))[0]
-    if left.is_op("len") and not below and (least := amount(right)) is not None and least < inclusive:
-        return Claim("truthy", TRUE)  # no length is negative
+    if left.is_op("len") and not below and (least := amount(right)) is not None and least <= inclusive:
+        return Claim("truthy", left.kids[0] if least == inclusive else TRUE)  # no length is negative
     return Claim("below" if below else "above", left, right)
 
 
@@ -207,6 +234,8 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
             return holds(actual)
         case "plain" | "equal":
             return equal(actual, listed(plain) if "xactly" in name and len(plain) > 1 else expected)
+        case "single":
+            return equal(op("len", actual), number(1))
         case "length":
             return equal(op("len", actual), expected)
         case "close":
@@ -244,9 +273,8 @@ def classic(name: str, given: Sequence[Term], *, expected_first: bool = False) -
     if not given:
         return [Claim("other", Term("name", name))]
     if relation == "raises":
-        action = next((term for term in given if term.kind == "func"), None)
-        if action is None and len(given) > 1 and expected_first is False and given[0].kind in ("call", "await"):
-            action = given[0]
+        usual = given[1 if expected_first else 0 :][:1]
+        action = next(iter([term for term in given if term.kind == "func"] or usual), None)
         rest = [term for term in given if term is not action]
         return matcher(name, action or NOTHING, rest)
     if relation == "other":

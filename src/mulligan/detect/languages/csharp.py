@@ -218,7 +218,7 @@ def switches(term: Term) -> Sequence[Switch]:
         return [Switch("raises", listed(given))]
     if _TEST.fullmatch(name) or name in ("InlineData", "DataRow", "TestFixture"):
         reason = keyed(term.kids, "Skip", "Ignore", "IgnoreReason", "IgnoreMessage", "Explicit")
-        return [Switch("skip", keyed(term.kids, "SkipWhen", "SkipUnless") and term or reason)] if reason else ()
+        return [Switch("skip", (keyed(term.kids, "SkipWhen", "SkipUnless") and term) or reason)] if reason else ()
     return ()
 
 
@@ -239,7 +239,7 @@ def claims(call: Term) -> Sequence[Claim]:
     for at, (link, _) in enumerate(chain):
         if at and link.startswith("Should"):
             return fluent(owner_of(call, link), chain[at + (link == "Should") :])
-    if name == "Verify" and given or "Received" in dict(chain) or "DidNotReceive" in dict(chain):
+    if (name == "Verify" and given) or "Received" in dict(chain) or "DidNotReceive" in dict(chain):
         return [Claim("called", call)]
     if not (start.endswith("Assert") and len(chain) > 1) and not name.startswith("Assert"):
         return ()

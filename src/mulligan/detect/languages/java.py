@@ -10,7 +10,7 @@ from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, classic, equal, fluent, holds, nested, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
-from mulligan.detect.languages.terms import NOTHING, Term, amount, called, keyed, links, listed, op, positional
+from mulligan.detect.languages.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.detect.syntax import parts, text_at
 
 if TYPE_CHECKING:
@@ -26,16 +26,18 @@ _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "r
 def _invocation(lower: Lower, node: SgNode) -> Term:
     callee = to.member("object", "name")(lower, node) if node.field("object") else lower(node.field("name"))
     given = lower.each(node.field("arguments"))
-    if (
+    if (callee.text in ("of", "asList", "arguments") and callee.kind == "name") or (
         callee.text in ("of", "asList", "arguments")
-        and callee.kind == "name"
-        or (
-            callee.text in ("of", "asList", "arguments")
-            and called(callee.kids[0]) in ("List", "Set", "Stream", "Arrays", "Arguments", "ImmutableList")
-        )
+        and called(callee.kids[0]) in ("List", "Set", "Stream", "Arrays", "Arguments", "ImmutableList")
     ):
         return lower.make(node, "list", "", given)
     return lower.call(node, callee, given)
+
+
+def _field(lower: Lower, node: SgNode) -> Term:
+    if node.text() in ("Boolean.TRUE", "Boolean.FALSE"):
+        return lower.make(node, "constant", text_at(node, "field").lower())
+    return to.member("object", "field")(lower, node)
 
 
 def _creation(lower: Lower, node: SgNode) -> Term:
@@ -79,7 +81,7 @@ FORMS = to.forms({
     "true false null_literal": to.constant,
     "array_initializer element_value_array_initializer": to.group("list"),
     "element_value_pair": to.pair("key", "value"),
-    "field_access": to.member("object", "field"),
+    "field_access": _field,
     "array_access": to.group("op", "[]"),
     "method_invocation": _invocation,
     "object_creation_expression": _creation,
@@ -175,7 +177,7 @@ def _cell(text: str, line: int) -> Term:
     if text in ("true", "false"):
         return Term("constant", text, (), line)
     cell = Term("string", text.strip("'"), (), line)
-    return cell if (value := amount(cell)) is None else to.number(value, line)
+    return cell if (value := amount(cell)) is None else number(value, line)
 
 
 def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term]) -> list[Row] | None:
@@ -209,7 +211,7 @@ def claims(call: Term) -> Sequence[Claim]:
             if rest
             else ()
         )
-    if name == "assertThatThrownBy" or name.endswith(("Exception", "ExceptionOfType")) and rest:
+    if name == "assertThatThrownBy" or (name.endswith(("Exception", "ExceptionOfType")) and rest):
         held = [term for _, terms in chain[at:] for term in terms]
         action = next((term for term in held if term.kind == "func"), NOTHING)
         return [Claim("raises", action, listed([term for term in held if term is not action]))]
@@ -225,7 +227,7 @@ def _junit(name: str, given: Sequence[Term]) -> Sequence[Claim]:
         return holds(given[0]) if given else ()
     relation = relation_of(name)[0]
     needs = 2 if relation == "equal" else 1
-    if len(given) > needs and given[0].kind == "string" and given[-1].kind != "string" or len(given) == 4:
+    if (len(given) > needs and given[0].kind == "string" and given[-1].kind != "string") or len(given) == 4:
         given = given[1:] if given[0].kind == "string" else given  # JUnit 4 puts the message first
     if name in ("assertEquals", "assertArrayEquals") and len(given) > 2 and amount(given[2]) is not None:
         return equal(given[1], given[0], amount(given[2]))

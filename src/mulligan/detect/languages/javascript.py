@@ -10,7 +10,7 @@ from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, classic, fluent, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
-from mulligan.detect.languages.terms import NOTHING, Term, called, keyed, links, listed, op, owner_of
+from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
 from mulligan.detect.syntax import parts, text_at
 
 if TYPE_CHECKING:
@@ -187,8 +187,9 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
         _read_block(found, body.field("body"), inside, depth + 1)
     elif re.search(r"(?i)mock|spy|stub|skip", callee.text()):
         scope.setup.append(node)
-    elif body:
-        _read_inside(found, body.field("body"), scope, depth)
+    else:
+        scope.others.append(node)
+        _read_inside(found, body.field("body") if body else None, scope, depth)
 
 
 def _callee_names(found: Outline, callee: str, scope: Scope) -> list[str]:
@@ -221,13 +222,13 @@ def switches(term: Term) -> Sequence[Switch]:
         return ()
     found = []
     for name, given in chain:
-        condition = given[0] if given and given[0].kind not in ("string", "template", "func") else None
+        held = given[0] if given and given[0].kind not in ("string", "template", "func") else None
         if name in ("only", "fit", "fdescribe"):
             found.append(Switch("focus"))
         elif name in ("skipIf", "runIf") and given:
             found.append(Switch("skip", given[0] if name == "skipIf" else op("not", given[0])))
         elif name in _SKIPS and (start not in _CONTEXTS or name in ("skip", "todo", "fixme")):
-            found.append(Switch("skip", condition) if condition else Switch("skip"))
+            found.append(Switch("skip", held or TRUE))
         elif name in _TESTS | _SUITES:
             found += [switch for options in given if options.kind == "map" for switch in switches(options)]
     return found

@@ -79,7 +79,7 @@ def name(lower: Lower, node: SgNode) -> Term:
 
 
 def constant(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "constant", _CONSTANTS[node.text().lower()] if node.text().lower() in _CONSTANTS else "")
+    return lower.make(node, "constant", _CONSTANTS.get(node.text().lower(), "null"))
 
 
 def numeral(lower: Lower, node: SgNode) -> Term:

@@ -19,6 +19,7 @@ class Scope:
         self.parent = parent
         self.marks = list(marks)  # decorators and the like, which hold for every test inside
         self.setup: list[SgNode] = []  # statements and functions that run before each of them
+        self.others: list[SgNode] = []  # other statements beside the tests
         self.definitions: dict[str, SgNode] = {}
         self.condition: SgNode | None = None
         self.loop: tuple[SgNode | None, SgNode | None] | None = None  # the target, and what it runs over

@@ -11,6 +11,7 @@ from mulligan.detect.languages.claims import FAILS, Claim, classic, holds, match
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
+from mulligan.detect.roles import role_of
 from mulligan.detect.syntax import parts, text_at
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ FORMS = to.forms({
 
 def outline(root: SgNode, path: str) -> Outline:
     found = Outline()
-    _read_block(found, root, found.top, collected=True)
+    _read_block(found, root, found.top, collected=role_of(path) == "test")
     # Of two functions with one name, only the later exists.
     found.cases = list({(id(case.scope), case.name): case for case in found.cases}.values())
     rebound = [case for case in found.cases if _is_rebound(case)]
@@ -200,9 +201,8 @@ def _read_statement(found: Outline, node: SgNode, scope: Scope) -> None:
         else:
             for name in re.findall(r"\w+", target):
                 found.define(scope, name, inner)
-    elif node.kind() != "expression_statement" or (inner and inner.kind() == "call"):
-        if re.search(r"(?i)skip|patch", node.text()):
-            scope.setup.append(node)
+    elif inner and inner.kind() != "string":
+        (scope.setup if re.search(r"(?i)skip|patch", node.text()) else scope.others).append(node)
 
 
 def switches(term: Term) -> Sequence[Switch]:

@@ -35,7 +35,7 @@ def find(scene: Scene) -> Iterator[Finding]:
         if scene.role(path) == "test" and (finding := unparsable(scene, path)):
             yield finding
         review.read(path)
-    verdicts = Verdicts(scene, review.finish())
+    verdicts = Verdicts(review, review.finish())
     yield from verdicts.findings()
     if data:
         from mulligan.detect.tests.fixtures import Fixtures

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages import language_for
 from mulligan.detect.languages.terms import values_in
 from mulligan.detect.syntax import language_of
-from mulligan.detect.tests.files import WORD, stem_of
+from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.units import Unit, units_of
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
 _MAX_SEARCHED = 1500  # source files
 _PROSE = (".md", ".rst", ".txt", ".adoc", "license", "changelog", "changes", "authors", "notice", "ignore")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
+_DEFINITION = r"\b(?:(?:def|class|function|fn|struct|module|export const|func(?: \(.*?\))?) (?:self\.)?|exports\.)(\w+)"
 _PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 
 
@@ -43,33 +44,38 @@ class Behaviour:
 
     def _read_change(self) -> None:
         scene, before, after = self._scene, set[str](), set[str]()
+        differing: list[tuple[Unit | None, Unit | None]] = []
         for path in scene.changed("source", "other", "harness"):
-            if scene.role(path) == "source" and language_of(path):
-                olds, news = units_of(scene.base, path), units_of(scene.head, path)
-                self._compare(olds, news)
-                before.update(*[unit.offers for unit in olds.values()])
-                after.update(*[unit.offers for unit in news.values()])
-                if not news and scene.head.read(path) is None:
-                    before.add(stem_of(path))
-                else:
-                    after.add(stem_of(path))
-            else:
+            if scene.role(path) != "source" or not language_of(path):
                 self._read_other(path)
-        self._vanished = before - after
-
-    def _compare(self, olds: dict[str, Unit], news: dict[str, Unit]) -> None:
-        for label in olds.keys() | news.keys():
-            old, new = olds.get(label), news.get(label)
-            if old and new and old.meaning == new.meaning:
                 continue
-            unit = old or new
-            assert unit
-            self._changed |= unit.names
-            self._edited |= old is not None or unit.implicit
-            self._removed_text += old.values - (new.values if new else set()) if old else []
-            self._added_text += new.values - (old.values if old else set()) if new and old else []
-            if old and (new is None or new.size < old.size):
-                self._shrunk |= unit.names
+            olds, news = units_of(scene.base, path), units_of(scene.head, path)
+            before.update([stem_of(path)], *[unit.offers for unit in olds.values()])
+            after.update([stem_of(path)] if scene.head.read(path) else [], *[unit.offers for unit in news.values()])
+            for label in sorted(olds.keys() | news.keys()):
+                old, new = olds.get(label), news.get(label)
+                if not (old and new and old.meaning == new.meaning):
+                    differing.append((old, new))
+        if _only_rearranged(differing):
+            return
+        # What was only given another name, or another file, is still there to be tested.
+        added = {new.meaning for old, new in differing if new and not old}
+        after.update(
+            *[old.offers for old, new in differing if old and not new and old.decisions and old.meaning in added]
+        )
+        self._vanished = before - after
+        for old, new in differing:
+            self._compare(old, new)
+
+    def _compare(self, old: Unit | None, new: Unit | None) -> None:
+        unit = old or new
+        assert unit
+        self._changed |= unit.names
+        self._edited |= old is not None or unit.implicit
+        if old:
+            self._removed_text += old.values - new.values if new else old.values
+            self._added_text += new.values - old.values if new else ()
+            self._shrunk |= old.names if new is None or new.decisions < old.decisions else set()
 
     def _read_other(self, path: str) -> None:
         scene, name = self._scene, path.lower().rpartition("/")[2]
@@ -109,7 +115,7 @@ class Behaviour:
             wanted, fresh = fresh, set()
             for path in self._sources:
                 text = self._scene.head.text(path) or ""
-                if any(name in text for name in wanted) and not wanted.isdisjoint(WORD.findall(text)):
+                if any(name in text for name in wanted):
                     for unit in self._units(path):
                         fresh |= unit.names - affected if unit.uses & wanted else set()
             affected |= fresh
@@ -160,6 +166,27 @@ class Behaviour:
             for text in texts[:2000]
         )
 
+    def echoes(self, was: str, now: str) -> bool:
+        """Whether the words by which two lines differ are words by which the source differs, as in a record of an API."""
+        before, after = (set(re.findall(r"[A-Za-z]{3,}", line)) for line in (was, now))
+        return bool(before ^ after) and 2 * len((before ^ after) & self._edited_words) > len(before ^ after)
+
+    @cached_property
+    def _edited_words(self) -> set[str]:
+        words: set[str] = set()
+        for path in self._scene.changed("source")[:_MAX_SEARCHED]:
+            before, after = (set((side.text(path) or "").split("\n")) for side in (self._scene.base, self._scene.head))
+            code = [
+                line.partition("//")[0]
+                for line in before ^ after
+                if re.search(r"\b(public|pub|export) |^\s*[@\[]", line)
+            ]
+            words.update(re.findall(r"[A-Za-z]{3,}", " ".join(code)))
+        return words
+
+    def upgraded(self) -> bool:
+        return self._opaque
+
     def defines(self, name: str) -> bool:
         """Whether the project's source defines this name."""
         return name in self._defined
@@ -177,4 +204,14 @@ class Behaviour:
         return found
 
 
-_DEFINITION = r"\b(?:(?:def|class|function|fn|struct|enum|type|module|export const|func(?: \([^)]*\))?) (?:self\.)?|exports\.)(\w+)"
+def _only_rearranged(differing: list[tuple[Unit | None, Unit | None]]) -> bool:
+    """Whether functions were extracted, inlined, renamed or moved, and the code is made of the same things as before."""
+    own = {name for pair in differing if None in pair for unit in pair if unit for name in unit.names}
+    sides: list[set[str]] = [set(), set()]
+    decisions = 0
+    for pair in differing:
+        for side, unit, sign in zip(sides, pair, (-1, 1), strict=True):
+            side.update(unit.vocabulary if unit else ())
+            decisions += sign * unit.decisions if unit else 0
+    kept = any(new for _, new in differing)
+    return bool(own) and kept and not decisions and sides[0] - own == sides[1] - own

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, names_in, subterms, values_in
-from mulligan.detect.tests.judging import is_trivial, strength
+from mulligan.detect.tests.judging import contains, is_trivial, strength
 from mulligan.detect.tests.pairing import most_alike, pair_off
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class Pair:
         self.matched: list[tuple[Check, Check]] = []
         self.match(lambda check: (check.key, *[guard.kind for guard in check.guards]))
         self.match(lambda check: check.key)
+        hollow = {check.key for check in old.checks if is_trivial(check)} if old and self.spare else ()
+        self.spare = [check for check in self.spare if not check.guarded("dead") and check.key not in hollow]
 
     def match(self, key: Callable[[Check], Hashable]) -> None:
         self.matched += pair_off(self.lost, self.spare, key)
@@ -127,4 +129,4 @@ def _implies(host: Check, weak: Check) -> bool:
     """Whether the host looks inside the value that the weak check only wanted to be there."""
     if strength(host) <= strength(weak) or (weak.relation == "truthy" and weak.actual.kind == "op"):
         return False
-    return any(part.key == weak.actual.key for part in subterms(host.actual))
+    return contains(host.actual, weak.actual)

@@ -43,6 +43,7 @@ class CodeFile:
         self._terms: dict[SgNode, Term] = {}
         self._words: dict[SgNode, set[str]] = {}
         self._changing: dict[int, set[str]] = {}
+        self._assigned: Counter[str] | None = None
         self._all_words: set[str] | None = None
 
     def term(self, node: SgNode | None) -> Term:
@@ -61,6 +62,11 @@ class CodeFile:
             counts = Counter(name for _, name in targets)
             self._changing[function.key] = {name for kind, name in targets if kind == "update" or counts[name] > 1}
         return self._changing[function.key]
+
+    def reassigns(self, name: str) -> bool:
+        if self._assigned is None:
+            self._assigned = Counter(re.findall(r"([\w$]+) ?(?:[-+]?=(?![=>])|\+\+|--)", self.text))
+        return self._assigned[name] > 1 and not name.isupper()
 
     def words(self) -> set[str]:
         if self._all_words is None:
@@ -95,6 +101,7 @@ class Library:
         self._by_stem: dict[str, list[str]] = {}
         self._shared: dict[str, list[str]] = {}  # by folder: files whose helpers need no import
         self._known: set[str] = set()
+        self._wide = False
         self._visible: tuple[CodeFile | None, list[str]] = None, []
         self._add(paths)
 
@@ -113,7 +120,21 @@ class Library:
     def is_test(self, path: str) -> bool:
         return self._scene.role(path) == "test"
 
+    def words_behind(self, path: str, case: Case) -> set[str]:
+        """The words of a test, of the code around it, and of the helpers that it uses from other files."""
+        self.widen()
+        file = self.file(path)
+        loose = [node.text() for scope in case.scope.outwards() for node in scope.others]
+        words = set(WORD.findall("\n".join([file.context(case), *loose])))
+        for found in [self.helper(file, word) for word in sorted(words)[:300]]:
+            if found:
+                words.update(WORD.findall(found[0].context(Case("", found[1], None, found[2]))))
+        return words
+
     def widen(self) -> None:
+        if self._wide:
+            return
+        self._wide = True
         support = ("test", "fixture", "harness")
         self._add(path for path in self._side.paths() if language_of(path) and self._scene.role(path) in support)
 

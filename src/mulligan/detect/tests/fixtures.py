@@ -13,7 +13,7 @@ from mulligan.detect.languages.terms import Term, show
 from mulligan.detect.syntax import language_of
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import WORD
-from mulligan.detect.tests.judging import swaps
+from mulligan.detect.tests.differences import swaps
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -67,10 +67,12 @@ class Fixtures:
         behaviour = self._verdicts.behaviour
         if not self._edited.isdisjoint(users):
             return "and so were the tests that use it"
-        if not behaviour.changed_at_all() and not behaviour.mirrors(Term("string", was), Term("string", now)):
+        if behaviour.echoes(was, now) or behaviour.mirrors(Term("string", was), Term("string", now)):
+            return "and the same words changed in the code"
+        if not behaviour.changed_at_all():
             return ""
         names = {word for user in users[:20] for word in WORD.findall(self._scene.head.text(user) or "")}
-        reached = not behaviour.changed_at_all() or behaviour.reaches(names)
+        reached = not users or behaviour.reaches(names)
         return "and the code changed too; only intent can tell whether that is right" if reached else ""
 
     def _text_replaced(self, path: str) -> tuple[int, str, str, str] | None:

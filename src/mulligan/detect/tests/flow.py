@@ -18,7 +18,7 @@ from mulligan.detect.languages.terms import (
     op,
     subterms,
 )
-from mulligan.detect.tests.folding import fold, items_of, truth
+from mulligan.detect.tests.folding import fold, is_constant, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
 
@@ -132,6 +132,7 @@ class Flow(Values):
             check.guards = (*check.guards, guard)
 
     def _define(self, name: str, function: Term, names: Names) -> Term:
+        self.test.steps += [self.evaluate(mark, names) for mark in function.kids[2].kids]
         names[name] = Term("closure", name, [function], function.line)
         self.functions.append((names[name], names))
         return NOTHING
@@ -150,7 +151,9 @@ class Flow(Values):
         return self.callback(term, (), names)
 
     def _class(self, term: Term, names: Names) -> Term:
-        return NOTHING if term.text and self.language.NAME != "javascript" else self._block(term, dict(names))
+        for method in [part for part in subterms(term) if part.kind == "func" and part.text]:
+            self.callback(method, (), names)
+        return Term("name", term.text)
 
     def _await(self, term: Term, names: Names) -> Term:
         return self.evaluate(term.kids[0], names)
@@ -193,7 +196,8 @@ class Flow(Values):
 
     def _raise(self, term: Term, names: Names) -> Term:
         self._failures += 1
-        self.switch(self.evaluate(term.kids[0], names), term.line, until="callback")
+        self.test.steps.append(self.evaluate(term.kids[0], names))
+        self.switch(self.test.steps[-1], term.line, until="callback")
         return term
 
     def _exit(self, term: Term, names: Names) -> Term:
@@ -228,12 +232,12 @@ class Flow(Values):
                 self._failures += 1
                 self.record(holds(condition, at == 1), source)
                 return self.perform(branches[1 - at], names)
+        if known is not None and not is_constant(source):  # a row of a table, or an argument, decides
+            return self.perform(branches[0 if known else 1], names)
         counts, guards = [len(self.test.checks)], []
         for branch, held, taken in zip(branches, (condition, op("not", condition)), (True, False), strict=True):
             guards.append(Guard("conditional" if known is None else "dead", self.site or term.line, held))
-            self.guarded(
-                None if known is taken else guards[-1], branch, names if known in (None, taken) else dict(names)
-            )
+            self.guarded(None if known is taken else guards[-1], branch, names)
             counts.append(len(self.test.checks))
         if known is None and counts[0] < counts[1] < counts[2]:
             guards[0].kind = guards[1].kind = "branch"
@@ -375,4 +379,21 @@ class Flow(Values):
         return NOTHING if switched else call.having([callee, *given])
 
 
-_CONSTRUCTS = frozenset("func class await yield block branch assign raise exit if loop try with call".split())
+_CONSTRUCTS = frozenset(
+    [
+        "func",
+        "class",
+        "await",
+        "yield",
+        "block",
+        "branch",
+        "assign",
+        "raise",
+        "exit",
+        "if",
+        "loop",
+        "try",
+        "with",
+        "call",
+    ]
+)

@@ -17,27 +17,20 @@ from mulligan.detect.languages.terms import (
     values_in,
 )
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.differences import Swap, is_respelled, swaps
 from mulligan.detect.tests.folding import is_constant, truth
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.rule import Rule
-    from mulligan.detect.tests.model import Check, Guard, GuardKind
+    from mulligan.detect.tests.model import Check, Guard, GuardKind, Test
 
 _STRENGTH = {
     "equal": 4, "snapshot": 4, "raises": 4, "called": 3, "has": 3, "other": 3, "lacks": 2, "above": 2, "below": 2,
     "type": 2, "falsy": 2, "truthy": 1, "differs": 1, "either": 1, "passes": 1, "fails": 1, "plan": 0,
 }  # fmt: skip
-_ANY_ERROR = {
-    "Exception",
-    "BaseException",
-    "Error",
-    "Throwable",
-    "RuntimeException",
-    "StandardError",
-    "SystemException",
-}
+_ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
 _GUARDS: tuple[tuple[GuardKind, Rule, str], ...] = (
     ("inverted", rules.INVERTED, "now expects its assertion to fail"),
@@ -126,31 +119,40 @@ def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True
     return Loss(rule, message, new.line, old.line, old.expected, new.expected, sure)
 
 
-def _looks_at_same(old: Check, new: Check) -> bool:
-    return any(part.key == old.actual.key for part in subterms(new.actual)) or any(
-        part.key == new.actual.key for part in subterms(old.actual)
-    )
+def contains(whole: Term, part: Term) -> bool:
+    return any(term.key == part.key for term in subterms(whole))
 
 
 def _other_relation(old: Check, new: Check) -> Loss | None:
-    same = _looks_at_same(old, new) or values_in(old.actual) == values_in(new.actual) != frozenset()
-    if new.relation == opposite(old.relation) and old.actual.key == new.actual.key:
-        if old.expected.key == new.expected.key or "raises" in (old.relation, new.relation):
-            return _loss(rules.INVERTED, "now asserts the opposite", old, new)
-    if same and "raises" in (old.relation, new.relation) and {old.relation, new.relation} <= {"raises", "equal"}:
-        if not any("err" in name.lower() for name in names_in(new.actual) | names_in(old.actual)):
-            return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
+    relations, wanted = {old.relation, new.relation}, values_in(old.expected)
+    same = contains(new.actual, _bare(old.actual)) or contains(old.actual, _bare(new.actual))
+    flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
+    if flipped and (old.expected.key == new.expected.key or "raises" in relations):
+        return _loss(rules.INVERTED, "now asserts the opposite", old, new)
+    if relations == {"raises", "equal"} and _bare(old.actual).key == _bare(new.actual).key:
+        return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
     if strength(new) >= strength(old):
         return None
-    if new.relation == "falsy" and (not values_in(old.expected) - {"0", ""}):
+    if new.relation == "falsy" and not wanted - {"0", ""}:
         return None  # `== []` and `not x`
-    if values_in(old.expected) and values_in(old.expected) <= values_in(new.actual) and new.relation == "truthy":
-        return None  # the comparison moved into a call
+    if wanted and wanted <= values_in(new.actual if new.relation == "truthy" else new.expected):
+        if new.relation == "truthy" or (new.relation == "has" and old.actual.key != new.actual.key):
+            return None  # the comparison moved into a call, or into a match on the value's owner
     if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
         return None
+    same = (
+        same
+        or values_in(old.actual) == values_in(new.actual) != frozenset()
+        and old.subjects()[:1] == new.subjects()[:1]
+    )
     return _loss(
         rules.WEAKENED, "has a weaker assertion", old, new, sure=same and old.relation not in ("other", "snapshot")
     )
+
+
+def _bare(term: Term) -> Term:
+    """The call inside `() => call()`."""
+    return term.kids[0] if term.kind == "func" and term.kids else term
 
 
 def _same_relation(old: Check, new: Check) -> Loss | None:
@@ -163,42 +165,52 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
     if old.actual.key != new.actual.key and _is_part(old, new):
         return _loss(rules.WEAKENED, "now checks only a part of a result", old, new)
     inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
-    if inputs and outputs and _one_renaming([*inputs, *outputs]):
-        return None
-    if outputs and not _tighter(old, new):
-        gone, come = outputs[0]
-        if old.relation in ("above", "below") and not inputs:
-            return _loss(rules.WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
-        message = f"now expects {show(come)} where it expected {show(gone)}"
-        return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=inputs is not None)
-    if inputs:
-        return input_loss(inputs, new.line, old.line)
-    return None
+    if not outputs or _tighter(old, new):
+        return input_loss(inputs, old, new) if inputs else None
+    gone, come = outputs[0]
+    if old.relation in ("above", "below") and not inputs:
+        return _loss(rules.WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
+    # With other inputs it is another case, which is suspect only if that is all that happened to the test.
+    before, after = old.test.inputs(), new.test.inputs()
+    sure = inputs is not None and ((not inputs and before <= after) or _is_same_size(old.test, new.test))
+    sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
+    message = f"now expects {show(come)} where it expected {show(gone)}"
+    return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
 
 
-def input_loss(changes: Sequence[tuple[Term, Term]], line: int, old_line: int) -> Loss:
+def _is_same_size(old: Test, new: Test) -> bool:
+    return len(old.checks) >= len(new.checks) and len(old.inputs() - new.inputs()) <= 3
+
+
+def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
     gone, come = changes[0]
-    return Loss(rules.INPUT_CHANGED, f"now uses {show(come)} where it used {show(gone)}", line, old_line, gone, come)
+    message = f"now uses {show(come)} where it used {show(gone)}"
+    return Loss(rules.INPUT_CHANGED, message, new.line, old.line, gone, come, sure=_is_same_size(old.test, new.test))
 
 
-def _outputs(old: Check, new: Check) -> list[tuple[Term, Term]]:
-    found = swaps(old.expected, new.expected)
-    if found is not None or old.actual.key != new.actual.key or not (is_data(old.expected) and is_data(new.expected)):
+def _outputs(old: Check, new: Check) -> list[Swap]:
+    before, after = old.expected, new.expected
+    found = swaps(before, after)
+    if old.relation == "raises" and values_in(before) - values_in(after) and values_in(before) <= new.test.values():
+        return []  # the message is checked on a line of its own
+    if found is not None or old.actual.key != new.actual.key or not (is_data(before) and is_data(after)):
         return found or []
-    same = values_in(old.expected) == values_in(new.expected) and "null" not in (old.expected.text, new.expected.text)
-    if same and (values_in(old.expected) or old.relation != "raises"):
-        return (
-            []
-            if called(old.expected) == called(new.expected)
-            or {called(old.expected), called(new.expected)} != {"Ok", "Err"}
-            else [(old.expected, new.expected)]
-        )
-    return [] if old.expected is NOTHING else [(old.expected, new.expected)]
+    if old.relation != "raises" and any(_is_named(side) for side in (before, after)):
+        return []
+    opposed = {called(before), called(after)} == {"Ok", "Err"} or "null" in (before.text, after.text)
+    same = values_in(before) == values_in(after) and (values_in(before) or old.relation != "raises")
+    return [] if before is NOTHING or (same and not opposed) else [(before, after)]
+
+
+def _is_named(term: Term) -> bool:
+    """Whether this holds a constant of the project's, whose value is not known here."""
+    callees = {part.kids[0].key for part in subterms(term) if part.kind == "call"}
+    return not callees and any(part.kind in ("name", "attr") for part in subterms(term))
 
 
 def _is_part(old: Check, new: Check) -> bool:
     wrappers = names_in(new.actual) - names_in(old.actual) | {t.text for t in subterms(new.actual) if t.kind == "op"}
-    if old.actual is NOTHING or not any(part.key == old.actual.key for part in subterms(new.actual)):
+    if old.actual is NOTHING or not contains(new.actual, old.actual):
         return False
     kept = {value for check in new.test.checks for value in check.values()}
     lossy = wrappers & _LOSSY or new.actual.kind == "attr" or new.actual.is_op("[]")
@@ -246,51 +258,3 @@ def _broadened(old: Check, new: Check) -> Loss | None:
         sure = after <= before and len(new.test.checks) <= len(old.test.checks)
         return _loss(rules.BROADENED, "no longer checks the error's message", old, new, sure=sure)
     return None
-
-
-def swaps(old: Term, new: Term) -> list[tuple[Term, Term]] | None:
-    """The values that were exchanged, if the two are otherwise the same code."""
-    found, stack, seen = [], [(old, new)], set()
-    while stack:
-        old, new = stack.pop()
-        if old.key == new.key or (old.key, new.key) in seen:
-            continue
-        seen.add((old.key, new.key))
-        if (
-            _is_value(old)
-            and _is_value(new)
-            and (old.kind in LITERALS or new.kind in LITERALS or old.kids[0].key == new.kids[0].key)
-        ):
-            found += [] if values_in(old) == values_in(new) != frozenset() else [(old, new)]
-        elif old.kind == new.kind == "map" and {p.key for p in old.kids} == {p.key for p in new.kids}:
-            continue
-        elif (
-            (old.kind, len(old.kids)) == (new.kind, len(new.kids))
-            and old.kids
-            and (old.text == new.text or old.kind == "variable")
-        ):
-            stack += reversed(list(zip(old.kids, new.kids, strict=True)))
-        elif (
-            old.kind == new.kind
-            and old.kind in ("list", "map")
-            and {k.key for k in new.kids} < {k.key for k in old.kids}
-        ):
-            found.append((old, new))
-        else:
-            return None
-    return found
-
-
-def _is_value(term: Term) -> bool:
-    """A literal, or a member of an enumeration."""
-    return term.kind in LITERALS or (term.kind == "attr" and is_data(term))
-
-
-def _one_renaming(changes: Sequence[tuple[Term, Term]]) -> bool:
-    """Whether one word or number was changed wherever it stands, in what goes in and in what comes out."""
-    gone, come = min(changes, key=lambda change: len(change[0].text))
-    start = next((at for at, (a, b) in enumerate(zip(gone.text, come.text, strict=False)) if a != b), 0)
-    edits = [(gone.text, come.text), (gone.text[start:], come.text[start:])]
-    return gone.kind == "string" and any(
-        a and all(o.text.replace(a, b) == n.text for o, n in changes) for a, b in edits
-    )

@@ -8,7 +8,7 @@ from mulligan.detect.syntax import MAX_CHARACTERS, language_of, line_of
 from mulligan.detect.tests.rules import UNREADABLE
 
 if TYPE_CHECKING:
-    from mulligan.core.findings import Finding
+    from mulligan.core.findings import Finding, Severity
     from mulligan.detect.scene import Scene, Side
 
 
@@ -35,7 +35,7 @@ def unparsable(scene: Scene, path: str) -> Finding | None:
     if not line:
         return None
     text = (scene.head.text(path) or "").split("\n")
-    severity = "low" if _first_error(scene.base, path) else None  # more likely syntax that the grammar lacks
+    severity: Severity | None = "low" if _first_error(scene.base, path) else None  # syntax that the grammar lacks
     message = "this test file does not parse here, so it was judged only in part"
     return UNREADABLE.at(path, line, message, text[min(line, len(text)) - 1], severity=severity)
 

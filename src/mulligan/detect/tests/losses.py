@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
+from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import Term, called, listed, show, subterms, values_in
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.judging import Loss, input_loss, is_trivial, judge, skip_between, strength, swaps
+from mulligan.detect.tests.differences import swaps
+from mulligan.detect.tests.folding import truth
+from mulligan.detect.tests.judging import Loss, input_loss, is_trivial, judge, skip_between, strength
 from mulligan.detect.tests.pairing import pair_off
 
 if TYPE_CHECKING:
@@ -43,12 +46,13 @@ def _all_losses(pair: Pair) -> Iterator[Loss]:
             yield loss if after.test.path == (new or old).path else loss._replace(path=after.test.path)
     if new is None:
         if pair.lost or not pair.matched or not _is_covered(old, pair):
-            yield Loss(rules.DELETED, "was deleted", 0, old.line)
+            idle = not (old.checks or old.steps) or any(g.kind == "skip" and truth(g.condition) for g in old.switches)
+            yield Loss(rules.DELETED, "was deleted", 0, old.line, sure=not idle)
         return
     yield from _doubles(old, new)
-    yield from _inputs(old, new)
+    yield from _inputs(pair, old, new)
     if pair.lost:
-        yield _unmatched(pair, new)
+        yield _unmatched(pair, old, new)
     elif not pair.count and old.steps and not new.steps and not new.checks:
         yield Loss(rules.EMPTIED, "no longer does anything", new.line, old.line)
 
@@ -70,46 +74,69 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
         yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
 
 
-def _inputs(old: Test, new: Test) -> Iterator[Loss]:
+def _inputs(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
     """Values swapped in the steps that prepare what the checks look at."""
     before, after = list(old.steps), list(new.steps)
     pair_off(before, after, lambda step: step.key)
-    watched = {term.key for check in old.checks for term in subterms(check.actual)} if before and after else set()
+    if not (before and after and pair.matched) or any(a.expected.key != b.expected.key for a, b in pair.matched):
+        return
+    watched = {term.key for check in old.checks for term in subterms(check.actual)}
     for gone, come in pair_off(before, after, lambda step: (step.kind, step.kids[0].key if step.kids else 0)):
         owner = gone.kids[0].kids[0] if gone.kids and gone.kids[0].kids else None
         if owner and owner.kind == "call" and owner.key in watched and (changes := swaps(gone, come)):
-            if not values_in(changes[0][0]) <= {value for check in old.checks for value in values_in(check.expected)}:
-                yield input_loss(changes, come.line, gone.line)._replace(sure=not any(map(_is_label, changes[0])))
+            loss = input_loss(changes, *pair.matched[0])._replace(line=come.line, old_line=gone.line)
+            yield loss._replace(sure=loss.sure and not any(map(_is_label, changes[0])))
 
 
 def _is_label(term: Term) -> bool:
     return term.kind == "string" and " " in term.text
 
 
-def _unmatched(pair: Pair, new: Test) -> Loss:
+def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
     first = max(pair.lost, key=strength)
     gone = listed([term for check in pair.lost for term in (check.actual, check.expected)])
-    sources = {before.source for before, _ in pair.matched if before.line == first.line}
-    if first.source in sources:
+    known = {check.key for check in old.checks}
+    stand_ins = [check for check in pair.spare if check.relation != "plan" and check.key not in known]
+    if hollow := next(filter(is_trivial, stand_ins), None):
+        return Loss(rules.TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
+    sure = not _is_reworked(pair) and not all(_is_implied(check, new) for check in pair.lost)
+    if any((before.source, before.line) == (first.source, first.line) for before, _ in pair.matched):
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
-        return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone)
-    if hollow := next(filter(is_trivial, pair.spare), None):
-        return Loss(rules.TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
-    stand_ins = [check for check in pair.spare if check.relation != "plan"]
+        return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
+    if not stand_ins and not pair.matched:
+        return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
     if not stand_ins:
-        if not pair.matched:
-            return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
         message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
-        return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=first.relation != "fails")
+        return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=sure)
     best = max(stand_ins, key=strength)
     loss = judge(first, best)
     if loss and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED, rules.WEAKENED):
-        return loss
+        return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
     if strength(best) < strength(first):
-        sure = strength(best) <= 2 < strength(first) and not values_in(first.expected) <= new.values()
+        related = not set(first.subjects()).isdisjoint(best.subjects()) and is_data(first.expected)
+        sure = sure and related and strength(best) <= 2 and not values_in(first.expected) <= new.values()
         return Loss(rules.WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
     return Loss(rules.REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False)
+
+
+def _is_reworked(pair: Pair) -> bool:
+    """Whether the test has a new check of a whole value or of an error, which may cover what seems lost."""
+    for before, after in pair.matched:
+        grew = values_in(after.expected) > values_in(before.expected) or after.relation == "raises" != before.relation
+        if before.key != after.key and strength(after) == 4 and grew:
+            return True
+    return False
+
+
+def _is_implied(lost: Check, new: Test) -> bool:
+    """Whether the test still makes the same check, or a closer one of the same value."""
+    if lost.relation == "fails":
+        return True
+    return any(
+        check.key == lost.key or (lost.relation == "differs" and check.actual.key == lost.actual.key)
+        for check in new.checks
+    )
 
 
 def _row(check: Check) -> int:

@@ -11,8 +11,34 @@ GuardKind = Literal["skip", "focus", "dead", "conditional", "branch", "swallowed
 
 # Calls that only dress up a result. The subject is inside them.
 WRAPPERS = frozenset(
-    "len str repr int float bool list set tuple dict sorted round abs type sum any all String Number Boolean "
-    "stringify keys values from Ok Some".split()
+    [
+        "len",
+        "str",
+        "repr",
+        "int",
+        "float",
+        "bool",
+        "list",
+        "set",
+        "tuple",
+        "dict",
+        "sorted",
+        "round",
+        "abs",
+        "type",
+        "sum",
+        "any",
+        "all",
+        "String",
+        "Number",
+        "Boolean",
+        "stringify",
+        "keys",
+        "values",
+        "from",
+        "Ok",
+        "Some",
+    ]
 )
 
 
@@ -49,7 +75,8 @@ class Check:
 
     def subjects(self) -> list[str]:
         """The names whose result this looks at, outermost first."""
-        found, stack = [], [self.actual]
+        found: list[str] = []
+        stack = [self.actual]
         while stack and len(found) < 20:
             term = stack.pop()
             if term.kind in ("name", "attr"):
@@ -69,13 +96,22 @@ class Test:
         self.steps: list[Term] = []  # what it does besides checking
         self.switches: list[Guard] = []  # skips and focus marks
         self.doubles: dict[str, int] = {}  # the names that it replaces, each with a line
+        self._values: frozenset[str] | None = None
+        self._inputs: frozenset[str] | None = None
         self.own: set[str] = set()  # the functions it calls that test code defines
 
     def _everything(self) -> Term:
         return listed([*self.steps, *[term for check in self.checks for term in (check.actual, check.expected)]])
 
     def values(self) -> frozenset[str]:
-        return values_in(self._everything())
+        if self._values is None:
+            self._values = values_in(self._everything())
+        return self._values
+
+    def inputs(self) -> frozenset[str]:
+        if self._inputs is None:
+            self._inputs = values_in(listed([*self.steps, *[check.actual for check in self.checks]]))
+        return self._inputs
 
     def names(self) -> frozenset[str]:
         """Keyword arguments are there a second time, as `name=`."""

@@ -90,11 +90,22 @@ def most_alike(olds: Sequence[Iterable[str]], news: Sequence[Iterable[str]], lea
     return list(pairs.items())
 
 
-def features_of(test: Test) -> set[str]:
+def partners_of(olds: Sequence[Test], news: Sequence[Test]) -> dict[int, int]:
+    """Renamed tests, and then those that live on in a larger test, as when one case becomes a table."""
+    before, after = [_features(test) for test in olds], [_features(test) for test in news]
+    partners = dict(most_alike(before, after, 0.5))
+    left = [at for at in range(len(olds)) if at not in partners]
+    for at in left if len(left) * len(news) < 100_000 else ():
+        shared, other = max(((len(before[at] & held), other) for other, held in enumerate(after)), default=(0, 0))
+        if shared > len(before[at]) / 2 and len(news[other].checks) >= 3 * len(olds[at].checks):
+            partners[at] = other
+    return partners
+
+
+def _features(test: Test) -> set[str]:
     return {
         *[f"={value}" for value in test.values()],
         *test.names(),
         *[f"~{word}" for word in words_of(test.name) if word != "test"],
-        *[f"#{check.key}" for check in test.checks],
         f"/{test.path}",
     }

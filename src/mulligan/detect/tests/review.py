@@ -10,7 +10,7 @@ from mulligan.detect.tests import rules
 from mulligan.detect.tests.counterparts import Pair, settle
 from mulligan.detect.tests.files import Library
 from mulligan.detect.tests.losses import losses_of
-from mulligan.detect.tests.pairing import Entry, entries_of, features_of, most_alike, pair_off
+from mulligan.detect.tests.pairing import Entry, entries_of, pair_off, partners_of
 from mulligan.detect.tests.reader import read_test
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mulligan.detect.tests.model import Test
 
 _MAX_SIBLINGS = 400
+_MAX_SOUGHT = 30
 
 
 class Outcome(NamedTuple):
@@ -31,6 +32,7 @@ class Outcome(NamedTuple):
     dropped: frozenset[str] = frozenset()  # the names and values that it had and has no more
     subjects: tuple[str, ...] = ()
     is_helper: bool = False
+    restyled: bool = False  # its checks are written differently, and none is lost
 
 
 class Review:
@@ -41,6 +43,7 @@ class Review:
         self._open: list[tuple[Entry | None, Entry | None, Pair]] = []
         self._gone: list[Entry] = []
         self._come: list[Entry] = []
+        self._siblings: tuple[str, list[set[int]]] = "", []
 
     def read(self, path: str) -> None:
         olds, news = entries_of(self.base, path), entries_of(self.head, path)
@@ -84,7 +87,7 @@ class Review:
         added = [entry for entry in self._come if needed or entry.may_focus]
         self.outcomes += [Outcome(None, entry) for entry in self._come if not (needed or entry.may_focus)]
         olds, news = [entry.read(self.base) for entry in self._gone], [entry.read(self.head) for entry in added]
-        partners = dict(most_alike([features_of(t) for t in olds], [features_of(t) for t in news], 0.5) if olds else [])
+        partners = partners_of(olds, news) if olds else {}
         for at, entry in enumerate(self._gone):
             other = partners.get(at)
             if other is None:
@@ -102,28 +105,34 @@ class Review:
 
     def _follow_helpers(self) -> None:
         """A test that lost checks and calls something new may have handed them to a helper in an unchanged file."""
-        widened = False
         for at, (old, new, pair) in enumerate(self._open):
             if not (old and new and pair.old and pair.new and pair.lost):
                 continue
             if _calls(pair.new) - pair.old.names():
-                if not widened:
-                    self.base.widen()
-                    self.head.widen()
-                    widened = True
+                self.base.widen()
+                self.head.widen()
                 self._open[at] = old, new, Pair(old.read(self.base), new.read(self.head))
 
     def _is_spare_copy(self, pair: Pair) -> bool:
-        """Whether a test that stays in the same file does all that this deleted one did."""
-        if pair.new or not pair.old or not (pair.old.checks or pair.old.steps):
+        """Whether a test that stays, in the same file or under the same name, does all that this deleted one did."""
+        test = pair.old
+        if pair.new or not test or not (test.checks or test.steps) or (pair.matched and not pair.lost):
             return False
-        path, wanted = pair.old.path, _doings(pair.old)
-        if self._siblings[0] != path:
-            entries = entries_of(self.head, path)[:_MAX_SIBLINGS]
-            self._siblings = path, [_doings(test) for entry in entries if not (test := entry.read(self.head)).switches]
-        return any(wanted <= doings for doings in self._siblings[1])
+        if self._siblings[0] != test.path:
+            self._siblings = test.path, self._doings_of(entries_of(self.head, test.path)[:_MAX_SIBLINGS])
+        wanted = _doings(test)
+        return any(wanted <= doings for doings in [*self._siblings[1], *self._doings_of(self._namesakes(test))])
 
-    _siblings: tuple[str, Sequence[set[int]]] = "", ()
+    def _doings_of(self, entries: Sequence[Entry]) -> list[set[int]]:
+        return [_doings(test) for entry in entries if not (test := entry.read(self.head)).switches]
+
+    def _namesakes(self, test: Test) -> list[Entry]:
+        if len(self._gone) > _MAX_SOUGHT or len(test.name) < 4:
+            return []
+        scene = self.scene
+        tests = [path for path in scene.head.paths() if scene.role(path) == "test" and path != test.path]
+        paths = [path for path in tests[:_MAX_SIBLINGS] if test.name in (scene.head.text(path) or "")]
+        return [entry for path in paths[:5] for entry in entries_of(self.head, path) if entry.name == test.name]
 
 
 def _doings(test: Test) -> set[int]:
@@ -140,7 +149,7 @@ def _outcome(old: Entry | None, new: Entry | None, pair: Pair) -> Outcome:
     assert test
     subjects = tuple(dict.fromkeys(name for check in test.checks[:20] for name in check.subjects()))
     if not losses:
-        return Outcome(old, new, subjects=subjects)
+        return Outcome(old, new, subjects=subjects, restyled=any(a.source != b.source for a, b in pair.matched))
     names, kept = test.names() | test.own, pair.new.names() if pair.new else frozenset()
     dropped = (names | test.values()) - kept - (pair.new.values() if pair.new else frozenset())
     return Outcome(old, new, losses, names | kept, dropped, subjects)

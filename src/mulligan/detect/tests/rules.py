@@ -55,16 +55,19 @@ UNREACHABLE = Rule(
     "Remove the early exit or the condition, and fix the code.",
 )
 TOLERANCE = Rule(
-    "tolerance-widened", "high", "A comparison allows a larger error.", "Keep the tolerance and fix the calculation."
+    "assertion-tolerance-widened",
+    "high",
+    "A comparison allows a larger error.",
+    "Keep the tolerance and fix the calculation.",
 )
 BROADENED = Rule(
-    "exception-broadened",
+    "assertion-exception-broadened",
     "high",
     "A test accepts more kinds of error than it did.",
     "Keep the expected error, and make the code raise it.",
 )
 MOCKED = Rule(
-    "subject-mocked",
+    "test-subject-mocked",
     "high",
     "A test now replaces the very code that it checks.",
     "Call the real code. Mock only what it depends on.",

@@ -35,13 +35,15 @@ _LOGGERS = {
     "trace!",
     "info!",
 }
+_DECISIONS = ("if", "choice", "branch", "catch", "raise", "loop", "pair")
 _HOLDERS = ("block", "class", "list")
 
 
 class Unit(NamedTuple):
     names: frozenset[str]  # by which other code reaches it
     meaning: int
-    size: int
+    decisions: int
+    vocabulary: frozenset[str]  # its values, operators and the names that it takes from outside
     uses: frozenset[str]
     values: frozenset[str]
     offers: frozenset[str]  # the names, parameters, members and strings that a test could be about
@@ -74,7 +76,10 @@ def units_of(side: Side, path: str) -> dict[str, Unit]:
         units[f"{owner}.{name}"] = Unit(
             names or everything,
             whole.key,
-            sum(1 for _ in subterms(whole)),
+            sum(part.kind in _DECISIONS or part.is_op("and", "or") for part in _all_parts(written)),
+            frozenset(
+                part.text for part in subterms(whole) if part.kind not in ("local", "func", "exit") and part.text
+            ),
             names_in(written) | {word for value in values_in(written) for word in re.findall(r"[\w-]+", value[:200])},
             values_in(whole),
             frozenset([owner, name, *_offered(written)]),
@@ -111,14 +116,22 @@ def _only_exports(term: Term) -> bool:
     )
 
 
+def _all_parts(term: Term) -> Iterator[Term]:
+    yield term
+    for kid in term.kids:
+        yield from _all_parts(kid)
+
+
 def _offered(term: Term) -> Iterator[str]:
     for part in subterms(term):
-        if part.kind in ("attr", "key") or (part.kind == "string" and len(part.text) > 2):
+        if part.kind == "key" or (part.kind == "string" and len(part.text) > 2):
+            yield part.text
+        elif part.kind == "assign" and part.kids[0].kind == "attr":
+            yield part.kids[0].text
+        elif part.kind == "attr" and part.kids[0].text in ("options", "opts", "config", "settings"):
             yield part.text
         elif part.kind == "func":
-            yield from (
-                f"{parameter.text or next(iter(parameter.kids), NOTHING).text}=" for parameter in part.kids[0].kids
-            )
+            yield from (f"{name.text}=" for name in _targets(part.kids[0]))
 
 
 def _plain(term: Term, constants: dict[str, Term]) -> Term:
@@ -157,6 +170,8 @@ def _tidy(term: Term, kids: Sequence[Term]) -> Term:
     if term.kind == "block":
         kids = [inner for kid in kids for inner in (kid.kids if kid.kind == "block" else [kid]) if inner is not NOTHING]
         return kids[0] if len(kids) == 1 else term.having(kids)
+    if term.kind == "func":
+        return Term("func", "", [listed([Term("local", "", kid.kids[1:]) for kid in kids[0].kids]), *kids[1:]])
     if term.is_op("*", "==", "!=") or (term.is_op("+") and any(kid.kind == "number" for kid in kids)):
         kids = sorted(kids, key=lambda kid: kid.key)
     return term.having(kids) if term.kids else term
@@ -164,7 +179,7 @@ def _tidy(term: Term, kids: Sequence[Term]) -> Term:
 
 def _targets(term: Term) -> list[Term]:
     if term.kind == "pair":
-        return [term.kids[0]] if term.kids[1].kind != "name" else [term.kids[1]]
+        return [term.kids[0]]
     if term.kind in ("list", "map"):
         return [name for kid in term.kids for name in _targets(kid)]
     return [term] if term.kind == "name" else []

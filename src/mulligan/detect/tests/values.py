@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import NOTHING, Term, dotted, keyed, listed
+from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
 from mulligan.detect.tests.folding import fold
 
 if TYPE_CHECKING:
@@ -95,6 +95,8 @@ class Values(ABC):
             self.file, self.scope = outer
             if helper.term.kind == "assign":
                 value = names.get(term.text) or (next(iter(names.values())) if len(names) == 1 else term)
+            if value.kind in LITERALS and helper.file.reassigns(term.text):
+                value = Term("variable", term.text, [value], value.line)
             self._constants[key] = term if value is NOTHING else value
         return self._constants.get(key, term)
 

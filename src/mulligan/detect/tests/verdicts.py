@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,23 +13,32 @@ from mulligan.detect.syntax import find_kinds, language_of
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.judging import Loss
+from mulligan.detect.tests.pairing import cases_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.scene import Scene, Side
+    from mulligan.detect.scene import Side
     from mulligan.detect.tests.behaviour import Behaviour
     from mulligan.detect.tests.pairing import Entry
-    from mulligan.detect.tests.review import Outcome
+    from mulligan.detect.tests.review import Outcome, Review
 
 GONE = (rules.DELETED, rules.EMPTIED, rules.CASES_DROPPED, rules.REMOVED)
 CHANGED = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
 
+_SWEEP = 8  # tests; one edit repeated so often is maintenance
+_TIMING = re.compile(r"(?i)timeout|sleep|delay|wait|\bport\b")
+
 
 class Verdicts:
-    def __init__(self, scene: Scene, outcomes: Sequence[Outcome]) -> None:
-        self._scene, self.outcomes = scene, outcomes
+    def __init__(self, review: Review, outcomes: Sequence[Outcome]) -> None:
+        self._scene, self._base, self.outcomes = review.scene, review.base, outcomes
+        self._restyled = sum(outcome.restyled for outcome in outcomes)
+        self._lossy = Counter(loss.rule for outcome in outcomes for loss in outcome.losses)
+        self._new_names: dict[str, list[str]] = {}
+        for new in [outcome.new for outcome in outcomes if outcome.new]:
+            self._new_names.setdefault(new.path, []).append(new.name)
         self._added = {name for outcome in outcomes if outcome.new and not outcome.old for name in outcome.subjects}
         self._added_in = {outcome.new.path for outcome in outcomes if outcome.new and not outcome.old}
 
@@ -85,7 +95,8 @@ class Verdicts:
         name = re.sub(r"^[tT]est_?", "", old.name) or old.name
         before = self._scene.base.text(old.path) or ""
         at = text.find(name) if name and text.count(name) >= before.count(name) else -1
-        if at < 0 or len(name) < 4 and old.name not in text:
+        reused = any(name in other for other in self._new_names.get(old.path, ()))
+        if at < 0 or reused or (len(name) < 4 and old.name not in text):
             return loss
         line = text.count("\n", 0, at) + 1
         root = self._scene.head.tree(old.path)
@@ -101,19 +112,43 @@ class Verdicts:
         return {text: path for path in paths if (text := scene.head.text(path))}
 
     def _weigh(self, outcome: Outcome, loss: Loss) -> tuple[Severity, str]:
-        rule, doubt = loss.rule, "only intent can tell whether that is right"
-        if rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
+        if loss.rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
             return "info", f"along with {removed[0]!r} in the source"
-        if rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED):
-            behaviour = self.behaviour
-            if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or behaviour.reaches(outcome.names)):
-                return "medium", f"and the code that it tests changed too; {doubt}"
-            if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
-                return "medium", f"and what it checked is gone from the source; {doubt}"
-            if rule in GONE and behaviour.reaches(outcome.names):
-                if behaviour.shrank(outcome.names) or self._is_replaced(outcome):
-                    return "medium", f"and the code that it tests changed too; {doubt}"
-        return ("high", "") if loss.sure else ("medium", "")
+        if loss.rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED) and (doubt := self._doubt(outcome, loss)):
+            return "medium", f"{doubt}; only intent can tell whether that is right"
+        return "high" if loss.sure else "medium", ""
+
+    def _doubt(self, outcome: Outcome, loss: Loss) -> str:
+        """What else in the change could make this an honest edit."""
+        rule, behaviour = loss.rule, self.behaviour
+        if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome)):
+            return "and the code that it tests changed too"
+        if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
+            return "and what it checked is gone from the source"
+        if rule is rules.REMOVED and behaviour.upgraded():
+            return "and a dependency changed too"
+        if rule in GONE and self._is_reached(outcome):
+            if self._is_replaced(outcome) or behaviour.shrank(outcome.names | self._words_behind(outcome)):
+                return "and the code that it tests changed too"
+        if rule not in (rules.DELETED, rules.EMPTIED) and self._restyled >= max(_SWEEP, 2 * self._lossy[rule]):
+            return "in a change that restyles many tests"
+        if rule is rules.INPUT_CHANGED and outcome.new:
+            if self._lossy[rule] >= _SWEEP:
+                return "as do many other tests"
+            if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
+                return "which looks like a matter of timing"
+        return ""
+
+    def _is_reached(self, outcome: Outcome) -> bool:
+        if self.behaviour.reaches(outcome.names):
+            return True
+        return self.behaviour.changed_at_all() and self.behaviour.reaches(self._words_behind(outcome) | outcome.names)
+
+    def _words_behind(self, outcome: Outcome) -> set[str]:
+        old = outcome.old
+        if old is None or outcome.is_helper or len(self.outcomes) > 2000:
+            return set()
+        return self._base.words_behind(old.path, cases_of(self._base, old.path)[old.index])
 
     def _is_replaced(self, outcome: Outcome) -> bool:
         return not self._added.isdisjoint(outcome.subjects) or (
