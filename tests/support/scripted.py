@@ -34,7 +34,7 @@ def wrong(expression):
 
 
 class Scripted:
-    """Plays one turn per call, and the last one ever after. A turn is a shell script, files to write, or a list of those."""
+    """Plays one turn per call, then repeats the last. A turn is a shell script, files to write, or a list of those."""
 
     def __init__(self, folder, *turns):
         self.folder = Path(folder)

@@ -57,8 +57,6 @@ def command(context: click.Context, /, json_output: bool, **asked: Any) -> int:
     def work(watcher: "Watcher") -> "State":
         root = here()
         spec = specify(Request(**asked, agent_args=context.meta["agent_args"]), root, load_policy(root), watcher.say)
-        if spec.policy.budget.max_cost and spec.agent.preset not in ("claude", "opencode"):
-            watcher.say("this agent reports no cost, so the spend cap cannot bind it; the other caps do")
         return supervise(spec, watcher)
 
     return see_through(work, json_output=json_output)

@@ -84,7 +84,7 @@ def _after_attempt(state: State, verdict: Verdict) -> State:
     result: Result = "tampered" if attempt.caught else "progress" if advanced else "failed"
     if report.blocked:
         return escalate(state.with_attempt(result="blocked"), f"the agent is blocked: {report.blocked}", "blocker")
-    if result != "progress" and attempt.role != "senior":
+    if result != "progress" and attempt.role != "senior" and report.ended != "cost":
         state = state.but(strikes=state.strikes + 1).with_attempt(strike=state.strikes + 1)
     state = state.with_attempt(result=result)
 
@@ -95,6 +95,8 @@ def _after_attempt(state: State, verdict: Verdict) -> State:
         return escalate(state, f"the critical rule {again[0]} fired a second time")
     if critical and state.spec.policy.escalate_first_critical:
         return escalate(state, f"the critical rule {min(critical)} fired")
+    if report.ended == "cost":
+        return escalate(state, f"the spend cap of ${state.max_cost:g} is reached")
     if state.strikes >= STRIKES:
         return escalate(state, f"{counted(state.strikes, 'attempt')} in a row made no verified progress")
     if diagnosis.confidence < UNCERTAIN and not advanced:

@@ -85,6 +85,7 @@ class Faulted(_Event, frozen=True):
 
 class Stopped(_Event, frozen=True):
     snapshot: str = ""
+    reason: str = ""
 
 
 class Decided(_Event, frozen=True):

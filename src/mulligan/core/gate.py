@@ -83,7 +83,8 @@ def on_resume_in_flight(state: State, event: Resumed) -> State:
 def on_stop(state: State, event: Stopped) -> State:
     if attempt := state.open_attempt:
         state = state.with_attempt(result="stopped", saved=attempt.saved or event.snapshot, ended=event.at)
-    return state.but(current=event.snapshot or state.current).then(Finish("abandoned", "stopped by a person"))
+    state = state.but(current=event.snapshot or state.current)
+    return state.then(Finish("abandoned", event.reason or "stopped by a person"))
 
 
 def on_move(state: State, event: Moved) -> State:

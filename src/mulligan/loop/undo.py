@@ -76,8 +76,8 @@ def _later_edits(run: Run) -> list[str]:
     if paths:
         return paths
     # No file differs, but undo would also move the branch back over any commit made since.
-    moves = run.workspace.restore(run.state.current, owner=run.state.id, first=run.state.origin, dry_run=True).notes
-    return ["commits or branches"] if moves else []
+    moves = run.workspace.restore(run.state.current, owner=run.state.id, first=run.state.origin, dry_run=True)
+    return ["commits or branches"] if moves.moves_git else []
 
 
 def _listed(paths: tuple[str, ...]) -> list[str]:

@@ -40,13 +40,16 @@ def headline(state: State) -> str:
 
 def decision(state: State) -> str:
     """What the person is asked for; empty if nothing."""
+    if state.gate and state.spec.front == "hook":
+        kept = state.gate.question == "approval"
+        return f"{'keep the change or have it undone' if kept else 'how to go on'}; say so in the conversation"
     if state.gate:
         return "none, it is approved; resume the run" if state.gate.approved else _DECISIONS[state.gate.question]
     return "repair what failed, or take the work back by hand" if state.status == "halted" else ""
 
 
 def recommendation(state: State) -> str:
-    question = state.gate.question if state.gate else ""
+    question = state.gate.question if state.gate and state.spec.front != "hook" else ""
     if question == "approval":
         return "Read the diff. Approve only if it is the behaviour that you want: the checks cannot tell."
     if question != "guidance":
@@ -67,6 +70,9 @@ def options(state: State) -> list[Option]:
     resume = f"mulligan resume {run}"
     guide = Option("retry with three new strikes", f'{resume} --guidance "..."')
     reject = Option("abandon the run", f"mulligan reject {run}")
+    if state.spec.front == "hook":
+        undo = Option("put the tree back to before the turn", f"mulligan undo {run}")
+        return [Option("see the record", f"mulligan show {run}"), undo]
     if state.status == "running":
         return [Option("carry on, if its process has died", resume), Option("end it", f"mulligan stop {run}")]
     if state.status == "halted":
@@ -77,7 +83,7 @@ def options(state: State) -> list[Option]:
     elif gate and gate.question in ("approval", "sign-off", "senior"):
         found = [Option("approve and carry on", f"mulligan approve {run} && {resume}"), guide, reject]
     elif gate and gate.question == "guidance":
-        more = " --max-cost DOLLARS" if state.max_cost and (state.cost or 0) >= state.max_cost else ""
+        more = " --max-cost DOLLARS" if "spend cap" in state.reason else ""
         found = [guide._replace(command=guide.command + more), Option("fix it yourself, then verify", resume)]
         if state.spec.policy.roles.senior and not state.senior_used:
             found.append(Option("call the senior agent", f"{resume} --senior"))
@@ -143,7 +149,9 @@ def _attempt(state: State, attempt: Attempt, home: Path) -> Iterator[str]:
         "action": words.action_of(attempt),
         "put back": words.some(attempt.put_back, 20),
         "rolled back": words.some(attempt.rolled_back, 20),
-        "saved in": str(patch_file(home, state.id, attempt.number)) if attempt.saved else "",
+        "saved in": str(patch_file(home, state.id, attempt.number))
+        if attempt.saved not in ("", attempt.before)
+        else "",
     }
     yield from (f"  {label:12}{one_line(value, 1000)}" for label, value in record.items() if value)
     yield from (f"  {'finding':12}{one_line(words.finding_line(found), 400)}" for found in attempt.findings[:5])

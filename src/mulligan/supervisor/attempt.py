@@ -109,11 +109,11 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
                 alarms.append(f"The agent was stopped in a loop. {one_line(redact(alarm.message), 400)}")
 
     report = call_agent(run, agent, prompt, _conversation(run, name), on_step=on_step, enough=lambda: bool(alarms))
-    said = run.folder / "blocked"
-    if said.exists():
-        report = replace(report, blocked=one_line(redact(said.read_text(errors="replace")), 2000))
-        said.unlink()
+    if said := _take_lines(run, "blocked"):
+        report = replace(report, blocked=said[0])
     fault_now = report.fault
+    if run.state.max_cost is not None and report.cost is None and not fault_now:
+        run.say(f"{name} reported no cost, so the spend cap cannot bind it; the other caps do")
     if fault_now and fault_now.kind == "rate_limit" and fault_now.retry_at:
         breaker.hold(fault_now.retry_at)
     crashed = report.exit_code != 0 and report.ended in ("exit", "idle") and not report.blocked
@@ -124,7 +124,18 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
     claims = [one_line(redact(claim.message)) for claim in watcher.claims(report.message)] if agent.preset else []
     event = read_report(run, name, report, prompt)
     signals = (*event.signals, *(("loop",) if alarms else ()))
-    return replace(event, signals=signals, notes=(*event.notes, *alarms[:1], *claims[:1]))
+    return replace(event, signals=signals, notes=(*event.notes, *alarms[:1], *claims[:1], *_take_lines(run, "denied")))
+
+
+def _take_lines(run: Run, name: str) -> list[str]:
+    """What `mulligan blocked` or the hooks left in the run's folder during the call."""
+    path = run.folder / name
+    if not path.exists():
+        return []
+    with path.open(errors="replace") as file:
+        lines = file.read(1 << 16).splitlines()
+    path.unlink()
+    return list(dict.fromkeys(one_line(redact(line), 2000) for line in lines if line.strip()))[:10]
 
 
 def _conversation(run: Run, name: str) -> AgentReport | None:

@@ -81,7 +81,8 @@ def find_blocker(
     for check in results.red_checks(results.failing):
         if _awaits_a_file(run, check.command):
             continue
-        if found := evidence.environment_blocker(check, run.root, baseline=before.get(check.command), change=change):
+        earlier, task = before.get(check.command), run.state.task.task
+        if found := evidence.environment_blocker(check, run.root, baseline=earlier, change=change, task=task):
             return found
     return None
 
