@@ -1,6 +1,7 @@
 """`mulligan memory`"""
 
 import json
+import sys
 import time
 from collections.abc import Iterable
 from itertools import islice
@@ -17,7 +18,7 @@ from mulligan.journal.memory_words import nearness, words_of
 
 _all = click.option("--all", "everywhere", is_flag=True, help="Every project, not only this one.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-_limit = click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, help="The most to show.")
+_limit = click.option("--limit", type=click.IntRange(1), default=50, metavar="N", help="The most to show (50).")
 
 
 @click.group(invoke_without_command=True)
@@ -121,7 +122,7 @@ def _scope(everywhere: bool) -> str | None:
 
 
 def _show(entries: Iterable[Entry], as_json: bool, limit: int, nothing: str) -> None:
-    shown = list(islice(entries, limit + 1))
+    shown = list(islice(entries, min(limit + 1, sys.maxsize)))
     if len(shown) > limit:
         shown.pop()
         click.echo(f"mulligan: showing the newest {limit}; raise --limit for more", err=True)
