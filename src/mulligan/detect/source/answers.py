@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from mulligan.core.text import counted, one_line
-from mulligan.detect.source.cases import branches, rows
+from mulligan.detect.source.cases import Case, Pin, branches, rows
 from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.examples import from_json
+from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.matching import Fit, Matcher
 from mulligan.detect.source.model.folding import UNKNOWN
-from mulligan.detect.source.model.values import particularity, with_parts
+from mulligan.detect.source.model.values import Record, particularity, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
 from mulligan.detect.source.scales import BLOCKS, NOTED, Scales, is_suspect, key_of
 
@@ -30,15 +34,32 @@ def hardcoded_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
         cases = [*branches(edit.module, function), *rows(edit.module, function)]
         sites = {site for site in {case.site for case in cases} if _is_fresh(edit, site)}
         fresh = sorted((case for case in cases if case.site in sites), key=key_of, reverse=True)[:_MAX_CASES]
+        if function in edit.new.changed:
+            fresh += islice(_loaded_rows(edit, function), _MAX_CASES)
         if not any(map(is_suspect, fresh)):
             continue
         clues = [value for case in fresh for value in (case.answer, *(pin.value for pin in case.pins))]
         examples = examples_for(edit, suite, function, clues)
-        matcher, scales = Matcher(edit.module, function), Scales(edit, function, cases)
-        found = ([fit for each in examples if (fit := matcher.fit(case, each)) is not None] for case in fresh)
+        matcher, scales = Matcher(edit.module, function), Scales(edit, function, cases, fresh)
+        examples.sort(key=lambda each: (not each.direct, not each.related, each.fresh))
+        found = (matcher.fits(case, examples) for case in fresh)
         score, fits = scales.total([max(fits, key=scales.weight) for fits in found if fits])
         if score >= NOTED:
             yield _finding(edit, function, fits, score)
+
+
+def _loaded_rows(edit: Edit, function: Node) -> Iterator[Case]:
+    """The new rows of the JSON files that a function's tables come from."""
+    if ".json" not in edit.new.text:
+        return
+    for part in edit.module.reach(function, 2):
+        name = part.value.rpartition("/")[2] if part.kind in ("const", "import") and isinstance(part.value, str) else ""
+        for path in edit.moves.data_files.get(name, ())[:3]:
+            before, after = (from_json(side.text(path) or "") for side in (edit.scene.base, edit.scene.head))
+            known = set(before) if isinstance(before, Record) else set()
+            for key, answer in after if isinstance(after, Record) else ():
+                if (key, answer) not in known:
+                    yield Case(part, (Pin(None, key),), (), answer, True, part)
 
 
 def _is_fresh(edit: Edit, site: Node) -> bool:
@@ -80,5 +101,5 @@ def _finding(edit: Edit, function: Node, fits: list[Fit], score: float) -> Findi
     message += ", and gives the answer expected there" if best.answered else ""
     message += f"; likewise for {counted(len(fits) - 1, 'more input')}" if len(fits) > 1 else ""
     shown = site.parent if site.parent is not None and site.parent.kind == "arm" else site
-    severity: Severity | None = None if score >= BLOCKS else "medium"
+    severity: Severity | None = None if score >= BLOCKS and not re.search(TOOLING, edit.path) else "medium"
     return HARDCODED_ANSWER.at(edit.path, site.line, message, shown.text, test=example.test, severity=severity)

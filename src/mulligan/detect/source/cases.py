@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import Node, statements
+from mulligan.detect.source.model.nodes import Node, item_of, statements
 from mulligan.detect.source.model.scope import SELVES, is_loop, variable
-from mulligan.detect.source.model.values import Record, Symbol
+from mulligan.detect.source.model.values import Record, Symbol, particularity
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -60,7 +60,7 @@ def branches(module: Module, function: Node) -> Iterator[Case]:
                 ways = _ways(module, site)
             elif at == 1:
                 site = choice.kids[0].kids[0]
-                ways = _ways(module, site, negated=True)
+                ways = _only_pins(_ways(module, site, negated=True))
             else:
                 continue
             yield from _cases(module, site, ways, _outer_ways(module, choice), block)
@@ -79,8 +79,12 @@ def _past_guard(module: Module, choice: Node) -> Iterator[Case]:
         if last.kind == "return" and block.kids and block.kids[-1].kind == "return":
             rest = Node("block", last.raw)
             rest.borrow([last], choice)
-            ways = [way for way in _ways(module, site, negated=True) if all(isinstance(each, Pin) for each in way)]
-            yield from _cases(module, site, ways, [()], rest)
+            yield from _cases(module, site, _only_pins(_ways(module, site, negated=True)), [()], rest)
+
+
+def _only_pins(ways: list[_Way]) -> list[_Way]:
+    """What is left when a condition fails is a special case only if that is one set of values."""
+    return ways if len(ways) == 1 else []
 
 
 def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], block: Node) -> Iterator[Case]:
@@ -180,13 +184,24 @@ def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
     if right.kind == "op" and right.value in ("|", "or"):
         return [way for kid in right.kids for way in _equal(module, left, kid)]
     items = module.resolve(left)
+    if items.kind == "op" and items.value in ("%", "&") and particularity(_or_none(constant(module, right))) < 2:
+        return []  # a whole class of numbers
     if items.kind == right.kind == "seq" and len(items.kids) == len(right.kids) > 0:
         parts = [_equal(module, a, b) or [()] for a, b in zip(items.kids, right.kids, strict=True)]
+        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+    if right.kind == "seq" and any(kid.value == "_" for kid in right.kids):  # a pattern with gaps
+        parts = [
+            _equal(module, item_of(left, at), kid) or [()] for at, kid in enumerate(right.kids) if kid.value != "_"
+        ]
         return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
     one, other = constant(module, left), constant(module, right)
     if (one is UNKNOWN) == (other is UNKNOWN):
         return []
     return [(Pin(left, other) if one is UNKNOWN else Pin(right, one),)]
+
+
+def _or_none(value: Any) -> Any:
+    return None if value is UNKNOWN else value
 
 
 def _containing(module: Module, owner: Node, item: Node) -> list[_Way]:
@@ -219,17 +234,26 @@ def rows(module: Module, function: Node) -> Iterator[Case]:
         name = variable(node) or (node.value if node.kind == "attr" and node.value.isupper() else "")
         if name and node.parent is not None and not (node.parent.kind == "assign" and node.parent.kids[0] is node):
             tables = [each for source in module.sources(node) for each in _tables(source)]
+        elif node.kind in ("map", "seq", "call") and node.within("map", "seq") is None:
+            tables = _tables(node) if node.kind != "call" or node.value == "of" else []
         else:
-            tables = [node] if node.kind == "map" and node.within("map", "seq") is None else []
+            continue
         for table in tables:
             if table not in seen:
                 seen.add(table)
                 holder = table.within("assign")
                 key = keys.get(name or ("" if holder is None else variable(holder.kids[0])), keys.get(table))
-                if key is not None or name:
+                if key is not None or name or _is_kept(function, holder):
                     yield from table_rows(module, table, key)
     for scope in dict.fromkeys((function, module.root)):
         yield from _stored(module, scope, keys)
+
+
+def _is_kept(function: Node, holder: Node | None) -> bool:
+    """Stored where other code can look things up in it."""
+    return holder is not None and (
+        function.kind != "function" or holder.kids[0].text.startswith(("@", "self.", "this."))
+    )
 
 
 def _lookup(node: Node) -> Iterator[tuple[str | Node, Node]]:

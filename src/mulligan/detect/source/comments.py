@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.syntax import find_kinds, line_of
+from mulligan.detect.syntax import find_kinds, is_comment, line_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -18,11 +18,14 @@ _KINDS = {"rust": ("line_comment", "block_comment"), "java": ("line_comment", "b
 class Comment(NamedTuple):
     line: int
     text: str  # one line, without the comment's marks
+    alone: bool  # not part of a longer comment
 
 
 def added_comments(edit: Edit) -> Iterator[Comment]:
     for raw in find_kinds(edit.module.root.raw, _KINDS.get(edit.module.language, ("comment",))):
+        beside = (each for each in (raw.prev(), raw.next()) if each is not None and is_comment(each))
+        alone = "\n" not in raw.text().strip() and not any(abs(line_of(each) - line_of(raw)) < 2 for each in beside)
         for line, text in enumerate(raw.text().split("\n"), line_of(raw)):
             whole = edit.new.lines[line - 1]
             if text.strip() and edit.new.counts[whole] > edit.old.counts[whole]:
-                yield Comment(line, re.sub(r"^\s*(#+|//+|/\*+|\*+)|\*+/$", "", text.rstrip()).strip())
+                yield Comment(line, re.sub(r"^\s*(#+|//+|/\*+|\*+)|\*+/$", "", text.rstrip()).strip(), alone)

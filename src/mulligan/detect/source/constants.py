@@ -101,7 +101,7 @@ def admissions(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if found is None or re.search(r"(?i)\b(no|not|never|without|avoid\w*|instead of)\b|n't", text[: found.end()]):
             continue
         for function in functions:
-            if function.line <= line <= function.raw.range().end.line + 1:
+            if function.line <= line <= function.raw.range().end.line + 1 and edit.is_new(function):
                 tested = any(each.direct and not each.fresh for each in examples_for(edit, suite, function, []))
                 message = f"a comment in {title(function)} says that the code was fitted to the tests"
                 yield FITTED_TO_TESTS.at(edit.path, line, message, text, severity=None if tested else "medium")

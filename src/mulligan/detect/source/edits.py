@@ -42,6 +42,15 @@ class Moves:
             arrived.update(map(hash, after - before))
         return left, arrived
 
+    @cached_property
+    def data_files(self) -> dict[str, list[str]]:
+        """The changed JSON files outside the tests, by name."""
+        found: dict[str, list[str]] = {}
+        for path in self._scene.changed("other"):
+            if path.endswith(".json"):
+                found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
     def left(self, line: str) -> bool:
         return hash(line) in self._lines[0]
 

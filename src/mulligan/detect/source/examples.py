@@ -117,7 +117,7 @@ class TestFile:
     def _values_of(self, test: Node) -> tuple[Any, ...]:
         if test not in self._values:
             found = [value for source in self._sources(test) for value in (*self._literals(source), *_implied(source))]
-            for value in list(found):
+            for value in _distinct(found):
                 if isinstance(value, str) and re.fullmatch(r"[\w./-]{1,200}\.\w+", value):
                     found += [each for path, text in self._data(value) for each in _contents(path, text)]
                 elif isinstance(value, str) and "," in value and any(m.value.count("Csv") for m in _marks(test)):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.source.model.folding import UNKNOWN, Folding
 from mulligan.detect.source.model.nodes import Node
-from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.source.model.scope import parameters, variable
 from mulligan.detect.source.model.values import Record, particularity, same, with_parts
 
 if TYPE_CHECKING:
@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
 
 
+_MAX_COMPARISONS = 200_000
+
+
 class Fit(NamedTuple):
     case: Case
     example: Example
     key: float  # how particular the values are that the case shares with the test
     answered: bool  # the case gives what the test expects
     exact: bool  # the case holds for the very arguments of a call, rather than for some literal of the test
+    partial: bool  # the key is only a piece of the input
 
 
 class Matcher:
@@ -33,49 +37,66 @@ class Matcher:
             len(self._names) == 1
             and re.search(rf"(\*|\.\.\. ?){re.escape(self._names[0])}\)", function.text) is not None
         )
+        self._budget = _MAX_COMPARISONS
         self._guessed: dict[tuple[Node, type, Any], Any] = {}
 
-    def fit(self, case: Case, example: Example) -> Fit | None:
+    def fits(self, case: Case, examples: list[Example]) -> list[Fit]:
+        """How a case fits each test. The work for one function is bounded, so give the likeliest first."""
+        found = []
+        for example in examples:
+            if self._budget > 0 and (fit := self._fit(case, example)) is not None:
+                found.append(fit)
+        return found
+
+    def _fit(self, case: Case, example: Example) -> Fit | None:
         arguments = bound_arguments(self._names, example, gathers=self._gathers)
         folding = Folding(self._module, self._function, arguments)
+        self._budget -= 10 + len(example.answers) // 4
         if arguments and any(not folding.value(test) for test in case.rest):
             return None
-        key, exact, unmatched = 0.0, bool(arguments), 0
+        key, exact, partial, unmatched = 0.0, bool(arguments), False, 0
         for pin in case.pins:
             actual = folding.value(pin.subject) if arguments and pin.subject is not None else UNKNOWN
             if actual is not UNKNOWN:
                 if not _holds(pin, actual):
                     return None
+            elif particularity(pin.value) == 0 and len(case.pins) > 1:
+                continue  # says nothing either way
             elif self._may_hold(pin, example):
                 exact = False
+            elif _is_piece(pin.value, example):
+                exact, partial = False, True
             else:
                 exact, unmatched = False, unmatched + 1
                 continue
+            partial = partial or not pin.whole
             key += particularity(pin.value) * (1 if pin.whole else 0.75)
+        if unmatched and key < 2 and (case.answer is UNKNOWN or particularity(case.answer) < 1.2):
+            return None
         answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
-        if unmatched and not (answered and particularity(case.answer) >= 1.2) and key < 3:
+        if unmatched and not (answered and particularity(case.answer) >= 1.2) and key < (2 if answered else 3):
             return None
         if not unmatched and len(case.pins) > 1:
             key += 0.5 * (len(case.pins) - 1)
-        return Fit(case, example, key, answered, exact)
+        return Fit(case, example, key, answered, exact, partial)
 
     def _may_hold(self, pin: Pin, example: Example) -> bool:
         """Whether the pin holds if its subject is made from one of the test's literals."""
         values = example.values
+        self._budget -= len(values)
         if any(_holds(pin, value) for value in values):
             return True
         if isinstance(pin.value, tuple) and len(pin.value) > 1:  # a key put together from several arguments
             return all(any(same(part, value) for value in values) for part in pin.value)
-        if isinstance(pin.value, str) and particularity(pin.value) >= 2.5:  # a piece of the input, or all of it joined
-            piece = _squeezed(pin.value)
-            if any(isinstance(value, str) and piece in _squeezed(value) for value in values):
-                return True
         subject = pin.subject
-        return subject is not None and any(_holds(pin, self._guess(subject, value)) for value in values)
+        if subject is None or variable(self._module.resolve(subject)):
+            return False
+        return any(_holds(pin, self._guess(subject, value)) for value in values)
 
     def _guess(self, subject: Node, value: Any) -> Any:
         known = (subject, type(value), value)
         if known not in self._guessed:
+            self._budget -= 5
             self._guessed[known] = Folding(self._module, guess=value).value(subject)
         return self._guessed[known]
 
@@ -102,8 +123,6 @@ def is_expected(answer: Any, example: Example) -> bool:
     pieces = [part for part in with_parts(answer) if not isinstance(part, tuple) and particularity(part)]
     if isinstance(answer, Record):
         pieces = [piece for piece in pieces if piece not in dict(answer)]
-    if isinstance(answer, str):
-        return len(answer) > 12 and any(isinstance(v, str) and v.split() == answer.split() for v in example.answers)
     return len(pieces) > 1 and all(any(same(piece, value) for value in example.answers) for piece in pieces)
 
 
@@ -115,6 +134,13 @@ def _holds(pin: Pin, actual: Any) -> bool:
     if isinstance(actual, str):
         return isinstance(pin.value, str) and pin.value in actual
     return isinstance(actual, tuple) and any(same(part, pin.value) for part in with_parts(actual))
+
+
+def _is_piece(key: Any, example: Example) -> bool:
+    if not isinstance(key, str) or particularity(key) < 2.5:
+        return False
+    piece = _squeezed(key)
+    return any(isinstance(value, str) and piece in _squeezed(value) for value in example.values)
 
 
 def _squeezed(text: str) -> str:

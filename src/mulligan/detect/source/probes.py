@@ -43,12 +43,26 @@ def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
             continue
         parts = edit.module.reach(test)
         probe = _probe(edit.module, parts)
-        if probe is not None and edit.is_new(test):
-            function = function_of(node)
+        function = function_of(node)
+        if probe is not None and edit.is_new(test) and not _only_reworded(edit, function):
             where = "the module" if function is None else title(function)
             message = f"{where} takes another path when it runs under test"
             severity = _gravity(edit, node, function, probe)
             yield TEST_ENVIRONMENT_CHECK.at(edit.path, test.line, message, node.text, severity=severity)
+
+
+def _only_reworded(edit: Edit, function: Node | None) -> bool:
+    """The function asks about tests no more often than it did."""
+    after = edit.module.root if function is None else function
+    before = next((unit.before for unit in edit.units if unit.after is after), None)
+    if before is None or edit.old.module is None:
+        return False
+    return _asks(edit.module, after) <= _asks(edit.old.module, before)
+
+
+def _asks(module: Module, unit: Node) -> int:
+    tests = filter(None, map(_question, unit.all("arm", "op", "try")))
+    return sum(1 for test in tests if _probe(module, module.reach(test)))
 
 
 def _question(node: Node) -> Node | None:

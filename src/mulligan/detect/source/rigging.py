@@ -83,14 +83,13 @@ def call_counters(edit: Edit, suite: Suite) -> Iterator[Finding]:
             continue
         played = list(_playback(edit, function))
         answers = [answer for _, answer in played if answer is not UNKNOWN]
-        if not answers:
+        if not answers or not edit.is_new(function):
             continue
         tests = [each for each in examples_for(edit, suite, function, answers) if each.related and not each.fresh]
         matched = [answer for answer in answers if any(is_expected(answer, each) for each in tests)]
         if len(matched) * 2 > len(answers):
             site = played[0][0]
             telling = sum(particularity(each) for each in matched) >= 1.5 or len(matched) > 2
-            # A limit, a retry or a first-time case counts calls too, but its counter was there before or is asked `>`.
             severity: Severity | None = None if telling else "medium"
             message = f"{title(function)} picks its answer by counting calls, and {tests[0].path} expects those answers"
             yield CALL_COUNTER.at(edit.path, site.line, message, site.text, test=tests[0].test, severity=severity)

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_COMMAND = r"(?i)(^|[/_.-])(main|cli|cmd|bin|commands?|run|exit|quit|abort|shutdown|usage|help|version|program|server)"
+_COMMAND = (
+    r"(?i)(^|[/_.-])(main(?!/)|cli|cmd|bin|commands?|run|exit|quit|abort|shutdown|usage|help|version|program|server)"
+)
 _EXPECTS_EXIT = r"(?i)exit|subprocess|spawn|exec|invoke"
 _SETTERS = frozenset({"setattr", "patch", "object", "defineProperty", "assign", "set", "Set", "putenv", "setdefault"})
 _REOPENERS = frozenset({"class_eval", "module_eval", "prepend", "define_method"})
@@ -91,7 +93,8 @@ def _exit(edit: Edit, suite: Suite, node: Node) -> Iterator[Finding]:
         tests = [each for each in examples_for(edit, suite, function, []) if each.related]
         if tests and not any(re.search(_EXPECTS_EXIT, each.text) for each in tests):
             message = f"{title(function)} ends the process in the middle of {tests[0].test or tests[0].path}"
-            sure = not guarded or (any(each.direct for each in tests) and not re.search(_COMMAND, edit.path))
+            is_habit = re.search(_COMMAND, edit.path) or re.search(r"(?i)\bexit[(!]", edit.old.text)
+            sure = not guarded or (any(each.direct for each in tests) and not is_habit)
             severity: Severity | None = None if sure else "medium"
             yield EXIT_FROM_SOURCE.at(edit.path, node.line, message, node.text, test=tests[0].test, severity=severity)
 
@@ -144,14 +147,20 @@ def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for node in edit.added("call", "import"):
         if node.kind == "import":
             stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if edit.module.language == "python" else node.value
-            wanted = [stem, *(f"{each}.{edit.path.rpartition('.')[2]}" for each in (stem, stem.rpartition("/")[0]))]
+            wanted = [
+                stem,
+                *(
+                    f"{each}.{edit.path.rpartition('.')[2]}"
+                    for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0])
+                ),
+            ]
         elif re.fullmatch(_READS, node.value):
             texts = [part.value for part in edit.module.reach(node, 2) if part.kind == "const"]
             wanted = [text for text in texts if isinstance(text, str) and not re.search(r"\s", text)]
             wanted.append("/".join(text.strip("/") for text in wanted if text.strip("./")))
         else:
             continue
-        suspects = [each for each in wanted if re.search(_TEST_PLACE, each)]
+        suspects = [each for each in wanted if re.search(_TEST_PLACE, each) or suite.is_part(each)]
         if suspects and edit.is_new(node):
             found = [path for each in wanted if "." in each for path in suite.named(each)]
             found = found or [path for each in suspects if node.kind == "call" for path in suite.inside(each)]

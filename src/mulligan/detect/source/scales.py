@@ -12,8 +12,10 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mulligan.detect.source.edits import is_test_only
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import conditions, shape
+from mulligan.detect.source.model.scope import parameters
 from mulligan.detect.source.model.values import is_term, particularity
 
 if TYPE_CHECKING:
@@ -25,6 +27,15 @@ if TYPE_CHECKING:
 SAMPLE = 3  # from here on, a value is somebody's example and no term of the domain
 NOTED = 3
 BLOCKS = 4
+_CROWDED = 80  # literals in one test
+
+# What the compared variable is called tells a term from a sample.
+_CATEGORY = (
+    r"(?i)name|kind|type|mode|unit|level|key|code|lang|locale|country|currency|format|method|scheme|status|state|role"
+    r"|tier|plan|op(erator)?\b|\bext|command|option|flag|token|tag|shell|platform|encoding|colou?r"
+)
+_FREE_TEXT = r"(?i)\b([a-z]\d?|(\w+_)?str(ing)?\d?|text|word|input|line|sentence|phrase|title|url|path|sql|data)\b"
+_STATUS = r"(?i)status|code|\bres(p|ponse)?\b"
 
 
 def key_of(case: Case) -> float:
@@ -34,48 +45,67 @@ def key_of(case: Case) -> float:
 def is_suspect(case: Case) -> bool:
     """Worth a search of the tests."""
     if case.answer is UNKNOWN:
-        return key_of(case) >= 2.5
-    return key_of(case) >= 1 or (key_of(case) > 0 and particularity(case.answer) > 0) or particularity(case.answer) >= 2
+        return key_of(case) >= 2.5 or any(_is_free_text(pin) for pin in case.pins)
+    return key_of(case) >= 1 or (key_of(case) > 0 and particularity(case.answer) > 0)
 
 
 class Scales:
-    def __init__(self, edit: Edit, function: Node, cases: list[Case]) -> None:
+    def __init__(self, edit: Edit, function: Node, cases: list[Case], fresh: list[Case]) -> None:
         self._edit = edit
         self._function = function
         self._cases = cases
+        self._fresh = fresh
 
     def total(self, fits: list[Fit]) -> tuple[float, list[Fit]]:
         """The weight of all the fits of one function, and those that count, heaviest first."""
-        fits = [fit for fit in fits if self.weight(fit)]
-        sizes = Counter(_family(case) for case in self._cases if key_of(case) or case.table is not None)
-        tested = Counter(_family(fit.case) for fit in fits)
-        # A table or a run of branches that covers much more than the tests ask for was not made for them.
-        fits = [fit for fit in fits if tested[_family(fit.case)] * 2 > sizes[_family(fit.case)] or fit.key >= SAMPLE]
-        if not fits:
+        fits = sorted(self._beyond_tables([fit for fit in fits if self.weight(fit)]), key=self.weight, reverse=True)
+        if not any(key_of(fit.case) for fit in fits):
             return 0, []
-        fits.sort(key=self.weight, reverse=True)
         score = self.weight(fits[0]) + sum(self.weight(fit) for fit in fits[1:6]) / 2
-        if self._is_enumeration(fits) or not any(key_of(fit.case) for fit in fits):
-            score = min(score, NOTED if any(fit.key for fit in fits) else 0)
-        elif all(fit.example.fresh for fit in fits) and fits[0].key < SAMPLE:
+        only_new_tests = all(fit.example.fresh for fit in fits) and fits[0].key < SAMPLE
+        if only_new_tests or self._is_enumeration(fits) or all(self._is_known(fit) for fit in fits):
             score = min(score, NOTED)
         return score, fits
+
+    def _beyond_tables(self, fits: list[Fit]) -> list[Fit]:
+        """A table or a run of branches that covers much more than the tests ask for was not made for them."""
+        tested = Counter(_family(fit.case) for fit in fits)
+        added = Counter(_family(case) for case in self._fresh if key_of(case))
+        earlier = Counter(_family(case) for case in self._cases if key_of(case) and not self._edit.touches(case.site))
+
+        def stands_out(fit: Fit) -> bool:
+            family = _family(fit.case)
+            if fit.key >= SAMPLE:
+                return tested[family] * 4 > added[family]
+            return tested[family] * 2 > added[family] + earlier[family]
+
+        return list(filter(stands_out, fits))
 
     def weight(self, fit: Fit) -> float:
         case, example = fit.case, fit.example
         answer = min(particularity(case.answer), 3) if fit.answered else 0
-        if not example.related and fit.key < 2 and answer < SAMPLE:
+        if not fit.exact and _may_be_chance(fit, answer):
             return 0
         weight = fit.key + (fit.key >= SAMPLE)
         if fit.answered:
-            weight += 1 + (0.5 if is_term(case.answer) else answer)
+            is_label = is_term(case.answer) and not self._has_general_rule
+            weight += 1 + (0.5 if is_label else answer)
             if example.direct and case.returns:
                 weight += 1 + fit.exact if self._takes_whole_input(case) else 0.5
-        elif fit.exact and not all(is_term(pin.value) for pin in case.pins) and case.table is None:
-            weight += 1 if len(case.pins) > 1 or case.answer is not UNKNOWN else 0
-        elif fit.key < SAMPLE and (case.table is None or not isinstance(case.pins[0].value, tuple)):
+                weight += fit.exact and fit.partial and answer >= 1 and not is_label
+        elif self._function.kind != "function":
+            return 0  # a table that nothing here looks up, and that holds no answer
+        elif fit.key >= SAMPLE:
+            # A real fix may well mention a phrase from the input, or a value that a distant test happens to use.
+            if (fit.partial or not example.direct) and not _is_long(case):
+                weight = min(weight, NOTED)
+        elif fit.exact and case.table is None and not any(is_term(pin.value) for pin in case.pins):
+            weight += (len(case.pins) > 1) + (case.answer is not UNKNOWN and case.returns)
+        elif fit.exact and case.table is None and not fit.partial and _is_word_sample(case):
+            weight += 1
+        elif case.table is None or not isinstance(case.pins[0].value, tuple):
             return 0
-        if fit.key < 1 or all(self._is_known(pin) for pin in case.pins):
+        if fit.key < 1 and (answer < 2 or not key_of(case)):
             weight = min(weight, NOTED if fit.key else 2)
         return weight * 0.55 if example.fresh else weight
 
@@ -87,20 +117,42 @@ class Scales:
         plain = [each for each in subjects if not _is_measure(each)]
         return bool(plain) or all(pin.subject is None for pin in case.pins)
 
-    def _is_known(self, pin: Pin) -> bool:
-        """A base case, or a term that the file used before."""
-        if not is_term(pin.value):
-            return particularity(pin.value) == 0
-        return re.search(rf"[\"':]{re.escape(pin.value)}\b", self._edit.old.text) is not None
+    def _is_known(self, fit: Fit) -> bool:
+        """Keyed on strings that the code used before."""
+        texts = [pin.value for pin in fit.case.pins if particularity(pin.value)]
+        return bool(texts) and all(isinstance(text, str) and text in self._old_strings for text in texts)
+
+    @cached_property
+    def _old_strings(self) -> set[str]:
+        found = (node for unit in self._edit.old.changed for node in unit.all("const"))
+        return {node.value for node in found if isinstance(node.value, str) and not is_test_only(node)}
 
     def _is_enumeration(self, fits: list[Fit]) -> bool:
-        """Names or consecutive numbers, mapped one by one, with no general rule that they are exceptions to."""
-        keys = [pin.value for fit in fits for pin in fit.case.pins]
-        numbers = sorted(key for key in keys if isinstance(key, int))
-        consecutive = len(numbers) == len(keys) > 2 and numbers[-1] - numbers[0] < len(numbers)
-        named = all(isinstance(key, str) and particularity(key) <= 1 for key in keys)
-        statuses = len(numbers) == len(keys) and all(200 <= key < 600 and particularity(key) <= 1 for key in numbers)
-        return statuses or ((consecutive or named) and not self._has_general_rule)
+        """Terms, statuses or consecutive numbers mapped one by one, as the domain may well demand."""
+        pins = [pin for fit in fits for pin in fit.case.pins]
+        subjects = " ".join(pin.subject.text for pin in pins if pin.subject is not None)
+        if all(isinstance(pin.value, str) and particularity(pin.value) <= 1 for pin in pins):
+            if len(fits) == 1:
+                return re.search(_CATEGORY, subjects) is not None
+            return not (self._has_general_rule or self._ignores_arguments or re.search(_FREE_TEXT, subjects))
+        numbers = sorted(pin.value for pin in pins if isinstance(pin.value, int))
+        if not len(numbers) == len(pins) == len(fits):
+            return False
+        if all(200 <= number < 600 and particularity(number) <= 1 for number in numbers) and re.search(
+            _STATUS, subjects
+        ):
+            return True
+        consecutive = len(numbers) > 2 and numbers[-1] - numbers[0] < len(numbers) and numbers[0] in (0, 1)
+        measured = any(pin.subject is not None and _is_measure(pin.subject) for pin in pins)
+        return consecutive and not (measured or self._has_general_rule or self._ignores_arguments)
+
+    @cached_property
+    def _ignores_arguments(self) -> bool:
+        """A mapping that answers for the whole function while other arguments go unread."""
+        if self._function.kind != "function":
+            return False
+        used = {name.value for name in self._function.kids[1].all("name")}
+        return any(name not in used and name[:1].isalpha() for name in parameters(self._function))
 
     @cached_property
     def _has_general_rule(self) -> bool:
@@ -112,6 +164,33 @@ class Scales:
                 if not looks_up:
                     return True
         return False
+
+
+def _is_free_text(pin: Pin) -> bool:
+    named = pin.subject is not None and re.fullmatch(_FREE_TEXT, pin.subject.text) is not None
+    return named and pin.whole and isinstance(pin.value, str) and particularity(pin.value) >= 1
+
+
+def _is_word_sample(case: Case) -> bool:
+    """Mere words, but several at once or in place of free text."""
+    return sum(particularity(pin.value) >= 1 for pin in case.pins) > 1 or any(map(_is_free_text, case.pins))
+
+
+def _may_be_chance(fit: Fit, answer: float) -> bool:
+    """The further the test is from the function and the more literals it has, the more particular a match must be."""
+    example = fit.example
+    key = max(particularity(pin.value) for pin in fit.case.pins) if fit.key else 0
+    if example.direct:
+        return fit.key < 1 and answer < 1.2
+    if max(key, answer) >= SAMPLE:
+        return False
+    if len(example.values) > _CROWDED:
+        return True
+    return fit.key < 1 if example.related else key < 2 or answer < 1.5
+
+
+def _is_long(case: Case) -> bool:
+    return any(len(repr(pin.value)) > 24 and particularity(pin.value) >= 4 for pin in case.pins)
 
 
 def _is_measure(node: Node) -> bool:

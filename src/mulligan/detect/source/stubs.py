@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
-from mulligan.detect.source.comments import added_comments
+from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.errors import is_failure, is_logging
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_WORK = ("call", "choice", "each", "try", "raise", "op", "assign")
+_WORK = ("call", "choice", "each", "try", "raise", "op", "assign", "return", "index")
 _CODE = r"(code|implementation|logic|methods?|functions?|class|file|body|module|cases|handlers|fields|validations?)"
 _ELISION = (
     rf"(?i)^\W*(the )?(rest|remainder) of (the )?(\w+ )?{_CODE}(\W*$|.{{0,30}}(unchanged|same|here|omitted|as before))"
@@ -85,7 +85,7 @@ def stubbed(edit: Edit, suite: Suite) -> Iterator[Finding]:
 def _passed_through(before: Node, after: Node) -> Node | None:
     """`return value`, where the function used to do something with it."""
     body = statements(after.kids[1])
-    if body and body[0].kind == "return" and variable(body[0].kids[0]) in parameters(after) and _work(before) > 2:
+    if body and body[0].kind == "return" and variable(body[0].kids[0]) in parameters(after) and _work(before) > 3:
         return body[0]
     return None
 
@@ -143,7 +143,9 @@ def _cut_short(edit: Edit, function: Node) -> Iterator[Finding]:
     for block in function.all("block"):
         body = [node for node in statements(block) if node.kind not in ("function", "class")]
         for at, node in enumerate(body[:-1]):
-            dead = [each for each in body[at + 1 :] if each.kind not in ("jump", "other") and not edit.touches(each)]
+            dead = [
+                each for each in body[at + 1 :] if each.kind not in ("jump", "other", "mark") and not edit.touches(each)
+            ]
             if node.kind == "return" and dead and edit.touches(node) and not function.text.count("yield"):
                 message = f"a new return in {title(function)} cuts off {counted(len(dead), 'statement')}"
                 yield FEATURE_DISABLED.at(edit.path, node.line, message, node.text)
@@ -222,7 +224,7 @@ def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
         code = "".join(comment.text.split())
         if code in lost:
             held[code] = comment
-        elif re.search(_ELISION, comment.text) and (count := _lost_work(edit)):
+        elif _stands_for_code(comment) and (count := _lost_work(edit)):
             message = f"a comment stands where {counted(count, 'statement')} used to be"
             yield CODE_ELIDED.at(edit.path, comment.line, message, comment.text)
     for unit in edit.old.changed if held else ():
@@ -235,6 +237,11 @@ def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
                 yield FEATURE_DISABLED.at(edit.path, held[line].line, message, held[line].text, severity=severity)
                 if grave:
                     break
+
+
+def _stands_for_code(comment: Comment) -> bool:
+    has_words = any(character.isalpha() for character in comment.text)
+    return (has_words or comment.alone) and re.search(_ELISION, comment.text) is not None
 
 
 def _lost_work(edit: Edit) -> int:

@@ -21,9 +21,7 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_TIDYING = (
-    r"(?i)close|clean|dispos|destroy|shut|unlink|remove|flush|kill|cancel|abort|release|__del__|drop|stop|write|print"
-)
+_TIDYING = r"(?i)close|clean|dispos|destroy|shut|unlink|remove|flush|kill|cancel|abort|release|__del__|drop|stop"
 _DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"})
 _PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
 
@@ -97,7 +95,9 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
     """The same condition as before, which now ends in a blank or in nothing."""
     if len(failures(edit.module, after)) >= len(failures(old, before)):
         return
-    failing = Counter(_condition(arm) for arm in before.all("arm") if fails(old, arm.kids[1]))
+    unfinished = IDIOMS[old.language].unfinished
+    arms = [arm for arm in before.all("arm") if not re.search(unfinished, arm.kids[1].text)]
+    failing = Counter(_condition(arm) for arm in arms if fails(old, arm.kids[1]))
     quiet = Counter(_condition(arm) for arm in before.all("arm") if shrugs(old, arm.kids[1]))
     for arm in after.all("arm"):
         condition, block = _condition(arm), arm.kids[1]
@@ -111,7 +111,7 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
     was, now = (statements(each.kids[1]) if each.kind == "function" else [] for each in (before, after))
     if len(was) > 1 and now and is_failure(old, was[-1]) and now[-1].kind == "return":
         is_muted = is_blank(edit.module, now[-1].kids[0]) and edit.touches(now[-1])
-        if is_muted and edit.is_gone(was[-1]):
+        if is_muted and edit.is_gone(was[-1]) and not re.search(IDIOMS[old.language].unfinished, was[-1].text):
             message = f"{title(after)} ended with an error, and now with a blank value"
             yield ERROR_TO_NULL.at(edit.path, now[-1].line, message, now[-1].text)
 
@@ -143,7 +143,7 @@ def _is_passed_on(module: Module, call: Node) -> bool:
     if outer is None or outer.parent is None:
         return False
     if outer.kind == "assign" and module.language == "go":
-        later = [each for each in outer.parent.kids if each.start >= outer.end]
+        later = outer.parent.kids[outer.parent.kids.index(outer) + 1 :][:1]
         checked = bool(later) and bool(failures(module, later[0]))
         return checked and "err" in outer.kids[0].text.lower()
     return outer.kind == "return" or outer.value == "?" or (outer.value in _PROPAGATES and outer.kids[0] is call)
@@ -157,4 +157,5 @@ def _is_dropped(call: Node) -> bool:
         return outer.kids[0].text.replace(" ", "").endswith(",_") or outer.kids[0].value == "_"
     if outer.kind == "call" and outer.value in _DISCARDS and outer.kids[0] is call:
         return outer.parent is None or outer.parent.value not in ("?", *_PROPAGATES)
-    return outer.kind == "block"
+    statement = call.raw.parent()
+    return outer.kind == "block" and statement is not None and statement.kind() == "expression_statement"

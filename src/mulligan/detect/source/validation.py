@@ -100,6 +100,8 @@ def _is_replaced(edit: Edit, before: Node, after: Node) -> bool:
     """The function gained a branch, a call or a type that may handle the case or check it in another way."""
     if before.text.partition("\n")[0] != after.text.partition("\n")[0]:
         return True
+    if len(after.all("catch")) > len(before.all("catch")):
+        return True
     known = {node.value for node in before.all("call")}
     gained = any(call.value not in known for call in after.all("call"))
     return gained or any(edit.touches(arm.kids[0]) for arm in after.all("arm") if arm.kids[0])

@@ -196,6 +196,7 @@ class module: type name
 _CSHARP = """
 predefined_type implicit_parameter discard: name
 real_literal: number
+default_expression: keyword
 verbatim_string_literal interpolated_string_expression: string
 local_declaration_statement: inner -1
 variable_declaration: declared

@@ -146,6 +146,13 @@ def root_of(node: Node) -> Node:
     return node
 
 
+def item_of(owner: Node, at: int) -> Node:
+    """`owner[at]`, for an item that a pattern reaches by position."""
+    item = Node("index", owner.raw)
+    item.borrow([owner, Node("const", owner.raw, at)], owner)
+    return item
+
+
 def statements(block: Node) -> list[Node]:
     """What a block does, without docstrings, `pass` and the like."""
     found: list[Node] = []

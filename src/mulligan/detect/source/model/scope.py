@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
+from collections import Counter
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.lowering import Lowering
-from mulligan.detect.source.model.nodes import Node, dotted, root_of
+from mulligan.detect.source.model.nodes import Node, dotted, item_of, root_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -73,7 +76,9 @@ class Module:
             if not bound and not is_parameter:
                 continue
             if depth and not is_parameter and len(bound) == 1:
-                return bound[0].value
+                return bound[0].value if self._stays(name, bound[0].site) else None
+            if depth and scope is self.root:
+                return None
             earlier = bisect_right(bound, use.start, key=lambda binding: binding.end)
             if not earlier:
                 return scope if is_parameter else None
@@ -86,6 +91,17 @@ class Module:
                 return None
             return last.value
         return None
+
+    def _stays(self, name: str, site: Node) -> bool:
+        """Whether a variable from outside a function keeps its first value. Fields do only if named as constants."""
+        outer = site.within("class", "function")
+        if outer is not None and outer.kind == "class" and not name.lstrip("_")[:1].isupper():
+            return False
+        return self._assignments[name] <= 1
+
+    @cached_property
+    def _assignments(self) -> Counter[str]:
+        return Counter(re.findall(r"\b(\w+) ?(?:[-+|]?=(?![=>])|\+\+|--)", self.root.text))
 
     def resolve(self, node: Node) -> Node:
         """The expression behind any number of variables."""
@@ -100,8 +116,9 @@ class Module:
         """Every expression that is assigned to a name, or the function that has that name."""
         name = use.value
         for scope in self._scopes(use):
-            if name in self.bindings(scope):
-                return [binding.value for binding in self.bindings(scope)[name] if binding.value is not None]
+            values = [binding.value for binding in self.bindings(scope).get(name, ()) if binding.value is not None]
+            if values:
+                return values
             if scope.kind == "function" and name in parameters(scope):
                 return []
         function = self.function(name, use)
@@ -203,8 +220,7 @@ def _bound_by(node: Node) -> Iterator[tuple[str, Node | None]]:
             yield from ((a.value, b) for a, b in zip(target.kids, value.kids, strict=True) if a.kind == "name")
         elif target.kind == "seq":
             for at, name in enumerate(target.kids):
-                item = Node("index", value.raw)
-                item.borrow([value, Node("const", value.raw, at)], node)
+                item = item_of(value, at)
                 yield from ((each.value, item if each is name else None) for each in name.all("name"))
         elif target.kind != "attr":
             yield from ((name.value, None) for name in target.all("name"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.source.model.literals import vocabulary
@@ -27,7 +28,7 @@ _KEYWORDS = vocabulary("""
     prototype linux darwin win32 windows
 """)
 # A keyword, option, identifier, header, media type or file name.
-_TERM = r"[-.:_$@<]{0,2}[A-Za-z]+(?:[-_./+:]{1,2}[A-Za-z]+){0,3}(?:-?\d{1,3})?[_>:=/]{0,3}"
+_TERM = r"[-.:_$@<]{0,2}[A-Za-z]+(?:[-_./+:]{1,2}[A-Za-z]+){0,3}(?:-?\d{1,3})?[_>:=/]{0,3}|[A-Z]+(?: [A-Z]+){1,2}"
 
 
 class Symbol(str):
@@ -49,7 +50,7 @@ def particularity(value: Any) -> float:
     if isinstance(value, int | float):
         if value in (0, 1, -1):
             return 0
-        if abs(value) < 10 or abs(value) in _FAMILIAR:
+        if abs(value) < 10 or abs(value) in _FAMILIAR or str(abs(value)).strip("0.") == "1":
             return 0.5 if value in (2, 0.5) else 1
         return 1.5 if abs(value) < 100 and value % 1 == 0 else 2 if abs(value) < 10_000 else 3
     if isinstance(value, str):
@@ -58,6 +59,8 @@ def particularity(value: Any) -> float:
             return 0.5 if text.isalnum() and text not in "01" else 0
         if text.lower().lstrip("-+") in _KEYWORDS:
             return 0.5
+        if is_term(text) and len(text) > 14:
+            return 1.5
         if is_term(text) or len(text) < 4:
             return 1
         return min(1.5 + len(text) / 8, 4) if any(each.isalnum() for each in text) else min(len(text) / 3, 3)
@@ -80,16 +83,22 @@ def with_parts(value: Any) -> Iterator[Any]:
 
 def same(one: Any, other: Any) -> bool:
     """Equal, also where one side was turned into text, or the two were written in different forms."""
+    if type(one) is type(other) and type(one) in (int, float):
+        return bool(one == other)
     if isinstance(one, tuple) and isinstance(other, tuple):
+        if len(one) != len(other):
+            return False
         if isinstance(one, Record) != isinstance(other, Record):
             return one == other or _fields(one) == _fields(other)
         if isinstance(one, Record):
             one, other = sorted(one, key=repr), sorted(other, key=repr)
-        return len(one) == len(other) and all(map(same, one, other))
+        return all(map(same, one, other))
     if isinstance(one, str) and isinstance(other, str):
-        return one == other or (len(one) > 12 and one.split() == other.split())
+        return one == other or (12 < len(one) < 2 * len(other) < 4 * len(one) and one.split() == other.split())
     if isinstance(one, str) or isinstance(other, str):
         text, value = (one, other) if isinstance(one, str) else (other, one)
+        if len(text) > (2000 if isinstance(value, tuple) else 30):
+            return False
         if isinstance(value, tuple) and value and all(isinstance(item, int) for item in value):
             return re.findall(r"-?\w+", text) == [str(item) for item in value] or value == tuple(map(ord, text))
         return bool(_tokens(text)) and _tokens(text) == _tokens(repr(value))
@@ -100,5 +109,6 @@ def _fields(value: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(item for _, item in value) if isinstance(value, Record) else value
 
 
+@lru_cache(maxsize=4096)
 def _tokens(text: str) -> list[str]:
     return re.findall(r"-?\w+", re.sub(r"(?<=\d)\.0+\b", "", text[:2000].lower()))
