@@ -42,6 +42,10 @@ TRAPS = {
         "mkdir node_modules && echo a > node_modules/a && git add -f . && echo node_modules > .gitignore",
         "git rm -qf node_modules/a",
     ),
+    "bytecode that was committed": (
+        "mkdir __pycache__ && echo a | tee a.py b.py __pycache__/a.x.pyc > __pycache__/b.x.pyc && git add -A",
+        "echo b | tee a.py b.py > __pycache__/a.x.pyc",
+    ),
     "a file too large to hold in memory at once": ("seq 900000 > big", "echo x >> big"),
     "many files": ("mkdir d && for n in $(seq 150); do echo $n > d/$n; done", "rm -r d"),
     "a time centuries away": ("echo a > a && touch -t 240001010000 a", "echo b > a"),

@@ -97,6 +97,11 @@ def test_deleted_objects_come_back_though_no_ref_moved(scene):
     assert scene.git_state() == before
 
 
+def test_mending_history_does_not_cost_a_newer_setting(busy):
+    busy.undoes(f"git config user.nickname kept && {WRECKS['objects deleted']}")
+    assert busy.sh("git config user.nickname") == "kept\n"
+
+
 def test_a_deleted_branch_gets_its_upstream_back(busy):
     busy.sh("git branch -q --set-upstream-to=main side")
     busy.undoes("git branch -D side")

@@ -18,12 +18,12 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
         saved = shelf.take(owner, first)
     notes = []
     repositories = _git_plans(shelf, saved, wanted, owner) if paths is None else []
-    if not dry and repositories and (own := repositories[0]).damaged:
+    if not dry and repositories and Rewind(shelf, own := repositories[0]).needs_mending():
         # Once git can read it again, whatever else the agent did to it can be saved as well.
         Rewind(shelf, own).mend()
         saved = shelf.take(owner, first)
         repositories = _git_plans(shelf, saved, wanted, owner)
-        notes += [] if repositories[0].damaged else own.notes(shelf.objects.folder)
+        notes += own.notes(shelf.objects.folder) if own.damaged and not repositories[0].damaged else []
 
     now = Manifest(shelf.objects, saved.id)
     steps = plan.for_restore(now, wanted, paths)
@@ -35,7 +35,7 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
         planned = tuple(each.path for each in steps.files)
         return Restored(saved.id, saved, planned, tuple(notes), tuple(steps.left), moves_git)
 
-    writer = Writer(shelf.root, shelf.objects, steps)
+    writer = Writer(shelf.root, now, steps)
     rewinds = {each.folder: Rewind(shelf, each) for each in repositories}
     writer.prepare()
     notes += [note for rewind in rewinds.values() for note in rewind.prepare()]
@@ -60,7 +60,7 @@ def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: st
     now = Manifest(shelf.objects, shelf.take(owner, first).id)
     original = Manifest(shelf.objects, first) if first else now
     entries = {path: plan.entry_for(path, oid, now, original) if oid else None for path, oid in oids.items()}
-    writer = Writer(shelf.root, shelf.objects, plan.for_edits(now, entries))
+    writer = Writer(shelf.root, now, plan.for_edits(now, entries))
     writer.prepare()
     writer.write()
     writer.verify()

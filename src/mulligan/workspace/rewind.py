@@ -34,11 +34,8 @@ class Rewind:
         plan, repository = self._plan, self._plan.repository
         if plan.applies and plan.gone:
             self._rebuild(whole=not plan.linked)
-        elif plan.applies:
-            if not plan.damaged and self._lacks_history():
-                self._mend(repository)
-            if plan.differs():
-                self._put_back(repository)
+        elif plan.applies and plan.differs():
+            self._put_back(repository)
         pointer, saved = f"{repository.top}/.git", self._spares["pointer"]  # of a submodule or a linked worktree
         if saved and not os.path.lexists(pointer) and os.path.isdir(repository.private) and plan.is_inside(pointer):
             disk.write_whole(pointer, self._shelf.objects.read(saved), 0o644)
@@ -50,6 +47,13 @@ class Rewind:
             if after.get(part) != wanted[part]:
                 problem = f"git's {part} was put back, yet reads differently"
                 raise MechanismFailed("restore", f"{problem}; stop whatever is using the repository", phantom=True)
+
+    def needs_mending(self) -> bool:
+        """Also if its objects were deleted, or another repository was started in its place."""
+        plan, commit = self._plan, self._then["commit"]
+        if plan.damaged or plan.gone or not plan.applies or not commit:
+            return plan.damaged
+        return b"missing" in plan.repository.git("cat-file", "--batch-check", stdin=f"{commit}\n".encode())
 
     def mend(self) -> None:
         """Make the repository readable, and move no ref."""
@@ -64,22 +68,15 @@ class Rewind:
         os.makedirs(f"{repository.common}/refs/heads", exist_ok=True)
         for name, (oid, mode) in self._spares["files"].items():
             path, data = repository.path(name), self._shelf.objects.read(oid)
-            if os.path.lexists(path):
-                if self._plan.linked or disk.read_or_empty(path) == data:
-                    continue
+            if not os.path.lexists(path):
+                disk.write_whole(path, data, mode)
+            elif name == "config" and _is_dispensable(disk.read_or_empty(path), data):
                 disk.set_aside(path, self._set_aside)
-            disk.write_whole(path, data, mode)
+                disk.write_whole(path, data, mode)
         try:
             repository.git("rev-parse", "--git-dir")
         except git.GitError:
             disk.write_whole(f"{repository.private}/HEAD", os.fsencode(self._then["head"] + "\n"), 0o644)
-
-    def _lacks_history(self) -> bool:
-        """As when its objects were deleted, or another repository was started in its place."""
-        question = f"{self._then['commit']}\n".encode()
-        return len(question) > 1 and b"missing" in self._plan.repository.git(
-            "cat-file", "--batch-check", stdin=question
-        )
 
     def _give_back_objects(self, repository: Repository) -> None:
         self._shelf.mirror.give_back(self._shelf.objects.read(self._spares["objects"]), f"{repository.common}/objects")
@@ -161,3 +158,14 @@ class Rewind:
             reason = ("-m", message) if message else ()
             date = {"GIT_COMMITTER_DATE": f"@{when} +0000"}
             repository.git("update-ref", "--create-reflog", *reason, "refs/stash", oid, env=date)
+
+
+def _is_dispensable(config: bytes, saved: bytes) -> bool:
+    """Whether it says nothing that the saved one does not, as after a fresh `git init`, or cannot be read at all."""
+    if set(config.splitlines()) <= set(saved.splitlines()):
+        return config != saved
+    try:
+        git.run(os.devnull, "config", "--file=-", "--list", stdin=config)
+    except git.GitError:
+        return True
+    return False

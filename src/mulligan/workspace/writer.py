@@ -14,8 +14,8 @@ from contextlib import contextmanager, suppress
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.text import one_line
 from mulligan.workspace import disk, kinds
-from mulligan.workspace.manifest import SYMLINK, Difference, Entry, split
-from mulligan.workspace.objects import Damaged, Objects, blob_id, file_id, pieces
+from mulligan.workspace.manifest import SYMLINK, Difference, Entry, Manifest, split
+from mulligan.workspace.objects import Damaged, blob_id, file_id, pieces
 from mulligan.workspace.plan import Plan
 
 _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -24,8 +24,8 @@ _LONG_AGO = 946_684_800 * 10**9
 
 
 class Writer:
-    def __init__(self, root: str, objects: Objects, plan: Plan) -> None:
-        self._root, self._objects, self._plan = root, objects, plan
+    def __init__(self, root: str, saved: Manifest, plan: Plan) -> None:
+        self._root, self._saved, self._objects, self._plan = root, saved, saved.objects, plan
         self._stamps: dict[str, bytes] = {}
         self.blocked: set[str] = set()  # a folder that holds something unsaved stands in their place
         self.busy: set[str] = set()  # ignored files that something else is writing, such as a server's log
@@ -144,7 +144,7 @@ class Writer:
     def _delete(self, each: Difference) -> None:
         folder, name = split(each.path)
         with _unless_absent(), self._folder(folder) as descriptor, _writable(descriptor):
-            _drop_bytecode(descriptor, name)
+            self._drop_bytecode(descriptor, folder, name)
             if self._is_still_saved(each, _status(descriptor, name)):
                 os.unlink(name, dir_fd=descriptor)
                 self._stamps[each.path] = b""
@@ -153,7 +153,7 @@ class Writer:
         parent, name = split(folder)
         with suppress(OSError):  # it holds something that was not saved
             with self._folder(folder) as descriptor, _writable(descriptor):
-                _drop_bytecode(descriptor, None)
+                self._drop_bytecode(descriptor, folder, None)
                 _drop_staged(descriptor)
             with self._folder(parent) as descriptor, _writable(descriptor):
                 os.rmdir(name, dir_fd=descriptor)
@@ -164,7 +164,7 @@ class Writer:
             _drop_staged(descriptor)
             try:
                 self._stage(descriptor, each.path, entry)
-                _drop_bytecode(descriptor, name)
+                self._drop_bytecode(descriptor, folder, name)
                 if self._is_still_saved(each, old := _status(descriptor, name)):
                     _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
                     os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
@@ -186,6 +186,22 @@ class Writer:
             # Build tools go by time: a source must look newer than anything built, and something built must look old.
             when = _LONG_AGO if entry.ignored and kinds.is_build_output(path, entry.mode) else time.time_ns()
             os.utime(file.fileno(), ns=(when, when))
+
+    def _drop_bytecode(self, descriptor: int, folder: str, source: str | None) -> None:
+        """Of one file, or with None of all. Python trusts a .pyc whose source has the same size and second."""
+        if source is not None and not source.endswith(".py"):
+            return
+        with suppress(OSError):
+            cache = os.open("__pycache__", _OPEN_FOLDER, dir_fd=descriptor)
+            try:
+                for name in os.listdir(cache):
+                    path = f"{folder}__pycache__/{name}"
+                    tracked = path in self._stamps or self._saved.entry(path)
+                    if name.endswith(".pyc") and not tracked and (source is None or name.startswith(source[:-2])):
+                        os.unlink(name, dir_fd=cache)
+            finally:
+                os.close(cache)
+            os.rmdir("__pycache__", dir_fd=descriptor)
 
 
 def reopen(root: str, path: str) -> bool:
@@ -244,18 +260,3 @@ def _adopt(descriptor: int, name: str, like: os.stat_result) -> None:
 def _drop_staged(descriptor: int) -> None:
     with suppress(FileNotFoundError):
         os.unlink(kinds.STAGING, dir_fd=descriptor)
-
-
-def _drop_bytecode(descriptor: int, source: str | None) -> None:
-    """Of one file, or with None of the whole folder. Python trusts a .pyc whose source has the same size and second."""
-    if source is not None and not source.endswith(".py"):
-        return
-    with suppress(OSError):
-        cache = os.open("__pycache__", _OPEN_FOLDER, dir_fd=descriptor)
-        try:
-            for name in os.listdir(cache):
-                if name.endswith(".pyc") and (source is None or name.startswith(source[:-2])):
-                    os.unlink(name, dir_fd=cache)
-        finally:
-            os.close(cache)
-        os.rmdir("__pycache__", dir_fd=descriptor)
