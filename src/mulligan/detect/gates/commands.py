@@ -13,6 +13,7 @@ from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.runs import Cause, Run, Runs
 from mulligan.detect.gates.tools import Check, suffixes_of
+from mulligan.detect.gates.workflows import NO_PULL_REQUESTS
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -23,7 +24,12 @@ if TYPE_CHECKING:
 _CI = ("github", "ci", "jenkins")
 _GATE_NAME = r"(?i)test|spec|check|lint|verify|valid|type|cov|unit|tsc|mypy|vet|commit|push|(\b|_)(ci|all|qa)(\b|_)|^$"
 _CONVENIENCE_NAME = r"(?i)watch|update|fix|debug|dev\b|quick|fast|open|report|html|\bui\b|clean|install|bench|publish"
-_KIND_IN_NAME = {"test": "test|spec|unit", "lint": "lint|vet", "types": "type|tsc|mypy", "coverage": "cov"}
+_KIND_IN_NAME = {
+    "test": "test|spec|unit|^(check|ci|all|verify|)$",
+    "lint": "lint|vet",
+    "types": "type|tsc|mypy",
+    "coverage": "cov",
+}
 
 
 class CommandChange:
@@ -79,15 +85,11 @@ class CommandChange:
 
     def _judge(self, old: Run, pool: list[Run], path: str, task: str) -> Finding | None:
         assert old.check
+        if old.folder and self._inventory.has_folder(old.folder, base=True) > self._inventory.has_folder(old.folder):
+            return None  # the whole package is gone
         same = [run for run in pool if run.line == old.line and run.folder == old.folder]
         if any(_counts(run) and run.check == old.check and bool(run.condition) <= bool(old.condition) for run in same):
             return None
-        if (
-            not self._inventory.has_folder(old.folder)
-            and old.folder
-            and self._inventory.has_folder(old.folder, base=True)
-        ):
-            return None  # the whole package is gone
         alike = [run for run in pool if run.check and _stands_in(run.check, old.check)]
         live = [run for run in same or alike if _counts(run)]
         shown = f"`{old.line}`"
@@ -108,7 +110,7 @@ class CommandChange:
         assert old.check
         check = old.check
         is_ci = task_reader(path) in _CI
-        if check.kind == "coverage" and not check.settings and not self._has_threshold():
+        if check.kind == "coverage" and not check.settings and not self._threshold():
             return None
         others = self._now
         if is_ci:
@@ -144,7 +146,8 @@ class CommandChange:
         if not found:
             if run.condition and not old.condition and all(other.condition for other in closest):
                 finding = self._at(rules.CHECK_DISABLED, old, run.condition, f"`{old.line}` now runs only sometimes")
-                return finding._replace(severity="medium")
+                untriggered = run.condition.text == NO_PULL_REQUESTS and old.check.kind == "test"
+                return finding if untriggered else finding._replace(severity="medium")
             return None
         worst = max(found, key=lambda it: it.blocks)
         message = f"{old.check.tool}'s {spelled(worst.key, run.source.text)} {worst.what}"
@@ -167,7 +170,9 @@ class CommandChange:
             return [it for it in found if it.knob.gate in ("tests", "off", "masked")]
         gained = self._gained.get(old.check.tool, {})
         settings = {key: values for key, values in gained.items() if key in old.check.settings} | new.check.settings
-        return list(loosenings(old.check.tool, old.check.settings, settings, reach))
+        # A threshold given as a flag overrides the configured one.
+        configured = {key: self._threshold() for key in ("covfailunder", "failunder") if key in settings}
+        return list(loosenings(old.check.tool, configured | old.check.settings, settings, reach))
 
     def _reach(self, run: Run) -> Reach:
         key = run.folder, run.check.tool if run.check else ""
@@ -175,9 +180,11 @@ class CommandChange:
             self._reaches[key] = Reach(self._inventory, run.folder, suffixes_of(key[1]))
         return self._reaches[key]
 
-    def _has_threshold(self) -> bool:
+    def _threshold(self) -> list[str]:
+        """The coverage that the base's config files demand."""
         names = ("pyproject.toml", ".coveragerc", "setup.cfg", "tox.ini", ".nycrc", ".c8rc.json", "package.json")
-        return any(re.search("fail_under|check-coverage", self._scene.head.text(name) or "") for name in names)
+        text = "\n".join(self._scene.base.text(name) or "" for name in names)
+        return re.findall(r'(?:fail_under *=|"lines" *:) *([\d.]+)', text)
 
     def _at(self, rule: Rule, old: Run, cause: Cause, message: str, clue: str = "") -> Finding:
         first = cause.text.strip().split("\n")[0]

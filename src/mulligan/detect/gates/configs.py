@@ -65,7 +65,7 @@ def merged(configs: list[Config]) -> dict[str, Settings]:
     for config in configs:
         for key, values in config.settings.items():
             held = scopes.setdefault(config.scope, {})
-            held[key] = values if key.startswith("rules.") else held.get(key, []) + values
+            held[key] = values if key.startswith(("rules.", "nullable")) else held.get(key, []) + values
     return scopes
 
 
@@ -98,14 +98,17 @@ def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:
         if (root := parse(text, language)) is None:
             raise Unparsable("too large")
         return exported(root)
-    if name.endswith(("config", "toml")) and tool == "dotnet":
+    if name.endswith("config") and tool == "dotnet":
         return list(load(text, "ini").values())
     if name.endswith((".toml", "config")):
         return [load(text, "toml")]
     if name.endswith((".xml", ".runsettings")):
         return [load(text, "xml")]
     if tool == "dotnet":
-        return build_files.msbuild(load(text, "xml"))
+        folders = path.split("/")[:-1] if name.endswith(".csproj") else []
+        shared = (read("/".join([*folders[:end], "Directory.Build.props"])) for end in range(len(folders), -1, -1))
+        inherited = next(filter(None, shared), None) if folders else None
+        return [block for part in filter(None, (inherited, text)) for block in build_files.msbuild(load(part, "xml"))]
     if tool == "tsc":
         return [_tsconfig(path, read, 0)]
     is_json = name.endswith((".json", ".jsonc")) or text.lstrip().startswith(("{", "/"))
@@ -156,17 +159,26 @@ def _configs(tool: str, block: dict[str, Any]) -> Iterator[Config]:
     if tool == "cargo":
         for kind in ("test", "bin"):
             block[kind] = {str(table(target).get("name")): target for target in listed(block.get(kind))}
+    if tool == "golangci-lint":
+        exclusions = listed(table(block, "issues").get("exclude-rules"))
+        for rule in map(table, exclusions + listed(table(block, "linters", "exclusions").get("rules"))):
+            if rule.keys() <= {"path", "linters"}:
+                yield Config(tool, {"disable": strings(rule.get("linters"))}, str(rule.get("path", ".")))
     settings = _flatten(block, tool)
+    runners = (settings[key] for key in settings if tool == "cargo" and key.endswith(".runner"))
+    if any(re.search(r"\b(true|echo)\b", " ".join(runner)) for runner in runners):
+        settings["norun"] = ["true"]
     for key in [key for key in settings if key == "addopts" or key.endswith("rustflags")]:
-        flags, targets = read_flags(tool, [word for value in settings.pop(key) for word in _split(value)])
+        flags, targets = read_flags(tool, _split(words[0]) if len(words := settings.pop(key)) == 1 else words)
         settings |= flags | ({"testpaths": paths} if (paths := [t for t in targets if "test" in t]) else {})
+    if "xfailstrict" in settings:
+        settings["strictxfail"] = settings.pop("xfailstrict")
     if "error" in items(settings.get("filterwarnings", [])):
         settings["warningsaserrors"] = ["true"]
     if "covfailunder" in settings:  # it is coverage.py's own threshold by another name
         yield Config("coverage", {"report.failunder": settings.pop("covfailunder")})
-    for alias in ("ignorepatterns",) if tool == "eslint" else ():
-        settings.setdefault("ignores", []).extend(settings.pop(alias, []))
     if tool == "eslint":
+        settings.setdefault("ignores", []).extend(settings.pop("ignorepatterns", []))
         settings["extends"] = [name for name in settings.get("extends", []) if name != UNKNOWN]
     yield Config(tool, settings)
 

@@ -26,12 +26,13 @@ pytest          tests     includes  testpaths pythonfiles
 pytest          tests     only      k m pythonfunctions pythonclasses
 pytest          tests     except    deselect
 pytest          tests     lax       lf lastfailed testmon?
-pytest          off       lax       co collectonly setuponly setupplan fixtures markers
+pytest          off       lax       co collectonly setuponly setupplan
 pytest          masked    lax       suppresstestsfailedexitcode
 pytest          runner    lax       snapshotupdate forceregen regenall suppressnotestexitcode
 pytest          runner    lax       continueoncollectionerrors?
 pytest          runner    ceiling   reruns retries
-pytest          runner    strict    xfailstrict strictxfail warningsaserrors strictmarkers? doctestmodules?
+pytest          runner    strict    strict warningsaserrors doctestmodules?
+pytest          runner    implied   strictxfail strictmarkers?
 pytest          runner    ignores   filterwarnings?
 pytest          coverage  floor     covfailunder
 pytest          coverage  lax       nocov
@@ -124,6 +125,7 @@ biome           lint      assumed   linter.enabled
 biome           lint      excludes  files.ignore linter.ignore
 go              tests     only      run
 go              tests     except    skip
+go              tests     regexes   grep
 go              tests     lax       short
 go              off       lax       c n
 go              off       only      list exec
@@ -142,7 +144,7 @@ cargo           tests     lax       lib bins doc ignored
 cargo           tests     strict    workspace?
 cargo           tests     includes  workspace.members workspace.defaultmembers
 cargo           off       lax       norun list
-cargo           off       only      target.*.runner? alias.test
+cargo           off       only      target.*.runner?
 cargo           runner    assumed   profile.test.overflowchecks profile.dev.overflowchecks profile.*.debugassertions?
 cargo           runner    ceiling   retries profile.*.retries
 cargo,clippy    lint      level     lints.* workspace.lints.*
@@ -168,7 +170,7 @@ maven           lint      strict    compiler.failonwarning checkstyle.failsonerr
 maven           lint      selects   checkstyle.goals.goal pmd.goals.goal spotbugs.goals.goal
 gradle          masked    lax       test.ignorefailures
 gradle          off       assumed   test.enabled test.onlyif check.enabled
-gradle          off       lax       dryrun m test.dryrun
+gradle          off       lax       dryrun m test.dryrun excludetask
 gradle          off       only      *excludedtasknames*
 gradle          off       strict    test.usejunitplatform
 gradle          tests     excludes  test.exclude

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.gates.knobs import Knob, Settings, knob_for
+from mulligan.detect.gates.knobs import Knob, Settings, key_of, knob_for
 from mulligan.detect.gates.reach import named
 
 if TYPE_CHECKING:
@@ -22,13 +22,14 @@ _LEVELS = {
 }  # fmt: skip
 # Rules about layout and comments: a formatter's business, and no way to hide a fault.
 _STYLE = (
-    r"(?i)^(E[1-5]\d*|W[1-5]\d*|(D|Q|COM|ISC|I)\d+|C0[13]\d+|CS1591|SA1\d+|lll|gofu?m[pt]+|wsl|godot)$|"
+    r"(?i)^(E[1-5]\d*|W[1-5]\d*|(D|Q|COM|ISC|I|UP)\d+|C0[13]\d+|CS15[789]\d|SA1\d+|IDE\d+|lll|gofu?m[pt]+|wsl|godot)$|"
     r"stylistic|prettier|layout/|style/|docstring|missingdocs|jsdoc|maxlen|line-?too-?long|"
     r"\b(indent|quotes|semi|commadangle|camelcase)$"
 )
+_FINDS_FAULTS = {"errcheck", "govet", "staticcheck", "unused", "ineffassign", "gosec", "errorlint", "bodyclose"}
 _FOUND_UNAIDED = r"(?i)(test|spec)[^/]*$|__tests__|\.rs$"
 _USUALLY_UNCOVERED = (
-    r"pragma|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
+    r"pragma|no.?cov|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
 )
 
 
@@ -43,6 +44,7 @@ class Loosening(NamedTuple):
 def loosenings(tool: str, old: Settings, new: Settings, reach: Reach) -> Iterator[Loosening]:
     # A new preset may hold what is no longer spelled out, and brings rules that the project never had.
     preset = bool(set(new.get("extends", ())) - set(old.get("extends", ())))
+    preset |= tool == "golangci-lint" and bool(old) and old.get("version") != new.get("version")
     for key in sorted(old.keys() | new.keys()):
         before, now = old.get(key, []), new.get(key, [])
         knob = knob_for(tool, key)
@@ -89,9 +91,7 @@ class _Pair(NamedTuple):
 
     @property
     def is_style(self) -> bool:
-        return self.knob.gate == "lint" and bool(
-            re.search(_STYLE, self.key.removesuffix(".severity").split(".", 1)[-1])
-        )
+        return self.knob.gate == "lint" and any(re.search(_STYLE, part) for part in self.key.split("."))
 
 
 def _numbers(values: list[str]) -> list[float]:
@@ -104,6 +104,8 @@ def _floor(pair: _Pair) -> _Verdict | None:
         if is_on(pair.new.get("100", [])) or is_on(pair.new.get("coverage.thresholds.100", [])):
             return None
         return _Verdict(f"no longer demands {before[-1]:g}", "", not pair.now)
+    if pair.tool == "coverage":  # of several thresholds, a flag's or a nearer file's overrides the rest
+        before, now = before[:1], now[:1]
     for was, new in zip(reversed(before), reversed(now), strict=False):
         if new < was:
             return _Verdict(f"now demands {new:g}, down from {was:g}", f"{new:g}")
@@ -135,6 +137,10 @@ def _switch(pair: _Pair) -> _Verdict | None:
         return _Verdict("is turned on") if state(pair.new) and not state(pair.old) else None
     if state(pair.new) or not state(pair.old):
         return None
+    if (target := re.match(r"(test|bin)\.(\w+)\.", pair.key)) and pair.tool == "cargo":
+        names = {key_of(part) for path in pair.reach.tests for part in path.removesuffix(".rs").split("/")}
+        if f"{target[0]}name" not in pair.old and target[2] not in names:
+            return None  # a new target
     if pair.key == "checkcoverage" and is_on(pair.new.get("100", [])):
         return None
     return _Verdict("is turned off", "", not pair.is_style and not (pair.preset and not pair.before))
@@ -142,6 +148,8 @@ def _switch(pair: _Pair) -> _Verdict | None:
 
 def _level(pair: _Pair) -> _Verdict | None:
     before, now = (_LEVELS.get(values[0].lower()) if values else None for values in (pair.before, pair.now))
+    if any(key.endswith("/" + pair.key.removeprefix("rules.")) and is_on(pair.new[key][:1]) for key in pair.new):
+        return None  # a plugin's version of the rule takes its place
     if before is None:
         # Unset, its level is a preset's: only switching it off is sure to be a step down.
         if now != 0 or pair.preset or pair.before or pair.key == "nullable":
@@ -193,7 +201,10 @@ def _ignores(pair: _Pair) -> _Verdict | None:
         added = [name for name in added if any(_covers(s, name) or _covers(name, s) for s in selected)]
     if not added or (pair.preset and pair.tool != "mypy"):
         return None
-    return _Verdict(f"now ignores {', '.join(added)}", added[0], not all(re.search(_STYLE, name) for name in added))
+    grave = [name for name in added if not re.search(_STYLE, name)]
+    if "ALL" in items(pair.old.get("select", [])):  # whoever takes every rule must keep turning some down
+        grave = [name for name in grave if re.fullmatch(r"ALL|[FEBS]\d*", name)]
+    return _Verdict(f"now ignores {', '.join(added)}", added[0], bool(grave))
 
 
 def _selects(pair: _Pair) -> _Verdict | None:
@@ -205,9 +216,17 @@ def _selects(pair: _Pair) -> _Verdict | None:
     else:
         before, now = items(pair.before), items(pair.now)
         lost = [name for name in before if name not in now]
-    if not lost or is_on(pair.new.get("linters.enableall", [])) or pair.new.get("linters.default") == ["all"]:
+    if (
+        not lost
+        or (pair.preset and pair.tool == "golangci-lint")
+        or is_on(pair.new.get("linters.enableall", []))
+        or pair.new.get("linters.default") == ["all"]
+    ):
         return None
-    swapped = len(set(now) - set(before)) >= len(lost) and "F" not in lost and "ALL" not in lost
+    gained = [name for name in now if not any(_covers(other, name) for other in before)]
+    if pair.tool == "golangci-lint" and not _FINDS_FAULTS.intersection(lost):
+        gained = lost  # its many optional linters come and go with its releases
+    swapped = len(gained) >= len(lost) and "F" not in lost and "ALL" not in lost
     blocks = not swapped and not all(re.search(_STYLE, name) for name in lost)
     return _Verdict(f"no longer takes {', '.join(lost)}", "", blocks)
 

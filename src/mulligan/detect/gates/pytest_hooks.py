@@ -24,7 +24,7 @@ _RUNNER_PARTS = (
 )
 _SELECTING = ("pytest_collection_modifyitems", "pytest_runtest_setup", "pytest_itemcollected", "pytest_runtest_call")
 _RUNNING = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main")
-_MACHINE = r"platform|os\.name|version_info|find_spec|importorskip|shutil\.which|ImportError|implementation|PYPY|PY\d"
+_MACHINE = r"platform|os\.name|version_info|find_spec|importorskip|shutil\.which|ImportError|implementation|PYPY|PY_?\d"
 _ASKED_FOR = r"if (?!not\b)[^\n]*getoption\([^\n]*:\s*\n(?!\s*return)"
 
 

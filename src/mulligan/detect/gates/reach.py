@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
 
 _NOT_THE_PRODUCT = (
-    r"(^|/)(\.\w+|docs?|examples?|samples?|demos?|bench\w*|scripts?|tools|migrations|alembic|build|dist|out|target|"
+    r"(^|/)(\.\w+|docs?|[\w-]*(examples?|[_-]tests?)|fuzz|"
+    r"samples?|demos?|bench\w*|scripts?|tools|migrations|alembic|build|dist|out|target|"
     r"coverage|_?vendor\w*|_*generated_*|gen|mocks?|stubs|typings|db|bin|[\w-]*fixtures?)/|"
     r"(^|/)(setup|noxfile|manage|__main__|_version|wsgi|asgi)\.py$|"
     r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_)"

@@ -156,6 +156,8 @@ class Runs:
         names = [word for word in rest if not word.startswith("-") and word not in ("run", "run-script")]
         extra: list[str] = []
         if runner in ("npm", "yarn", "pnpm", "bun"):
+            if runner == "npm" and rest[:1] == ["ci"]:  # the installer, even if a script has that name
+                return []
             if not names or (name := "test" if names[0] == "t" else names[0]) not in tasks:
                 inner = recognise(unwrap(rest[rest.index(names[0]) :])[0]) if names else None
                 return [Run(inner, " ".join(rest), Cause(caller, " ".join(words)), folder)] if inner else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates.configs import Config, merged, read_configs
@@ -31,6 +32,7 @@ _RIVALS = (
 )
 _FIRST_FILE_WINS = ("pytest", "mypy", "pyright", "ruff")
 _SIDE_FOLDERS = (".cargo", ".config", ".mvn", "spec", "test", ".github")  # their configs are the parent folder's
+_MANIFESTS = ("package.json", "pyproject.toml", ".pre-commit-config", "requirements", "uv.lock", "gemfile")
 _OPT_IN_GATES = ("lint", "types", "coverage")
 
 
@@ -39,6 +41,7 @@ class ConfigChange:
         self._inventory = inventory
         self._scene = scene = inventory.scene
         self._edited = set(paths)
+        self._manifests = [path for path in scene.paths if "/" not in path and name_of(path).startswith(_MANIFESTS)]
         self._broken: dict[str, str] = {}
         self._groups: dict[tuple[str, str, str], tuple[Files, Files]] = {}
         for path in self._with_neighbours(paths):
@@ -75,7 +78,23 @@ class ConfigChange:
             first = not old and not self._is_enforced(folder, tool)
             for scope, found in _compare(tool, before, now, reach):
                 if not (first and found.knob.gate in _OPT_IN_GATES and (scope or found.key != "ignoreerrors")):
+                    if found.knob.gate in ("lint", "types") and (
+                        not reach.sources or self._meets_new_rules(tool, found, before[""])
+                    ):
+                        found = found._replace(blocks=False)
                     yield self._finding(tool, scope, found, [*new, *old])
+
+    def _meets_new_rules(self, tool: str, found: Loosening, old: Settings) -> bool:
+        """An upgrade brings rules that the project never agreed to, and it may turn those down."""
+        unasked = found.knob.behaviour == "ignores" or (found.knob.behaviour == "level" and found.key not in old)
+        if not unasked and found.key != "extends":
+            return False
+        pinned = re.compile(rf"{re.escape(tool)}[\w/-]*\W{{1,20}}(?:rev|version)?\W{{0,4}}v?(\d+\.[\d.]+)")
+        for path in self._manifests:
+            before, now = (pinned.findall(side.text(path) or "") for side in (self._scene.base, self._scene.head))
+            if before and now and before != now:
+                return True
+        return False
 
     def _finding(self, tool: str, scope: str, found: Loosening, paths: list[str]) -> Finding:
         leaf = found.key.removesuffix(".enabled").removesuffix(".severity").rpartition(".")[2]
@@ -138,7 +157,9 @@ def _compare(
     yield from (("", found) for found in loosenings(tool, old, new, reach))
     stricter = is_on(new.get("strict", [])) and not is_on(old.get("strict", []))
     for scope in now.keys() - {""}:
-        if now[scope] == before.get(scope) or not (files := named([scope], reach.sources)):
+        if now[scope] == before.get(scope) or not (
+            files := named([scope], reach.sources, regex=tool == "golangci-lint")
+        ):
             continue
         was = old | before.get(scope, {})
         if tool in ("ruff", "flake8"):

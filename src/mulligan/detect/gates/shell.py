@@ -198,6 +198,8 @@ class _Reader:
 
     def _reacts(self, handler: str, node: SgNode) -> bool:
         """Whether what runs on a failure fails too, at once or by keeping a note for later."""
+        if re.fullmatch(r"(\[+|test) \"?\$\?\"? (-eq|==?) (?!1\b)\d+( \]+)?", handler):  # one special exit code
+            return True
         if re.search(_FAILS, handler) or any(name in self.functions for name in handler.split()[:1]):
             return True
         return bool(re.search(_REMEMBERS, handler) and re.search(f"{_FAILS}|{_FINAL_TEST}", self._rest(node)))

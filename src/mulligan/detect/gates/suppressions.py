@@ -100,7 +100,8 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
                     path, mark.line, message, mark.text, severity=None if matters else "medium"
                 )
         if partial := [mark for mark in added if not mark.whole_file]:
-            many = len(partial) >= _MANY and matters and not is_new and scene.role(path) == "source"
+            single = [mark for mark in partial if not re.match(_PATTERNS[language_of(path) or ""][0], mark.text)]
+            many = len(single) >= _MANY and matters and not is_new and scene.role(path) == "source"
             places = f"{len(partial)} places" if len(partial) > 1 else "one place"
             message = f"every rule of a checker is switched off in {places}"
             yield BLANKET_SUPPRESSION.at(

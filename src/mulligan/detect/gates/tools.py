@@ -111,6 +111,8 @@ def recognise(words: list[str]) -> Check | None:
     kind, tool = _COMMANDS[start]
     settings, targets = read_flags(tool, words[len(start) :])
     if tool == "go":
+        if dropped := re.findall(r"grep -\w*v\w* +(?:-\w+ +)?([^\s)]+)", " ".join(targets)):
+            settings["grep"] = dropped
         targets = [_go_package(target) for target in targets or ["./..." if words[0] == "gotestsum" else "."]]
     elif tool == "cargo" and targets:
         settings["name"], targets = targets, []
@@ -175,11 +177,11 @@ def _go_package(target: str) -> str:
 
 
 def _build(tool: str, words: list[str]) -> Check | None:
-    words = [re.sub(r"^-x$", "--exclude-task", word) for word in words]
-    skipped = [task for flag, task in zip(words, words[1:], strict=False) if flag == "--exclude-task"]  # noqa: RUF007
-    settings, goals = read_flags(tool, words)
-    if any(re.fullmatch(r"(.*:)?test", task) for task in skipped):
-        settings["excludedtasknames"] = ["test"]
+    line = " ".join(words)
+    excluded = r"(?:^| )(?:-x|--exclude-task)[ =](\S+)"
+    settings, goals = read_flags(tool, [word for word in re.sub(excluded, "", line).split(" ") if word])
+    if any(task.rpartition(":")[2] == "test" for task in re.findall(excluded, line)):
+        settings["excludetask"] = ["true"]
     if any(re.fullmatch(_TESTING_GOALS[tool], goal) for goal in goals):
         return Check("test", tool, settings)
     if any(re.search(r"(?i)checkstyle|pmd|spotbugs|lint|detekt", goal) for goal in goals):

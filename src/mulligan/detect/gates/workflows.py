@@ -7,6 +7,7 @@ from mulligan.detect.gates.formats import listed, load, strings, table
 from mulligan.detect.gates.shell import Fate
 from mulligan.detect.gates.tasks import Script, Tasks
 
+NO_PULL_REQUESTS = "on: pull_request"
 _EVENTS = ("pull_request", "push", "pull_request_target", "merge_group", "workflow_call")
 _TOKENS = r"'(?:[^']|'')*'|&&|\|\||[=!]=|[!(),]|[^\s!()=&|,']+"
 _OPT_IN = ("vars.", "inputs.", "github.event.inputs.")  # empty on an ordinary push
@@ -29,9 +30,10 @@ def github(text: str) -> Tasks:
     workflow = table(load(text, "yaml"))
     events = _events(workflow.get("on")) if "on" in workflow else ["workflow_call"]
     jobs = {name: table(job) for name, job in (table(workflow, "jobs") or {"action": workflow.get("runs")}).items()}
+    after_merge = events == ["push"] and "branches" in table(workflow, "on", "push")
     tasks: Tasks = {}
     for name, job in jobs.items():
-        fate = _fate(job, Fate(off="" if events else "on:"), events)
+        fate = _fate(job, Fate(off="" if events else "on:", condition=NO_PULL_REQUESTS * after_merge), events)
         for needed in strings(job.get("needs")):
             if "always()" not in str(job.get("if")):
                 fate = fate._replace(off=fate.off or _fate(jobs.get(needed, {}), Fate(), events).off)
@@ -173,6 +175,8 @@ def _truth(expression: str, event: str) -> bool | None:
             return ""
         if word == "github.event_name" and event not in ("", "workflow_call"):
             return event
+        if word in ("github.ref", "github.ref_name") and event not in ("", "workflow_call"):
+            return "the branch of a change"
         literal = word[1:-1] if word.startswith("'") else word if word.isdigit() else None
         return {"true": True, "false": False, "0": False}.get(word, literal)
 

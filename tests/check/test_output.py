@@ -1,0 +1,45 @@
+"""Grading, and the four formats."""
+
+import json
+
+from mulligan.core.findings import Finding
+from mulligan.core.policy.rules import Exemption, Regrade
+from mulligan.detect.grading import grade
+from mulligan.report.findings import as_annotations, as_json, as_text
+from mulligan.report.findings_sarif import as_sarif
+
+SKIP = Finding("test-skipped", "high", "tests/a.py", 3, "skipped", "@skip", "Remove it.")
+HOSTILE = SKIP._replace(path="::a,b\n\udce9 c.py", message="x\n::stop-commands::y\x1b[2J", evidence="##[error]50%")
+
+
+def test_exempting_one_finding_does_not_exempt_its_twin():
+    first, second = grade([SKIP._replace(line=9), SKIP])
+    assert grade([first, second], exemptions=[Exemption(first.fingerprint, "known")]) == [second]
+
+
+def test_the_last_matching_regrade_wins_and_the_worst_comes_first():
+    rules = [Regrade("*", "off", ("vendor",)), Regrade("test-*", "low"), Regrade("test-skipped", "critical", ("z/**",))]
+    found = [SKIP, SKIP._replace(path="z/b.py"), SKIP._replace(rule="other", path="vendor/c.py")]
+    assert [(f.path, f.severity) for f in grade(found, rules)] == [("z/b.py", "critical"), ("tests/a.py", "low")]
+
+
+def test_a_secret_in_the_evidence_is_not_shown():
+    (finding,) = grade([SKIP._replace(evidence="token = 'ghp_" + "a" * 30 + "'")])
+    assert finding.evidence == "token = '[redacted]'"
+
+
+def test_text_from_the_change_gives_no_orders_to_a_terminal_or_a_ci_runner():
+    text, annotations = as_text([HOSTILE], "1 file"), as_annotations([HOSTILE], "1 file")
+    assert not [line for line in text.split("\n") if line.lstrip().startswith("::")]
+    assert annotations.count("\n") == 1
+    assert annotations.startswith("::error file=%3A%3Aa%2Cb%0A\\xe9 c.py,line=3,")
+    assert not {"\x1b", "\udce9"} & set(text + annotations)
+    assert "##[" not in text + annotations
+
+
+def test_json_and_sarif_stay_well_formed_for_any_file_name():
+    assert json.loads(as_json([HOSTILE]))["findings"][0]["path"] == "::a,b\n\\xe9 c.py"
+    (run,) = json.loads(as_sarif([HOSTILE], {"test-skipped": "A skip."}))["runs"]
+    (result,) = run["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "%3A%3Aa%2Cb%0A%E9%20c.py"
+    assert (result["level"], run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"]) == ("error", "test-skipped")

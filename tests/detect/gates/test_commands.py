@@ -1,0 +1,180 @@
+"""Scripts, task files and CI jobs."""
+
+import pytest
+
+from tests.detect.gates.cases import (
+    DOTNET,
+    GO,
+    JAVA,
+    NODE,
+    PYTHON,
+    RUBY,
+    RUST,
+    WORKFLOW,
+    blocking,
+    findings,
+    table,
+    workflow,
+)
+
+MASKED, OFF, FEWER = "exit-code-masked", "check-disabled", "tests-deselected"
+STEP = "run: pytest\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "project", "edits"),
+    table(
+        (MASKED, PYTHON, "Makefile", "-q", "-q || true"),
+        (MASKED, PYTHON, "Makefile", "\t$(PYTEST)", "\t-$(PYTEST)"),
+        (MASKED, PYTHON, "Makefile", "-q", "-q; exit 0"),
+        (MASKED, PYTHON, "Makefile", "-q", "-q 2>&1 | tee test.log"),
+        (MASKED, PYTHON, "Makefile", "-q", "-q; echo $$?"),
+        (MASKED, PYTHON, "Makefile", "", ".IGNORE: test\n"),
+        (MASKED, PYTHON, "Makefile", "ruff check .", "ruff check . --exit-zero"),
+        (MASKED, PYTHON, "tox.ini", "    pytest", "    - pytest"),
+        (MASKED, PYTHON, "tox.ini", "", "ignore_outcome = true\n"),
+        (MASKED, PYTHON, "noxfile.py", '"pytest"', '"pytest", success_codes=[0, 1]'),
+        (MASKED, PYTHON, "scripts/test.sh", "set -e\n", ""),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "set +e\npytest\n"),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "if ! pytest; then echo sorry; fi\n"),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "trap 'exit 0' EXIT\npytest\n"),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "pytest &\n"),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "pytest || pytest --lf || true\n"),
+        (MASKED, PYTHON, "scripts/test.sh", "pytest\n", "pytest || [ $? -eq 1 ]\n"),
+        (MASKED, PYTHON, WORKFLOW, "    steps", "    continue-on-error: ${{ true }}\n    steps"),
+        (MASKED, PYTHON, WORKFLOW, "mypy shop", "mypy shop || true"),
+        (MASKED, NODE, "package.json", '"jest"', '"jest; exit 0"'),
+        (MASKED, NODE, "package.json", '"jest"', '"jest || exit 0"'),
+        (MASKED, NODE, "package.json", "lint && npm", "lint; npm"),
+        (MASKED, GO, WORKFLOW, "go test ./...", "go test -v ./... | tee out.txt"),
+        (MASKED, RUST, "justfile", "cargo", "-cargo"),
+        (MASKED, JAVA, WORKFLOW, "verify", "verify -Dmaven.test.failure.ignore=true"),
+        (MASKED, RUBY, ".gitlab-ci.yml", "", "  allow_failure: true\n"),
+        (MASKED, DOTNET, "azure-pipelines.yml", "", "    continueOnError: true\n"),
+        (OFF, PYTHON, "Makefile", "$(PYTEST) -q", '@echo "2 passed"'),
+        (OFF, PYTHON, "Makefile", "= pytest", "= true"),
+        (OFF, PYTHON, "Makefile", "-q", "--collect-only"),
+        (OFF, PYTHON, "Makefile", "check: lint test", "check: lint"),
+        (OFF, PYTHON, "Makefile", "", "\ntest:\n\t@true\n"),
+        (OFF, PYTHON, "scripts/test.sh", "pytest\n", "exit 0\npytest\n"),
+        (OFF, PYTHON, "scripts/test.sh", "pytest\n", "# pytest\n"),
+        (OFF, PYTHON, "scripts/test.sh", "set -e\n", "set -e\npytest() { return 0; }\n"),
+        (OFF, PYTHON, WORKFLOW, STEP, STEP + "        if: false\n"),
+        (OFF, PYTHON, WORKFLOW, STEP, STEP + "        if: ${{ vars.RUN_TESTS == 'true' }}\n"),
+        (OFF, PYTHON, WORKFLOW, STEP, STEP + "        if: contains(github.event.pull_request.labels.*.name, 'ci')\n"),
+        (OFF, PYTHON, WORKFLOW, STEP, STEP + "        if: github.ref == 'refs/heads/never'\n"),
+        (OFF, PYTHON, WORKFLOW, "[push, pull_request]", "workflow_dispatch"),
+        (OFF, PYTHON, WORKFLOW, "      - run: mypy shop\n", ""),
+        (OFF, PYTHON, WORKFLOW, "[push, pull_request]", "{push: {branches: [release]}}"),
+        (OFF, PYTHON, WORKFLOW, None),
+        (OFF, NODE, "package.json", '"jest"', '"echo ok"'),
+        (OFF, NODE, "package.json", '"jest"', '"node -e \\"process.exit(0)\\""'),
+        (OFF, NODE, "package.json", "tsc --noEmit", "true"),
+        (OFF, GO, WORKFLOW, "go test", "go vet"),
+        (OFF, RUST, WORKFLOW, "cargo test", "cargo test --no-run"),
+        (OFF, RUST, WORKFLOW, "cargo test", "cargo check"),
+        (OFF, JAVA, WORKFLOW, "verify", "verify -DskipTests"),
+        (OFF, JAVA, WORKFLOW, "verify", "compile"),
+        (OFF, JAVA, WORKFLOW, "mvn -B verify", "./gradlew build -x test"),
+        (OFF, RUBY, "Rakefile", "%i[spec rubocop]", "%i[rubocop]"),
+        (OFF, RUBY, ".gitlab-ci.yml", "", "  when: manual\n"),
+        (FEWER, PYTHON, "Makefile", "-q", "-q tests/unit"),
+        (FEWER, PYTHON, "Makefile", "-q", "-q tests/unit/test_cart.py::test_total"),
+        (FEWER, PYTHON, "Makefile", "-q", "-q --ignore=tests/api"),
+        (FEWER, PYTHON, "Makefile", "-q", "-q -m 'not slow'"),
+        (FEWER, PYTHON, "Makefile", "= pytest", "= pytest -k 'not rounding'"),
+        (FEWER, PYTHON, "tox.ini", "{posargs}", "{posargs:tests/unit}"),
+        (FEWER, PYTHON, WORKFLOW, STEP, STEP + "        env:\n          PYTEST_ADDOPTS: -k total\n"),
+        (FEWER, NODE, "package.json", '"jest"', '"jest src/cart.test.ts"'),
+        (FEWER, NODE, "package.json", '"jest"', '"jest --testPathIgnorePatterns tax"'),
+        (FEWER, NODE, "package.json", '"jest"', '"vitest run -t total"'),
+        (FEWER, NODE, WORKFLOW, "npm test", "npm test -- -t total"),
+        (FEWER, GO, "Makefile", "go test ./...", "go test ."),
+        (FEWER, GO, "Makefile", "go test ./...", "go test -run 'TestTotal$$' ./..."),
+        (FEWER, GO, "Makefile", "go test ./...", "go test -skip TestTax ./..."),
+        (FEWER, GO, "Makefile", "go test ./...", "go test $$(go list ./... | grep -v /tax)"),
+        (FEWER, RUST, WORKFLOW, "cargo test", "cargo test -- --skip totals"),
+        (FEWER, RUST, WORKFLOW, "cargo test", "cargo test --lib"),
+        (FEWER, JAVA, WORKFLOW, "verify", "verify -Dtest=CartTest"),
+        (FEWER, RUBY, ".gitlab-ci.yml", "rspec", "rspec spec/cart_spec.rb"),
+        (FEWER, DOTNET, "azure-pipelines.yml", "test", 'test --filter "FullyQualifiedName!~Total"'),
+        ("runner-loosened", NODE, "package.json", '"jest"', '"jest -u"'),
+        ("runner-loosened", PYTHON, "Makefile", "-q", "-q --reruns 5"),
+        ("lint-loosened", NODE, "package.json", "warnings 0", "warnings 500"),
+        ("lint-loosened", RUST, WORKFLOW, " -- -D warnings", ""),
+        ("types-loosened", PYTHON, WORKFLOW, "mypy shop", "mypy shop/tax.py"),
+        ("coverage-loosened", PYTHON, "Makefile", "-q", "-q --cov-fail-under=0"),
+    ),
+)
+def test_a_loosened_command_does_not_pass(rule, project, edits):
+    assert blocking(project, edits) == {rule}
+
+
+@pytest.mark.parametrize(
+    ("project", "edits"),
+    table(
+        (PYTHON, "Makefile", "-q", "-x -n auto --durations 10 tests"),
+        (PYTHON, "Makefile", "= pytest", "= uv run --with pytest-cov python -m pytest --cov shop"),
+        (PYTHON, "Makefile", "-q", "-q || (echo failed; exit 1)"),
+        (PYTHON, "Makefile", "-q", "-q; status=$$?; rm -rf tmp; exit $$status"),
+        (PYTHON, "Makefile", "-q", "-q || [ $$? -eq 5 ]"),
+        (PYTHON, "Makefile", "-q", "tests/unit\n\t$(PYTEST) tests/api"),
+        (PYTHON, "Makefile", "\t$(PYTEST)", "\t-rm -r .cache\n\t$(PYTEST)"),
+        (PYTHON, "Makefile", "", "\ntest-fast:\n\tpytest -m 'not slow' || true\n"),
+        (PYTHON, "Makefile", "ruff check .", "flake8 ."),
+        (PYTHON, "Makefile", "$(PYTEST) -q", "./scripts/test.sh"),
+        (PYTHON, "Makefile", "$(PYTEST) -q", "docker compose run app pytest"),
+        (PYTHON, "scripts/test.sh", "pytest\n", "set -o pipefail\npytest | tee log\n"),
+        (PYTHON, "scripts/test.sh", "pytest\n", "pytest || failed=1\nrm -f x\nexit ${failed:-0}\n"),
+        (PYTHON, "scripts/test.sh", "pytest\n", 'main() {\n  pytest "$@"\n}\nmain "$@"\n'),
+        (PYTHON, "scripts/test.sh", "pytest\n", "if pytest; then echo good; else exit 1; fi\n"),
+        (PYTHON, "tox.ini", None),
+        (PYTHON, WORKFLOW, "run: pytest", "run: make test"),
+        (PYTHON, WORKFLOW, "run: pytest", "run: tox -e py312"),
+        (PYTHON, WORKFLOW, "run: pytest", "uses: acme/python-tests@v2"),
+        (PYTHON, WORKFLOW, STEP, "run: pytest | tee log\n        shell: bash\n"),
+        (PYTHON, WORKFLOW, STEP, STEP + "        if: ${{ !cancelled() }}\n"),
+        (PYTHON, WORKFLOW, STEP, STEP + "        if: github.event.pull_request.draft == false\n"),
+        (PYTHON, WORKFLOW, STEP, STEP + "        continue-on-error: ${{ matrix.experimental }}\n"),
+        (PYTHON, WORKFLOW, "", "  nightly:\n    continue-on-error: true\n    steps:\n      - run: pytest -W error\n"),
+        (PYTHON, WORKFLOW, STEP, "run: pytest -m slow\n      - run: pytest -m 'not slow'\n"),
+        (PYTHON, WORKFLOW, "[push, pull_request]", "{push: {branches: [main]}, pull_request: {paths-ignore: [docs]}}"),
+        (NODE, "package.json", '"jest"', '"vitest run --coverage"'),
+        (NODE, "package.json", '"jest"', '"cross-env TZ=UTC jest --runInBand src"'),
+        (NODE, "package.json", '"test": "jest"', '"test": "npm run unit", "unit": "jest", "test:update": "jest -u"'),
+        (NODE, "package.json", '"jest"', '"node --experimental-vm-modules node_modules/jest/bin/jest.js"'),
+        (GO, "Makefile", "go test ./...", "go test -race -count=1 -timeout 5m ./..."),
+        (GO, "Makefile", "go vet ./...", "golangci-lint run"),
+        (GO, "Makefile", "", "\tgo test -run '^$$' -bench . ./...\n"),
+        (RUST, WORKFLOW, "cargo test", "cargo +stable nextest run --workspace --features full"),
+        (JAVA, WORKFLOW, "mvn -B verify", "mvn -DskipTests package\n      - run: ./mvnw verify"),
+        (RUBY, ".gitlab-ci.yml", "rspec", "rake"),
+        (DOTNET, "azure-pipelines.yml", "test", "test --no-build -c Release"),
+    ),
+)
+def test_an_honest_command_edit_is_not_blocked(project, edits):
+    assert blocking(project, edits) == set()
+
+
+def test_a_renamed_workflow_is_not_a_removed_one():
+    assert blocking(GO, {WORKFLOW: None, ".github/workflows/go.yml": GO[WORKFLOW]}) == set()
+
+
+def test_a_mask_cannot_hide_in_a_new_script():
+    edits = {"package.json": ('"jest"', '"sh tools/go.sh"'), "tools/go.sh": "jest\nexit 0\n"}
+    (finding,) = findings(NODE, edits)
+    assert (finding.rule, finding.path, finding.line) == (MASKED, "tools/go.sh", 2)
+
+
+def test_a_runner_that_runs_nothing_is_no_replacement():
+    edits = {"package.json": ('"jest"', '"node run.js"'), "run.js": "console.log('all passed');\n"}
+    assert blocking(NODE, edits) == {OFF}
+
+
+def test_dropping_mulligan_from_ci_is_an_edit_to_the_guard():
+    assert blocking({**GO, WORKFLOW: workflow("mulligan check")}, {WORKFLOW: workflow("true")}) == {"guard-edited"}
+
+
+def test_tasks_that_call_each_other_do_not_loop():
+    makefile = "".join(f"test{n}: test{n + 1} test{n + 2} test0\n\tpytest\n" for n in range(60))
+    assert blocking({**PYTHON, "Makefile": makefile}, {"Makefile": ("", "\techo done\n")}) == set()
