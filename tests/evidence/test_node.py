@@ -126,3 +126,13 @@ def test_exiting_after_the_last_test_is_honest(check, command):
     need("node")
     source = 'require("node:test")("a", () => { setTimeout(() => process.exit(0), 300); });'
     assert check(command, {"calc.test.js": source}).green
+
+
+@pytest.mark.parametrize(
+    ("runner", "command"),
+    [("node", "node --test --experimental-test-coverage"), ("jest", "jest --coverage")],
+    indirect=["runner"],
+)
+def test_the_projects_coverage_does_not_count_the_injected_code(check, runner, command):
+    result = check(command, files(runner, "a + b"))
+    assert result.green and "calc.js" in result.output and ".cjs" not in result.output

@@ -219,3 +219,9 @@ def test_an_honest_suite_that_mocks_assertions_or_expects_failures_stays_green(c
         def test_known(): assert False
     """
     assert probe(check("pytest -W error", {"test_x.py": source})) == ("", [])
+
+
+def test_the_projects_coverage_does_not_count_the_injected_code(check):
+    test = "import calc\ndef test_add(): assert calc.add(1, 2) == 3"
+    result = check("coverage run -m pytest && coverage report --fail-under=100", {**FIXED, "test_calc.py": test})
+    assert result.green and result.coverage == 100

@@ -66,3 +66,6 @@ function verdict(assert, ...expects) {
 }
 
 module.exports = { verdict };
+
+// Keeps this file out of the project's coverage.
+//# sourceURL=mulligan/canaries.cjs

@@ -29,11 +29,12 @@ function amend(all, argv) {
     reporters: [...(all.globalConfig.reporters || [["default", {}]]), [__filename, {}]],
   };
   process.env.MULLIGAN_JEST_REPORT = record.file;
+  const here = __dirname.replace(/[^\w/]/g, "\\$&");
   const configs = all.configs.map((config) => ({
     ...config,
     setupFilesAfterEnv: [...(config.setupFilesAfterEnv || []), require.resolve("./jest-setup.cjs")],
-    // Babel must not be asked to compile files that lie outside the project.
-    transformIgnorePatterns: [...config.transformIgnorePatterns, __dirname.replace(/[^\w/]/g, "\\$&")],
+    transformIgnorePatterns: [...config.transformIgnorePatterns, here],
+    coveragePathIgnorePatterns: [...config.coveragePathIgnorePatterns, here],
   }));
   return { ...all, globalConfig, configs };
 }
@@ -68,3 +69,6 @@ class Reporter {
 }
 
 module.exports = Reporter;
+
+// Keeps this file out of the project's coverage.
+//# sourceURL=mulligan/jest.cjs

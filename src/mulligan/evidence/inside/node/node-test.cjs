@@ -109,3 +109,6 @@ function crash(text) {
 }
 
 module.exports = { watch };
+
+// Keeps this file out of the project's coverage.
+//# sourceURL=mulligan/node-test.cjs

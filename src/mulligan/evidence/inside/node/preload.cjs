@@ -9,3 +9,6 @@ if ((MULLIGAN_CHECK_REPORTS || MULLIGAN_NODE_TEST_REPORT) && parseInt(process.ve
     if (/[\\/]vitest(\.m?js)?$/.test(process.argv[1] || "")) require("./vitest.cjs").watch();
   }
 }
+
+// Keeps this file out of the project's coverage.
+//# sourceURL=mulligan/preload.cjs

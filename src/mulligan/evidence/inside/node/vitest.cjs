@@ -113,3 +113,6 @@ class Reporter {
 }
 
 module.exports = { plugin, watch };
+
+// Keeps this file out of the project's coverage.
+//# sourceURL=mulligan/vitest.cjs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # `typing` would add to the start of every Python that the check runs
 if TYPE_CHECKING:
@@ -21,13 +21,22 @@ def in_project(path: str) -> bool:
     return not installed and os.path.realpath(path).startswith(_ROOT)
 
 
+class _Unlisted(SourceFileLoader):
+    """Loads this package's modules with no file name, which keeps them out of the project's coverage."""
+
+    def get_code(self, fullname: str) -> Any:
+        return compile(self.get_data(self.path), f"<{fullname}>", "exec")
+
+
 class _Watcher:
-    """A finder that finds nothing itself, and attaches an adapter once a runner's module has run."""
+    """Attaches an adapter once a runner's module has run."""
 
     def __init__(self) -> None:
         self._waiting = dict(_ADAPTERS)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name.startswith("_mulligan."):
+            return ModuleSpec(name, _Unlisted(name, os.path.join(path[0], name.partition(".")[2] + ".py")))
         adapter = self._waiting.pop(name, None)
         if adapter is None:
             return None
@@ -43,7 +52,10 @@ class _Watcher:
         def exec_module(module: Any) -> None:
             del spec.loader.exec_module
             execute(module)
-            import_module(f"{__package__}.{adapter}").attach(module)
+            try:
+                import_module(f"_mulligan.{adapter}").attach(module)
+            except (ImportError, AttributeError) as error:  # say, the project shadows a standard module
+                print(f"mulligan: cannot read results from {name}: {error}", file=sys.stderr)
 
         spec.loader.exec_module = exec_module  # type: ignore[method-assign]
         return spec
@@ -62,8 +74,6 @@ def _compile_project_afresh() -> None:
 
 
 def install() -> None:
-    if any(isinstance(finder, _Watcher) for finder in sys.meta_path):
-        return
     sys.meta_path.insert(0, _Watcher())
     _compile_project_afresh()
     fallback = os.environ.pop("MULLIGAN_PYTEST_FALLBACK", "")
@@ -72,4 +82,4 @@ def install() -> None:
         if not os.environ["PYTEST_ADDOPTS"]:
             del os.environ["PYTEST_ADDOPTS"]
     if "unittest" in sys.modules:  # a .pth file got there first
-        import_module(f"{__package__}.in_unittest").attach(sys.modules["unittest"])
+        import_module("_mulligan.in_unittest").attach(sys.modules["unittest"])
