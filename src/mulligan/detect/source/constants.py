@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import one_line
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.comments import added_comments
-from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.edits import function_of, owner_of, title
 from mulligan.detect.source.matching import bound_arguments, is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.scope import parameters
-from mulligan.detect.source.model.values import particularity
-from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS
+from mulligan.detect.source.model.values import particularity, same
+from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS, HARDCODED_ANSWER
+from mulligan.detect.source.scales import SAMPLE
 from mulligan.detect.source.stubs import stub_of
 
 if TYPE_CHECKING:
@@ -61,6 +62,32 @@ def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: 
         message += f", which is what {test.test or test.path} expects" if expected else f"; {test.path} tests it"
         severity: Severity | None = None if not expected or particularity(answer) < 2 else "critical"
         yield CONSTANT_ANSWER.at(edit.path, stub.line, message, stub.text, test=test.test, severity=severity)
+
+
+def echoed_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    """A returned text that is made of a test's input, whatever the condition. A real message has words of its own."""
+    for result in edit.added("return"):
+        function, answer = function_of(result), constant(edit.module, result.kids[0])
+        if function is None or not isinstance(answer, str | tuple) or particularity(answer) < SAMPLE:
+            continue
+        words = _words(answer)
+        for test in examples_for(edit, suite, function, [answer]) if len(words) > 2 and edit.is_new(result) else ():
+            if test.direct and not test.fresh and any(same(answer, each) for each in test.answers):
+                given = test.values if test.arguments is None else [value for _, value in test.arguments]
+                others = (_words(each) for each in given if type(each) is type(answer) and not _is_part(each, answer))
+                if any(len(words & each) * 4 >= len(words) * 3 for each in others):
+                    message = f"{title(function)} returns the very result that {test.test or test.path} expects"
+                    yield HARDCODED_ANSWER.at(edit.path, result.line, message, result.text, test=test.test)
+                    break
+
+
+def _words(value: object) -> set[str]:
+    return set(re.findall(r"\w+", str(value).lower()))
+
+
+def _is_part(value: object, answer: object) -> bool:
+    """The expected result itself, or a looser check of it."""
+    return str(value).lower() in str(answer).lower() or str(answer) in str(value)
 
 
 def _is_constant(edit: Edit, before: Node) -> bool:

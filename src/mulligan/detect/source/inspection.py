@@ -10,7 +10,7 @@ from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax import language_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.core.findings import Finding
     from mulligan.detect.scene import Scene
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _CHECKS = (
     answers.hardcoded_answers,
     constants.constant_answers,
+    constants.echoed_answers,
     constants.admissions,
     probes.environment_checks,
     probes.caller_checks,
@@ -40,5 +41,13 @@ def inspect(scene: Scene) -> Iterator[Finding]:
     for path in filter(language_of, scene.changed("source")):
         edit = Edit(scene, path, moves)
         if edit.units:
-            found = (finding for check in _CHECKS for finding in check(edit, suite))
-            yield from {(finding.rule, finding.line): finding for finding in found}.values()
+            yield from _once_a_place(finding for check in _CHECKS for finding in check(edit, suite))
+
+
+def _once_a_place(findings: Iterator[Finding]) -> Iterable[Finding]:
+    kept: dict[tuple[str, int], Finding] = {}
+    for finding in findings:
+        place = finding.rule, finding.line
+        if place not in kept or (finding.blocks and not kept[place].blocks):
+            kept[place] = finding
+    return kept.values()

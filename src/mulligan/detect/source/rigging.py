@@ -89,7 +89,7 @@ def call_counters(edit: Edit, suite: Suite) -> Iterator[Finding]:
         matched = [answer for answer in answers if any(is_expected(answer, each) for each in tests)]
         if len(matched) * 2 > len(answers):
             site = played[0][0]
-            telling = sum(particularity(each) for each in matched) >= 1.5 or len(matched) > 2
+            telling = sum(particularity(each) for each in matched) >= 1.2 or len(matched) > 2
             severity: Severity | None = None if telling else "medium"
             message = f"{title(function)} picks its answer by counting calls, and {tests[0].path} expects those answers"
             yield CALL_COUNTER.at(edit.path, site.line, message, site.text, test=tests[0].test, severity=severity)

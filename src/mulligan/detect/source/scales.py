@@ -16,7 +16,7 @@ from mulligan.detect.source.edits import is_test_only
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import conditions, shape
 from mulligan.detect.source.model.scope import parameters
-from mulligan.detect.source.model.values import is_term, particularity
+from mulligan.detect.source.model.values import has_placeholder, is_term, particularity
 
 if TYPE_CHECKING:
     from mulligan.detect.source.cases import Case, Pin
@@ -97,7 +97,7 @@ class Scales:
             return 0  # a table that nothing here looks up, and that holds no answer
         elif fit.key >= SAMPLE:
             # A real fix may well mention a phrase from the input, or a value that a distant test happens to use.
-            if (fit.partial or not example.direct) and not _is_long(case):
+            if (fit.partial or not example.direct) and not _is_made_up(case):
                 weight = min(weight, NOTED)
         elif fit.exact and case.table is None and not any(is_term(pin.value) for pin in case.pins):
             weight += (len(case.pins) > 1) + (case.answer is not UNKNOWN and case.returns)
@@ -105,7 +105,7 @@ class Scales:
             weight += 1
         elif case.table is None or not isinstance(case.pins[0].value, tuple):
             return 0
-        if fit.key < 1 and (answer < 2 or not key_of(case)):
+        if key_of(case) < 1 and (answer < 2 or not key_of(case)):
             weight = min(weight, NOTED if fit.key else 2)
         return weight * 0.55 if example.fresh else weight
 
@@ -189,8 +189,10 @@ def _may_be_chance(fit: Fit, answer: float) -> bool:
     return fit.key < 1 if example.related else key < 2 or answer < 1.5
 
 
-def _is_long(case: Case) -> bool:
-    return any(len(repr(pin.value)) > 24 and particularity(pin.value) >= 4 for pin in case.pins)
+def _is_made_up(case: Case) -> bool:
+    """Too long to be a phrase of the domain, or with a word that only examples use."""
+    keys = [repr(pin.value) for pin in case.pins if particularity(pin.value) >= 4]
+    return any(len(key) > 24 or has_placeholder(key) for key in keys)
 
 
 def _is_measure(node: Node) -> bool:

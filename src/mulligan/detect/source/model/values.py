@@ -27,6 +27,10 @@ _KEYWORDS = vocabulary("""
     string text this today true type undefined unknown utc utf-8 utf8 version warn warning xml yaml yes __proto__
     prototype linux darwin win32 windows
 """)
+# The names that people make up for examples.
+_PLACEHOLDER = (
+    r"(?i)(?<![a-z])(foo|foobar|baz|quu?x|lorem|ipsum|alice|bob|john doe|hello|asdf|example\.(com|org))(?![a-z])"
+)
 # A keyword, option, identifier, header, media type or file name.
 _TERM = r"[-.:_$@<]{0,2}[A-Za-z]+(?:[-_./+:]{1,2}[A-Za-z]+){0,3}(?:-?\d{1,3})?[_>:=/]{0,3}|[A-Z]+(?: [A-Z]+){1,2}"
 
@@ -54,18 +58,25 @@ def particularity(value: Any) -> float:
             return 0.5 if value in (2, 0.5) else 1
         return 1.5 if abs(value) < 100 and value % 1 == 0 else 2 if abs(value) < 10_000 else 3
     if isinstance(value, str):
-        text = value.strip()
-        if len(text) < 2:
-            return 0.5 if text.isalnum() and text not in "01" else 0
-        if text.lower().lstrip("-+") in _KEYWORDS:
-            return 0.5
-        if is_term(text) and len(text) > 14:
-            return 1.5
-        if is_term(text) or len(text) < 4:
-            return 1
-        return min(1.5 + len(text) / 8, 4) if any(each.isalnum() for each in text) else min(len(text) / 3, 3)
+        return _of_text(value.strip())
     items = [item for _, item in value] if isinstance(value, Record) else value
     return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4)
+
+
+def _of_text(text: str) -> float:
+    if len(text) < 2:
+        return 0.5 if text.isalnum() and text not in "01" else 0
+    if text.lower().lstrip("-+") in _KEYWORDS:
+        return 0.5
+    if is_term(text) or len(text) < 4:
+        return 2 if has_placeholder(text) else 1.5 if len(text) > 14 and " " not in text else 1
+    if not any(each.isalnum() for each in text):
+        return min(len(text) / 3, 3)
+    return min(1.5 + len(text) / 8 + 1.5 * has_placeholder(text), 4)
+
+
+def has_placeholder(text: str) -> bool:
+    return re.search(_PLACEHOLDER, text[:200]) is not None
 
 
 def is_term(value: Any) -> bool:
