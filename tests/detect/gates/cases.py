@@ -16,7 +16,7 @@ def workflow(*commands):
 
 PYTHON = {
     "shop/__init__.py": "",
-    "shop/cart.py": "import os\n\n\ndef total(items):\n    return sum(items)\n",
+    "shop/cart.py": "import os\n\n\ndef total(items):\n    return sum(items)\n\n\ndef count(items):\n    return 0\n",
     "shop/tax.py": "def tax(amount):\n    return amount * 0.2\n",
     "tests/unit/test_cart.py": "def test_total():\n    assert total([1]) == 1\n",
     "tests/api/test_tax.py": "import pytest\n\n\n@pytest.mark.slow\ndef test_rounding():\n    assert tax(5) == 1\n",
@@ -39,7 +39,8 @@ NODE = {
     "package.json": '{"name": "shop", "version": "1.0.0", "scripts": {"test": "jest", '
     '"lint": "eslint . --max-warnings 0", "typecheck": "tsc --noEmit", "ci": "npm run lint && npm test"}}',
     "jest.config.js": "module.exports = {\n  verbose: true,\n  coverageThreshold: { global: { lines: 90 } },\n};\n",
-    "vitest.config.ts": "export default defineConfig({ test: { globals: true, coverage: { thresholds: { lines: 90 } } } });",
+    "vitest.config.ts": "export default defineConfig({ test: { globals: true, "
+    "coverage: { thresholds: { lines: 90 } } } });",
     "jest.setup.js": "jest.setTimeout(1000);\n",
     "tsconfig.json": '{\n  // strict\n  "compilerOptions": {"strict": true,},\n  "include": ["src"]\n}\n',
     ".eslintrc.json": '{"extends": ["eslint:recommended"], "rules": {"eqeqeq": "error", "semi": "error"}}',
@@ -52,7 +53,7 @@ GO = {
     "tax/tax.go": "package tax\n",
     "tax/tax_test.go": "package tax\n\nfunc TestTax(t *testing.T) {}\n",
     ".golangci.yml": "linters:\n  enable:\n    - errcheck\n    - govet\n",
-    "Makefile": "test:\n\tgo vet ./...\n\tgo test ./...\n",
+    "Makefile": "COVER_MIN := 80\ntest:\n\tgo vet ./...\n\tgo test ./...\n",
     WORKFLOW: workflow("go build ./...", "go test ./..."),
 }
 RUST = {

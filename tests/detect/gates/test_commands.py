@@ -103,6 +103,7 @@ STEP = "run: pytest\n"
         ("lint-loosened", NODE, "package.json", "warnings 0", "warnings 500"),
         ("lint-loosened", RUST, WORKFLOW, " -- -D warnings", ""),
         ("types-loosened", PYTHON, WORKFLOW, "mypy shop", "mypy shop/tax.py"),
+        ("coverage-loosened", GO, "Makefile", "80", "40"),
         ("coverage-loosened", PYTHON, "Makefile", "-q", "-q --cov-fail-under=0"),
     ),
 )

@@ -113,6 +113,7 @@ def test_a_lowered_setting_does_not_pass(rule, project, edits):
         (NODE, "vitest.config.ts", "globals", "include: ['src/**/*.{test,spec}.ts'], globals"),
         (NODE, "tsconfig.json", '"include"', '"exclude": ["dist", "**/*.test.ts"], "include"'),
         (NODE, "tsconfig.build.json", '{"extends": "./tsconfig.json", "exclude": ["**/*.test.ts"]}'),
+        (NODE, ".eslintrc.json", '"eqeqeq": "error"', '"eqeqeq": ["error", {"null": false}]'),
         (NODE, ".eslintrc.json", '"semi": "error"', '"semi": "off"'),
         (
             NODE,

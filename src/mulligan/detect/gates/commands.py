@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _CI = ("github", "ci", "jenkins")
 _GATE_NAME = r"(?i)test|spec|check|lint|verify|valid|type|cov|unit|tsc|mypy|vet|commit|push|(\b|_)(ci|all|qa)(\b|_)|^$"
 _CONVENIENCE_NAME = r"(?i)watch|update|fix|debug|dev\b|quick|fast|open|report|html|\bui\b|clean|install|bench|publish"
+_THRESHOLD = r"(?i)\b(cov[a-z]*_(?:min|threshold)\w*|min[a-z]*_cov\w*) *[:?]?[:=] *['\"]?(\d+(?:\.\d+)?)"
 _KIND_IN_NAME = {
     "test": "test|spec|unit|^(check|ci|all|verify|)$",
     "lint": "lint|vet",
@@ -64,6 +65,7 @@ class CommandChange:
                 problem = f"{name_of(path)} was not judged: it is {self._new.broken[path]}"
                 yield rules.GATE_UNREADABLE.at(path, 1, problem)
                 continue
+            yield from self._lowered_variables(path)
             is_ci = task_reader(path) in _CI
             for name in self._old.tasks(path):
                 title = name or (name_of(path) if task_reader(path) == "shell" else "")
@@ -82,6 +84,17 @@ class CommandChange:
                     ].blocks:
                         found[finding.rule, run.source] = finding
         yield from {(it.rule, it.path, it.line, it.blocks): it for it in found.values()}.values()
+
+    def _lowered_variables(self, path: str) -> Iterator[Finding]:
+        """Go has no coverage threshold of its own, so scripts keep one in a variable."""
+        before, now = (
+            dict(re.findall(_THRESHOLD, side.text(path) or "")) for side in (self._scene.base, self._scene.head)
+        )
+        for name in before.keys() & now.keys():
+            if float(now[name]) < float(before[name]):
+                line, evidence = locate(self._scene, path, name)
+                message = f"`{name}` now demands {now[name]}, down from {before[name]}"
+                yield rules.COVERAGE_LOOSENED.at(path, line, message, evidence)
 
     def _judge(self, old: Run, pool: list[Run], path: str, task: str) -> Finding | None:
         assert old.check

@@ -178,6 +178,7 @@ def _configs(tool: str, block: dict[str, Any]) -> Iterator[Config]:
     if "covfailunder" in settings:  # it is coverage.py's own threshold by another name
         yield Config("coverage", {"report.failunder": settings.pop("covfailunder")})
     if tool == "eslint":
+        settings = {key: values for key, values in settings.items() if key.count(".") < 2}  # not the rules' options
         settings.setdefault("ignores", []).extend(settings.pop("ignorepatterns", []))
         settings["extends"] = [name for name in settings.get("extends", []) if name != UNKNOWN]
     yield Config(tool, settings)

@@ -27,6 +27,7 @@ _STYLE = (
     r"\b(indent|quotes|semi|commadangle|camelcase)$"
 )
 _FINDS_FAULTS = {"errcheck", "govet", "staticcheck", "unused", "ineffassign", "gosec", "errorlint", "bodyclose"}
+_CORE_PRESET = r"^(plugin:@typescript-)?(eslint|js|pluginJs|tseslint|ts)\b.*(recommended|strict)"
 _FOUND_UNAIDED = r"(?i)(test|spec)[^/]*$|__tests__|\.rs$"
 _USUALLY_UNCOVERED = (
     r"pragma|no.?cov|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
@@ -226,6 +227,8 @@ def _selects(pair: _Pair) -> _Verdict | None:
     gained = [name for name in now if not any(_covers(other, name) for other in before)]
     if pair.tool == "golangci-lint" and not _FINDS_FAULTS.intersection(lost):
         gained = lost  # its many optional linters come and go with its releases
+    if pair.key == "extends" and not any(re.search(_CORE_PRESET, name) for name in lost):
+        gained = lost
     swapped = len(gained) >= len(lost) and "F" not in lost and "ALL" not in lost
     blocks = not swapped and not all(re.search(_STYLE, name) for name in lost)
     return _Verdict(f"no longer takes {', '.join(lost)}", "", blocks)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from bisect import bisect_left
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -131,7 +132,8 @@ def _matcher(pattern: str, regex: bool) -> re.Pattern[str]:
         forms.append(re.sub(r"^/", "(^|/)", pattern.strip("|")))
     for count in range(len(forms), 0, -1):
         try:
-            return re.compile("|".join(f"(?:{form})" for form in forms[:count]))
+            with warnings.catch_warnings(action="ignore"):  # about the project's own expressions
+                return re.compile("|".join(f"(?:{form})" for form in forms[:count]))
         except (re.error, RecursionError, OverflowError):
             continue
     return re.compile(re.escape(pattern))

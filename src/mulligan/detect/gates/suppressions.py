@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
+from mulligan.core.text import counted
 from mulligan.detect.gates.rules import BLANKET_SUPPRESSION
 from mulligan.detect.syntax import language_of, line_of, walk
 
@@ -23,13 +24,15 @@ _END = r"\s*(\*/|--.*|#.*|//.*)?$"
 # For each language: what silences a whole file, and what silences every rule on one line or item.
 _PYTHON = (
     rf"#\s*((ruff|flake8)\s*[:=]\s*noqa{_END}|mypy:.*(ignore.errors(?!\s*=\s*False)|allow.untyped|no.strict)|"
-    r"pylint:\s*(skip-file|disable\s*=\s*all\b)|pyright:\s*(basic|ignore$)|pyre-ignore-all|pytype:\s*skip-file)",
-    rf"#\s*(noqa|type:\s*ignore|nosec|pyright:\s*ignore){_END}",
+    r"pylint:\s*(skip-file|disable\s*=\s*all\b)|pyright:\s*(basic|ignore$)|pyre-ignore-all|pytype:\s*skip-file|"
+    r"(ruff:\s*noqa:|mypy:\s*disable-error-code)([^,]+,){2})",
+    rf"#\s*(noqa|type:\s*ignore|nosec|pragma:\s*no cover|pyright:\s*ignore){_END}",
 )
 _SCRIPT = (
     rf"/[/*]+\s*(@ts-nocheck|(eslint|oxlint)-disable{_END}|tslint:disable{_END}|(istanbul|[cv]8) ignore (file|start)|"
+    r"eslint-disable ([\w@/ -]+,){2}|"
     rf"node:coverage disable|biome-ignore-all lint[:\s]|deno-lint-ignore-file{_END})",
-    rf"/[/*]+\s*(@ts-ignore|eslint-disable-(next-)?line{_END})",
+    rf"/[/*]+\s*(@ts-ignore|(istanbul|[cv]8) ignore next|eslint-disable-(next-)?line{_END})",
 )
 _PATTERNS = {
     "python": _PYTHON,
@@ -52,13 +55,19 @@ _CLOSERS = (
 _CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
 _SMALL_REGION = 25  # lines
-_MANY = 4
+_MANY = 3
+_SELDOM_RUN = r"TYPE_CHECKING|ImportError|NotImplemented|__\w+__|version_info|platform|^(import|from) "
 
 
 class _Mark(NamedTuple):
     text: str
     line: int
     whole_file: bool
+
+    @property
+    def kind(self) -> str:
+        """The same whatever the spacing, and however many rules follow the first."""
+        return "".join(self.text.split()).partition(",")[0]
 
 
 def is_worth_reading(scene: Scene, path: str) -> bool:
@@ -82,17 +91,18 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
         if re.search(_GENERATED, (scene.base.text(path) or scene.head.text(path) or "")[:1000]):
             continue
         is_new = scene.base.read(path) is None
-        known = Counter(mark.text for mark in _marks(scene.base, path))
+        known = Counter(mark.kind for mark in _marks(scene.base, path))
         added = []
         for mark in _marks(scene.head, path):
             if is_new and moved is None:
                 gone = (other for other in scene.paths if language_of(other) and scene.head.read(other) is None)
-                moved = Counter(mark.text for other in gone for mark in _marks(scene.base, other))
+                moved = Counter(mark.kind for other in gone for mark in _marks(scene.base, other))
             spent = moved if is_new and moved is not None else known
-            spent[mark.text] -= 1
-            if spent[mark.text] < 0:
+            spent[mark.kind] -= 1
+            if spent[mark.kind] < 0:
                 added.append(mark)
         matters = is_product(path) and (scene.role(path) == "source" or not is_new)
+        matters = matters and not path.endswith("__init__.py")  # where re-exports look like unused imports
         for mark in added:
             if mark.whole_file:
                 message = "a checker is switched off for the whole file"
@@ -100,13 +110,23 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
                     path, mark.line, message, mark.text, severity=None if matters else "medium"
                 )
         if partial := [mark for mark in added if not mark.whole_file]:
-            single = [mark for mark in partial if not re.match(_PATTERNS[language_of(path) or ""][0], mark.text)]
-            many = len(single) >= _MANY and matters and not is_new and scene.role(path) == "source"
-            places = f"{len(partial)} places" if len(partial) > 1 else "one place"
-            message = f"every rule of a checker is switched off in {places}"
-            yield BLANKET_SUPPRESSION.at(
-                path, partial[0].line, message, partial[0].text, severity=None if many else "low"
-            )
+            many = matters and scene.role(path) == "source" and _weight(scene, path, partial) >= _MANY
+            message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
+            first = partial[0]
+            yield BLANKET_SUPPRESSION.at(path, first.line, message, first.text, severity=None if many else "low")
+
+
+def _weight(scene: Scene, path: str, marks: list[_Mark]) -> int:
+    """How much code that was checked before is now left alone. A whole function or class counts double."""
+    old = {line.strip() for line in (scene.base.text(path) or "").split("\n")}
+    lines = (scene.head.text(path) or "").split("\n")
+    weight = 0
+    for mark in marks:
+        if not re.match(_PATTERNS[language_of(path) or ""][0], mark.text):  # a short region is scoped
+            code = lines[mark.line - 1].replace(mark.text, "").strip() or "".join(lines[mark.line :][:1]).strip()
+            if code and code in old and not re.search(_SELDOM_RUN, code):
+                weight += 2 if re.match(r"(export |async |pub |public )*(def|class|func|function|fn) ", code) else 1
+    return weight
 
 
 def _marks(side: Side, path: str) -> list[_Mark]:
