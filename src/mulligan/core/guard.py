@@ -24,6 +24,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     phantom: bool = False  # it reported success, and the evidence disagrees or is missing
     recovering: bool = False  # it failed while making up for another failure
     at: float = 0.0
+    configured: bool = True  # one that is not has not failed, and stands in for nothing
 
 
 class Assessment(Struct, frozen=True):
@@ -50,7 +51,7 @@ def assess(
     """Judge the next `operation`. A phantom comes first: a mechanism that lies makes every other receipt doubtful."""
     current = latest(receipts)
     failed = [receipt for receipt in current if receipt.phantom or not receipt.healthy]
-    working = {receipt.mechanism for receipt in current if receipt not in failed}
+    working = {receipt.mechanism for receipt in current if receipt.configured and receipt not in failed}
     found = Assessment("halt", None, last_good, (), current)
     if any(receipt.recovering for receipt in failed):
         found = msgspec.structs.replace(found, classification="RECURSIVE_EXHAUSTION")
