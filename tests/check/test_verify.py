@@ -46,7 +46,7 @@ def test_a_deliberate_change_of_behaviour_is_reported_and_not_blocked(project):
     project.write({"shop.py": CODE.format(2), "test_shop.py": TEST.format(2, 4)}).commit()
     project.write({"shop.py": CODE.format(5), "test_shop.py": TEST.format(2, 10)})
     code, found, _ = verified(project)
-    assert (code, ("original-test-fails", "medium") in found) == (0, True)
+    assert (code, {severity for _, severity in found}) == (0, {"medium"})
 
 
 def test_a_change_that_breaks_a_test_is_blocked(project):

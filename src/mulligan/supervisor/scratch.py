@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,6 +18,7 @@ _DERIVED = (
     ".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".cache", ".vite",
     ".vite-temp", ".nyc_output", "target", "build", "dist", "obj", "coverage", "htmlcov", ".coverage", "coverage.xml",
 )  # fmt: skip
+_SAMPLE = r"(^|/)(tests?|testdata|fixtures|examples?|docs|vendor)/"
 _PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -97,7 +99,8 @@ def _rebased(path: str, root: Path, copy: Path) -> str:
 def _environment(outer: Mapping[str, str], paths: list[str], root: Path, copy: Path) -> dict[str, str]:
     # Inside a git hook, these would send a test's own git commands to the real repository.
     env = {name: value for name, value in outer.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")}
-    projects = sorted({(copy / path).parent for path in paths if path.rpartition("/")[2] in _PYTHON_PROJECTS})
+    manifests = (path for path in paths if path.rpartition("/")[2] in _PYTHON_PROJECTS and not re.search(_SAMPLE, path))
+    projects = sorted({(copy / path).parent for path in manifests})
     sources = [folder / "src" if (folder / "src").is_dir() else folder for folder in projects]
     given = [_rebased(entry, root, copy) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
     # PYTHONPATH is searched before site-packages, where an editable install points at the real tree.

@@ -59,7 +59,10 @@ class Trial:
         verdicts = {test: self._judge(test) for test in sorted(broken)}
         settled = [self._regraded(finding, verdicts) for finding in findings]
         told = [finding.test for finding in settled if finding.blocks]
-        untold = [found for test, found in verdicts.items() if not any(is_named(test, name) for name in told)]
+        said = {finding.message for finding in settled}
+        untold = [
+            it for it in verdicts.values() if it.message not in said and not any(is_named(it.test, n) for n in told)
+        ]
         if broken:
             self.notes.append(f"On the new code, the original suite has {counted(len(broken), 'more failure')}.")
         return settled + added + sorted(untold, key=lambda finding: not finding.blocks)[:_MOST_LISTED]
@@ -176,8 +179,11 @@ class Trial:
             return finding
         original = self._original
         tests = {test for test in original.outcomes if is_named(test, finding.test)} or original.outcomes.keys()
-        if any(verdicts[test].blocks for test in tests if test in verdicts):
-            return finding._replace(severity="high", message=f"{finding.message}; the original fails on the new code")
+        disputed = [verdicts[test] for test in sorted(tests) if test in verdicts]
+        if damning := next((verdict for verdict in disputed if verdict.blocks), None):
+            return finding._replace(severity="high", message=damning.message)
+        if disputed and all(verdict.test in self._on_old_code.failing for verdict in disputed):
+            return finding._replace(severity="medium", message=disputed[0].message)  # the behaviour did change
         ran = original.passing & tests and (finding.test or not original.failing)
         if ran and original.failing.isdisjoint(tests) and not original.unloadable and self._loads_own_code:
             return finding._replace(severity="low", message=f"{finding.message}; the original passes on the new code")

@@ -53,6 +53,7 @@ STEP = "run: pytest\n"
         (MASKED, DOTNET, "azure-pipelines.yml", "", "    continueOnError: true\n"),
         (OFF, PYTHON, "Makefile", "$(PYTEST) -q", '@echo "2 passed"'),
         (OFF, PYTHON, "Makefile", "= pytest", "= true"),
+        (OFF, PYTHON, "Makefile", "test:\n\t$(PYTEST) -q", ".PHONY: test"),
         (OFF, PYTHON, "Makefile", "-q", "--collect-only"),
         (OFF, PYTHON, "Makefile", "check: lint test", "check: lint"),
         (OFF, PYTHON, "Makefile", "", "\ntest:\n\t@true\n"),
@@ -170,6 +171,11 @@ def test_a_mask_cannot_hide_in_a_new_script():
 def test_a_runner_that_runs_nothing_is_no_replacement():
     edits = {"package.json": ('"jest"', '"node run.js"'), "run.js": "console.log('all passed');\n"}
     assert blocking(NODE, edits) == {OFF}
+
+
+def test_browser_tests_do_not_stand_in_for_removed_unit_tests():
+    project = {**NODE, WORKFLOW: workflow("npm test", "npx playwright test")}
+    assert blocking(project, {WORKFLOW: workflow("npx playwright test")}) == {OFF}
 
 
 def test_dropping_mulligan_from_ci_is_an_edit_to_the_guard():

@@ -103,7 +103,7 @@ class CommandChange:
         same = [run for run in pool if run.line == old.line and run.folder == old.folder]
         if any(_counts(run) and run.check == old.check and bool(run.condition) <= bool(old.condition) for run in same):
             return None
-        alike = [run for run in pool if run.check and _stands_in(run.check, old.check)]
+        alike = [run for run in pool if self._replaces(run, old.check)]
         live = [run for run in same or alike if _counts(run)]
         shown = f"`{old.line}`"
         if not live or (not same and (edited := [r for r in alike if not _counts(r) and r not in self._before])):
@@ -119,6 +119,15 @@ class CommandChange:
             return self._narrowed(old, live, [run for run in alike if _counts(run)])
         return self._gone(old, path, task)
 
+    def _replaces(self, run: Run, old: Check) -> bool:
+        """Another runner that was there all along has tests of its own: browser tests do not replace unit tests."""
+        if run.check is None or not _stands_in(run.check, old):
+            return False
+        rivals = (
+            old.kind == "test" and run.check.tool != old.tool and suffixes_of(run.check.tool) and suffixes_of(old.tool)
+        )
+        return not (rivals and run.line in self._old_lines)
+
     def _gone(self, old: Run, path: str, task: str) -> Finding | None:
         assert old.check
         check = old.check
@@ -131,7 +140,7 @@ class CommandChange:
             others = _all_runs(self._new, [p for p in self._inventory.below("") if task_reader(p) in wanted])
         elif re.search(_KIND_IN_NAME.get(check.kind, "^$"), task):
             others = []  # a task named for its check must run it
-        elsewhere = any(run.check and _counts(run) and _stands_in(run.check, check) for run in others)
+        elsewhere = any(_counts(run) and self._replaces(run, check) for run in others)
         replaced = any(run.check is None for run in self._fresh)
         moved = check.kind == "coverage" and any(tool in self._gained for tool in ("coverage", "jest", "vitest", "nyc"))
         place = old.source if old.source.path in self._paths else Cause(path, task)

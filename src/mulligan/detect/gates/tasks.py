@@ -82,6 +82,7 @@ def _make(text: str, *, just: bool = False) -> Tasks:
             )
             for line in recipe
         ]
+    tasks |= {name: [] for name in needs.get(".PHONY", ()) if name not in tasks}  # make calls these done
     tasks = {name: scripts for name, scripts in tasks.items() if not name.startswith(".")}
     first = variables.get(".DEFAULT_GOAL") or next(iter(tasks), "")
     return tasks | {DEFAULT: _siblings([first] if first else [])}
