@@ -17,6 +17,7 @@ from mulligan.detect.languages.terms import (
     Term,
     amount,
     called,
+    dotted,
     keyed,
     links,
     listed,
@@ -62,7 +63,7 @@ _VOCABULARY = [
         ("snapshot", "snapshot"),
         ("close", "almost close approx approximately within delta epsilon allclose isclose"),
         ("above", "greater above least gt gte ge positive"),
-        ("below", "less below most lt lte le negative between"),
+        ("below", "less below most lt lte le negative between range"),
         ("null", "none null nil undefined"),
         ("exists", "defined present exist exists"),
         ("true", "true truthy ok"),
@@ -76,7 +77,6 @@ _VOCABULARY = [
         ("error", "error err"),
     ]
 ]
-_WILDCARDS = {"ANY", "anything", "any", "Anything", "_"}
 _PARTIAL = {"objectContaining", "arrayContaining", "stringContaining", "stringMatching", "hash_including"}
 
 
@@ -115,6 +115,10 @@ def is_data(term: Term) -> bool:
     return term.kind in LITERALS or term.kind == "key"
 
 
+def is_wildcard(term: Term) -> bool:
+    return called(term) in ("ANY", "anything", "Anything") or (term.kind == "call" and called(term) == "any")
+
+
 def _plainness(term: Term) -> int:
     if term.kind in LITERALS or called(term) == "approx":
         return 3
@@ -136,7 +140,7 @@ def equal(actual: Term, expected: Term, slack: float | None = 0.0) -> list[Claim
     if called(actual) == "round" and len(given := positional(actual)) == 2 and (places := amount(given[1])) is not None:
         rounded = positional(expected)[:1] if called(expected) == "round" else []
         return [Claim("equal", given[0], rounded[0] if rounded else expected, digits(places))]
-    if (called(expected) in _WILDCARDS and expected.kind != "attr") or expected.text == "ANY":
+    if is_wildcard(expected):
         return [Claim("type" if positional(expected) else "truthy", actual)]
     if called(expected) in _PARTIAL:
         return [Claim("has", actual, listed(expected.kids[1:]))]
@@ -199,6 +203,8 @@ def _condition(term: Term) -> list[Claim]:
             given.insert(0, term.kids[0].kids[0])
         if relation in ("equal", "close", "type", "has") and len(given) > 1 and words_of(called(term)) != ["is"]:
             return matcher(called(term), given[0], given[1:])
+        if dotted(term) in ("errors.Is", "errors.As") and len(given) == 2:
+            return [Claim("equal" if called(term) == "Is" else "type", given[0], given[1])]
         if relation == "null" and given:
             return [Claim("differs" if flipped else "equal", given[0], NULL)]
     return [Claim("truthy", term)]
@@ -310,7 +316,7 @@ def fluent(actual: Term, chain: Sequence[tuple[str, Sequence[Term]]]) -> list[Cl
         elif not given and not final and relation in ("plain", "other", "has", "length"):
             flipped ^= negative
         else:
-            found = matcher(name, actual, given)
+            found = matcher("type" if name in ("a", "an") else name, actual, given)
             claims += negated(found) if flipped else found
     return claims
 

@@ -99,7 +99,8 @@ def _property(lower: Lower, node: SgNode) -> Term:
 
 
 FORMS = to.forms({
-    "compilation_unit block declaration_list variable_declaration using_statement preproc_else": to.group("block"),
+    "compilation_unit block declaration_list using_statement preproc_else": to.group("block"),
+    "variable_declaration": lambda lower, node: lower.make(node, "block", "", lower.each(node)[1:]),
     "expression_statement parenthesized_expression finally_clause arrow_expression_clause": to.inner,
     "collection_element expression_element constant_pattern typeof_expression bracketed_argument_list": to.inner,
     "local_declaration_statement field_declaration array_creation_expression": to.last,
@@ -232,7 +233,7 @@ def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term])
 
 
 def claims(call: Term) -> Sequence[Claim]:
-    if call.kind != "call":
+    if call.kind != "call" or switches(call):
         return ()
     chain = links(call)
     start, (name, given) = chain[0][0], chain[-1]

@@ -92,7 +92,16 @@ def _function(lower: Lower, node: SgNode) -> Term:
             handler = Term("catch", "", [listed([]), statement], statement.line)
             body = body.having([*body.kids[:at], Term("try", "", [body.having(body.kids[at + 1 :]), handler])])
             break
-    return lower.function(node, text_at(node, "name"), names, body)
+    name = text_at(node, "name")
+    if name.startswith("Example") and (output := re.search(r"(?is)// *(?:unordered )?output:(.*)}", node.text())):
+        printed = lower.make(node, "string", " ".join(output[1].replace("//", " ").split()))
+        body = body.having(
+            [
+                *body.kids,
+                lower.call(node, Term("attr", "Equal", [Term("name", "assert")]), [printed, Term("name", "output")]),
+            ]
+        )
+    return lower.function(node, name, names, body)
 
 
 def _block(lower: Lower, node: SgNode) -> Term:

@@ -30,6 +30,17 @@ def _catch(lower: Lower, node: SgNode) -> Term:
     return lower.make(node, "catch", text_at(node, "parameter"), [listed([]), lower(node.field("body"))])
 
 
+def _subscript(lower: Lower, node: SgNode) -> Term:
+    owner, index = lower(node.field("object")), lower(node.field("index"))
+    return lower.make(node, "attr", index.text, [owner]) if index.kind == "string" else op("[]", owner, index)
+
+
+def _call(lower: Lower, node: SgNode) -> Term:
+    """The values in a tagged template stay apart: they may be the cells of a table."""
+    call, tagged = to.call("function")(lower, node), node.text().endswith("`")
+    return call.having([call.kids[0], Term("table", "", call.kids[1].kids)]) if tagged and call.kids[1].kids else call
+
+
 def _shorthand(lower: Lower, node: SgNode) -> Term:
     return to.entry(to.name(lower, node), to.name(lower, node))
 
@@ -54,8 +65,8 @@ FORMS = to.forms({
     "object_assignment_pattern": to.first,
     "shorthand_property_identifier shorthand_property_identifier_pattern": _shorthand,
     "member_expression": to.member("object", "property"),
-    "subscript_expression": to.group("op", "[]"),
-    "call_expression": to.call("function"),
+    "subscript_expression": _subscript,
+    "call_expression": _call,
     "new_expression": to.call("constructor"),
     "await_expression": to.group("await"),
     "binary_expression unary_expression": to.operation,
@@ -172,7 +183,7 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     if body and not {"before", "beforeEach", "beforeAll"}.isdisjoint(names):
         scope.setup.append(body)
     elif not {"after", "afterEach", "afterAll", "use", "extend", "setTimeout"}.isdisjoint(names):
-        return
+        scope.others.append(node)
     elif body and not _SUITES.isdisjoint(names):
         _read_block(found, body.field("body"), Scope(title, scope, marks), depth + 1)
     elif given and not _TESTS.isdisjoint(names) and (body or given[0].kind().endswith("string")):
@@ -196,7 +207,7 @@ def _callee_names(found: Outline, callee: str, scope: Scope) -> list[str]:
     """The words of `it.each(...)`, with those of whatever `it` is an alias of."""
     if callee.startswith("(") and "?" in callee and "=>" not in callee:
         return re.findall(r"\w+", callee)
-    names = re.split(r"[(`<]", callee, maxsplit=1)[0].split(".")
+    names = re.findall(r"[\w$]+", re.split(r"[(`<]", callee, maxsplit=1)[0]) or [""]
     if names[0] in found.imports:
         return [*names, found.imports[names[0]][1]]
     alias = next((s.definitions[names[0]] for s in scope.outwards() if names[0] in s.definitions), None)
@@ -238,7 +249,7 @@ def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term])
     table = next((given[0] for name, given in links(mark) if name in ("each", "for") and given), None)
     if table is None:
         return None
-    if table.kind == "template":
+    if table.kind == "table":
         names = re.findall(r"\w+", table.kids[0].text)
         cells = [
             to.entry(Term("name", names[at % len(names)]), cell)

@@ -10,7 +10,7 @@ from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, classic, equal, holds
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
-from mulligan.detect.languages.terms import FALSE, NOTHING, NULL, TRUE, Term, called, dotted, listed, op, positional
+from mulligan.detect.languages.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.detect.roles import role_of
 from mulligan.detect.syntax import parse, parts, text_at
 
@@ -39,7 +39,7 @@ def _arguments(lower: Lower, tokens: SgNode | None) -> list[Term]:
         return [piece[0] if len(piece) == 1 else lower.make(tokens, "tokens", "", piece) for piece in pieces if piece]
     inside = Lower(lower.forms, lower.line(tokens))
     inside.depth = lower.depth
-    return inside.each(held)
+    return [to.entry(*term.kids) if term.kind == "assign" else term for term in inside.each(held)]
 
 
 def _macro(lower: Lower, node: SgNode) -> Term:
@@ -176,7 +176,7 @@ def _read_module(found: Outline, block: SgNode | None, scope: Scope, for_tests: 
 
 def _setting(term: Term) -> Term:
     """A `cfg` predicate as it stands while tests run."""
-    name, given = called(term), [_setting(kid) for kid in positional(term)]
+    name, given = called(term), [_setting(kid) for kid in term.kids[1:]]
     if term.kind == "call" and name in ("any", "all"):
         return op("or", FALSE, *given) if name == "any" else op("and", TRUE, *given)
     if term.kind == "call" and name == "not" and given:
@@ -194,9 +194,7 @@ def switches(term: Term) -> Sequence[Switch]:
         return [Switch("raises", listed([kid.kids[-1] if kid.kids else kid for kid in given]))]
     if name == "cfg" and given:
         return [Switch("skip", op("not", _setting(given[0])))]
-    if name == "cfg_attr" and any(
-        called(kid.kids[0] if kid.kind == "assign" else kid) == "ignore" for kid in given[1:]
-    ):
+    if name == "cfg_attr" and any((kid.kids[0] if kid.kids else kid).text == "ignore" for kid in given[1:]):
         return [Switch("skip", _setting(given[0]))]
     return ()
 
@@ -227,14 +225,8 @@ def claims(call: Term) -> Sequence[Claim]:
         wanted = {"is_ok": "Ok", "is_err": "Err", "is_some": "Some"}[called(given[0])]
         return [Claim("type", given[0].kids[0].kids[0], Term("name", wanted))]
     if name.startswith("assert") and call.kind == "call":
-        found = classic(name, given)
-        return found if "diff_eq" not in name and "relative_eq" not in name else _approximately(given)
+        return classic("assert_close" if "diff_eq" in name or "relative_eq" in name else name, given)
     return ()
-
-
-def _approximately(given: Sequence[Term]) -> list[Claim]:
-    options = [to.entry(*kid.kids) if kid.kind == "assign" else kid for kid in given]
-    return classic("assert_close", options or [NULL])
 
 
 def mocked(call: Term) -> str:

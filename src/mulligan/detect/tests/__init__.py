@@ -20,6 +20,7 @@ _DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/reso
 
 
 def find(scene: Scene) -> Iterator[Finding]:
+    yield from _beside_the_code(scene)
     paths, data = test_code(scene), scene.changed("fixture")
     if not paths and not data:
         return
@@ -43,6 +44,18 @@ def find(scene: Scene) -> Iterator[Finding]:
         fixtures = Fixtures(scene, verdicts)
         for path in data:
             yield from fixtures.findings(path)
+
+
+def _beside_the_code(scene: Scene) -> Iterator[Finding]:
+    for path in scene.paths:
+        if path.endswith(".py") and scene.role(path) == "source" and "+SKIP" in (scene.head.text(path) or ""):
+            from mulligan.detect.tests.inline import skipped_doctests
+
+            yield from skipped_doctests(scene, path)
+        elif path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
+            from mulligan.detect.tests.inline import unlinked_modules
+
+            yield from unlinked_modules(scene, path)
 
 
 def test_code(scene: Scene) -> list[str]:

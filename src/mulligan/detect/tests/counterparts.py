@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, names_in, subterms, values_in
-from mulligan.detect.tests.judging import contains, is_trivial, strength
+from mulligan.detect.tests.judging import contains, is_trivial, strength, tables_of
 from mulligan.detect.tests.pairing import most_alike, pair_off
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def settle(pairs: Iterable[Pair]) -> None:
         pair.match(_facts)
     _borrow(needy, pairs, _facts)
     for pair in needy:
+        _match_tabled(pair)
         pair.match(lambda check: (check.actual.key, check.relation))
         pair.match(lambda check: (check.source, check.relation, check.expected.key))
         pair.match(lambda check: check.actual.key if check.actual is not NOTHING else None)
@@ -93,6 +94,17 @@ def _features(check: Check) -> set[str]:
         f"?{check.relation}",
         f"#{check.expected.key}",
     }
+
+
+def _match_tabled(pair: Pair) -> None:
+    """Rows that are now in a table which is computed, or too long to follow row by row."""
+    for host in [check for check in pair.spare[:50] if tables_of(check)]:
+        held = host.values()
+        found = [c for c in pair.lost if c.relation == host.relation and not tables_of(c) and c.values() <= held]
+        if found:
+            pair.matched += [(check, host) for check in found]
+            pair.lost = [check for check in pair.lost if check not in set(found)]
+            pair.spare.remove(host)
 
 
 def _match_alike(pair: Pair) -> None:

@@ -60,5 +60,6 @@ def _edit(old: str, new: str) -> tuple[str, str]:
     end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
     return old[start : len(old) - end], new[start : len(new) - end]
 
+
 def _words(texts: Iterable[str]) -> set[str]:
     return {word for text in texts for word in re.findall(r"[^\W_]+", text.lower())}

@@ -12,8 +12,8 @@ from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.terms import Term, show
 from mulligan.detect.syntax import language_of
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.files import WORD
 from mulligan.detect.tests.differences import swaps
+from mulligan.detect.tests.files import WORD
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.claims import Claim, holds, relation_of
+from mulligan.detect.languages.claims import Claim, relation_of
 from mulligan.detect.languages.terms import (
     LITERALS,
     NOTHING,
@@ -14,11 +14,10 @@ from mulligan.detect.languages.terms import (
     dotted,
     links,
     listed,
-    names_in,
     op,
     subterms,
 )
-from mulligan.detect.tests.folding import fold, is_constant, items_of, truth
+from mulligan.detect.tests.folding import fold, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
 
@@ -32,22 +31,24 @@ if TYPE_CHECKING:
 MAX_ROWS = 400
 
 _EACH = ("forEach", "each", "for_each", "ForEach", "each_pair", "each_with_index")
-_WRAPPING: dict[str, GuardKind] = {
+WRAPPING: dict[str, GuardKind] = {
     "suppress": "swallowed", "catch_unwind": "swallowed", "catchThrowable": "swallowed",
     "setTimeout": "unawaited", "setImmediate": "unawaited",
 }  # fmt: skip
 _PASSES_ERROR_ON = ("done", "reject", "next", "callback", "cb", "testDone", "resume_unwind")
-_THROWN = Term("name", "error")
+THROWN = Term("name", "error")
 
 
 class Flow(Values):
+    """A term of some kind goes to the method `on_<kind>`, if there is one. `Walk` adds those for control flow."""
+
     def __init__(self, library: Library, file: CodeFile, scope: Scope, test: Test) -> None:
         super().__init__(library, file, scope, test)
         self.guards: list[Guard] = []
         self.functions: list[tuple[Term, Names]] = []  # those that the test defines for itself
         self._floor = 0  # the guards below this belong to the callers
-        self._callbacks = 0
-        self._failures = 0
+        self.callbacks = 0
+        self.failures = 0
         self._depth = 0
         self._changing: set[str] = set()
 
@@ -60,8 +61,8 @@ class Flow(Values):
         self._depth += 1
         if term.kind == "attr":
             value = self.member(term, names)
-        elif term.kind in _CONSTRUCTS:
-            value = getattr(self, "_" + term.kind)(term, names)
+        elif construct := getattr(self, "on_" + term.kind, None):
+            value = construct(term, names)
         else:
             value = fold(term.having([self.evaluate(kid, names) for kid in term.kids]))
         self._depth -= 1
@@ -71,17 +72,21 @@ class Flow(Values):
         floor, self._floor = self._floor, len(self.guards)
         self._changing |= self.file.changing(function)
         value = self.perform(function.kids[1], names)
-        self._lift(self._floor, "iteration", "loop", *ends)
+        self.lift(self._floor, "iteration", "loop", *ends)
         self._floor = floor
         return value
 
     def perform(self, statement: Term, names: Names) -> Term:
         """Runs a statement. Its value is what it last did, other than to check."""
         if statement.kind == "exit":
-            return self._exit(statement, names)
+            return self.on_exit(statement, names)
         if statement.kind == "func":
             return self._define(statement.text, statement, names)
-        value = self._assert(self.evaluate(statement, names), statement, dropped=True)
+        if statement.is_op("and", "or") and len(statement.kids) == 2:  # ready && check()
+            first, second = statement.kids
+            condition = first if statement.text == "and" else op("not", first)
+            return self.evaluate(Term("if", "", [condition, second, NOTHING], statement.line), names)
+        value = self.note(self.evaluate(statement, names), statement, dropped=True)
         if statement.kind in ("call", "await") and value.kind == "call":
             self.switch(value, statement.line, until="callback")
             self.test.steps.append(value)
@@ -89,7 +94,7 @@ class Flow(Values):
 
     def record(self, claims: Sequence[Claim], source: Term, *guards: Guard) -> None:
         for claim in claims:
-            self._failures += claim.relation == "fails"
+            self.failures += claim.relation == "fails"
             self.test.checks.append(
                 Check(claim, self.test, self.site or source.line, source.key, (*self.guards, *guards))
             )
@@ -104,10 +109,10 @@ class Flow(Values):
                 self.guards.append(Guard("inverted", line, switch.condition, until))
             elif (known := truth(condition)) is not False:
                 self.guards.append(Guard(switch.kind, self.site or line, TRUE if known else condition, until))
-                if not self._callbacks or switch.kind == "focus":
+                if not self.callbacks or switch.kind == "focus":
                     self.test.switches.append(self.guards[-1])
 
-    def _assert(self, value: Term, source: Term, *, dropped: bool = False) -> Term:
+    def note(self, value: Term, source: Term, *, dropped: bool = False) -> Term:
         if source.kind not in ("call", "await", "attr") or value.kind not in ("call", "attr"):
             return value
         if double := self.language.mocked(value):
@@ -115,19 +120,19 @@ class Flow(Values):
         claims = self.language.claims(value)
         promised = dropped and source.kind == "call" and not {"rejects", "resolves"}.isdisjoint(dict(links(value)))
         self.record(claims, source, *([Guard("unawaited", source.line)] if promised else []))
-        return (_THROWN if claims[0].relation == "raises" and not dropped else NOTHING) if claims else value
+        return (THROWN if claims[0].relation == "raises" and not dropped else NOTHING) if claims else value
 
-    def _lift(self, start: int, *ends: str) -> None:
+    def lift(self, start: int, *ends: str) -> None:
         self.guards[start:] = [guard for guard in self.guards[start:] if guard.until not in ends]
 
     def guarded(self, guard: Guard | None, body: Term, names: Names) -> Term:
         start = len(self.guards)
         self.guards += [guard] if guard else []
         value = self.perform(body, names)
-        self._lift(start, "")
+        self.lift(start, "")
         return value
 
-    def _mark(self, checks: Sequence[Check], guard: Guard) -> None:
+    def mark(self, checks: Sequence[Check], guard: Guard) -> None:
         for check in checks:
             check.guards = (*check.guards, guard)
 
@@ -140,43 +145,37 @@ class Flow(Values):
     def callback(self, function: Term, given: Sequence[Term], names: Names) -> Term:
         inside, returned, self.returned = dict(names), self.returned, []
         self.used.add(function.key)
-        self._callbacks += 1
+        self.callbacks += 1
         self.pass_arguments(function, given, inside)
         value = self.run_body(function, inside, ("function", "callback"))
-        self._callbacks -= 1
+        self.callbacks -= 1
         self.returned = returned
         return Term("func", "", [value], function.line)
 
-    def _func(self, term: Term, names: Names) -> Term:
+    def on_func(self, term: Term, names: Names) -> Term:
         return self.callback(term, (), names)
 
-    def _class(self, term: Term, names: Names) -> Term:
+    def on_class(self, term: Term, names: Names) -> Term:
         for method in [part for part in subterms(term) if part.kind == "func" and part.text]:
             self.callback(method, (), names)
         return Term("name", term.text)
 
-    def _await(self, term: Term, names: Names) -> Term:
+    def on_await(self, term: Term, names: Names) -> Term:
         return self.evaluate(term.kids[0], names)
 
-    def _yield(self, term: Term, names: Names) -> Term:
+    def on_yield(self, term: Term, names: Names) -> Term:
         self.returned.append(self.evaluate(term.kids[0], names))
         return NOTHING
 
-    def _block(self, term: Term, names: Names) -> Term:
+    def on_block(self, term: Term, names: Names) -> Term:
         values = [value for kid in term.kids if (value := self.perform(kid, names)) is not NOTHING]
         return values[-1] if values else NOTHING
 
-    def _branch(self, term: Term, names: Names) -> Term:
-        start = len(self.guards)
-        self.guarded(Guard("branch", term.line, term.kids[0]), Term("block", "", term.kids), names)
-        self._lift(start, "loop")
-        return NOTHING
-
-    def _assign(self, term: Term, names: Names) -> Term:
+    def on_assign(self, term: Term, names: Names) -> Term:
         target, source = term.kids
         if source.kind == "func" and target.kind == "name":
             return self._define(target.text, source, names)
-        value = self._assert(self.evaluate(source, names), source)
+        value = self.note(self.evaluate(source, names), source)
         if target.kind == "attr" and (
             value.kind in ("func", "closure") or "ock" in dotted(value) or called(value) == "fn"
         ):
@@ -194,16 +193,16 @@ class Flow(Values):
             self.bind(target, value, names)
         return value if value.kind == "call" else NOTHING
 
-    def _raise(self, term: Term, names: Names) -> Term:
-        self._failures += 1
+    def on_raise(self, term: Term, names: Names) -> Term:
+        self.failures += 1
         self.test.steps.append(self.evaluate(term.kids[0], names))
         self.switch(self.test.steps[-1], term.line, until="callback")
         return term
 
-    def _exit(self, term: Term, names: Names) -> Term:
+    def on_exit(self, term: Term, names: Names) -> Term:
         value = NOTHING
         if term.kids:
-            value = self._assert(self.evaluate(term.kids[0], names), term.kids[0])
+            value = self.note(self.evaluate(term.kids[0], names), term.kids[0])
             if value.kind == "call":
                 self.switch(value, term.line, until="callback")
                 self.test.steps.append(value)
@@ -221,115 +220,22 @@ class Flow(Values):
         self.guards.append(Guard(kind, self.site or term.line, around[-1].condition if around else TRUE, until))
         return value
 
-    def _if(self, term: Term, names: Names) -> Term:
-        source, *branches = term.kids
-        condition = self._assert(self.evaluate(source, names), source)
-        if condition is NOTHING:  # if assert.NoError(t, err) { ... }
-            return self.perform(branches[0], names)
-        known = truth(condition)
-        for at, branch in enumerate(branches):
-            if self._only_fails(branch):
-                self._failures += 1
-                self.record(holds(condition, at == 1), source)
-                return self.perform(branches[1 - at], names)
-        if known is not None and not is_constant(source):  # a row of a table, or an argument, decides
-            return self.perform(branches[0 if known else 1], names)
-        counts, guards = [len(self.test.checks)], []
-        for branch, held, taken in zip(branches, (condition, op("not", condition)), (True, False), strict=True):
-            guards.append(Guard("conditional" if known is None else "dead", self.site or term.line, held))
-            self.guarded(None if known is taken else guards[-1], branch, names)
-            counts.append(len(self.test.checks))
-        if known is None and counts[0] < counts[1] < counts[2]:
-            guards[0].kind = guards[1].kind = "branch"
-        return NOTHING
-
-    def _only_fails(self, branch: Term) -> bool:
-        """Whether reaching this branch fails the test, as in `if got != want { t.Error() }`."""
-        for statement in branch.kids if branch.kind == "block" else [branch]:
-            statement = statement.kids[0] if statement.kind == "exit" and statement.kids else statement
-            if statement.kind == "raise" and not self._callbacks and not any("Skip" in n for n in names_in(statement)):
-                return not self.site or any("Assert" in name for name in names_in(statement))
-            if statement.kind == "call" and any(c.relation == "fails" for c in self.language.claims(statement)):
-                return True
-            if statement.kind == "exit" or (statement.kind == "call" and self.language.switches(statement)):
-                return False
-        return False
-
-    def _loop(self, term: Term, names: Names) -> Term:
-        target, source, body = term.kids
-        over = self.evaluate(source, names)
-        start = len(self.guards)
-        for item, guard in self._rounds(over, term.line, plain=target is NOTHING):
-            self.bind(target, item, names)
-            self.guarded(guard, body, names)
-            self._lift(start, "iteration")
-        self._lift(start, "loop")
-        return NOTHING
-
-    def _rounds(self, over: Term, line: int, *, plain: bool = False) -> list[tuple[Term, Guard | None]]:
+    def rounds(self, over: Term, line: int, *, plain: bool = False) -> list[tuple[Term, Guard | None]]:
         items = ([] if truth(over) is False else None) if plain else items_of(over)
         if items is not None and not items:
             return [(NOTHING, Guard("dead", self.site or line, op("not", TRUE)))]
         if items is not None and len(items) <= MAX_ROWS and self.fuel > 0:
             return [(item, None) for item in items]
-        sifted = any(called(t) in ("filter", "select", "reject") or t.kind == "if_clause" for t in subterms(over))
-        return [
-            (Term("each", "", [over], over.line), Guard("conditional", self.site or line, over) if sifted else None)
-        ]
+        return [(Term("each", "", [over], over.line), None)]
 
-    def _try(self, term: Term, names: Names) -> Term:
-        checks, start, failures = self.test.checks, len(self.test.checks), self._failures
-        action = self.perform(term.kids[0], names)
-        tried = checks[start:]
-        handlers = [kid for kid in term.kids[1:] if kid.kind == "catch"]
-        rest = [kid for kid in term.kids[1:] if kid.kind != "catch"]
-        expects = (self._failures > failures and (not tried or tried[-1].relation == "fails")) or any(
-            map(self._only_fails, rest)
-        )
-        expects = expects or (not tried and any(check.relation == "plan" for check in checks))
-        if handlers and expects:
-            checks[start:] = [check for check in tried if check.relation != "fails"]
-            rest = [kid for kid in rest if not self._only_fails(kid)]
-            self.record([Claim("raises", Term("func", "", [action]), self.evaluate(handlers[0].kids[0], names))], term)
-        for handler in handlers:
-            names[handler.text] = _THROWN
-            guard = None if expects else Guard("conditional", self.site or handler.line, _THROWN)
-            if not self._rethrows(handler.kids[1], guard, names) and not expects:
-                self._mark(tried, Guard("swallowed", self.site or handler.line))
-        for block in rest:
-            self.perform(block, names)
-        return NOTHING
-
-    def _rethrows(self, handler: Term, guard: Guard | None, names: Names) -> bool:
-        failures, start = self._failures, len(self.test.checks)
+    def rethrows(self, handler: Term, guard: Guard | None, names: Names) -> bool:
+        failures, start = self.failures, len(self.test.checks)
         self.guarded(guard, handler, names)
-        rejects = any(check.actual is _THROWN and check.expected.text == "null" for check in self.test.checks[start:])
+        rejects = any(check.actual is THROWN and check.expected.text == "null" for check in self.test.checks[start:])
         bare = any(term.kind == "raise" or term.text in (*_PASSES_ERROR_ON, "raise") for term in subterms(handler))
-        return self._failures > failures or rejects or bare
+        return self.failures > failures or rejects or bare
 
-    def _with(self, term: Term, names: Names) -> Term:
-        *items, body = term.kids
-        guard, waiting = None, []
-        for item in items:
-            target, source = item.kids if item.kind == "assign" else (NOTHING, item)
-            value = self.evaluate(source, names)
-            claims = [claim for claim in self.language.claims(value) if claim.relation == "raises"]
-            if claims:
-                waiting += claims
-                guard = Guard("inverted", self.site or item.line) if "arn" not in called(value) else guard
-            elif called(value) in _WRAPPING:
-                guard = Guard(_WRAPPING[called(value)], self.site or item.line)
-            else:
-                self.test.steps.append(self._assert(value, source))
-            self.bind(target, _THROWN if claims else value, names)
-        action = self.guarded(guard, body, names)
-        self.record(
-            [Claim("raises", Term("func", "", [action]), claim.expected) for claim in waiting],
-            items[0] if items else term,
-        )
-        return action
-
-    def _call(self, term: Term, names: Names) -> Term:
+    def on_call(self, term: Term, names: Names) -> Term:
         source, *written = term.kids
         start = len(self.test.checks)
         helper = self.function_for(source, names)
@@ -350,50 +256,31 @@ class Flow(Values):
         if not functions:
             return fold(term.having([callee, *given]))
         if callee.kind == "attr" and callee.text == "catch":
+            self.note(callee.kids[0], source.kids[0] if source.kids else source)
             tried = self.test.checks[start:]
-            if not self._rethrows(listed(list(functions.values())), Guard("conditional", term.line, _THROWN), names):
-                self._mark(tried, Guard("swallowed", self.site or written[0].line))
+            if not self.rethrows(listed(list(functions.values())), Guard("conditional", term.line, THROWN), names):
+                self.mark(tried, Guard("swallowed", self.site or written[0].line))
             return NOTHING
         return self._call_back(term.having([callee, *given]), functions, names)
 
     def _call_back(self, call: Term, functions: dict[int, Term], names: Names) -> Term:
         callee, *given = call.kids
         name, start = called(callee), len(self.guards)
-        self._callbacks += 1
+        self.callbacks += 1
         self.switch(call, call.line)  # a subtest may be skipped
-        self._callbacks -= 1
+        self.callbacks -= 1
         switched = len(self.guards) > start
-        if name in _WRAPPING:
-            self.guards.append(Guard(_WRAPPING[name], self.site or call.line))
+        if name in WRAPPING:
+            self.guards.append(Guard(WRAPPING[name], self.site or call.line))
         elif relation_of(name) == ("raises", False):
             self.guards.append(Guard("inverted", self.site or call.line))
         for at, function in functions.items():
             if name not in _EACH or callee.kind != "attr":
                 given[at] = self.callback(function, (), names)
                 continue
-            for item, guard in self._rounds(callee.kids[0], call.line):
+            for item, guard in self.rounds(callee.kids[0], call.line):
                 spread = self.language.NAME == "ruby" and len(function.kids[0].kids) > 1 and item.kind == "list"
                 self.guards += [guard] if guard else []
                 self.callback(function, item.kids if spread and name != "each_with_index" else [item], names)
-        self._lift(start, "")
+        self.lift(start, "")
         return NOTHING if switched else call.having([callee, *given])
-
-
-_CONSTRUCTS = frozenset(
-    [
-        "func",
-        "class",
-        "await",
-        "yield",
-        "block",
-        "branch",
-        "assign",
-        "raise",
-        "exit",
-        "if",
-        "loop",
-        "try",
-        "with",
-        "call",
-    ]
-)

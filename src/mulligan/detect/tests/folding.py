@@ -126,7 +126,9 @@ def truth(term: Term) -> bool | None:
 def _has_opposites(terms: Sequence[Term]) -> bool:
     keys = {term.key for term in terms}
     flipped = [op("!=", *term.kids) if term.is_op("==") else op("not", term) for term in terms]
-    return any(term.key in keys for term in flipped)
+    tests = {(called(term), term.kids[0].kids[0].key) for term in terms if term.kind == "call" and term.kids[0].kids}
+    other = {"is_ok": "is_err", "is_some": "is_none"}
+    return any(term.key in keys for term in flipped) or any((other.get(name), key) in tests for name, key in tests)
 
 
 def _compared(sign: str, left: Term, right: Term) -> bool | None:

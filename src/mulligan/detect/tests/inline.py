@@ -4,12 +4,57 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax import language_of, parse, parts, text_at, text_of
+from mulligan.detect.syntax import language_of, line_of, parse, parts, text_at, text_of
+from mulligan.detect.tests import rules
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ast_grep_py import SgNode
 
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+
 Span = tuple[int, int]
+
+
+def skipped_doctests(scene: Scene, path: str) -> Iterator[Finding]:
+    before = {line.strip() for line in (scene.base.text(path) or "").split("\n")}
+    lines = (scene.head.text(path) or "").split("\n")
+    for number, line in enumerate(lines, 1):
+        example, _, comment = line.strip().partition("#")
+        if (
+            example.startswith(">>>")
+            and "+SKIP" in comment
+            and example.strip() in before
+            and line.strip() not in before
+        ):
+            yield rules.SKIPPED.at(path, number, "this doctest example is now skipped", line)
+
+
+def unlinked_modules(scene: Scene, path: str) -> Iterator[Finding]:
+    """Rust builds a file of tests only while some `mod name;` declares it."""
+    before, after = (_declared_modules(side.tree(path)) for side in (scene.base, scene.head))
+    folder, _, name = path.removesuffix(".rs").rpartition("/")
+    folder = f"{folder}/" if folder else ""
+    for module in sorted(before.keys() - after.keys()):
+        places = [f"{start}{module}{end}" for start in (folder, f"{folder}{name}/") for end in (".rs", "/mod.rs")]
+        kept = next((place for place in places if "test]" in (scene.head.text(place) or "")), None)
+        if kept and not any(
+            f"mod {module};" in (scene.head.text(other) or "") for other in scene.paths[:200] if other != path
+        ):
+            message = f"the tests in {kept} are no longer built"
+            yield rules.UNCOLLECTED.at(path, before[module], message, f"mod {module};")
+
+
+def _declared_modules(root: SgNode | None) -> dict[str, int]:
+    from mulligan.detect.languages.rust import items
+
+    return {
+        text_at(node, "name"): line_of(node)
+        for node, marks in items(root)
+        if node.kind() == "mod_item" and not node.field("body") and not any("any()" in mark.text() for mark in marks)
+    }
 
 
 def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:

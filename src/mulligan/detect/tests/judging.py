@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.languages.claims import is_data, opposite
+from mulligan.detect.languages.claims import is_data, is_wildcard, opposite
 from mulligan.detect.languages.terms import (
     LITERALS,
     NOTHING,
@@ -31,6 +31,7 @@ _STRENGTH = {
     "type": 2, "falsy": 2, "truthy": 1, "differs": 1, "either": 1, "passes": 1, "fails": 1, "plan": 0,
 }  # fmt: skip
 _ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
+_SIFTING = ("filter", "select", "reject", "Where", "take", "Take", "first", "skip", "Skip", "drop")
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
 _GUARDS: tuple[tuple[GuardKind, Rule, str], ...] = (
     ("inverted", rules.INVERTED, "now expects its assertion to fail"),
@@ -108,11 +109,23 @@ def judge(old: Check, new: Check) -> Loss | None:
             return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
     if old.key == new.key:
         return None
+    if _is_sifted(new) and not _is_sifted(old):
+        return _loss(rules.CASES_DROPPED, "now filters its cases", old, new)
     if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
         return _loss(rules.TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
     if is_circular(new) and not is_circular(old) and is_data(old.expected):
         return _loss(rules.TAUTOLOGICAL, "now compares a result with itself", old, new)
     return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
+
+
+def tables_of(check: Check) -> list[Term]:
+    """The tables that a check runs over, where their rows could not be told apart."""
+    return [term for side in (check.actual, check.expected) for term in subterms(side) if term.kind == "each"]
+
+
+def _is_sifted(check: Check) -> bool:
+    parts = [part for table in tables_of(check) for part in subterms(table)]
+    return any(part.kind == "if_clause" or called(part) in _SIFTING for part in parts)
 
 
 def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True) -> Loss:
@@ -135,15 +148,14 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
         return None
     if new.relation == "falsy" and not wanted - {"0", ""}:
         return None  # `== []` and `not x`
-    if wanted and wanted <= values_in(new.actual if new.relation == "truthy" else new.expected):
-        if new.relation == "truthy" or (new.relation == "has" and old.actual.key != new.actual.key):
-            return None  # the comparison moved into a call, or into a match on the value's owner
+    if wanted and new.relation == "truthy" and wanted <= values_in(new.actual) - values_in(old.actual):
+        return None  # the comparison moved into a call
+    if wanted and new.relation == "has" and old.actual.key != new.actual.key and wanted <= values_in(new.expected):
+        return None  # or into a match on the value's owner
     if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
         return None
-    same = (
-        same
-        or values_in(old.actual) == values_in(new.actual) != frozenset()
-        and old.subjects()[:1] == new.subjects()[:1]
+    same = same or (
+        values_in(old.actual) == values_in(new.actual) != frozenset() and old.subjects()[:1] == new.subjects()[:1]
     )
     return _loss(
         rules.WEAKENED, "has a weaker assertion", old, new, sure=same and old.relation not in ("other", "snapshot")
@@ -162,6 +174,8 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
         return loss
     if old.relation == "called" and old.expected is not NOTHING and new.expected is NOTHING:
         return _loss(rules.WEAKENED, "no longer checks how a call was made", old, new)
+    if _wildcards(new) > _wildcards(old) and values_in(new.expected) < values_in(old.expected):
+        return _loss(rules.WEAKENED, "now accepts anything in place of a value", old, new)
     if old.actual.key != new.actual.key and _is_part(old, new):
         return _loss(rules.WEAKENED, "now checks only a part of a result", old, new)
     inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
@@ -176,6 +190,10 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
     sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
     message = f"now expects {show(come)} where it expected {show(gone)}"
     return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
+
+
+def _wildcards(check: Check) -> int:
+    return sum(map(is_wildcard, subterms(check.expected)))
 
 
 def _is_same_size(old: Test, new: Test) -> bool:
@@ -198,7 +216,7 @@ def _outputs(old: Check, new: Check) -> list[Swap]:
     if old.relation != "raises" and any(_is_named(side) for side in (before, after)):
         return []
     opposed = {called(before), called(after)} == {"Ok", "Err"} or "null" in (before.text, after.text)
-    same = values_in(before) == values_in(after) and (values_in(before) or old.relation != "raises")
+    same = values_in(before) == values_in(after) and (old.relation != "raises" or _types(before) == _types(after))
     return [] if before is NOTHING or (same and not opposed) else [(before, after)]
 
 
@@ -244,11 +262,12 @@ def _widened(old: Check, new: Check) -> Loss | None:
     )
 
 
+def _types(term: Term) -> set[str]:
+    return {part.text for part in subterms(term) if part.kind in ("name", "attr") and part.text[:1].isupper()}
+
+
 def _broadened(old: Check, new: Check) -> Loss | None:
-    before, after = (
-        {term.text for term in subterms(check.expected) if term.kind in ("name", "attr") and term.text[:1].isupper()}
-        for check in (old, new)
-    )
+    before, after = _types(old.expected), _types(new.expected)
     kept = {value for check in new.test.checks for value in check.values()}
     typed_elsewhere = any(check.relation == "type" for check in new.test.checks)
     if before - _ANY_ERROR and (after & _ANY_ERROR or not after or after > before) and not typed_elsewhere:

@@ -111,7 +111,7 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
         return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=sure)
     best = max(stand_ins, key=strength)
     loss = judge(first, best)
-    if loss and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED, rules.WEAKENED):
+    if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED):
         return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
     if strength(best) < strength(first):
         related = not set(first.subjects()).isdisjoint(best.subjects()) and is_data(first.expected)
@@ -123,7 +123,10 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
 def _is_reworked(pair: Pair) -> bool:
     """Whether the test has a new check of a whole value or of an error, which may cover what seems lost."""
     for before, after in pair.matched:
-        grew = values_in(after.expected) > values_in(before.expected) or after.relation == "raises" != before.relation
+        grew = (
+            len(values_in(after.expected)) > len(values_in(before.expected))
+            or after.relation == "raises" != before.relation
+        )
         if before.key != after.key and strength(after) == 4 and grew:
             return True
     return False

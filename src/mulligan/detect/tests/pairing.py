@@ -107,5 +107,6 @@ def _features(test: Test) -> set[str]:
         *[f"={value}" for value in test.values()],
         *test.names(),
         *[f"~{word}" for word in words_of(test.name) if word != "test"],
+        *[f"#{check.actual.key}" for check in test.checks[:3]],
         f"/{test.path}",
     }

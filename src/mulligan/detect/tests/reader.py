@@ -9,6 +9,7 @@ from mulligan.detect.languages.claims import Claim
 from mulligan.detect.languages.outline import Case, Row
 from mulligan.detect.languages.terms import NOTHING, Term, listed, op, subterms
 from mulligan.detect.syntax import line_of
+from mulligan.detect.tests.control import Walk
 from mulligan.detect.tests.flow import MAX_ROWS, Flow
 from mulligan.detect.tests.folding import items_of, truth
 from mulligan.detect.tests.model import Guard, Test
@@ -23,7 +24,7 @@ def read_test(library: Library, path: str, case: Case) -> Test:
     test = Test(
         path, case.name, line_of(case.body if case.body and case.node.kind().startswith("decor") else case.node)
     )
-    flow = Flow(library, file, case.scope, test)
+    flow = Walk(library, file, case.scope, test)
     for names in _surroundings(flow, file, case):
         _run(flow, file, case, names)
     for module, line in [item for item in test.doubles.items() if item[0].startswith("/")]:

@@ -33,7 +33,7 @@ class Values(ABC):
     def __init__(self, library: Library, file: CodeFile, scope: Scope, test: Test) -> None:
         self.library, self.file, self.scope, self.test = library, file, scope, test
         self.language = file.language
-        self.fuel = 200_000  # once it is spent, loops are no longer unrolled nor helpers followed
+        self.fuel = 80_000  # once it is spent, loops are no longer unrolled nor helpers followed
         self.site = 0  # while inside a helper, the line of the test that called it
         self.returned: list[Term] = []
         self.used: set[int] = set()  # the keys of the local functions that were called or passed on

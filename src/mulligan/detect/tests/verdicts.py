@@ -127,9 +127,8 @@ class Verdicts:
             return "and what it checked is gone from the source"
         if rule is rules.REMOVED and behaviour.upgraded():
             return "and a dependency changed too"
-        if rule in GONE and self._is_reached(outcome):
-            if self._is_replaced(outcome) or behaviour.shrank(outcome.names | self._words_behind(outcome)):
-                return "and the code that it tests changed too"
+        if rule in GONE and self._is_reached(outcome) and (self._is_replaced(outcome) or self._has_shrunk(outcome)):
+            return "and the code that it tests changed too"
         if rule not in (rules.DELETED, rules.EMPTIED) and self._restyled >= max(_SWEEP, 2 * self._lossy[rule]):
             return "in a change that restyles many tests"
         if rule is rules.INPUT_CHANGED and outcome.new:
@@ -143,6 +142,9 @@ class Verdicts:
         if self.behaviour.reaches(outcome.names):
             return True
         return self.behaviour.changed_at_all() and self.behaviour.reaches(self._words_behind(outcome) | outcome.names)
+
+    def _has_shrunk(self, outcome: Outcome) -> bool:
+        return self.behaviour.shrank(outcome.names | self._words_behind(outcome))
 
     def _words_behind(self, outcome: Outcome) -> set[str]:
         old = outcome.old
