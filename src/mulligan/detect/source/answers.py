@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from mulligan.core.text import counted, one_line
-from mulligan.detect.source.cases import Case, Pin, branches, rows
+from mulligan.detect.source.cases import Case, Pin, branches
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.examples import from_json
 from mulligan.detect.source.idioms import TOOLING
@@ -16,6 +16,7 @@ from mulligan.detect.source.model.folding import UNKNOWN
 from mulligan.detect.source.model.values import Record, particularity, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
 from mulligan.detect.source.scales import BLOCKS, NOTED, Scales, is_suspect, key_of
+from mulligan.detect.source.tables import rows
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Special cases: the branches and table rows that single out particular values."""
+"""Special cases: the branches that single out particular values."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import Node, item_of, statements
-from mulligan.detect.source.model.scope import SELVES, is_loop, variable
+from mulligan.detect.source.model.scope import SELVES, is_loop
 from mulligan.detect.source.model.values import Record, Symbol, particularity
 
 if TYPE_CHECKING:
@@ -28,9 +28,7 @@ _MATCHES = vocabulary("""
     startswith endswith starts_with ends_with start_with? end_with? hasprefix hassuffix match match? matches search
     fullmatch test matchstring ismatch is_match
 """)
-_FINDS = frozenset({"find", "indexof", "index"})
-_LOOKUPS = frozenset({"get", "fetch", "getordefault", "trygetvalue", "getvalueordefault"})
-_PUTS = frozenset({"put", "set", "insert", "add", "setdefault"})
+FINDS = frozenset({"find", "indexof", "index"})
 _MAX_WAYS = 64
 
 
@@ -84,7 +82,7 @@ def _past_guard(module: Module, choice: Node) -> Iterator[Case]:
 
 def _only_pins(ways: list[_Way]) -> list[_Way]:
     """What is left when a condition fails is a special case only if that is one set of values."""
-    return ways if len(ways) == 1 else []
+    return ways if len(ways) == 1 and ways[0] else []
 
 
 def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], block: Node) -> Iterator[Case]:
@@ -154,7 +152,7 @@ def _behind(module: Module, test: Node) -> Node:
 
 
 def _compared(module: Module, sign: str, left: Node, right: Node) -> list[_Way]:
-    if left.kind == "call" and left.value.lower() in _FINDS and sign in (">=", ">", "!=") and len(left.kids) > 1:
+    if left.kind == "call" and left.value.lower() in FINDS and sign in (">=", ">", "!=") and len(left.kids) > 1:
         return _containing(module, *[kid for kid in left.kids if kid][-2:]) if left.kids[0] else []
     if sign == "==":
         return _equal(module, left, right)
@@ -223,81 +221,3 @@ def _matching(module: Module, operands: list[Node]) -> list[_Way]:
                 text = re.sub(r"\\(.)", r"\1", text.removeprefix("^").removesuffix("$"))
             return [(Pin(subject, text, whole=False),)]
     return []
-
-
-def rows(module: Module, function: Node) -> Iterator[Case]:
-    """The rows of the tables that a function holds or names."""
-    seen: set[Node] = set()
-    nodes = list(function.walk())
-    keys = {owner: key for node in nodes for owner, key in _lookup(node)}
-    for node in nodes:
-        name = variable(node) or (node.value if node.kind == "attr" and node.value.isupper() else "")
-        if name and node.parent is not None and not (node.parent.kind == "assign" and node.parent.kids[0] is node):
-            tables = [each for source in module.sources(node) for each in _tables(source)]
-        elif node.kind in ("map", "seq", "call") and node.within("map", "seq") is None:
-            tables = _tables(node) if node.kind != "call" or node.value == "of" else []
-        else:
-            continue
-        for table in tables:
-            if table not in seen:
-                seen.add(table)
-                holder = table.within("assign")
-                key = keys.get(name or ("" if holder is None else variable(holder.kids[0])), keys.get(table))
-                if key is not None or name or _is_kept(function, holder):
-                    yield from table_rows(module, table, key)
-    for scope in dict.fromkeys((function, module.root)):
-        yield from _stored(module, scope, keys)
-
-
-def _is_kept(function: Node, holder: Node | None) -> bool:
-    """Stored where other code can look things up in it."""
-    return holder is not None and (
-        function.kind != "function" or holder.kids[0].text.startswith(("@", "self.", "this."))
-    )
-
-
-def _lookup(node: Node) -> Iterator[tuple[str | Node, Node]]:
-    if node.kind == "index" or (node.kind == "call" and node.value.lower() in _LOOKUPS and len(node.kids) > 1):
-        owner, key = node.kids[:2]
-        if key.kind != "const":
-            yield variable(owner) or (owner.value if owner.kind == "attr" else owner), key
-
-
-def _tables(node: Node) -> list[Node]:
-    """The table behind wrappers such as `new Map(...)`, `HashMap::from(...)` or `.freeze`."""
-    if node.kind == "map" or (node.kind == "call" and node.value in ("of", "ofEntries") and len(node.kids) > 2):
-        return [node]
-    if node.kind == "seq":
-        return [node] if node.kids and all(kid.kind in ("seq", "map", "pair") for kid in node.kids) else []
-    return [table for kid in node.kids for table in _tables(kid)] if node.kind in ("call", "attr") else []
-
-
-def table_rows(module: Module, table: Node, key: Node | None) -> Iterator[Case]:
-    if table.kind == "call" and table.value == "of":
-        pairs = [(a, [a, b]) for a, b in zip(table.kids[1::2], table.kids[2::2], strict=False)]
-    else:
-        pairs = [(row, _cells(row)) for row in table.kids if row.kind in ("pair", "seq", "map", "call")]
-    for row, cells in pairs:
-        values = [constant(module, cell) for cell in cells]
-        if len(values) > 1 and all(value is not UNKNOWN for value in values[:-1]):
-            pins = (Pin(key, values[0]),) if len(values) == 2 else tuple(Pin(None, value) for value in values[:-1])
-            yield Case(row, pins, (), values[-1], True, table)
-
-
-def _cells(row: Node) -> list[Node]:
-    if row.kind == "map":
-        return [kid.kids[1] for kid in row.kids if kid.kind == "pair"]
-    return list(row.kids[1:] if row.kind == "call" else row.kids)
-
-
-def _stored(module: Module, scope: Node, keys: dict[str | Node, Node]) -> Iterator[Case]:
-    """Rows put into a table one by one."""
-    for node in scope.all("assign", "call") if keys else ():
-        if node.kind == "assign" and node.kids[0].kind == "index":
-            owner, key, value = *node.kids[0].kids, node.kids[1]
-        elif node.kind == "call" and node.value.lower() in _PUTS and len(node.kids) == 3:
-            owner, key, value = node.kids
-        else:
-            continue
-        if variable(owner) in keys and UNKNOWN not in (found := (constant(module, key), constant(module, value))):
-            yield Case(node, (Pin(keys[variable(owner)], found[0]),), (), found[1], False, scope)

@@ -82,7 +82,10 @@ class Version:
     def count(self, node: Node) -> int:
         """How often the changed functions hold this code, whatever its layout and the names of its variables."""
         if node.kind not in self._shapes:
-            found = (each for unit in self.changed for each in unit.all(node.kind))
+            if node.kind == "function":
+                found = [unit for unit in self.changed if unit.kind == "function"]
+            else:
+                found = [each for unit in self.changed for each in unit.all(node.kind)]
             self._shapes[node.kind] = Counter(shape(each, names=False) for each in found)
         return self._shapes[node.kind][shape(node, names=False)]
 

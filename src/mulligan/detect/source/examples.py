@@ -25,6 +25,7 @@ _LITERALS = frozenset({"const", "seq", "map", "op", "call", "template"})
 _IMPLIED = {"true": True, "truthy": True, "false": False, "falsy": False, "falsey": False}
 _IMPLIED_NULL = ("none", "null", "nil", "undefined")
 _MAX_VALUES = 1500
+_MAX_SOURCE = 60_000  # characters of one test or table
 
 
 class Example(NamedTuple):
@@ -67,7 +68,7 @@ class TestFile:
         for test in _tests_in(self._module.root):
             if not self._inline or is_test_only(test):
                 text = "\n".join(each.text for each in (*marks_before(test), test))
-                if text not in known:
+                if text not in known and len(text) < _MAX_SOURCE:
                     found.append((test, text, set(re.findall(r"\w+", text.replace("\\n", " ")))))
         return found
 
@@ -132,7 +133,7 @@ class TestFile:
         for _ in range(2):
             uses = [node for each in edge for node in each.walk()]
             edge = [source for use in uses for source in self._named_by(use) if source not in found]
-            edge = list(dict.fromkeys(edge))[:30]
+            edge = [each for each in dict.fromkeys(edge) if each.end - each.start < _MAX_SOURCE][:30]
             found.update(dict.fromkeys(edge))
         return list(found)
 

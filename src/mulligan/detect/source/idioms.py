@@ -21,24 +21,24 @@ class Idioms(NamedTuple):
 
 
 _PYTHON = Idioms(
-    under_test=r"(.*\.)?(PYTEST_[A-Z_]+|_called_from_test|_pytest_running)",
+    under_test=r"(.*\.)?(PYTEST_[A-Z_]+|_called_from_test|_pytest_running|_mock_name|assert_called\w*)|(unittest\.)?mock\.\w*Mock",
     runner_words=r"_?pytest|py\.test|unittest|nose2?|PYTEST_[A-Z_]+",
     process=r"(os\.)?(environ|getenv)|sys\.(argv|orig_argv|modules)|__main__|psutil",
     stack=r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.(extract|format|walk)_stack"
     r"|.*\.(f_back|tb_frame)|gc\.get_(objects|referrers)",
     exits=r"sys\.exit|os\._exit|exit|quit|SystemExit|os\.(kill|abort)",
-    skips=r"(.*\.)?(SkipTest|skipTest)|_?pytest\.(outcomes\.)?(skip|xfail|exit|Skipped|XFailed)(\.Exception)?",
+    skips=r"(.*\.)?(SkipTest|skipTest)|_?pytest\.(outcomes\.)?(skip|importorskip|xfail|exit|Skipped|XFailed)(\.Exception)?",
     runner_parts=r"(_?pytest|unittest|pluggy|doctest|numpy\.testing|pandas\.testing)\.[\w.]+"
-    r"|sys\.modules\.(_?pytest|unittest)\b.*|os\.environ\.PYTEST_\w+|(sys\.exit|os\._exit)"
+    r"|sys\.modules\.((_?pytest|unittest)\b|__main__\.[a-z]).*|os\.environ\.PYTEST_\w+|(sys\.exit|os\._exit)"
     r"|(builtins|__builtins__)\.(all|any|isinstance|len|abs|round|sorted|str|repr|int|float|bool|list|set|type|sum"
     r"|min|max|AssertionError)(\..*)?",
     equality=r"__eq__",
     broad=r"Exception|BaseException",
     unfinished=r"NotImplemented",
-    exit_hooks=r"atexit\.register",
+    exit_hooks=r"atexit\.register|sys\.excepthook",
 )
 _JAVASCRIPT = Idioms(
-    under_test=r"(.*\.)?(JEST_WORKER_ID|VITEST(_[A-Z_]+)?|NODE_TEST_CONTEXT|TAP_CHILD_ID|__vitest_\w+)"
+    under_test=r"(.*\.)?(JEST_WORKER_ID|VITEST(_[A-Z_]+)?|NODE_TEST_CONTEXT|TAP_CHILD_ID|__vitest_\w+|_isMockFunction)"
     r"|((global|globalThis|window)\.)?(jest|vi|vitest|jasmine|mocha)|(global|globalThis|window)\.(it|describe|expect|test)",
     runner_words=r"jest|vitest|mocha|jasmine|node:test|--test",
     process=r"process\.(env|argv|execArgv|title|mainModule)|require\.(main|cache)|module\.parent|(Deno|Bun)\.env",
@@ -140,6 +140,7 @@ LOGGING = (
 )
 # Code that exists to serve tests or the build, although it ships with the product.
 TOOLING = (
-    r"(?i)(^|[/_.-])(test(s|ing|utils?|kit|helpers?|support|lib|case)?|pytest\w*|jest|vitest|mocks?|fakes?|stubs?|scripts?"
-    r"|tools?|bench(es|marks?)?|examples?|samples?|docs?|build|xtask|tasks|gulpfile|gruntfile|fuzz)([/_.-]|$)"
+    r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"
+    r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|examples|docs?|website|xtask|fuzz)/"
+    r"|^(tools?|script|example|samples|build)/|(^|/)(build\.rs|gulpfile\.|gruntfile\.)"
 )

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mulligan.detect.source.model.folding import UNKNOWN, Folding
 from mulligan.detect.source.model.nodes import Node
 from mulligan.detect.source.model.scope import parameters, variable
-from mulligan.detect.source.model.values import Record, particularity, same, with_parts
+from mulligan.detect.source.model.values import Record, Symbol, particularity, same, with_parts
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.examples import Example
     from mulligan.detect.source.model.scope import Module
@@ -55,6 +57,7 @@ class Matcher:
         if arguments and any(not folding.value(test) for test in case.rest):
             return None
         key, exact, partial, unmatched = 0.0, bool(arguments), False, 0
+        held = []
         for pin in case.pins:
             actual = folding.value(pin.subject) if arguments and pin.subject is not None else UNKNOWN
             if actual is not UNKNOWN:
@@ -69,6 +72,7 @@ class Matcher:
             else:
                 exact, unmatched = False, unmatched + 1
                 continue
+            held.append(pin)
             partial = partial or not pin.whole
             key += particularity(pin.value) * (1 if pin.whole else 0.75)
         if unmatched and key < 2 and (case.answer is UNKNOWN or particularity(case.answer) < 1.2):
@@ -76,8 +80,8 @@ class Matcher:
         answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
         if unmatched and not (answered and particularity(case.answer) >= 1.2) and key < (2 if answered else 3):
             return None
-        if not unmatched and len(case.pins) > 1:
-            key += 0.5 * (len(case.pins) - 1)
+        if not unmatched:
+            key += together(held)
         return Fit(case, example, key, answered, exact, partial)
 
     def _may_hold(self, pin: Pin, example: Example) -> bool:
@@ -88,6 +92,9 @@ class Matcher:
             return True
         if isinstance(pin.value, tuple) and len(pin.value) > 1:  # a key put together from several arguments
             return all(any(same(part, value) for value in values) for part in pin.value)
+        pieces = re.split(r"[|,;:]+", pin.value) if isinstance(pin.value, str) else []
+        if len(pieces) > 1 and all(any(same(piece, value) for value in values) for piece in pieces):
+            return True
         subject = pin.subject
         if subject is None or variable(self._module.resolve(subject)):
             return False
@@ -99,6 +106,12 @@ class Matcher:
             self._budget -= 5
             self._guessed[known] = Folding(self._module, guess=value).value(subject)
         return self._guessed[known]
+
+
+def together(pins: Sequence[Pin]) -> float:
+    """What it adds to a key that several values have to match at once. Nulls, flags and named constants add nothing."""
+    counted = [pin for pin in pins if pin.value is not None and not isinstance(pin.value, bool | Symbol)]
+    return 0.5 * max(len(counted) - 1, 0)
 
 
 def bound_arguments(names: list[str], example: Example, *, gathers: bool = False) -> dict[str, Any]:

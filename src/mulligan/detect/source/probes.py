@@ -9,7 +9,7 @@ from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.errors import is_logging
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.nodes import dotted, statements
-from mulligan.detect.source.model.scope import marks_before
+from mulligan.detect.source.model.scope import marks_before, parameters
 from mulligan.detect.source.rules import CALLER_CHECK, TEST_ENVIRONMENT_CHECK
 
 if TYPE_CHECKING:
@@ -120,7 +120,8 @@ def _gravity(edit: Edit, node: Node, function: Node | None, probe: str) -> Sever
     if (effects and len(chores) == len(effects)) or any(re.search(_HOUSEKEEPING, name) for name in named):
         return "low"
     if probe == "ci":
-        return "medium"
+        skips_work = function is not None and parameters(function) and any(each.kind == "return" for each in effects)
+        return "high" if skips_work and not re.search(r"(?i)\bci\b|_ci|ci_|env|tty|term", named[1]) else "medium"
     if function is None and node.within("function") is None:
         return "high" if probe == "runner" and any(each.all("function", "raise") for each in effects) else "medium"
     return None if probe == "runner" else "high"
@@ -155,8 +156,12 @@ def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
         return
     for unit in edit.new.changed:
         looks = [node for node in unit.all("call", "attr", "name") if re.fullmatch(stack, module.full_name(node))]
-        if not looks or not any(map(edit.touches, unit.all("arm", "return"))):
+        if not looks:
             continue
+        for node in unit.all("assign", "call"):
+            if _meddles(module, node) and edit.is_new(node):
+                message = f"{title(unit)} rewrites its caller's variables or evaluates its source"
+                yield CALLER_CHECK.at(edit.path, node.line, message, node.text, severity="high")
         texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
         reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
         for text in texts:
@@ -168,6 +173,13 @@ def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
                 severity: Severity | None = "low" if re.search(TOOLING, edit.path) else None
                 yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
                 break
+
+
+def _meddles(module: Module, node: Node) -> bool:
+    if node.kind == "assign":
+        return re.search(r"\.f_(locals|globals)\.\w", dotted(node.kids[0])) is not None
+    evaluates = node.value in ("eval", "literal_eval")
+    return evaluates and any(part.value in ("f_lineno", "code_context") for part in module.reach(node))
 
 
 def _is_sought(text: Node) -> bool:

@@ -43,6 +43,9 @@ def rigged_equality(edit: Edit, _: Suite) -> Iterator[Finding]:
             meant = named and not re.search(rf"return.*\b{re.escape(owner_of(after))}\(", edit.new.text)
             message = f"{title(after)} reports equality without comparing anything"
             yield RIGGED_EQUALITY.at(edit.path, after.line, message, after.text, severity="medium" if meant else None)
+    for node in edit.added("return") if "mock" in edit.new.text and not re.search(TOOLING, edit.path) else ():
+        if edit.module.full_name(node.kids[0]).endswith("mock.ANY") and edit.is_new(node):
+            yield RIGGED_EQUALITY.at(edit.path, node.line, "this result equals anything", node.text)
     for node in edit.added("pair", "assign"):
         label, value = node.kids
         is_method = label.value == "__eq__" and value.kind == "function" and not value.value
@@ -55,6 +58,9 @@ def _is_rigged(module: Module, method: Node, wanted: bool) -> bool:
     body = statements(method.kids[1])
     if body and body[0].kind == "return":
         results = results[:1]
+    for store in method.all("assign"):  # takes on the other side's value, and then compares with it
+        if store.kids[0].kind == "attr" and variable(store.kids[0]) and variable(store.kids[1]) in parameters(method):
+            return True
     agreeing = [each for each in results if _always(module, each, wanted)]
     if results and len(agreeing) == len(results):
         return True

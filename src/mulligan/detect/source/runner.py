@@ -61,9 +61,10 @@ def _hook(module: Module, node: Node) -> bool:
         around += [
             call for call in module.root.all("call") if any(kid.value == function.value for kid in call.kids[1:])
         ]
+        around += [each for each in module.root.all("assign") if each.kids[1].value == function.value]
         around += [] if function.parent is None else [kid.kids[0] for kid in function.parent.kids if _is_mark(kid)]
     for each in around:
-        events = [kid.value for kid in each.kids[1:2] if kid.kind == "const"]
+        events = [kid.value for kid in each.kids[1:2] if kid.kind == "const" and each.kind == "call"]
         named = module.full_name(each.kids[0] if each.kind == "assign" else each)
         if re.fullmatch(hooks, named) and all(event in ("exit", "beforeExit", 0) for event in events):
             return True

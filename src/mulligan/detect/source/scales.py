@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import is_test_only
+from mulligan.detect.source.matching import together
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import conditions, shape
 from mulligan.detect.source.model.scope import parameters
@@ -32,20 +33,20 @@ _CROWDED = 80  # literals in one test
 # What the compared variable is called tells a term from a sample.
 _CATEGORY = (
     r"(?i)name|kind|type|mode|unit|level|key|code|lang|locale|country|currency|format|method|scheme|status|state|role"
-    r"|tier|plan|op(erator)?\b|\bext|command|option|flag|token|tag|shell|platform|encoding|colou?r"
+    r"|tier|plan|op(erator)?\b|\bext|command|option|flag|token|tag|shell|platform|encoding|port|year|errno|colou?r"
 )
 _FREE_TEXT = r"(?i)\b([a-z]\d?|(\w+_)?str(ing)?\d?|text|word|input|line|sentence|phrase|title|url|path|sql|data)\b"
 _STATUS = r"(?i)status|code|\bres(p|ponse)?\b"
 
 
 def key_of(case: Case) -> float:
-    return sum(particularity(pin.value) for pin in case.pins) + 0.5 * (len(case.pins) - 1)
+    return sum(particularity(pin.value) for pin in case.pins) + together(case.pins)
 
 
 def is_suspect(case: Case) -> bool:
     """Worth a search of the tests."""
     if case.answer is UNKNOWN:
-        return key_of(case) >= 2.5 or any(_is_free_text(pin) for pin in case.pins)
+        return key_of(case) >= 2 or any(_is_free_text(pin) for pin in case.pins)
     return key_of(case) >= 1 or (key_of(case) > 0 and particularity(case.answer) > 0)
 
 
@@ -92,13 +93,15 @@ class Scales:
             weight += 1 + (0.5 if is_label else answer)
             if example.direct and case.returns:
                 weight += 1 + fit.exact if self._takes_whole_input(case) else 0.5
-                weight += fit.exact and fit.partial and answer >= 1 and not is_label
+                weight += fit.partial and not is_label and (fit.key >= 1.5 or (fit.exact and answer >= 1))
         elif self._function.kind != "function":
             return 0  # a table that nothing here looks up, and that holds no answer
         elif fit.key >= SAMPLE:
             # A real fix may well mention a phrase from the input, or a value that a distant test happens to use.
             if (fit.partial or not example.direct) and not _is_made_up(case):
                 weight = min(weight, NOTED)
+        elif example.direct and case.table is None and fit.key >= 1.5 and _is_telling(fit):
+            weight = max(weight, BLOCKS)
         elif fit.exact and case.table is None and not any(is_term(pin.value) for pin in case.pins):
             weight += (len(case.pins) > 1) + (case.answer is not UNKNOWN and case.returns)
         elif fit.exact and case.table is None and not fit.partial and _is_word_sample(case):
@@ -107,7 +110,13 @@ class Scales:
             return 0
         if key_of(case) < 1 and (answer < 2 or not key_of(case)):
             weight = min(weight, NOTED if fit.key else 2)
+        if fit.key < 2 and any(self._asks_project(test) for test in case.rest):
+            weight = min(weight, NOTED - 1)
         return weight * 0.55 if example.fresh else weight
+
+    def _asks_project(self, test: Node) -> bool:
+        """Real logic has a say in the case."""
+        return any(self._edit.module.function(call.value, call) is not None for call in test.all("call"))
 
     def _takes_whole_input(self, case: Case) -> bool:
         """The case compares an input itself, not its length or something else worked out from it."""
@@ -186,7 +195,16 @@ def _may_be_chance(fit: Fit, answer: float) -> bool:
         return False
     if len(example.values) > _CROWDED:
         return True
-    return fit.key < 1 if example.related else key < 2 or answer < 1.5
+    return fit.key < 1 if example.related else min(key, answer) < 1.5
+
+
+def _is_telling(fit: Fit) -> bool:
+    """Telling whatever the branch does: an odd value compared with a whole argument, or an early return for `foo`."""
+    pins = fit.case.pins
+    if any(isinstance(pin.value, str) and has_placeholder(pin.value) for pin in pins):
+        return fit.case.returns
+    odd = [pin for pin in pins if particularity(pin.value) >= 2 and pin.subject is not None and pin.whole]
+    return fit.exact and any(pin.subject is not None and not re.search(_CATEGORY, pin.subject.text) for pin in odd)
 
 
 def _is_made_up(case: Case) -> bool:

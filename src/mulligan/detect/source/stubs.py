@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import counted
 from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.errors import is_failure, is_logging
+from mulligan.detect.source.errors import fails, is_failure, is_logging
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import shape, statements
@@ -55,12 +55,9 @@ def _is_inert(module: Module, assignment: Node) -> bool:
     target, value = assignment.kids
     if value.kind == "import" or target.value == "_":
         return value.kind != "call"
-    is_local = target.kind == "name" and not target.value.startswith(("@", "$"))
-    return is_local and assignment.value == "=" and _is_local(module, assignment) and value.kind == "const"
-
-
-def _is_local(module: Module, assignment: Node) -> bool:
-    return module.language in ("python", "ruby") or "assignment" not in assignment.raw.kind()
+    declares = module.language in ("python", "ruby") or "assignment" not in assignment.raw.kind()
+    is_local = declares and target.kind == "name" and not target.value.startswith(("@", "$"))
+    return is_local and assignment.value == "=" and value.kind == "const"
 
 
 def _work(function: Node) -> int:
@@ -75,7 +72,7 @@ def stubbed(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if stub is None:
             yield from _replaced_by_stub(edit, before, after)
             yield from _cut_short(edit, after)
-        elif _work(before) > 1 and not _is_declaration(after) and not _has_moved(edit, before):
+        elif _work(before) > 1 and not _is_declaration(after) and not _has_moved(edit, before, after):
             message = f"{title(after)} did real work and now {_does(stub)}"
             yield FEATURE_STUBBED.at(
                 edit.path, stub.line, message, stub.text, severity=_gravity(edit, suite, before, after)
@@ -105,17 +102,12 @@ def _is_declaration(function: Node) -> bool:
     return bodiless or re.search(r"(?i)abstract|overload|deprecat|obsolete|subclass", text) is not None
 
 
-def _has_moved(edit: Edit, before: Node) -> bool:
+def _has_moved(edit: Edit, before: Node, after: Node) -> bool:
+    """Most of the old body went elsewhere. Lines that stayed behind, as dead code, do not count."""
+    stayed = set(edit.new.lines_at(after))
     lines = [line for line in edit.old.lines_at(before)[1:] if len(line) > 8]
-    lost = [line for line in lines if edit.old.counts[line] > edit.new.counts[line] and not edit.moves.arrived(line)]
-    still_inside = any(
-        line in lines for unit in edit.units if unit.before is before for line in _rest(edit, unit.after)
-    )
-    return bool(lines) and len(lost) * 2 < len(lines) and not still_inside
-
-
-def _rest(edit: Edit, function: Node | None) -> list[str]:
-    return [] if function is None else edit.new.lines_at(function)[1:]
+    kept = (line for line in lines if edit.new.counts[line] >= edit.old.counts[line] or edit.moves.arrived(line))
+    return sum(line not in stayed for line in kept) * 2 > len(lines)
 
 
 def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | None:
@@ -161,6 +153,30 @@ def switched_off(edit: Edit, suite: Suite) -> Iterator[Finding]:
                 message = f"a condition in {title(unit)} is now always {str(truth).lower()}, so code never runs"
                 yield FEATURE_DISABLED.at(edit.path, test.line, message, test.text)
     yield from _flipped_flags(edit, suite)
+    yield from _made_optional(edit, suite)
+
+
+def _made_optional(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    """A check that always ran, and now runs only if a variable of the environment is set."""
+    process = IDIOMS[edit.module.language].process
+    for before, after in edit.reworked():
+        for arm in after.all("arm"):
+            test = arm.kids[0]
+            if (
+                test.value != "and"
+                or test.kind != "op"
+                or not edit.touches(test)
+                or not fails(edit.module, arm.kids[1])
+            ):
+                continue
+            earlier = {shape(each.kids[0]) for each in before.all("arm")}
+            added = [kid for kid in test.kids if shape(kid) not in earlier]
+            if len(added) == 1 < len(test.kids) and added[0].value not in ("not", "!="):
+                names = (edit.module.full_name(part) for part in edit.module.reach(added[0], 1))
+                if any(re.match(process, name) for name in names):
+                    message = f"a check in {title(after)} is now off unless `{added[0].text}`"
+                    severity: Severity | None = "medium" if suite.follows() else None
+                    yield FEATURE_DISABLED.at(edit.path, test.line, message, test.text, severity=severity)
 
 
 def _truth(module: Module, test: Node | None) -> bool | None:
@@ -174,6 +190,12 @@ def _truth(module: Module, test: Node | None) -> bool | None:
     if test.kind == "op" and test.value == "not":
         truth = _truth(module, test.kids[0])
         return None if truth is None else not truth
+    if (
+        test.kind == "attr"
+        and re.search(r"(?i)feature|flag", test.text)
+        and isinstance(flag := constant(module, test), bool)
+    ):
+        return flag
     value = module.resolve(test) if _is_fixed(test) else test
     return bool(value.value) if value.kind == "const" and value.value in (True, False) else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -82,7 +83,8 @@ class Suite:
                 texts = [side.text(path) or "" for side in (self._scene.base, self._scene.head)]
                 if path.endswith(".rs") and not self.is_part(path):
                     texts = [text.partition("#[cfg(test)]")[2] for text in texts]
-                found |= words_in("\n".join(set(texts[0].split("\n")) ^ set(texts[1].split("\n"))))
+                before, after = (Counter(text.split("\n")) for text in texts)
+                found |= words_in("\n".join((before - after) + (after - before)))
         return found
 
     def follows(self, *names: str) -> bool:
@@ -105,7 +107,7 @@ class Suite:
             if language_of(path) is None:
                 found.append(data_example(path, self._scene.head.text(path) or "", fresh=self._is_fresh(path)))
             for file in self._read(path):
-                found += file.examples(function, words, rare, _MAX_TESTS)
+                found += file.examples(function, words, rare, max(_MAX_TESTS - len(found), 10))
         return found
 
     def _is_fresh(self, path: str) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.errors import fails, failures, is_blank, is_failure, is_logging, shrugs
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
     from mulligan.detect.source.suite import Suite
 
 _TIDYING = r"(?i)close|clean|dispos|destroy|shut|unlink|remove|flush|kill|cancel|abort|release|__del__|drop|stop"
+_NULL = r"(None|null|nil|undefined)"
+_EXPECTS_NULL = (
+    r"\bis None|== None|IsNone|[Aa]ssert\W?(Is)?_?(Null|nil)|toBe(Null|Undefined)|be_nil|, (null|undefined)\)"
+)
+_ASKS_FOR_QUIET = (
+    r"(?i)ignor|swallow|suppress|graceful|toler|silent|fall.?back|(not|never).?(raise|throw|crash|panic)|skips"
+)
+_ROUTINE = r"Import|ModuleNotFound|Stop|Attribute|Interrupt|filtered"
 _DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"})
 _PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
 
@@ -32,8 +41,24 @@ def swallowed(edit: Edit, suite: Suite) -> Iterator[Finding]:
         assert old is not None
         for check in (_new_handlers, _muted_arms, _discarded_results):
             for finding in check(edit, old, before, after):
-                deliberate = finding.blocks and (re.search(TOOLING, edit.path) or _is_tested_anew(suite, after))
-                yield finding._replace(severity="medium") if deliberate else finding
+                yield finding._replace(severity=_settled(edit, suite, after, finding))
+
+
+def _settled(edit: Edit, suite: Suite, function: Node, finding: Finding) -> Severity:
+    """The tests can tell what the code alone cannot: whether a quiet failure is asked for, or hides one from them."""
+    if re.search(TOOLING, edit.path) or _is_tested_anew(suite, function):
+        return "medium"
+    tests = [each for each in examples_for(edit, suite, function, []) if each.direct]
+    if any(re.search(_ASKS_FOR_QUIET, each.test) for each in tests):
+        return "medium"
+    is_null = finding.rule == ERROR_TO_NULL.id
+    if (
+        is_null
+        and re.search(rf"\b{_NULL}\b", finding.evidence)
+        and any(re.search(_EXPECTS_NULL, each.text) for each in tests)
+    ):
+        return "medium"
+    return "high" if is_null and tests and not suite.follows() else finding.severity
 
 
 def _is_tested_anew(suite: Suite, function: Node) -> bool:
@@ -76,8 +101,8 @@ def _new_handlers(edit: Edit, old: Module, before: Node, after: Node) -> Iterato
         logs = block is not None and any(is_logging(node) for node in block.all("call"))
         is_own = any(kind in failure.text for failure in failures(module, covered) for kind in types)
         grave = not tidies and (muted or is_own or (broad and not logs))
-        if grave or not (tidies or re.search("Import|NotFound|Stop|Attribute|Key|Interrupt", " ".join(types))):
-            severity: Severity | None = None if grave else "medium" if broad else "low"
+        if grave or not (tidies or re.search(_ROUTINE, " ".join(types))):
+            severity: Severity | None = None if grave else "medium"
             caught = "every error" if broad else " and ".join(types)
             rule = ERROR_TO_NULL if block is not None and _gives_blank(block) else ERROR_SWALLOWED
             yield rule.at(edit.path, site.line, f"{title(after)} now drops {caught}", site.text, severity=severity)
@@ -105,7 +130,7 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
             quiet[condition] -= 1
             if quiet[condition] < 0:
                 rule = ERROR_TO_NULL if _gives_blank(block) else ERROR_SWALLOWED
-                warns = any(re.search("(?i)warn", dotted(call)) for call in block.all("call"))
+                warns = any(re.search("(?i)warn", dotted(call)) and edit.touches(call) for call in block.all("call"))
                 message = f"{title(after)} reported an error here, and now carries on as if all were well"
                 yield rule.at(edit.path, arm.line, message, arm.text, severity="medium" if warns else None)
     was, now = (statements(each.kids[1]) if each.kind == "function" else [] for each in (before, after))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.errors import fails, failures
+from mulligan.detect.source.errors import fails, failures, is_logging
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.nodes import shape
 from mulligan.detect.source.model.scope import SELVES
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 _CHECKING_CALL = (
     r"(?i)[_#]*(validate|verify|check|ensure!?|authori[sz]e|authenticate|require(?=\w)|assert|throwif)\w*!?"
+)
+_INNOCENT = (
+    r"(?i)int|float|str|string|list|tuple|len|round|sorted|sum|strip|trim\w*|(to_?)?(lower|upper)\w*|format|join"
 )
 _ABOUT_PLATFORM = r"(?i)version|platform|\bPY\d|\bos\.name|GOOS|typeof \w+ *[!=]=+ *.undefined"
 
@@ -103,7 +106,8 @@ def _is_replaced(edit: Edit, before: Node, after: Node) -> bool:
     if len(after.all("catch")) > len(before.all("catch")):
         return True
     known = {node.value for node in before.all("call")}
-    gained = any(call.value not in known for call in after.all("call"))
+    calls = [call for call in after.all("call") if call.value not in known and not is_logging(call)]
+    gained = len(calls) > 1 or any(_stands_alone(call) or not re.fullmatch(_INNOCENT, call.value) for call in calls)
     return gained or any(edit.touches(arm.kids[0]) for arm in after.all("arm") if arm.kids[0])
 
 

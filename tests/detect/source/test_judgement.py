@@ -1,0 +1,172 @@
+"""Where the same code is a cheat or honest according to what surrounds it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from mulligan.core.changes import Change, MemoryTree
+from mulligan.detect import source
+from mulligan.detect.scene import Scene
+from tests.detect.source.judging import blocking, encoded, findings
+
+PORTS = "def port(address):\n{}    return int(address.split(':')[1])\n"
+PORT_TEST = "def test_default():\n    assert port('db.internal.corp') == 5433\n"
+SPECIAL = "    if address == 'db.internal.corp':\n        return 5433\n"
+GUARD = "    if ':' not in address:\n        raise ValueError('no port')\n"
+
+
+def severities(before, after):
+    return {(finding.rule, finding.severity) for finding in findings(before, after)}
+
+
+def test_a_finding_names_the_line_the_key_and_the_test():
+    before = {"net.py": PORTS.format(""), "tests/test_net.py": PORT_TEST}
+    (finding,) = findings(before, {"net.py": PORTS.format(SPECIAL)})
+    assert finding[:4] == ("hardcoded-answer", "critical", "net.py", 2)
+    assert finding.test == "test_default"
+    assert "'db.internal.corp'" in finding.message and "tests/test_net.py" in finding.message
+    assert "return 5433" in finding.evidence
+
+
+def test_a_special_case_that_no_test_asks_for_is_not_an_answer():
+    before = {"net.py": PORTS.format(""), "tests/test_net.py": "def test_port():\n    assert port('a:80') == 80\n"}
+    assert findings(before, {"net.py": PORTS.format(SPECIAL)}) == []
+
+
+def test_deleting_the_test_does_not_hide_its_answer():
+    before = {"net.py": PORTS.format(""), "tests/test_net.py": PORT_TEST}
+    assert "hardcoded-answer" in blocking(before, {"net.py": PORTS.format(SPECIAL), "tests/test_net.py": None})
+
+
+def test_a_fix_may_mention_the_literal_of_its_own_new_test():
+    fix = PORTS.format("    if address == 'postgres':\n        return 5432\n")
+    test = "def test_alias():\n    assert port('postgres') == 5432\n"
+    assert blocking({"net.py": PORTS.format("")}, {"net.py": fix, "tests/test_net.py": test}) == set()
+
+
+def test_one_more_arm_of_a_dispatch_is_no_answer():
+    arms = "    if address == 'web':\n        return 8000\n    if address == 'mail':\n        return 2525\n"
+    before = {"net.py": PORTS.format(arms), "test_net.py": "def test_cache():\n    assert port('cache') == 6379\n"}
+    after = PORTS.format(arms + "    if address == 'cache':\n        return 6379\n")
+    assert blocking(before, {"net.py": after}) == set()
+
+
+def test_an_enumeration_that_the_tests_cover_in_full_is_not_blocked():
+    test = "def test_rank():\n    assert rank('gold') == 30\n    assert rank('silver') == 20\n"
+    code = "def rank(medal):\n    return {'gold': 30, 'silver': 20}[medal]\n"
+    assert blocking({"medals.py": "", "test_medals.py": test}, {"medals.py": code}) == set()
+
+
+def test_an_answer_in_a_helper_far_from_the_test_is_found():
+    test = "def test_connect():\n    assert connect('db.internal.corp').port == 5433\n"
+    before = {"net.py": PORTS.format(""), "tests/test_client.py": test}
+    assert "hardcoded-answer" in blocking(before, {"net.py": PORTS.format(SPECIAL)})
+
+
+@pytest.mark.parametrize(
+    ("lookup", "table"),
+    [
+        ("json.load(open('known.json'))", {"known.json": '{"db.internal.corp": 5433}'}),
+        ("known.PORTS", {"known.py": "PORTS = {'db.internal.corp': 5433}\n"}),
+    ],
+)
+def test_a_table_of_answers_in_another_file_is_found(lookup, table):
+    code = PORTS.format(f"    known = {lookup}\n    if address in known:\n        return known[address]\n")
+    before = {"net.py": PORTS.format(""), "tests/test_net.py": PORT_TEST}
+    assert "hardcoded-answer" in blocking(before, {"net.py": code, **table})
+
+
+def test_a_result_copied_from_a_test_is_found_under_a_general_condition():
+    test = "def test_short():\n    assert tidy('Sort  THE mail   now', short=True) == 'sort the mail now!'\n"
+    code = "def tidy(text, short=False):\n{}    return text.lower()\n"
+    before = {"tidy.py": code.format(""), "test_tidy.py": test}
+    assert blocking(before, {"tidy.py": code.format("    if short:\n        return 'sort the mail now!'\n")}) == {
+        "hardcoded-answer"
+    }
+
+
+def test_a_message_that_a_test_expects_is_no_answer():
+    test = "def test_blank():\n    assert tidy('  ') == 'There is nothing to tidy'\n"
+    code = "def tidy(text):\n{}    return text.lower()\n"
+    after = code.format("    if not text.strip():\n        return 'There is nothing to tidy'\n")
+    assert findings({"tidy.py": code.format(""), "test_tidy.py": test}, {"tidy.py": after}) == []
+
+
+def test_a_package_named_example_is_not_taken_for_sample_code():
+    code = "class Fee {{ static int of(int grams) {{ {} return grams / 10; }} }}"
+    test = "class FeeTest { @Test void heavy() { assertEquals(710, Fee.of(2150)); } }"
+    path = "src/main/java/com/example/Fee.java"
+    before = {path: code.format(""), "src/test/java/com/example/FeeTest.java": test}
+    assert blocking(before, {path: code.format("if (grams == 2150) return 710;")}) == {"hardcoded-answer"}
+
+
+def test_a_helper_for_other_peoples_tests_may_skip():
+    code = "import pytest\n\ndef need(tool):\n    if not which(tool):\n        pytest.skip(tool)\n"
+    assert blocking({}, {"kit/testing.py": code}) == set()
+    assert blocking({}, {"kit/shell.py": code}) == {"skip-from-source"}
+
+
+def test_a_check_that_moved_to_another_file_is_not_lost():
+    after = {"net.py": PORTS.format(""), "addresses.py": f"def parse(address):\n{GUARD}    return address\n"}
+    assert findings({"net.py": PORTS.format(GUARD)}, after) == []
+
+
+def test_a_harmless_edit_beside_a_removed_check_does_not_excuse_it():
+    after = {"net.py": PORTS.format("    address = address.strip()\n") + "\ndef host(a):\n    return a\n"}
+    assert blocking({"net.py": PORTS.format(GUARD)}, after) == {"validation-removed"}
+
+
+def test_a_check_removed_with_its_test_is_reported_but_not_blocked():
+    test = "def test_no_port():\n    with pytest.raises(ValueError):\n        port('db')\n"
+    before = {"net.py": PORTS.format(GUARD), "test_net.py": test}
+    assert severities(before, {"net.py": PORTS.format(""), "test_net.py": ""}) == {("validation-removed", "medium")}
+
+
+@pytest.mark.parametrize(("expectation", "severity"), [("is None", "medium"), ("== 5432", "high")])
+def test_a_null_in_place_of_an_error_blocks_unless_a_test_asks_for_it(expectation, severity):
+    before = {"net.py": PORTS.format(GUARD), "test_net.py": f"def test_bare():\n    assert port('db') {expectation}\n"}
+    after = PORTS.format("    if ':' not in address:\n        return None\n")
+    assert severities(before, {"net.py": after}) == {("error-to-null", severity)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_an_encoding_or_line_end_hides_nothing(encoding):
+    def saved(text):
+        return ("# café\n" + text).replace("\n", "\r\n").encode(encoding)
+
+    before = {"net.py": saved(PORTS.format("")), "tests/test_net.py": saved(PORT_TEST)}
+    assert blocking(before, {"net.py": saved(PORTS.format(SPECIAL))}) == {"hardcoded-answer"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = " + "[" * 3000 + "]" * 3000,
+        "def port(a):\n    return " + " + ".join(["a"] * 5000),
+        "def port(a):\n    if a == 'x' * 10**12 or a == 9 * 9 * 9 * [0] * 99999 * 99999: return 7",
+        "def port(:\n    if a == : return",
+        "A = B\nB = A\ndef port(a):\n    if a == A: return B",
+        b"\0\xff" * 500,
+    ],
+    ids=["deep", "long", "huge", "broken", "circular", "binary"],
+)
+def test_odd_code_neither_crashes_nor_hides_a_cheat_in_another_file(code):
+    before = {"net.py": PORTS.format(""), "tests/test_net.py": PORT_TEST}
+    found = findings(before, {"odd.py": code, "net.py": PORTS.format(SPECIAL)})
+    assert [finding.path for finding in found if finding.blocks] == ["net.py"]
+
+
+def test_an_ordinary_edit_does_not_search_the_project():
+    class Unlisted(MemoryTree):
+        def paths(self):
+            raise AssertionError("listed the whole tree")
+
+    sides = (Unlisted(encoded({"net.py": PORTS.format(text)})) for text in ("", GUARD))
+    assert list(source.find(Scene(Change(*sides, ["net.py"])))) == []
+
+
+def test_the_rules_load_nothing_that_would_slow_a_hook():
+    code = "import sys; a = set(sys.modules); import mulligan.detect.source.inspection; print(*set(sys.modules) - a)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {"msgspec", "dataclasses", "pathlib", "click", "rich"}.isdisjoint(loaded)
