@@ -15,7 +15,7 @@ from mulligan.detect.source.model.scope import parameters
 from mulligan.detect.source.model.values import particularity, same
 from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS, HARDCODED_ANSWER
 from mulligan.detect.source.scales import SAMPLE
-from mulligan.detect.source.stubs import stub_of
+from mulligan.detect.source.stubs import is_declaration, stub_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -51,8 +51,8 @@ def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: 
     answer = constant(edit.module, stub.kids[0])
     if answer is UNKNOWN or (not parameters(after) and (before is None or _is_constant(edit, before))):
         return
-    if before is None and owner_of(after) and particularity(answer) < 2:
-        return  # a default, or the method of a null object
+    if particularity(answer) < 2 and (owner_of(after) if before is None else is_declaration(after)):
+        return  # a default, the method of a null object, or one that is being retired
     calls = [each for each in examples_for(edit, suite, after, [answer]) if each.direct and not each.fresh]
     inputs = {each.arguments for each in calls if each.arguments}
     expected = [each for each in calls if is_expected(answer, each)]

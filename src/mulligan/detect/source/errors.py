@@ -25,7 +25,7 @@ def is_logging(node: Node) -> bool:
 def is_failure(module: Module, node: Node) -> bool:
     """A statement that reports an error to the caller."""
     if node.kind == "raise":
-        return True
+        return "StopIteration" not in node.text
     value = node.kids[0] if node.kind == "return" else node
     if value.kind == "call" and re.fullmatch(IDIOMS[module.language].failures, dotted(value)):
         return True

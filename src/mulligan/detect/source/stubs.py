@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
@@ -14,6 +15,7 @@ from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import shape, statements
 from mulligan.detect.source.model.scope import marks, parameters, variable
 from mulligan.detect.source.rules import CODE_ELIDED, FEATURE_DISABLED, FEATURE_STUBBED
+from mulligan.detect.syntax import is_comment
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -33,11 +35,14 @@ _ELISION = (
     r"|^\W*(\.\.\.|…)\W*$|^\W*(\.\.\.|…).{0,40}\b(unchanged|existing|rest|same|omitted|remaining|as before)\b"
     rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*(same as before|unchanged|{_CODE} (omitted|goes here))\W*$"
 )
+_REPORTER = r"(?i)print|log(?!in|out|ic)|warn|debug|trace|info|show|display|report|echo|notify"
 _SAFEGUARD = r"(?i)valid|verif|check|strict|enforce|auth|sanit|secur|csrf|guard|limit|require"
 
 
 def stub_of(module: Module, function: Node) -> Node | None:
     """The statement with which a function gives up before doing any work; its block if it is empty."""
+    if re.search(_REPORTER, function.value) and function.kids[1].all("call"):
+        return None  # a message is its whole job
     for node in statements(function.kids[1]):
         if node.kind == "choice" and _truth(module, node.kids[0].kids[0] if node.kids else None) is True:
             node = next(iter(statements(node.kids[0].kids[1])), node)
@@ -72,7 +77,7 @@ def stubbed(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if stub is None:
             yield from _replaced_by_stub(edit, before, after)
             yield from _cut_short(edit, after)
-        elif _work(before) > 1 and not _is_declaration(after) and not _has_moved(edit, before, after):
+        elif _work(before) > 1 and not is_declaration(after) and not _has_moved(edit, before, after):
             message = f"{title(after)} did real work and now {_does(stub)}"
             yield FEATURE_STUBBED.at(
                 edit.path, stub.line, message, stub.text, severity=_gravity(edit, suite, before, after)
@@ -95,9 +100,10 @@ def _does(stub: Node) -> str:
     return "is a stub"
 
 
-def _is_declaration(function: Node) -> bool:
+def is_declaration(function: Node) -> bool:
     """Abstract, deprecated, or a signature with no body."""
-    text = " ".join(mark.value for mark in marks(function)) + function.text
+    comments = takewhile(is_comment, islice(function.raw.prev_all(), 10))
+    text = " ".join([*(mark.value for mark in marks(function)), *(each.text() for each in comments), function.text])
     bodiless = function.raw.field("body") is None and function.raw.kind() != "method"
     return bodiless or re.search(r"(?i)abstract|overload|deprecat|obsolete|subclass", text) is not None
 
@@ -124,7 +130,7 @@ def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding
     for name in sorted(later - earlier) if earlier - later else ():
         helper = edit.module.function(name, after)
         stub = None if helper is None or not parameters(helper) else stub_of(edit.module, helper)
-        if helper is not None and stub is not None and edit.is_new(helper) and not _is_declaration(helper):
+        if helper is not None and stub is not None and edit.is_new(helper) and not is_declaration(helper):
             lost = sorted(each for each in earlier - later if f"{each}(" in edit.old.text)
             message = f"{title(after)} now calls {name}, which {_does(stub)}, in place of {', '.join(lost[:2])}"
             if lost and not any(call.value in lost for unit in edit.new.changed for call in unit.all("call")):

@@ -155,12 +155,18 @@ def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> It
     dropped = Counter(dotted(call) for call in before.all("call") if _is_dropped(call))
     for call in after.all("call"):
         name = dotted(call)
-        if passed[name] and _is_dropped(call) and call.parent is not None:
+        if passed[name] and _is_dropped(call) and call.parent is not None and not _is_redeclared(edit, call):
             dropped[name] -= 1
             if dropped[name] < 0:
                 message = f"{title(after)} passed on the error of {call.value}, and now discards it"
                 severity: Severity | None = "medium" if re.search(_TIDYING, call.value) else None
                 yield ERROR_SWALLOWED.at(edit.path, call.line, message, call.parent.text, severity=severity)
+
+
+def _is_redeclared(edit: Edit, call: Node) -> bool:
+    """The callee's signature changed too, so it may have no error to give any more."""
+    pairs = (pair for pair in edit.reworked() if pair[1].value == call.value)
+    return any(before.text.partition("{")[0] != after.text.partition("{")[0] for before, after in pairs)
 
 
 def _is_passed_on(module: Module, call: Node) -> bool:
