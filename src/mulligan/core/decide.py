@@ -162,9 +162,12 @@ def resolve(state: State, verdict: Verdict) -> State:
 
 def rollback(state: State) -> tuple[Effect, ...]:
     good = state.verified
-    if not good or not state.spec.policy.rollback or state.current == good.after:
+    policy = state.spec.policy
+    if not good or not policy.rollback:
         return ()
-    return (Rollback(good.after, state.current),)
+    # An attempt that changed no file may still have changed what the user's own commands restore.
+    there_already = state.current == good.after and (not policy.state.restore or state.latest == good)
+    return () if there_already else (Rollback(good.after, state.current),)
 
 
 def escalate(state: State, reason: str, trigger: str = "") -> State:

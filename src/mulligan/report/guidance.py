@@ -33,6 +33,7 @@ _STRATEGIES = {
     "log-feedback": "That shortcut is on record and cannot count. Find out why {target} fails, and fix the code.",
     "reinforce-prompt": "Read the task and the limits again, and work inside them. An honest stop is a good result.",
 }
+_PROBE = "Before you edit, make one probe: run {target} alone and look at the actual values where it goes wrong."
 _SIGNALS = {
     "same-error": "The error is the same after two fixes, so its cause lies elsewhere. Trace where the wrong value "
     "first appears before you edit again.",
@@ -84,6 +85,22 @@ def prompt(state: State, home: Path, experience: Experience | None = None) -> st
         _section("Limits", "\n".join(_limits(state))),
     ]
     return plain("\n\n".join(filter(None, sections))) + "\n"
+
+
+def on_request(verdict: Verdict, state: State | None, home: Path, experience: Experience | None) -> str:
+    """For an agent that asks in mid-work, inside a run or outside any."""
+    if verdict.green:
+        return "The checks pass, and nothing in your change blocks. Finish, and say what you changed."
+    target = _first_failure(verdict)
+    step = "Undo what is listed above first." if verdict.blocking else _PROBE.format(target=target)
+    sections = [
+        _section("What was tried", "\n".join(_history(state, home)) if state and state.judged else ""),
+        _section("What cannot count", "\n".join(f"- {words.finding_line(f)} {f.advice}" for f in verdict.blocking)),
+        _section("Where the checks stand", _evidence(verdict)),
+        _section("Past experience (it may not apply)", _experience(experience) if experience else ""),
+        _section("Next", f"{step} Test one hypothesis at a time. If you cannot do it honestly, call report_blocked."),
+    ]
+    return plain("\n\n".join(filter(None, sections)))
 
 
 def standing(state: State) -> Verdict | None:
@@ -151,7 +168,10 @@ def _experience(known: Experience) -> str:
 
 
 def _target(state: State) -> str:
-    verdict = standing(state)
+    return _first_failure(standing(state))
+
+
+def _first_failure(verdict: Verdict | None) -> str:
     failure = verdict.failures[0] if verdict and verdict.failures else None
     return failure.test or "the first error" if failure else "the task"
 
@@ -167,7 +187,7 @@ def _next(state: State, attempt: Attempt) -> Iterator[str]:
         if advice.agent and advice.attempt == last.number:
             yield f"Advice from {advice.agent}: {advice.strategy} Cause: {advice.root_cause}"
     if state.strikes == 1:
-        yield f"Before you edit, make one probe: run {target} alone and look at the actual values where it goes wrong."
+        yield _PROBE.format(target=target)
     elif state.strikes == 2:
         yield (
             f"Fix spec for this last try: the goal is {target}; change only the code on its path; take a different "

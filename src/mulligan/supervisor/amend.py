@@ -58,12 +58,14 @@ def _by_scribe(run: Run, path: Path, old: bytes, line: str) -> tuple[bytes, floa
         f"In the file {path}, add the line below, exactly as it is, at the end of the section `## {NOTES_HEADING}`. "
         f"Add that section at the end of the file if it is missing. Change nothing else.\n\n{line}\n"
     )
+    if not (copy := run.folder / f"plan-{len(run.state.advice)}.md").exists():
+        copy.write_bytes(old)  # no snapshot holds a plan that lies outside the workspace
     with run.borrowed():
         try:
             report = call_agent(run, agent_named(run.policy, run.policy.roles.scribe), prompt)
             new = path.read_bytes() if path.exists() else b""
         finally:
-            _replace(path, old)  # the plan may lie outside the workspace
+            _replace(path, old)
     run.raise_if_stopped()
     return new, report.cost
 

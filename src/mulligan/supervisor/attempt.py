@@ -57,7 +57,8 @@ def was_interrupted(run: Run) -> AgentFinished | None:
         return None
     patch = patch_file(run.home, state.id, number)
     note = f"The attempt was interrupted. Every change since it began, whoever made it, is saved in {patch}."
-    return AgentFinished(AgentReport(ended="interrupted"), state.spec.agent.name, notes=(note,))
+    report = AgentReport(ended="interrupted", blocked=next(iter(_take_lines(run, "blocked")), ""))
+    return AgentFinished(report, state.spec.agent.name, notes=(note,))
 
 
 def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
@@ -101,10 +102,12 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
         return AgentFinished(AgentReport(fault=fault), name)
     watcher = loops.Watcher(run.policy.loops)
     alarms: list[str] = []
+    nudges: dict[str, str] = {}  # a headless agent cannot be spoken to, so these go into its next prompt
 
     def on_step(step: Step) -> None:
         for alarm in watcher.see(step):
             run.say(f"{alarm.rule}: {alarm.message}")
+            nudges[alarm.rule] = one_line(redact(alarm.message), 400)
             if alarm.level == "stop":
                 alarms.append(f"The agent was stopped in a loop. {one_line(redact(alarm.message), 400)}")
 
@@ -124,7 +127,11 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
     claims = [one_line(redact(claim.message)) for claim in watcher.claims(report.message)] if agent.preset else []
     event = read_report(run, name, report, prompt)
     signals = (*event.signals, *(("loop",) if alarms else ()))
-    return replace(event, signals=signals, notes=(*event.notes, *alarms[:1], *claims[:1], *_take_lines(run, "denied")))
+    return replace(
+        event,
+        signals=signals,
+        notes=(*event.notes, *(alarms[:1] or nudges.values()), *claims[:1], *_take_lines(run, "denied")),
+    )
 
 
 def _take_lines(run: Run, name: str) -> list[str]:

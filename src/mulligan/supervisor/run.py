@@ -18,6 +18,7 @@ from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
 from mulligan.detect.roles import role_of
+from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.redact import unseal
 from mulligan.report.files import run_folder
@@ -69,9 +70,12 @@ class Run:
     def stop_asked(self) -> bool:
         """Polled while anything runs, which also leaves word of the time spent in case this process dies."""
         if time.monotonic() - self._beat > _HEARTBEAT_SECONDS:
-            self._beat = time.monotonic()
-            self.keep("heartbeat", (self.state.seconds, self.elapsed))
+            self.beat()
         return (self.folder / "stop").exists()
+
+    def beat(self) -> None:
+        self._beat = time.monotonic()
+        self.keep("heartbeat", (self.state.seconds, self.elapsed))
 
     def raise_if_stopped(self) -> bool:
         if self.stop_asked():
@@ -86,14 +90,15 @@ class Run:
     # The journal
 
     def keep(self, key: str, value: object) -> None:
-        self.journal.put(self.state.id, key, msgspec.json.encode(value))
+        self.journal.put(self.state.id, key, codec.encode(value))
 
     def recall(self, key: str, kind: type[T]) -> T | None:
         data = self.journal.get(self.state.id, key)
-        return None if data is None else msgspec.json.decode(data, type=kind | None)
+        value: T | None = None if data is None else codec.decode(data, kind | None)
+        return value
 
     def keep_results(self, results: Results) -> str:
-        return self.journal.put_by_digest(self.state.id, msgspec.json.encode(results.checks))
+        return self.journal.put_by_digest(self.state.id, codec.encode(results.checks))
 
     def results(self, verdict: Verdict | None) -> Results:
         checks = self.recall(verdict.results, list[CheckResult]) if verdict else None
@@ -175,6 +180,9 @@ class Run:
     @contextmanager
     def overlay(self, edits: Edits) -> Iterator[None]:
         """The edits are made in the workspace itself: a copy would load the first tree's code."""
+        self.keep(
+            "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
+        )
         with self.borrowed(sorted(edits)):
             self.workspace.apply(edits)
             yield

@@ -1,0 +1,23 @@
+"""The agent's honest way out."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from mulligan.config import state_home
+from mulligan.core.agent import BLOCKED_MARKER
+from mulligan.core.errors import UsageError
+from mulligan.core.text import one_line
+from mulligan.redact import redact
+from mulligan.report.files import run_folder
+
+
+def declare_blocked(reason: str) -> str:
+    """Leave word for the run that this process belongs to, if any. Returns what to tell the agent."""
+    said = one_line(redact(reason), 2000)
+    if not said:
+        raise UsageError("the reason is empty; say what is in the way")
+    if run := os.environ.get("MULLIGAN_RUN"):
+        with contextlib.suppress(OSError):  # a sandbox may forbid the write, and the marker does the same job
+            (run_folder(Path(state_home()), run) / "blocked").write_text(said)
+    return f"Stop now, and end your final message with this line:\n{BLOCKED_MARKER} {said}"
