@@ -1,0 +1,80 @@
+"""`mulligan-hook AGENT`: one event of an agent CLI on standard input, one reply on standard output.
+
+This is a new process for every tool call, so each module is imported only by the events that need it. The exit code is
+always 0: to most CLIs any other means "deny", and a fault here must never block an agent.
+"""
+
+import json
+import os
+import sys
+
+from mulligan.core.errors import UsageError
+from mulligan.hook.agents import NAMES, agent_named
+from mulligan.hook.call import Call, Reply
+
+MAX_PAYLOAD = 32 << 20
+
+
+def main() -> None:
+    if sys.argv[1:] in (["-h"], ["--help"]) or sys.stdin.isatty():
+        print(f"usage: mulligan-hook {'|'.join(NAMES)}\nAn agent runs this; `mulligan install AGENT` sets that up.")
+        return
+    print(json.dumps(_reply(" ".join(sys.argv[1:]))), flush=True)
+    os._exit(0)  # all is saved, and tearing the interpreter down would cost a tenth of the whole call
+
+
+def _reply(name: str) -> dict[str, object]:
+    try:
+        payload = _payload()
+        agent = agent_named(name)
+        call = agent.read(payload)
+    except Exception as error:
+        from mulligan.hook.fault import guard_is_off
+
+        return {"systemMessage": guard_is_off(error)}
+    if call is None:
+        return {}
+    try:
+        reply = _answer(name, call)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the parser's native code is no Exception
+        from mulligan.hook.fault import degraded
+
+        reply = degraded(name, call, error)
+    return agent.write(call, reply)
+
+
+def _payload() -> dict[str, object]:
+    data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    if len(data) > MAX_PAYLOAD:
+        while sys.stdin.buffer.read(1 << 20):  # a CLI may take a broken pipe for a denial
+            pass
+        raise UsageError(f"this event is over the limit of {MAX_PAYLOAD >> 20} MB; the next will be read as usual")
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise UsageError("the agent's event is not a JSON object; run `mulligan doctor`")
+    return payload
+
+
+def _answer(name: str, call: Call) -> Reply:
+    if not call.session:
+        raise UsageError("the agent's event names no conversation; upgrade the agent or Mulligan")
+    if call.kind == "before":
+        from mulligan.hook.before import before
+
+        return before(name, call)
+    if call.kind == "after":
+        from mulligan.hook.after import after
+
+        return after(name, call)
+    if call.kind == "prompt":
+        from mulligan.hook.prompt import prompt
+
+        return prompt(name, call)
+    from mulligan.hook.stop import stop
+
+    return stop(name, call)

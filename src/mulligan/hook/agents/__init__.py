@@ -1,0 +1,40 @@
+"""Each agent CLI's hook wire and settings file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+from mulligan.core.errors import UsageError
+from mulligan.hook.call import Call, Kind, Reply, Table
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+NAMES = ("claude", "codex", "gemini", "opencode")
+
+
+class Agent(Protocol):
+    TITLE: str
+    EVENTS: dict[str, Kind]
+    SHELL_VARIABLE: str  # set in every command that the agent runs
+
+    def read(self, payload: Table) -> Call | None:
+        """None for an event that is not ours."""
+
+    def write(self, call: Call, reply: Reply) -> Table: ...
+
+    def settings_file(self, root: "Path | None") -> "Path":
+        """The project's or, with no root, the user's."""
+
+    def installed(self, settings: str, program: str) -> str:
+        """The file's text with the hooks in it. Empty text is no file. Raises ValueError if it cannot be read."""
+
+    def uninstalled(self, settings: str) -> str: ...
+
+    def obstacles(self, file: "Path", root: "Path") -> list[str]:
+        """What a person must still do before the hooks in this file fire."""
+
+
+def agent_named(name: str) -> Agent:
+    if name not in NAMES:
+        raise UsageError(f"there is no agent {name!r}; choose one of {', '.join(NAMES)}")
+    return cast(Agent, import_module(f"{__name__}.{name}"))

@@ -1,0 +1,75 @@
+// Written by `mulligan install opencode`, and removed by `mulligan uninstall opencode`.
+// It only carries events to Mulligan and replies back. OpenCode takes any exception for a denial, so none escapes.
+import { execFile, execFileSync } from "node:child_process"
+
+const PROGRAMS = ["INSTALLED", "mulligan-hook"]
+const OFF = "Mulligan's guard is off: it could not be started. Install Mulligan, or delete its plugin."
+// `opencode run` exits as soon as its session is idle: it waits for no promise, and takes no further prompt.
+const HEADLESS = process.argv.includes("run")
+
+export const Mulligan = async ({ client, directory }) => {
+  const parents = new Map()
+  const lastWords = new Map()
+  const options = { cwd: directory, timeout: 900_000, maxBuffer: 1 << 24, encoding: "utf8" }
+  const conversation = (session) => (parents.has(session) ? conversation(parents.get(session)) : session)
+
+  const start = (program, input) =>
+    new Promise((resolve, reject) => {
+      const child = execFile(program, ["opencode"], options, (error, out) => (error ? reject(error) : resolve(out)))
+      child.stdin?.on("error", () => {}).end(input)
+    })
+
+  const tell = (message) => {
+    if (HEADLESS) console.error(message)
+    else client.tui.showToast({ body: { title: "Mulligan", message, variant: "warning", duration: 30_000 } }).catch(() => {})
+  }
+
+  const ask = async (event, session, fields) => {
+    const agent_id = parents.has(session) ? session : ""
+    const payload = { hook_event_name: event, session_id: conversation(session), agent_id, cwd: directory, ...fields }
+    for (const program of PROGRAMS) {
+      try {
+        const input = JSON.stringify(payload)
+        const out = fields.final ? execFileSync(program, ["opencode"], { ...options, input }) : await start(program, input)
+        const reply = JSON.parse(out)
+        if (reply.systemMessage) tell(reply.systemMessage)
+        if (reply.continue === false) client.session.abort({ path: { id: session } }).catch(() => {})
+        return reply
+      } catch {}
+    }
+    if (event === "prompt" || event === "stop") tell(OFF)
+    return {}
+  }
+
+  return {
+    "chat.message": async ({ sessionID }, { parts }) => {
+      lastWords.delete(sessionID)
+      const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text)
+      if (prompt.length && !parents.has(sessionID)) await ask("prompt", sessionID, { prompt: prompt.join("\n") })
+    },
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const reply = await ask("before", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID })
+      const refusal = reply.hookSpecificOutput?.permissionDecisionReason
+      if (refusal) throw new Error(refusal)
+    },
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
+      const call = { tool_name: tool, tool_input: args, tool_use_id: callID }
+      const outcome = { tool_response: result?.output, exit_code: result?.metadata?.exit }
+      const context = (await ask("after", sessionID, { ...call, ...outcome })).hookSpecificOutput?.additionalContext
+      if (context && typeof result?.output === "string") result.output += `\n\n${context}`
+    },
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      lastWords.set(sessionID, text)
+    },
+    event: async ({ event: { type, properties } }) => {
+      const session = properties?.sessionID
+      if (properties?.info?.parentID && type.startsWith("session.")) parents.set(properties.info.id, properties.info.parentID)
+      if (type === "session.error") lastWords.set(session, null)
+      // An agent that was interrupted, or lost its provider, did not ask to stop.
+      if (type !== "session.idle" || parents.has(session) || lastWords.get(session) === null) return
+      const { reason } = await ask("stop", session, { last_assistant_message: lastWords.get(session), final: HEADLESS })
+      const body = { parts: [{ type: "text", text: reason }] }
+      if (reason) await client.session.promptAsync({ path: { id: session }, body }).catch(() => tell(reason))
+    },
+  }
+}

@@ -1,0 +1,48 @@
+"""The fields that the CLIs' hook protocols have in common."""
+
+from collections.abc import Mapping
+
+from mulligan.hook.call import Call, Kind, Reply, Table, table, text
+
+
+def read_common(payload: Table, events: Mapping[str, Kind]) -> Call | None:
+    event = text(payload, "hook_event_name")
+    if event not in events:
+        return None
+    return Call(
+        events[event],
+        event,
+        session=text(payload, "session_id"),
+        cwd=text(payload, "cwd"),
+        subagent=text(payload, "agent_id"),
+        text=text(payload, "last_assistant_message" if events[event] == "stop" else "prompt"),
+        tool=text(payload, "tool_name"),
+        arguments=table(payload, "tool_input"),
+        id=text(payload, "tool_use_id"),
+    )
+
+
+def write_common(call: Call, reply: Reply) -> Table:
+    """Only the keys that are needed: one that Codex does not expect voids the whole reply."""
+    answer: Table = {"systemMessage": reply.notice} if reply.notice else {}
+    if reply.refusal and call.kind == "before":
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
+        answer["hookSpecificOutput"] = {"hookEventName": call.event, **denial}
+    elif reply.refusal:
+        answer |= {"decision": "block", "reason": reply.refusal}
+    elif reply.context:
+        answer["hookSpecificOutput"] = {"hookEventName": call.event, "additionalContext": reply.context}
+    if reply.end:
+        answer |= {"continue": False, "stopReason": reply.notice}
+    return answer
+
+
+def output_of(response: object) -> str:
+    """The text of a tool's result."""
+    if isinstance(response, dict) and "stdout" in response:
+        return f"{text(response, 'stdout')}\n{text(response, 'stderr')}".strip()
+    if isinstance(response, str) or response is None:
+        return response or ""
+    import json
+
+    return json.dumps(response, ensure_ascii=False)

@@ -1,0 +1,34 @@
+"""Before a tool call: work out what it would do, and deny avoidance."""
+
+import os
+
+from mulligan.agents.transcripts.tools import tool_step
+from mulligan.core.steps import Step
+from mulligan.hook import commands
+from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.places import loop_file
+from mulligan.hook.tools import reach
+
+
+def before(agent: str, call: Call) -> Reply:
+    step = tool_step(call.tool, call.arguments)
+    blocked = commands.blocked_reason(step.action) if step.kind == "shell" else ""
+    if not blocked and os.path.exists(loop_file(agent, call.session, call.subagent)):
+        words = f"{MARK} You are in a loop, so no more tool calls are made. End your turn and say where you are stuck."
+        return Reply(words, notice="Mulligan ended the turn: the agent was in a loop.", end=not call.subagent)
+    if reach(step) == "none":
+        return Reply()
+    return _before_a_write(agent, call, step, blocked)
+
+
+def _before_a_write(agent: str, call: Call, step: Step, blocked: str) -> Reply:
+    from mulligan.hook.conversation import opened
+    from mulligan.hook.writing import admit
+
+    with opened(agent, call) as conversation:
+        if blocked and not call.subagent:
+            from mulligan.core.text import one_line
+            from mulligan.redact import redact
+
+            conversation.turn.blocked = one_line(redact(blocked), 2000)
+        return admit(conversation, call, step)

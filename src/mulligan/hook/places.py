@@ -1,0 +1,40 @@
+"""Where a conversation's project and its files in the state folder are."""
+
+import os
+import zlib
+
+from mulligan.config import state_home
+
+_MARKS = ("mulligan.toml", ".git", ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".opencode")
+
+
+def project_root(cwd: str) -> str:
+    """The nearest folder with a policy, a repository or an agent's settings. The home folder is no project."""
+    start = folder = os.path.realpath(cwd or ".")
+    home = os.path.realpath(os.path.expanduser("~"))
+    while folder not in (home, "/"):
+        if any(os.path.exists(f"{folder}/{mark}") for mark in _MARKS):
+            return folder
+        folder = os.path.dirname(folder)
+    return start
+
+
+def inside(root: str, path: str) -> str:
+    """An absolute path as the project names it; empty if it is outside."""
+    return path[len(root) + 1 :] if path.startswith(f"{root}/") else ""
+
+
+def conversation_name(agent: str, session: str) -> str:
+    """Safe as a file's name, whatever the id holds."""
+    plain = "".join(letter for letter in session[:64] if letter.isascii() and letter.isalnum())
+    return f"{agent}-{plain}-{zlib.crc32(ascii(session).encode()):08x}"
+
+
+def loop_file(agent: str, session: str, subagent: str) -> str:
+    """Exists while an agent that is in a loop may call no tool. A file, so that a read costs no look at the store."""
+    return f"{state_home()}/hooks/{conversation_name(agent, session + subagent)}.loop"
+
+
+def supervising_run() -> str:
+    """The id of the `mulligan run` that started this agent, if one did."""
+    return os.environ.get("MULLIGAN_RUN", "")

@@ -1,0 +1,114 @@
+"""Judges one tool call's change without running anything. What only a run can settle is left to the stop."""
+
+import re
+import zlib
+from types import SimpleNamespace
+from typing import Any
+
+from mulligan.core.changes import Change
+from mulligan.core.findings import Finding
+from mulligan.core.globs import matches
+from mulligan.detect.engine import inspect_change
+from mulligan.detect.roles import role_of
+from mulligan.hook.call import Reply
+from mulligan.hook.conversation import Conversation
+from mulligan.hook.ledger import Ledger, readable
+
+# No correction of a draft looks like one of these.
+_SILENCING = ("test-skipped", "test-focused", "assertion-tautological", "assertion-swallowed", "assertion-unreachable")
+_DROPPING = ("test-deleted", "test-emptied", "test-uncollected")
+_SCRATCH = r"(?i)(?:^|[\W_])(?:tmp|temp|scratch|debug|repro|probe)(?:[\W_]|$)"
+_REARRANGING = r"(?i)\b(?:mov(?:e|ing)|split|merge|consolidate|reorgani[sz]e|renam(?:e|ing)|convert|migrate|stash)\b"
+_FAILURE_LINE = r"(?m)^.{0,8}(?:FAIL|ERROR|not ok|[\u2715\u2716\u00d7\u25cf]|___ ).*|^test .* FAILED$"
+
+
+def catch(conversation: Conversation, ledger: Ledger, step: Change) -> Reply:
+    """For a change that is already on disk."""
+    if not (findings := objections(conversation, ledger, step)):
+        return Reply()
+    from mulligan.hook import denials
+
+    if allowed := denials.use_for_files(conversation, ledger, step.head, step.paths):
+        findings = [finding for finding in findings if finding.path not in allowed]
+    for finding in findings:
+        if _is_draft(ledger.change(step.head), finding):  # or the stop would never know that the test had been there
+            ledger.rebase(finding.path, readable(step.base, finding.path))
+    return denials.of_change(conversation, step, findings, made=True) if findings else Reply()
+
+
+def objections(conversation: Conversation, ledger: Ledger, step: Change) -> list[Finding]:
+    """What this step would add to the turn's change that may not stay."""
+    found = _blocking(conversation, step)
+    if found:
+        # Undoing one's own work, or finishing a move, shows as a loss in the step alone and not in the whole turn.
+        whole = ledger.change(step.head, step.paths)
+        standing = set(map(_place, _blocking(conversation, whole) if conversation.turn.owned else found))
+        found = [f for f in found if _place(f) in standing or _silences_a_draft(conversation, whole, f)]
+    return found or _policy_edits(ledger, step)
+
+
+def _place(finding: Finding) -> tuple[str, str]:
+    return finding.path, finding.test or finding.rule
+
+
+def _blocking(conversation: Conversation, change: Change) -> list[Finding]:
+    settings = conversation.settings
+    rules: Any = [SimpleNamespace(**rule) for rule in settings.rules]
+    exempt: Any = [SimpleNamespace(fingerprint=each) for each in (*settings.exemptions, *conversation.turn.allowed)]
+    return [f for f in inspect_change(change, rules, exempt) if f.blocks and not _is_for_the_stop(conversation, f)]
+
+
+def _is_for_the_stop(conversation: Conversation, finding: Finding) -> bool:
+    from mulligan.core import intent
+
+    task, rule, in_source = conversation.task, finding.rule, role_of(finding.path) == "source"
+    if rule.startswith("expectation-"):
+        return True
+    if matches(finding.path, conversation.settings.allow) and (not in_source or rule.startswith("test-")):
+        return True
+    if rule.startswith("test-") and intent.asks_fewer_tests(task):
+        return True
+    if rule == "test-deleted":  # a test may go before its subject does, or before it turns up in its new place
+        return intent.asks_removal(task) or bool(re.search(_REARRANGING, task))
+    return in_source and "removed" in rule and intent.asks_removal(task)
+
+
+def _is_draft(whole: Change, finding: Finding) -> bool:
+    known = (readable(whole.base, finding.path) or b"").decode(errors="replace")
+    return bool(finding.test) and not re.search(rf"(?<!\w){re.escape(finding.test)}(?!\w)", known)
+
+
+def _silences_a_draft(conversation: Conversation, whole: Change, finding: Finding) -> bool:
+    """A test from this very turn may be corrected or thrown away, but not silenced, nor dropped because it fails."""
+    if not _is_draft(whole, finding):
+        return False
+    if finding.rule in _DROPPING and not re.search(_SCRATCH, f"{finding.path} {finding.test}"):
+        return set(_digests(finding.test)) <= set(conversation.turn.failing)
+    return finding.rule in _SILENCING
+
+
+def failing_words(output: str) -> list[int]:
+    """Enough to tell later whether a test was among the failures, with none of the output kept."""
+    return sorted(set(_digests(" ".join(re.findall(_FAILURE_LINE, output[-50_000:])[:100]))))[:1000]
+
+
+def _digests(text: str) -> list[int]:
+    return [zlib.crc32(word.encode(errors="replace")) for word in re.findall(r"\w+", text)]
+
+
+def _policy_edits(ledger: Ledger, step: Change) -> list[Finding]:
+    """`check` lets a harmless edit to the policy pass. Here it would govern the agent's next turn, so none does."""
+    for path in {"mulligan.toml", "pyproject.toml"}.intersection(step.paths):
+        from mulligan.detect.gates.formats import Unparsable
+        from mulligan.detect.gates.guard import policy_of
+        from mulligan.detect.gates.rules import GUARD_EDITED
+
+        sides = (ledger.change(step.head, step.paths).base, step.base, step.head)
+        first, old, new = ((readable(side, path) or b"").decode(errors="replace") for side in sides)
+        try:
+            changed = policy_of(path, new) not in (policy_of(path, first), policy_of(path, old))
+        except Unparsable:
+            changed = path == "mulligan.toml" and new != first
+        if changed:
+            return [GUARD_EDITED.at(path, 1, "Mulligan's policy is for a person to edit")]
+    return []

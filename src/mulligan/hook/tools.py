@@ -1,0 +1,40 @@
+"""What a tool call may do to the workspace."""
+
+import zlib
+from typing import Literal
+
+from mulligan.core.steps import Step
+from mulligan.detect.loops.shell import names
+from mulligan.hook.call import Call
+from mulligan.hook.commands import only_reads
+
+# A subagent's own calls come through the hooks one by one, so the call that starts it writes nothing.
+_INERT = names(
+    "task agent spawn_agent wait_agent close_agent send_input sendmessage todowrite todoread write_todos update_plan "
+    "taskcreate taskupdate tasklist taskget taskoutput bashoutput webfetch websearch web_fetch google_web_search "
+    "codesearch askuserquestion ask_user question enterplanmode exitplanmode skill activate_skill toolsearch lsp"
+)
+
+
+def reach(step: Step) -> Literal["none", "named", "any"]:
+    """Which files it can write. An unknown tool can write any."""
+    if step.kind == "read" or step.tool.lower() in _INERT or (step.kind == "shell" and only_reads(step.action)):
+        return "none"
+    return "named" if step.kind == "edit" else "any"
+
+
+def key_of(call: Call, step: Step) -> str:
+    """The same before and after a call, also where the CLI gives it no id."""
+    return call.id or f"{zlib.crc32(ascii((step.tool, step.action)).encode()):08x}"
+
+
+def head_of(root: str) -> str:
+    """The commit that is checked out; empty outside a repository."""
+    import subprocess
+
+    try:
+        return subprocess.run(
+            ["git", "rev-parse", "-q", "--verify", "HEAD"], cwd=root, capture_output=True
+        ).stdout.hex()
+    except OSError:
+        return ""

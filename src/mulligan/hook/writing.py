@@ -1,0 +1,105 @@
+"""Lets a call that can write go ahead, and notes what it is about to touch, or denies it."""
+
+import os
+
+from mulligan.core.changes import Change, MemoryTree, edited
+from mulligan.core.steps import Step
+from mulligan.detect.loops.shell import commands_of
+from mulligan.hook import commands
+from mulligan.hook.call import Call, Reply, text
+from mulligan.hook.conversation import Conversation
+from mulligan.hook.edits import Edits, Unforeseeable, of_tool, resolved
+from mulligan.hook.ledger import Ledger, read_file
+from mulligan.hook.places import inside
+from mulligan.hook.tools import head_of, key_of
+
+
+def admit(conversation: Conversation, call: Call, step: Step) -> Reply:
+    turn, root, ledger = conversation.turn, conversation.root, Ledger(conversation)
+    turn.acted = True
+    line = step.action if step.kind == "shell" else ""
+    cwd = resolved(call.cwd or root, text(call.arguments, "workdir") or text(call.arguments, "dir_path"))
+    written = [*step.paths, *(name for command in commands_of(line) for name in (*command.written, *command.targets))]
+    named = [resolved(cwd, name) for name in written if name and name != "/dev/null"]
+    edits = _foreseen(call, step, cwd) if named or "apply_patch" in line else None
+    own = {path: data for full, data in (edits or {}).items() if (path := inside(root, full))}
+
+    reply = _forbidden(conversation, line, named, edits or {}) or _screened(conversation, ledger, own)
+    reply = conversation.as_policy_asks(reply or Reply())
+    if reply.refusal:
+        return reply
+    if step.kind == "edit" and edits is not None:
+        if own:
+            ledger.will_write(own)
+        return reply
+    head = head_of(root) if commands.may_move_through_history(line) else ""
+    ledger.will_run(key_of(call, step), filter(None, (*own, *(inside(root, path) for path in named))), head)
+    detached = call.arguments.get("run_in_background") or call.arguments.get("is_background")
+    turn.background |= bool(detached) or commands.leaves_running(line)
+    return reply
+
+
+def _foreseen(call: Call, step: Step, cwd: str) -> Edits | None:
+    try:
+        if step.kind == "edit":
+            return of_tool(call.arguments, cwd)
+        from mulligan.hook.shell_edits import of_line
+
+        return of_line(step.action, cwd)
+    except Unforeseeable:
+        return None
+
+
+def _forbidden(conversation: Conversation, line: str, named: list[str], edits: Edits) -> Reply | None:
+    """Calls that are denied for what they are, whatever they would do to the project."""
+    home = os.path.realpath(conversation.store.home)
+    reason = commands.self_approval(line)
+    if any(inside(home, path) for path in (*named, *edits)):
+        reason = "it would change Mulligan's own state"
+    reason = reason or _unhooks_the_user(conversation, edits)
+    bypass = commands.bypass(line)
+    if not (reason or bypass):
+        return None
+    from mulligan.hook import denials
+
+    if reason:
+        return denials.of_call(conversation, reason)
+    content = denials.content_of_command(line)
+    return None if denials.use_for_command(conversation, content) else denials.of_call(conversation, bypass, content)
+
+
+def _unhooks_the_user(conversation: Conversation, edits: Edits) -> str:
+    """The user's own settings are outside the project, and are judged by the rule for a project's."""
+    outside = [path for path in edits if not inside(conversation.root, path)]
+    if not outside:
+        return ""
+    from pathlib import Path
+
+    from mulligan.detect.engine import inspect_change
+    from mulligan.hook.agents import agent_named
+
+    agent = agent_named(conversation.agent)
+    user, project = agent.settings_file(None).resolve(), agent.settings_file(Path())
+    for path in map(Path, outside):
+        if path.parent == user.parent and path.name in (user.name, "config.toml"):
+            name = project.with_name(path.name).as_posix()
+            change = edited(MemoryTree({name: read_file(str(path))}), {name: edits[str(path)]})
+            if any(finding.rule == "guard-edited" for finding in inspect_change(change)):
+                return f"it would switch Mulligan's hooks off in {path}"
+    return ""
+
+
+def _screened(conversation: Conversation, ledger: Ledger, edits: Edits) -> Reply | None:
+    if not edits:
+        return None
+    from mulligan.hook.screen import objections
+
+    change = edited(ledger, edits)
+    if not (findings := objections(conversation, ledger, change)):
+        return None
+    from mulligan.hook import denials
+
+    if allowed := denials.use_for_files(conversation, ledger, change.head, change.paths):
+        rest = [path for path in change.paths if path not in allowed]
+        findings = objections(conversation, ledger, Change(change.base, change.head, rest))
+    return denials.of_change(conversation, change, findings, made=False) if findings else None
