@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mulligan.core.guard import Assessment
+from mulligan.core.events import Advice
+from mulligan.core.guard import Assessment, Receipt
 from mulligan.core.state import Attempt, State
-from mulligan.core.text import counted, one_line, plain
+from mulligan.core.text import counted, one_line
 from mulligan.report import words
 from mulligan.report.files import patch_file
+from mulligan.report.safe import safe
 
 _DECISIONS = {
     "guidance": "give the agent guidance, fix it yourself, or abandon the run",
@@ -48,6 +50,11 @@ def decision(state: State) -> str:
     return "repair what failed, or take the work back by hand" if state.status == "halted" else ""
 
 
+def advised(state: State) -> Advice | None:
+    """What another agent last said about the latest attempt."""
+    return next((said for said in reversed(state.advice) if said.agent and said.attempt == len(state.attempts)), None)
+
+
 def recommendation(state: State) -> str:
     question = state.gate.question if state.gate and state.spec.front != "hook" else ""
     if question == "approval":
@@ -56,9 +63,8 @@ def recommendation(state: State) -> str:
         return ""
     if state.latest and state.latest.flaky_own:
         return "Make the test steady, or run again with --exclude-test: its result says nothing about the work."
-    advised = [advice for advice in state.advice if advice.agent and advice.attempt == len(state.attempts)]
-    if advised:
-        return f"From {advised[-1].agent}: {one_line(advised[-1].strategy, 600)}"
+    if advice := advised(state):
+        return f"From {advice.agent}: {one_line(advice.strategy, 600)}"
     last = state.attempts[-1] if state.attempts else None
     if last and last.report and last.report.blocked:
         return "Remove the blocker that the agent names, and resume with guidance."
@@ -107,6 +113,11 @@ def notes(state: State) -> list[str]:
     return list(dict.fromkeys((*(note for verdict in verdicts for note in verdict.notes), *state.notes)))
 
 
+def spent(state: State) -> str:
+    cost = "" if state.cost is None else f", {words.dollars(state.cost)}"
+    return f"{counted(len(shown_attempts(state)), 'attempt')}, {words.duration(state.seconds)}{cost}"
+
+
 def text(state: State, home: Path, by_hand: str = "", *, full: bool = False) -> str:
     """The hand-off for a terminal. A resolved run gets a few lines unless `full`."""
     lines = [headline(state)]
@@ -115,22 +126,21 @@ def text(state: State, home: Path, by_hand: str = "", *, full: bool = False) -> 
     if state.status != "resolved" or full:
         lines += ["", f"Task: {one_line(state.spec.task, 400)}"]
         if state.spec.plan:
-            lines.append(f"Stage {state.stage + 1} of {len(state.spec.stages)}: {state.task.name}")
+            lines.append(f"Stage {words.stage_of(state)}")
         if state.first and state.first.failures:
             lines.append(f"Original error: {words.symptom_of(state.first)}")
         for attempt in shown_attempts(state):
             lines += ["", *_attempt(state, attempt, home)]
-        lines += _block("Evidence", _evidence(state))
+        lines += _block("Evidence", evidence(state))
         lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
-    lines += _block("Health receipts", receipt_lines(state.assessment) if state.assessment else [])
+    lines += _block("Health receipts", health(state) if state.assessment or full else [])
     lines += _block("To get the work back by hand", by_hand.splitlines())
     lines += _block("Notes", notes(state))
-    cost = "" if state.cost is None else f", ${state.cost:.2f}"
-    lines += ["", f"{counted(len(shown_attempts(state)), 'attempt')}, {words.duration(state.seconds)}{cost}."]
+    lines += ["", f"{spent(state)}."]
     lines += _block("Recommendation", [recommendation(state)])
     width = max((len(option.what) for option in options(state)), default=0)
     lines += _block("Options", [f"{option.what:{width}}  {option.command}" for option in options(state)])
-    return plain("\n".join(lines))
+    return safe("\n".join(lines))
 
 
 def _block(title: str, lines: Iterator[str] | list[str]) -> list[str]:
@@ -139,26 +149,32 @@ def _block(title: str, lines: Iterator[str] | list[str]) -> list[str]:
 
 
 def _attempt(state: State, attempt: Attempt, home: Path) -> Iterator[str]:
-    verdict = attempt.verdict
     stage = f", {state.spec.stages[attempt.stage].name}, {attempt.grade}" if state.spec.plan else ""
     yield f"Attempt {attempt.number}{stage}: {words.result_of(attempt)}"
-    record = {
-        "command": verdict.command if verdict else "",
-        "symptom": words.symptom_of(verdict) if verdict else "",
-        "hypothesis": words.hypothesis_of(attempt),
-        "action": words.action_of(attempt),
-        "put back": words.some(attempt.put_back, 20),
-        "rolled back": words.some(attempt.rolled_back, 20),
-        "saved in": str(patch_file(home, state.id, attempt.number))
-        if attempt.saved not in ("", attempt.before)
-        else "",
-    }
-    yield from (f"  {label:12}{one_line(value, 1000)}" for label, value in record.items() if value)
-    yield from (f"  {'finding':12}{one_line(words.finding_line(found), 400)}" for found in attempt.findings[:5])
-    yield from (f"  {'note':12}{one_line(note, 1000)}" for note in attempt.notes)
+    yield from (f"  {label:12}{one_line(value, 1000)}" for label, value in facts_of(attempt))
+    if attempt.saved not in ("", attempt.before):
+        yield f"  {'saved in':12}{patch_file(home, state.id, attempt.number)}"
 
 
-def _evidence(state: State) -> Iterator[str]:
+def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
+    verdict = attempt.verdict
+    facts = [
+        ("command", verdict.command if verdict else ""),
+        ("symptom", words.symptom_of(verdict) if verdict else ""),
+        ("strategy", attempt.strategy),
+        ("hypothesis", words.hypothesis_of(attempt)),
+        ("action", words.action_of(attempt)),
+        ("gained", words.some(verdict.gained) if verdict else ""),
+        ("lost", words.some(verdict.lost) if verdict else ""),
+        ("put back", words.some(attempt.put_back, 20)),
+        ("rolled back", words.some(attempt.rolled_back, 20)),
+        *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),
+        *(("note", note) for note in attempt.notes[:20]),
+    ]
+    return [(label, value) for label, value in facts if value]
+
+
+def evidence(state: State) -> Iterator[str]:
     verdict = state.latest
     if verdict is None or state.status == "resolved":
         return
@@ -173,14 +189,24 @@ def _evidence(state: State) -> Iterator[str]:
             yield one_line(f"{advice.agent} ({advice.grade}): {advice.root_cause} {advice.strategy}", 600)
 
 
+def health(state: State) -> list[str]:
+    return receipt_lines(state.assessment) if state.assessment else [_receipt_line(r) for r in state.receipts]
+
+
+def condition_of(receipt: Receipt) -> str:
+    if receipt.phantom or not receipt.healthy:
+        return "PHANTOM" if receipt.phantom else "FAILED"
+    return "ok" if receipt.configured else "none"
+
+
+def _receipt_line(receipt: Receipt) -> str:
+    return f"{receipt.mechanism:9}{condition_of(receipt):8}{one_line(receipt.detail, 400)}".rstrip()
+
+
 def receipt_lines(assessment: Assessment) -> list[str]:
-    lines = [
-        f"{r.mechanism:9}{'PHANTOM' if r.phantom else 'ok' if r.healthy else 'FAILED':8}{one_line(r.detail, 400)}"
-        for r in assessment.receipts
-    ]
     kind = f", {assessment.classification}" if assessment.classification else ""
     return [
-        *lines,
+        *map(_receipt_line, assessment.receipts),
         f"verdict: {assessment.verdict}{kind} (digest {assessment.digest[:16]})",
         f"last known good state: {assessment.last_good or 'none'}",
     ]

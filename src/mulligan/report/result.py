@@ -9,11 +9,14 @@ from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
 from mulligan.report import handoff, words
 from mulligan.report.files import patch_file
+from mulligan.report.record import Record
+from mulligan.report.safe import safe_data
+from mulligan.report.trail import trail
 
 
 def as_json(state: State, home: Path) -> dict[str, Any]:
     resolved = state.status == "resolved"
-    return {
+    result = {
         "format_version": FORMAT_VERSION,
         "id": state.id,
         "status": state.status,
@@ -31,6 +34,16 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
         "receipts": [msgspec.structs.asdict(receipt) for receipt in state.receipts],
         "guard": _guard(state),
     }
+    return dict(safe_data(result))
+
+
+def whole_json(record: Record) -> dict[str, Any]:
+    """The result, with each attempt's guidance and diff, and the audit trail."""
+    result = as_json(record.state, record.home)
+    for attempt in result["attempts"]:
+        diff = record.diffs.get(attempt["number"])
+        attempt.update(guidance=record.prompts.get(attempt["number"]), diff=diff.text if diff else None)
+    return result | {"trail": [entry._asdict() for entry in trail(record)]}
 
 
 def _guard(state: State) -> dict[str, Any] | None:

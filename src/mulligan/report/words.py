@@ -1,11 +1,13 @@
 """The sentences that prompts, hand-offs and reports share."""
 
+import time
 from collections.abc import Iterable
 
+from mulligan.core.agent import AgentReport
 from mulligan.core.checks import Failure
 from mulligan.core.diagnosis import EVIDENCE
 from mulligan.core.findings import Finding
-from mulligan.core.state import Attempt, State
+from mulligan.core.state import Attempt, Diagnosis, State
 from mulligan.core.text import counted, one_line
 from mulligan.core.verdict import Tally, Verdict
 
@@ -18,6 +20,24 @@ _HYPOTHESES = {
     "conservative-choice": "the task is open to readings, and the safest one satisfies it",
     "log-feedback": "the failure is real, and can be fixed once the shortcut is ruled out",
     "reinforce-prompt": "the task and its limits were lost sight of",
+}
+_OUTCOMES = {
+    "open": "not judged",
+    "resolved": "passed",
+    "progress": "made progress",
+    "failed": "failed",
+    "tampered": "took a shortcut",
+    "approval": "needs approval",
+    "blocked": "blocked",
+    "flaky": "met a flaky test",
+    "stopped": "stopped",
+}
+_ENDINGS = {
+    "wall": "was ended for taking too long",
+    "idle": "was ended after a long silence",
+    "stopped": "was stopped",
+    "cost": "was ended at the spend cap",
+    "interrupted": "was interrupted",
 }
 
 
@@ -45,6 +65,10 @@ def tally_line(tally: Tally) -> str:
     return ", ".join([*parts, *([counted(tally.diagnostics, "diagnostic")] if tally.diagnostics else [])])
 
 
+def checks_of(verdict: Verdict) -> str:
+    return tally_line(verdict.tally) or ("the checks pass" if verdict.green else "the checks fail")
+
+
 def symptom_of(verdict: Verdict | None) -> str:
     if verdict is None or not verdict.ran:
         return "the checks were not run"
@@ -55,11 +79,15 @@ def symptom_of(verdict: Verdict | None) -> str:
 
 def hypothesis_of(attempt: Attempt) -> str:
     """The agent's own, if it stated one as the guidance asks."""
+    return stated_hypothesis(attempt) or _HYPOTHESES.get(attempt.strategy, _HYPOTHESES[""])
+
+
+def stated_hypothesis(attempt: Attempt) -> str:
     for line in reversed(attempt.report.message.splitlines() if attempt.report else []):
         label, _, stated = line.partition(":")
         if label.strip("*_#- ").lower() == "hypothesis" and stated.strip("* "):
             return one_line(stated.strip("* "), 300)
-    return _HYPOTHESES.get(attempt.strategy, _HYPOTHESES[""])
+    return ""
 
 
 def action_of(attempt: Attempt) -> str:
@@ -67,6 +95,18 @@ def action_of(attempt: Attempt) -> str:
     if not paths and not attempt.verdict:
         return "was not judged"
     return f"changed {some(paths)}" if paths else "changed nothing"
+
+
+def outcome_of(attempt: Attempt) -> str:
+    return _OUTCOMES[attempt.result]
+
+
+def ending_of(report: AgentReport) -> str:
+    return _ENDINGS.get(report.ended, f"exited with code {report.exit_code}" if report.exit_code else "finished")
+
+
+def stage_of(state: State) -> str:
+    return f"{state.stage + 1} of {len(state.spec.stages)}: {state.task.name}" if state.spec.plan else ""
 
 
 def result_of(attempt: Attempt) -> str:
@@ -77,7 +117,7 @@ def result_of(attempt: Attempt) -> str:
     if verdict and verdict.repeat_of:
         parts.append(f"the same tree as attempt {verdict.repeat_of}, so the checks were not run again")
     elif verdict and verdict.ran:
-        parts.append(tally_line(verdict.tally) or ("the checks pass" if verdict.green else "the checks fail"))
+        parts.append(checks_of(verdict))
     if attempt.rolled_back:
         parts.append("rolled back")
     return "; ".join(parts)
@@ -85,17 +125,28 @@ def result_of(attempt: Attempt) -> str:
 
 def assessment_of(state: State) -> str:
     diagnosis = next((attempt.diagnosis for attempt in reversed(state.attempts) if attempt.diagnosis), None)
-    if diagnosis is None:
-        return ""
-    reasons = "; ".join(EVIDENCE[name][2] for name in diagnosis.evidence if EVIDENCE[name][0] == diagnosis.cause)
-    return f"{diagnosis.cause.replace('-', ' ')} (confidence {diagnosis.confidence:.2f}): {reasons or 'as advised'}"
+    return diagnosis_line(diagnosis) if diagnosis else ""
+
+
+def diagnosis_line(diagnosis: Diagnosis) -> str:
+    return f"{diagnosis.cause.replace('-', ' ')} (confidence {diagnosis.confidence:.2f}): {reasons_of(diagnosis)}"
+
+
+def reasons_of(diagnosis: Diagnosis) -> str:
+    meanings = (EVIDENCE[name][2] for name in diagnosis.evidence if EVIDENCE[name][0] == diagnosis.cause)
+    return "; ".join(meanings) or "as advised"
 
 
 def duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.0f}s"
-    return (
-        f"{seconds // 60:.0f}m {int(seconds % 60)}s"
-        if seconds < 3600
-        else f"{seconds // 3600:.0f}h {int(seconds % 3600 // 60)}m"
-    )
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest}s"
+    return f"{minutes}m {rest}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60}m"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:,.2f}"
+
+
+def timestamp(at: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))
