@@ -1,40 +1,23 @@
 """The journal: every run's events, its present state, and the larger things that they refer to."""
 
-import contextlib
 import hashlib
 import os
 import sqlite3
-import time
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import msgspec
 
 from mulligan.core.effects import Effect
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.events import Event
-from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.core.text import one_line
+from mulligan.journal import codec, stats
+from mulligan.journal.database import Database
 
-_SCHEMA = """
-CREATE TABLE runs (
-    id TEXT PRIMARY KEY, workspace TEXT NOT NULL, front TEXT NOT NULL, task TEXT NOT NULL, status TEXT NOT NULL,
-    attempts INTEGER NOT NULL, started REAL NOT NULL, deadline REAL, seq INTEGER NOT NULL
-);
-CREATE INDEX runs_by_workspace ON runs (workspace);
-CREATE INDEX runs_by_status ON runs (status);
-CREATE TABLE events (
-    run TEXT NOT NULL, seq INTEGER NOT NULL, event BLOB NOT NULL, effects BLOB NOT NULL, PRIMARY KEY (run, seq)
-);
-CREATE TABLE blobs (run TEXT NOT NULL, key TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (run, key));
-CREATE TABLE breakers (
-    agent TEXT PRIMARY KEY, failures INTEGER NOT NULL, opened REAL NOT NULL, held_until REAL NOT NULL
-)
-"""
-_BUSY_SECONDS = 30
+_UNFINISHED = "status IN ('running', 'escalated', 'blocked', 'halted')"
 
 
 class Summary(NamedTuple):
@@ -53,85 +36,21 @@ class Entry(NamedTuple):
     effects: tuple[Effect, ...]
 
 
-class Journal:
-    """One SQLite file for all workspaces. Anything wrong with it is a `MechanismFailed`, never an empty history."""
+class Holding(NamedTuple):
+    """A run that has not been pruned."""
+
+    id: str
+    workspace: str
+    open: bool  # it can still be resumed
+    updated: float
+
+
+class Journal(Database):
+    """One for all workspaces."""
 
     def __init__(self, home: Path) -> None:
-        self.path = home / "journal.db"
+        super().__init__(home)
         self._seen: dict[str, int] = {}
-        with self._guarded():
-            home.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with contextlib.suppress(FileExistsError):
-                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
-            self._db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-            self._inode = self.path.stat().st_ino
-            version = self._version()
-            if version > FORMAT_VERSION:
-                raise UsageError(
-                    f"{self.path} has format version {version}, and this Mulligan reads up to {FORMAT_VERSION}; "
-                    "upgrade Mulligan"
-                )
-            if version == 0:
-                self._create()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._db.close()
-
-    def _version(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
-
-    def _create(self) -> None:
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while True:  # changing the journal mode does not wait for other processes by itself
-            try:
-                self._db.execute("PRAGMA journal_mode=WAL")
-                break
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-        with self.writing() as db:
-            if self._version() == 0:
-                for statement in _SCHEMA.split(";"):
-                    db.execute(statement)
-                db.execute(f"PRAGMA user_version={FORMAT_VERSION}")
-
-    @contextlib.contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.OperationalError, OSError) as error:
-            cure = "check its disk space and permissions, or set MULLIGAN_HOME to another folder"
-            raise MechanismFailed("journal", f"cannot use {self.path}: {error}; {cure}") from None
-        except (sqlite3.Error, zlib.error, msgspec.DecodeError) as error:
-            cure = "move it aside to start a new one (snapshots are kept apart from it)"
-            raise MechanismFailed("journal", f"{self.path} is corrupt: {error}; {cure}") from None
-
-    @contextlib.contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, alone among all processes."""
-        with self._guarded():
-            # SQLite would go on writing to a deleted file and call it success.
-            if not self.path.exists() or self.path.stat().st_ino != self._inode:
-                raise MechanismFailed("journal", f"{self.path} was deleted or replaced while it was in use")
-            self._db.execute("BEGIN IMMEDIATE")
-            try:
-                yield self._db
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
-
-    @contextlib.contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._guarded():
-            yield self._db
 
     def commit(self, state: State, event: Event, effects: tuple[Effect, ...]) -> None:
         """Record one step. It is refused if another process has moved the run on since this one read it."""
@@ -140,7 +59,7 @@ class Journal:
         deadline = state.deadline if state.gate and not state.gate.approved else None
         summary = Summary(
             state.id,
-            spec.workspace,
+            as_text(spec.workspace),
             spec.front,
             one_line(spec.task),
             state.status,
@@ -153,21 +72,22 @@ class Journal:
             if (stored[0] if stored else 0) != seq - 1:
                 raise UsageError(f"another process has changed run {state.id}; see `mulligan show {state.id}`")
             db.execute(
-                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (id) DO UPDATE SET "
                 "status = excluded.status, attempts = excluded.attempts, deadline = excluded.deadline, "
-                "seq = excluded.seq",
-                (*summary, seq),
+                "seq = excluded.seq, updated = excluded.updated, pruned = 0",
+                (*summary, seq, state.updated),
             )
-            encoded = (msgspec.json.encode(event), msgspec.json.encode(effects))
+            encoded = (codec.encode(event), codec.encode(effects))
             db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (state.id, seq, *encoded))
-            _put(db, state.id, "state", msgspec.json.encode((seq, state)))
+            _put(db, state.id, "state", codec.encode((seq, state)))
+            stats.record(db, state)
         self._seen[state.id] = seq
 
     def load(self, run: str) -> State:
         data = self.get(run, "state")
         with self._guarded():
-            seq, state = msgspec.json.decode(data or b"", type=tuple[int, State])
-        self._seen[run] = seq
+            stored: tuple[int, State] = codec.decode(data or b"", tuple[int, State])
+        self._seen[run], state = stored
         return state
 
     def find(self, run: str | None, workspace: str) -> State:
@@ -175,7 +95,7 @@ class Journal:
         with self.reading() as db:
             if run:
                 query = "SELECT id FROM runs WHERE id >= ? AND id < ? ORDER BY id LIMIT 2"
-                found = [row[0] for row in db.execute(query, (run, run + "\U0010ffff"))]
+                found = [row[0] for row in db.execute(query, (as_text(run), as_text(run) + "\U0010ffff"))]
             else:
                 folders = (Path(workspace), *Path(workspace).parents)
                 found = next(([runs[0].id] for f in folders if (runs := self.summaries(str(f), limit=1))), [])
@@ -190,17 +110,18 @@ class Journal:
         """The newest first."""
         conditions = ["workspace = :workspace"] if workspace else []
         if unfinished:
-            conditions.append("status IN ('running', 'escalated', 'blocked', 'halted')")
+            conditions.append(_UNFINISHED)
         where = " AND ".join(conditions) or "1"
         query = f"SELECT {', '.join(Summary._fields)} FROM runs WHERE {where} ORDER BY rowid DESC LIMIT :limit"
         with self.reading() as db:
-            return [Summary(*row) for row in db.execute(query, {"workspace": workspace, "limit": limit})]
+            rows = db.execute(query, {"workspace": as_text(workspace or ""), "limit": limit}).fetchall()
+            return msgspec.convert(rows, list[Summary])
 
     def entries(self, run: str) -> list[Entry]:
+        query = "SELECT CAST(event AS BLOB), CAST(effects AS BLOB) FROM events WHERE run = ? ORDER BY seq"
         with self.reading() as db:
-            rows = db.execute("SELECT event, effects FROM events WHERE run = ? ORDER BY seq", (run,))
-            events, effects = msgspec.json.Decoder(Event), msgspec.json.Decoder(tuple[Effect, ...])
-            return [Entry(events.decode(event), effects.decode(asked)) for event, asked in rows]
+            rows = db.execute(query, (run,))
+            return [Entry(codec.decode(event, Event), codec.decode(asked, tuple[Effect, ...])) for event, asked in rows]
 
     def put(self, run: str, key: str, data: bytes) -> None:
         with self.writing() as db:
@@ -213,24 +134,53 @@ class Journal:
 
     def get(self, run: str, key: str) -> bytes | None:
         with self.reading() as db:
-            row = db.execute("SELECT data FROM blobs WHERE run = ? AND key = ?", (run, key)).fetchone()
-            return zlib.decompress(row[0]) if row else None
+            row = db.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE run = ? AND key = ?", (run, key)).fetchone()
+            return zlib.decompress(row[0] or b"") if row else None
 
     def discard(self, run: str) -> None:
         """Forget a run that was refused before it did anything."""
         with self.writing() as db:
+            stats.forget(db, run)
             for table, column in (("runs", "id"), ("events", "run"), ("blobs", "run")):
                 db.execute(f"DELETE FROM {table} WHERE {column} = ?", (run,))
         self._seen.pop(run, None)
 
+    def holdings(self, now: float) -> list[Holding]:
+        """The longest unused first. A gate whose time has run out is as good as abandoned."""
+        query = (
+            f"SELECT id, workspace, {_UNFINISHED} AND coalesce(deadline > ?, 1), updated FROM runs "
+            "WHERE NOT pruned ORDER BY updated"
+        )
+        with self.reading() as db:
+            return msgspec.convert(db.execute(query, (now,)).fetchall(), list[Holding], strict=False)
+
+    def size(self, run: str) -> int:
+        """The bytes that `prune` would free."""
+        with self.reading() as db:
+            query = "SELECT total(length(data)) FROM blobs WHERE run = ? AND key != 'state'"
+            return int(db.execute(query, (run,)).fetchone()[0])
+
+    def prune(self, run: str) -> None:
+        """Drop a run's prompts and test results. Its state and events stay, so it is still listed and counted."""
+        with self.writing() as db:
+            db.execute("DELETE FROM blobs WHERE run = ? AND key != 'state'", (run,))
+            db.execute("UPDATE runs SET pruned = 1 WHERE id = ?", (run,))
+
     def probe(self) -> None:
         """A real write, read back."""
+        self.audit("breakers")
         token = os.urandom(8)
-        self.put("", f"probe-{os.getpid()}", token)
-        if self.get("", f"probe-{os.getpid()}") != token:
+        key = f"probe-{token.hex()}"
+        self.put("", key, token)
+        if self.get("", key) != token:
             raise MechanismFailed("journal", f"{self.path} did not return what was written", phantom=True)
         with self.writing() as db:
-            db.execute("DELETE FROM blobs WHERE run = '' AND key = ?", (f"probe-{os.getpid()}",))
+            db.execute("DELETE FROM blobs WHERE run = '' AND key = ?", (key,))
+
+
+def as_text(name: str) -> str:
+    """A path or an id as SQLite can hold it, even if it is not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _put(db: sqlite3.Connection, run: str, key: str, data: bytes) -> None:

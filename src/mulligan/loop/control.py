@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -14,17 +14,17 @@ from mulligan.agents.honest_exit import blocked_reason
 from mulligan.core import machine
 from mulligan.core.agent import AgentReport
 from mulligan.core.effects import RunAgent
-from mulligan.core.errors import UsageError
+from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.events import AgentFinished, Decided, Expired, Faulted, Resumed
+from mulligan.core.guard import Receipt
 from mulligan.core.state import State
 from mulligan.core.text import clip, plain
 from mulligan.journal.runs import Journal
 from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
-from mulligan.supervisor import driver, health
+from mulligan.supervisor import driver, halt, health, interrupted
 from mulligan.supervisor.attempt import read_report
-from mulligan.supervisor.rollback import save_as_patch
 from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Workspace
 
@@ -33,21 +33,29 @@ _STOP_PATIENCE = 60.0
 
 def find(run_id: str | None) -> State:
     """The run with this id, or this folder's latest. A gate that has timed out is closed on the way."""
-    if not (home() / "journal.db").exists():
+    if not os.path.exists(home() / "journal.db"):
         raise UsageError(
             f"there is no run {run_id!r}; see `mulligan list`"
             if run_id
             else "there is no run yet; start one with `mulligan run`"
         )
     with Journal(home()) as journal:
-        return expire(journal, journal.find(run_id, os.path.realpath(".")))
+        return expire(journal, journal.find(run_id, "" if run_id else _current_folder()))
+
+
+def _current_folder() -> str:
+    try:
+        return os.path.realpath(".")
+    except FileNotFoundError:
+        raise UsageError("the current folder no longer exists; give the run's id, from `mulligan list --all`") from None
 
 
 def expire(journal: Journal, state: State) -> State:
     if state.gate and not state.gate.approved and time.time() >= (state.deadline or 0):
         event = Expired(at=time.time())
         state, asked = machine.step(state, event)
-        journal.commit(state, event, asked)
+        with suppress(MechanismFailed):  # the next reader will come to the same end
+            journal.commit(state, event, asked)
     return state
 
 
@@ -125,13 +133,13 @@ def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) 
         changed = bool(state.current and run.change(state.current, run.snapshot()).paths)
         driver.feed(run, replace(asked, changed=changed, pasted=pasted), watcher.observe)
         return
-    receipts = health.probe(run.workspace, run.journal)
+    receipts = _recover(run)
     broken = tuple(replace(receipt, recovering=True) for receipt in receipts if not receipt.healthy)
     if broken and state.status == "running":
-        driver.feed(run, Faulted(receipts=broken), watcher.observe)
+        driver.feed(run, Faulted(receipts=(*receipts, *broken)), watcher.observe)
         return
-    if not broken:
-        _give_back(run, watcher)
+    for receipt in broken:
+        watcher.say(f"the run stays halted: {receipt.mechanism} still fails: {receipt.detail}")
     driver.feed(run, replace(asked, receipts=receipts, took=run.time_lost()), watcher.observe)
     if pasted and run.state.agenda and isinstance(run.state.agenda[0], RunAgent):
         driver.feed(run, pasted, watcher.observe)
@@ -144,21 +152,29 @@ def _pasted(run: Run, text: str) -> AgentFinished:
     return read_report(run, "pasted", AgentReport(message=message, blocked=blocked_reason(message, "")))
 
 
-def _give_back(run: Run, watcher: Watcher) -> None:
-    """The dead run may have had the original tests laid over the agent's."""
-    restored = run.give_back()
-    if restored and restored.paths:
-        patch = save_as_patch(run, "interrupted", restored.snapshot.id, restored.saved)
-        watcher.say(f"finished an interrupted step; what was in {', '.join(restored.paths[:5])} is saved in {patch}")
+def _recover(run: Run) -> tuple[Receipt, ...]:
+    """Probe the means of recovery and, if they all work, finish what the interruption left half done."""
+    receipts = health.probe(run.workspace, run.journal)
+    if not all(receipt.healthy for receipt in receipts):
+        return receipts
+    try:
+        run.journal.audit()
+        (run.folder / "stop").unlink(missing_ok=True)
+        if lost := halt.lost_snapshots(run):
+            return (*receipts, *lost)
+        interrupted.take_up(run)
+    except (MechanismFailed, OSError) as error:
+        return (*receipts, halt.receipt_of(run, error, "restore"))
+    # An agent or a channel that is still broken will say so when it is used, and is no reason to stay halted.
+    reach = health.probe_reach(run.policy, run.root, run.state.spec.agent)
+    return (*receipts, *(receipt for receipt in reach if receipt.healthy))
 
 
 def stop(run_id: str | None, watcher: Watcher) -> State:
     state = find(run_id)
     workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
     if state.status == "running" and workspace.in_use():
-        folder = run_folder(home(), state.id)
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        (folder / "stop").touch()
+        _ask_to_stop(run_folder(home(), state.id))
         deadline = time.monotonic() + _STOP_PATIENCE
         while workspace.in_use() and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -168,3 +184,12 @@ def stop(run_id: str | None, watcher: Watcher) -> State:
     with opened(state.id, "stop", watcher) as run:
         driver.feed(run, driver.stopped(run), watcher.observe)
         return driver.drive(run, watcher.observe)
+
+
+def _ask_to_stop(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (folder / "stop").touch()
+    except OSError as error:
+        cure = "end the run with Ctrl-C or SIGTERM, which loses nothing"
+        raise MechanismFailed("journal", f"cannot write to {folder}: {error.strerror}; {cure}") from None

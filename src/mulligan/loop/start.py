@@ -6,15 +6,19 @@ from pathlib import Path
 
 from mulligan import process
 from mulligan.config import state_home
-from mulligan.core.errors import MechanismFailed, MulliganError, UsageError
+from mulligan.core.effects import Rollback
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import Event, Faulted, Started
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
 from mulligan.loop import progress
-from mulligan.supervisor import driver, health
+from mulligan.report.files import run_folder
+from mulligan.supervisor import driver, health, interrupted, retention
 from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Workspace
+
+_LAUNCHING = ("run", "batch")  # the other front ends call the agent themselves
 
 
 class Watcher:
@@ -48,7 +52,8 @@ def started(spec: Spec, watcher: Watcher, run_id: str = "", kind: Callable[..., 
         receipts = health.probe(workspace, journal)
         broken = tuple(receipt for receipt in receipts if not receipt.healthy)
         if not broken:
-            _clear_the_way(workspace, journal, watcher)
+            _clear_the_way(workspace, journal, spec, watcher)
+        receipts += health.probe_reach(spec.policy, workspace.root, spec.agent if spec.front in _LAUNCHING else None)
         run = kind(driver.start(journal, spec, receipts, run_id), workspace, journal, watcher.say)
         watcher.say(f"run {run.state.id} in {workspace.root}: until it ends, the tree is the agent's to edit")
         if broken:
@@ -63,23 +68,29 @@ def supervise(spec: Spec, watcher: Watcher, run_id: str = "") -> State:
         return driver.drive(run, watcher.observe)
 
 
-def _clear_the_way(workspace: Workspace, journal: Journal, watcher: Watcher) -> None:
+def _clear_the_way(workspace: Workspace, journal: Journal, spec: Spec, watcher: Watcher) -> None:
     """With the lock in hand, any run here that says it is running is dead: end it, so that it cannot undo this one."""
-    unfinished = journal.summaries(str(workspace.root), unfinished=True)
-    for summary in unfinished:
-        if summary.status == "running" and summary.front != "hook":
+    for summary in journal.summaries(str(workspace.root), unfinished=True):
+        if summary.status in ("running", "halted") and summary.front != "hook":
+            process.end_leftovers(run_folder(home(), summary.id) / "processes")
             try:
-                dead = Run(journal.load(summary.id), workspace, journal)
-            except MechanismFailed:
-                continue  # its own commands will say that it is corrupt
-            process.end_leftovers(dead.notes)
-            driver.feed(dead, driver.stopped(dead))
-            driver.drive(dead)
-            watcher.say(f"run {summary.id} had been interrupted, and is now abandoned; its work is in the tree")
+                _end(Run(journal.load(summary.id), workspace, journal, watcher.say))
+            except (MechanismFailed, OSError) as error:
+                watcher.say(f"run {summary.id} was left as it is: {error}")
     try:
-        workspace.prune({summary.id for summary in unfinished})
+        retention.prune(workspace, journal, spec.policy.store)
     except MechanismFailed as error:
-        watcher.say(f"old snapshots were not pruned: {error}")
+        watcher.say(f"old runs were not pruned: {error}")
+
+
+def _end(dead: Run) -> None:
+    if dead.state.status == "halted":
+        interrupted.leave(dead)
+        return
+    midway = "it was in the middle of a rollback, and " if isinstance(dead.state.agenda[0], Rollback) else ""
+    driver.feed(dead, driver.stopped(dead))
+    state = driver.drive(dead)
+    dead.say(f"run {state.id} had been interrupted, and is now {state.status}; {midway}its work is in {dead.folder}")
 
 
 def by_hand(state: State) -> str:
@@ -88,17 +99,17 @@ def by_hand(state: State) -> str:
         return ""
     if not state.origin:
         return "No snapshot was taken and no agent ran: the files are as you left them."
-    try:
-        workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
-    except MulliganError as error:
-        return f"The files are as the halt found them. The snapshots cannot be reached: {error}"
+    workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store, checked=False)
     saved = {state.origin: "from before the run"}
     saved.setdefault(state.verified.after if state.verified else state.origin, "of the last verified state")
     for attempt in state.attempts[-3:]:
         saved.setdefault(attempt.saved or state.origin, f"of attempt {attempt.number}")
-    lines = ["The workspace is as the halt found it. These commands copy a saved state into a new folder beside it."]
+    lines = ["# The workspace is as the halt found it. These commands copy a saved state into a new folder beside it."]
     for snapshot, what in saved.items():
-        whole = workspace.holds(snapshot)
+        try:
+            whole = workspace.holds(snapshot)
+        except EnvironmentBlocked:  # there is no git to ask just now
+            whole = True
         lines.append(f"# The files {what}{'' if whole else ' are no longer whole in the store.'}")
         lines += [workspace.manual_recovery(snapshot)] if whole else []
     return "\n".join(lines)

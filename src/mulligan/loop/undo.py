@@ -7,7 +7,7 @@ from mulligan.loop.control import opened
 from mulligan.loop.start import Watcher
 from mulligan.report.words import some
 from mulligan.supervisor import driver, outside
-from mulligan.supervisor.rollback import save_as_patch
+from mulligan.supervisor.interrupted import save_as_patch
 from mulligan.supervisor.run import Run
 
 

@@ -75,6 +75,16 @@ def main() -> int:
     sys.path.append(sys.argv[3])
     os.set_inheritable(lifeline, False)
     adopting = _adopt_orphans()
+    # Nothing starts until Mulligan has noted this process on disk, and has sent the note's path.
+    if not (message := os.read(lifeline, 1 << 16)):
+        return 1
+    code = _keep(command, lifeline, grace, adopting)
+    with contextlib.suppress(OSError):  # a note that outlived its processes could one day name a stranger's
+        os.unlink(message.rstrip(b"\0"))
+    return code
+
+
+def _keep(command: list[str], lifeline: int, grace: float, adopting: bool) -> int:
     wake, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)

@@ -11,7 +11,8 @@ def _identity(pid: int) -> str:
     """Tells a process from a later one with the same pid. On Linux, setting the clock does not move it."""
     try:
         ticks = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
-        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {ticks}"
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {os.readlink('/proc/self/ns/pid')} {ticks}"  # each container counts its pids from one
     except OSError:
         import psutil
 
@@ -55,13 +56,14 @@ def end_leftovers(folder: Path) -> int:
     """End the commands noted in this folder. Returns how many processes were still running."""
     ended = 0
     for path in folder.glob("*.pid"):
-        noted, now = path.read_text(), _identity(int(path.stem))
-        # A pid is not reused while its session has members, so with the keeper gone they are still ours,
-        # unless the machine has restarted since.
-        same_boot = noted.rpartition(" ")[0] == _identity(os.getpid()).rpartition(" ")[0]
-        if noted and (now == noted or (not now and same_boot)):
-            ended += end_session(int(path.stem))
-        path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError, ValueError, OverflowError):  # its keeper has just removed it, or it is junk
+            noted, now = path.read_text(), _identity(int(path.stem))
+            # A pid is not reused while its session has members, so with the keeper gone they are still ours,
+            # unless the machine has restarted since.
+            same_boot = noted.rpartition(" ")[0] == _identity(os.getpid()).rpartition(" ")[0]
+            if noted and (now == noted or (not now and same_boot and int(path.stem) > 1)):
+                ended += end_session(int(path.stem))
+            path.unlink()
     return ended
 
 
@@ -70,7 +72,7 @@ def running_under(folder: Path) -> bool:
     import psutil
 
     for parent in psutil.Process().parents():
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):
             if (folder / f"{parent.pid}.pid").read_text() == _identity(parent.pid):
                 return True
     return False

@@ -96,7 +96,9 @@ def run(
         noted: list[Path] = []
         stack.callback(_end, keeper, grace, noted)
         if notes:
-            noted.append(leftovers.note(notes, keeper.pid))
+            noted.append(leftovers.note(notes.absolute(), keeper.pid))
+        with contextlib.suppress(BrokenPipeError):
+            os.write(lifeline, b"".join(map(os.fsencode, noted)) + b"\0")
 
         selector = stack.enter_context(selectors.DefaultSelector())
         os.set_blocking(keeper.stdin.fileno(), False)

@@ -1,8 +1,10 @@
 """The one loop: perform the effect under way, step with what came of it, commit, and go on."""
 
 import secrets
+import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,7 +18,7 @@ from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
-from mulligan.supervisor import amend, attempt, baseline, consult, rollback, tell, verify
+from mulligan.supervisor import amend, attempt, baseline, consult, halt, interrupted, rollback, tell, verify
 from mulligan.supervisor.run import Run, StopAsked
 
 Performer = Callable[[Run, Any], Event]
@@ -63,36 +65,38 @@ def perform(run: Run, effect: Effect) -> Event:
         if not final:
             run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             run.raise_if_stopped()
-        try:
-            event = performer(run, effect)
-        except OSError as error:
-            raise MechanismFailed(mechanism, str(error)) from error
+        event = performer(run, effect)
     except StopAsked:
-        event = stopped(run)
-    except EnvironmentBlocked as error:
-        event = Obstructed(redact(str(error)))
-    except (MechanismFailed, OSError) as error:
-        event = Told((redact(str(error)),)) if final else _fault(run.state, error)
+        event = Told() if final else stopped(run)
+    except Exception as error:
+        if isinstance(error, UsageError) and not final and not run.state.attempts:
+            raise
+        if mechanism == "channel":
+            event = halt.untold(run, error)
+        elif isinstance(error, EnvironmentBlocked):
+            event = Obstructed(redact(str(error)))
+        else:
+            event = halt.fault(run, error, mechanism)
+    if final and isinstance(event, Told):
+        with suppress(MechanismFailed):
+            event = replace(event, notes=(*event.notes, *interrupted.notes(run)))
     return replace(event, took=run.elapsed)
 
 
 def stopped(run: Run) -> Event:
     """Save the tree as the agent left it."""
     try:
-        run.give_back()
+        interrupted.leave(run)
         snapshot = run.snapshot()
-        if run.state.open_attempt:
+        # Once an attempt is saved, the tree may be one from which a rollback has taken part of it.
+        if (attempt := run.state.open_attempt) and not attempt.saved:
+            run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             verify.save_patch(run, snapshot)
     except (MechanismFailed, OSError) as error:
-        return _fault(run.state, error)
+        if not machine.accepts(run.state, Faulted):  # a paused run needs nothing saved in order to end
+            return Stopped()
+        return halt.fault(run, error, "snapshot")
     return Stopped(snapshot)
-
-
-def _fault(state: State, error: MechanismFailed | OSError) -> Faulted:
-    failure = error if isinstance(error, MechanismFailed) else MechanismFailed("journal", str(error))
-    # A mechanism that fails while another's failure is being dealt with is recovery failing to recover.
-    recovering = state.status == "halted"
-    return Faulted(receipts=(Receipt(failure.mechanism, False, redact(str(failure)), failure.phantom, recovering),))
 
 
 def feed(run: Run, event: Event, observe: Observer | None = None) -> State:
@@ -103,23 +107,16 @@ def feed(run: Run, event: Event, observe: Observer | None = None) -> State:
     try:
         run.journal.commit(state, event, asked)
     except MechanismFailed as error:
-        if not machine.accepts(run.state, Faulted):
-            if not isinstance(event, Told):
-                raise
-        else:
-            event = Faulted(at=now, receipts=(*event.receipts, *_fault(state, error).receipts))
-            state, _ = machine.step(run.state, event)
-            state, _ = machine.step(state, replace(_last_words(run, state), at=now))
+        if machine.accepts(run.state, Faulted):
+            event = replace(halt.unrecorded(run, event, error), at=now, took=event.took)
+            run.state, (last_words,) = machine.step(run.state, event)
+            state, _ = machine.step(run.state, replace(perform(run, last_words), at=now))
+        elif not isinstance(event, Told):
+            raise
     run.state = state
     if observe:
         observe(state, event)
     return state
-
-
-def _last_words(run: Run, halted: State) -> Event:
-    """Tell the channels of a halt that the journal could not record."""
-    run.state = halted
-    return perform(run, halted.agenda[0])
 
 
 def drive(
@@ -136,6 +133,11 @@ def drive(
         except UsageError:
             if not run.state.attempts:
                 run.journal.discard(run.state.id)
+                shutil.rmtree(run.folder, ignore_errors=True)
+            raise
+        except KeyboardInterrupt:
+            with suppress(MechanismFailed):
+                run.beat()
             raise
         feed(run, event, observe)
     return run.state

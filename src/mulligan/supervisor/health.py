@@ -1,15 +1,22 @@
 """Real probes of the means of recovery."""
 
+import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from mulligan import evidence
-from mulligan.core.errors import MechanismFailed
+from mulligan.agents import launch
+from mulligan.core.agent import AgentSpec
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed
 from mulligan.core.guard import Receipt
+from mulligan.core.policy import Policy
+from mulligan.core.policy.channels import Channel
 from mulligan.journal.runs import Journal
-from mulligan.redact import redact
+from mulligan.redact import redact, unseal
 from mulligan.workspace.workspace import Workspace
 
 
@@ -17,13 +24,50 @@ def healthy(*mechanisms: str, detail: str = "") -> tuple[Receipt, ...]:
     return tuple(Receipt(mechanism, True, detail, at=time.time()) for mechanism in mechanisms)
 
 
-def probe(workspace: Workspace, journal: Journal) -> tuple[Receipt, ...]:
+def probe(workspace: Workspace, journal: Journal, *, skip: Collection[str] = ()) -> tuple[Receipt, ...]:
     """A receipt each for the journal, snapshot, restore and verifier. The workspace is not touched."""
-    return (
-        *_receipts(journal.probe, "wrote and read back", "journal"),
-        *_receipts(workspace.probe, "round trip on scratch files", "snapshot", "restore"),
-        *_receipts(_probe_verifier, "a failing check was seen to fail", "verifier"),
+    probes = (
+        (journal.probe, "wrote and read back", ("journal",)),
+        (workspace.probe, "round trip on scratch files", ("snapshot", "restore")),
+        (_probe_verifier, "a failing check was seen to fail", ("verifier",)),
     )
+    wanted = [(test, detail, names) for test, detail, names in probes if not set(names).intersection(skip)]
+    return tuple(receipt for test, detail, names in wanted for receipt in _receipts(test, detail, *names))
+
+
+def probe_reach(policy: Policy, root: Path, agent: AgentSpec | None = None) -> tuple[Receipt, ...]:
+    """A receipt each for the agent, its fallbacks and the channels. No model is called, and nothing is sent."""
+    named = {name: policy.agents.get(name) or AgentSpec(preset=name) for name in (policy.agent, *policy.roles.fallback)}
+    if agent is None and (policy.agent or policy.agent_cmd):
+        agent = named[policy.agent] if policy.agent else AgentSpec(cmd=policy.agent_cmd)
+    spares = [_cannot_start(named[name], root) for name in policy.roles.fallback]
+    channels = [_cannot_send(channel, root) for channel in policy.channels]
+    return (
+        _one_of("agent", [_cannot_start(agent, root)] if agent else [], "its program is there"),
+        _one_of("fallback", spares, "its program is there"),
+        _one_of("channel", list(filter(None, channels)) or channels, "its token or program is there"),
+    )
+
+
+def _one_of(mechanism: str, problems: list[str], detail: str) -> Receipt:
+    """Healthy if any of its alternatives has no problem."""
+    if not problems:
+        return Receipt(mechanism, True, "none is set up", at=time.time(), configured=False)
+    return Receipt(mechanism, not all(problems), redact(problems[0]) if all(problems) else detail, at=time.time())
+
+
+def _cannot_start(agent: AgentSpec, root: Path) -> str:
+    try:
+        return launch.can_start(replace(agent, cmd=unseal(agent.cmd)), root, os.environ)
+    except (EnvironmentBlocked, OSError) as error:
+        return str(error)
+
+
+def _cannot_send(channel: Channel, root: Path) -> str:
+    if channel.token_env and not os.environ.get(channel.token_env):
+        return f"{channel.token_env} is not set; give it the token of the {channel.kind} channel"
+    problem = _cannot_start(AgentSpec(cmd=channel.cmd), root) if channel.cmd else ""
+    return problem.replace("the agent command", "the channel's command")
 
 
 def _probe_verifier() -> None:
@@ -39,5 +83,5 @@ def _receipts(test: Callable[[], None], detail: str, *mechanisms: str) -> tuple[
     except MechanismFailed as error:
         return (Receipt(error.mechanism, False, redact(str(error)), error.phantom, at=time.time()),)
     except OSError as error:
-        return (Receipt(mechanisms[0], False, str(error), at=time.time()),)
+        return (Receipt(mechanisms[0], False, redact(str(error)), at=time.time()),)
     return healthy(*mechanisms, detail=detail)

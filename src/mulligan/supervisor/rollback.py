@@ -3,12 +3,15 @@
 import posixpath
 
 from mulligan.core.effects import Rollback
+from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import RolledBack
 from mulligan.detect import suites
 from mulligan.detect.roles import role_of
-from mulligan.supervisor import outside
+from mulligan.report.words import some
+from mulligan.supervisor import interrupted, outside
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
+from mulligan.workspace.workspace import Restored
 
 _LOCK_FILES = {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "pylock.toml"}
 
@@ -24,43 +27,47 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
     kept = [path for path in changed if path in spared or (effect.only and path not in effect.only)]
     undone = sorted(set(changed) - set(kept))
 
+    interrupted.save_changes(run)
+    by_hand = interrupted.spared_by(run, effect, undone)
+    edited = {path for paths in by_hand.values() for path in paths}
+
     restored = run.restore(effect.to)
-    notes = [*restored.notes, *_later_edits(run, effect, restored.saved)]
-    snapshot = run.restore(effect.source, kept).snapshot.id if kept else restored.snapshot.id
+    undone = _confirmed(run, effect, restored, [path for path in undone if path not in edited])
+    notes, snapshot = list(restored.notes), restored.snapshot.id
+    for source, paths in (*([(effect.source, kept)] if kept else []), *by_hand.items()):
+        snapshot = run.restore(source, paths).snapshot.id
     if effect.only and run.state.attempts[-1].rounds == 1 and (mixed := _code_without_its_tests(run, effect)):
         workspace.apply(mixed)
         snapshot = run.snapshot()
-    if theirs := [path for path in kept if path in run.state.theirs]:
+    if theirs := sorted(edited.union(path for path in kept if path in run.state.theirs)):
         notes.append(f"Left in place, as the agent did not write them: {', '.join(theirs[:10])}.")
-    if not effect.only:
-        notes += outside.restore(run, effect.to)
-    if locks := [path for path in undone if _is_lock_file(path)]:
-        if run.policy.setup:
-            outside.set_up(run)
-            run.note_artifacts(snapshot, snapshot := run.snapshot())
-        cure = f"ran `{run.policy.setup}`" if run.policy.setup else "installed packages may no longer match it"
-        notes.append(f"Restored {locks[0]}; {cure}.")
+
+    ran = () if effect.only else outside.restore(run, effect.to)
+    locks = [path for path in undone if _is_lock_file(path)]
+    if locks and run.policy.setup:
+        outside.set_up(run)
+        ran += (f"Restored {locks[0]}; ran `{run.policy.setup}`.",)
+    elif locks:
+        notes.append(f"Restored {locks[0]}; installed packages may no longer match it.")
+    if ran:
+        run.note_artifacts(snapshot, snapshot := run.snapshot())
     detail = "restored, and the bytes were read back"
-    return RolledBack(snapshot, tuple(undone), tuple(notes), receipts=healthy("restore", detail=detail))
+    return RolledBack(snapshot, tuple(undone), (*notes, *ran), receipts=healthy("restore", detail=detail))
 
 
-def save_as_patch(run: Run, name: str, old: str, new: str) -> str:
-    """Write what a restore went over to a file of its own, and say where."""
-    run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    path = run.folder / f"{name}-{new[:8]}.patch"
-    path.write_bytes(run.workspace.patch(old, new))
-    return str(path)
-
-
-def _later_edits(run: Run, effect: Rollback, saved: str) -> list[str]:
-    """Files that match neither end were edited while the run was dead."""
-    if saved == effect.source:
-        return []
-    later = set(run.change(effect.source, saved).paths) & set(run.change(effect.to, saved).paths)
-    if not later:
-        return []
-    patch = save_as_patch(run, "interrupted", effect.to, saved)
-    return [f"Edits made since the attempt ({', '.join(sorted(later)[:5])}) were saved in {patch}."]
+def _confirmed(run: Run, effect: Rollback, restored: Restored, undone: list[str]) -> list[str]:
+    """The paths that are really back. The restore's word is not enough: a new snapshot has the last one."""
+    left, target = set(restored.left), run.workspace.tree(effect.to)
+    # A new file too large to save is never deleted, and does no harm. Code or tests that cannot be put back do.
+    if stuck := [path for path in left if path in effect.only or (role_of(path) != "other" and target.read(path))]:
+        problem = f"the restore could not put back {some(sorted(stuck))}, now too large or unreadable to save first"
+        raise MechanismFailed("restore", f"{problem}; move that away", phantom=True)
+    folders = tuple(path.removesuffix("*") for path in left if path.endswith(("/", "*")))
+    back = [path for path in undone if path not in left and not path.startswith(folders)]
+    if differing := set(back).intersection(run.workspace.changed(effect.to, run.snapshot())):
+        problem = f"the restore reported success, but other bytes are in {some(sorted(differing))}"
+        raise MechanismFailed("restore", f"{problem}; stop whatever is writing there, or check the disk", phantom=True)
+    return back
 
 
 def _code_without_its_tests(run: Run, effect: Rollback) -> dict[str, bytes | None]:

@@ -25,14 +25,17 @@ __all__ = ["Restored", "Snapshot", "Workspace"]
 
 
 class Workspace:
-    def __init__(self, root: Path, home: Path, limits: "Store | None" = None) -> None:
+    def __init__(self, root: Path, home: Path, limits: "Store | None" = None, *, checked: bool = True) -> None:
+        """Without `checked` the folder need not exist, which is enough to read its snapshots."""
         self.root, home = Path(os.path.realpath(root)), Path(os.path.realpath(home))
-        _check_places(self.root, home)
         label = re.sub(r"[^A-Za-z0-9_]+", "-", self.root.name)[:40].strip("-")
         self.folder = home / "workspaces" / f"{label}-{sha1(os.fsencode(self.root)).hexdigest()[:16]}"
         chosen = Limits._make(getattr(limits, name) for name in Limits._fields) if limits else Limits()
         self._shelf = Shelf(str(self.root), f"{self.folder}/snapshots", chosen)
         self._last: tuple[str, str | None] = ("edits", None)  # the owner of the latest snapshot, and its first
+        if not checked:
+            return
+        _check_places(self.root, home)
         with self._state_folder():
             if not (self.folder / "root").exists():
                 disk.write_whole(f"{self.folder}/root", os.fsencode(self.root))

@@ -1,0 +1,114 @@
+"""What was done to the tree while a run was dead or halted. It gets a patch of its own before anything goes over it."""
+
+import hashlib
+from collections.abc import Collection
+
+from mulligan.core.effects import Alert, Amend, Consult, Rollback
+from mulligan.core.text import one_line
+from mulligan.report.words import some
+from mulligan.supervisor.run import Run
+
+# For each path that only a person can have edited: the snapshot with that edit, and the tree that it was made on.
+_Theirs = dict[str, tuple[str, str]]
+
+
+def save_as_patch(run: Run, name: str, old: str, new: str) -> str:
+    """Write what a restore goes over to a file of its own, and say where."""
+    run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    path = run.folder / f"{name}-{new[:8]}.patch"
+    staged = path.with_suffix(".part")
+    staged.write_bytes(run.workspace.patch(old, new))
+    return str(staged.replace(path))
+
+
+def take_up(run: Run) -> None:
+    """Before a step is done again: the dead run may have had the original tests laid over the agent's."""
+    save_changes(run)
+    if (restored := run.give_back()) and restored.paths:
+        run.say(f"finished an interrupted step, and put back {some(restored.paths)}")
+    for note in restored.notes if restored else ():
+        _tell(run, note)
+
+
+def leave(run: Run) -> None:
+    """For a run that will not go on. Weeks of work may have followed it, so only what it wrote itself is taken back."""
+    if (borrowed := _borrowed(run)) is None:
+        return
+    before, paths = borrowed
+    now = run.snapshot()
+    if own := _still_laid(run, now, paths):
+        now = run.restore(before, own).snapshot.id
+    if rest := [path for path in run.change(before, now).paths if paths is None or path in paths]:
+        patch = save_as_patch(run, "before-interruption", now, before)
+        _tell(run, f"Changed since the interruption, and left as they are: {some(rest)}. {patch} reverses that.")
+    run.keep("borrowed", None)
+
+
+def save_changes(run: Run) -> None:
+    state, workspace, borrowed = run.state, run.workspace, _borrowed(run)
+    known = borrowed[0] if borrowed else state.current
+    if not known or (now := run.snapshot()) == known:
+        return
+    edited = set(workspace.changed(known, now, ignored=True)).difference(run.recall("artifacts", list[str]) or ())
+    step = next(iter(state.parked or state.agenda), None)
+    if borrowed:
+        edited.difference_update(_still_laid(run, now, borrowed[1]))
+    elif isinstance(step, Rollback):  # a file that matches either end was written by the rollback
+        for end in (step.to, step.source):
+            edited.intersection_update(workspace.changed(end, now, ignored=True))
+    elif isinstance(step, Amend):
+        edited.discard(run.plan_path)
+    if not edited:
+        return
+    note = f"Changes found after an interruption ({some(sorted(edited))}) are saved in "
+    note += f"{save_as_patch(run, 'interrupted', known, now)}."
+    if edited.difference(workspace.changed(known, now)):
+        note += f" For ignored files too: {' '.join(workspace.manual_recovery(now).splitlines())}"
+    _tell(run, note)
+    if not borrowed and isinstance(step, Rollback | Consult | Amend | Alert):  # no agent or check was at work
+        run.keep("theirs", (run.recall("theirs", _Theirs) or {}) | dict.fromkeys(edited, (now, known)))
+
+
+def spared_by(run: Run, rollback: Rollback, undone: Collection[str]) -> dict[str, list[str]]:
+    """A person's edits that are to outlast this rollback, by the snapshot that holds them.
+
+    They may be the very repair that lets a halted run go on. One that the agent has since written over goes with it.
+    """
+    found: dict[str, list[str]] = {}
+    written_over: dict[str, set[str]] = {}
+    for path, (snapshot, made_on) in (run.recall("theirs", _Theirs) or {}).items():
+        if snapshot not in written_over:
+            written_over[snapshot] = set(run.workspace.changed(snapshot, rollback.source, ignored=True))
+        stands = path not in undone if made_on == run.state.current else path not in written_over[snapshot]
+        if stands and path not in rollback.only:
+            found.setdefault(snapshot, []).append(path)
+    return found
+
+
+def notes(run: Run) -> tuple[str, ...]:
+    """For the hand-off."""
+    found = run.recall("interruptions", tuple[str, ...]) or ()
+    if run.state.status != "halted" or (borrowed := _borrowed(run)) is None:
+        return found
+    what = "a read-only agent at work" if borrowed[1] is None else f"other versions in place of {some(borrowed[1])}"
+    copy = " ".join(run.workspace.manual_recovery(borrowed[0]).splitlines())
+    return (*found, f"The halt came with {what}. Resuming undoes that. For a copy of the tree before it: {copy}")
+
+
+def _borrowed(run: Run) -> tuple[str, list[str] | None] | None:
+    return run.recall("borrowed", tuple[str, list[str] | None])
+
+
+def _still_laid(run: Run, now: str, paths: list[str] | None) -> list[str]:
+    """The borrowed paths that hold just what the run put there."""
+    laid = run.recall("laid", dict[str, str | None]) or {}
+    tree = run.workspace.tree(now, ignored=True)
+    digests = {path: None if (data := tree.read(path)) is None else hashlib.sha256(data).hexdigest() for path in laid}
+    return [path for path in paths or () if path in laid and digests[path] == laid[path]]
+
+
+def _tell(run: Run, note: str) -> None:
+    note, told = one_line(note, 4000), run.recall("interruptions", list[str]) or []
+    if note not in told:
+        run.keep("interruptions", [*told, note])
+        run.say(note)
