@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 
+from mulligan.supervisor.review import judge
 from tests.support.project import Project
 from tests.support.tools import BIN, REPOSITORY
 
@@ -40,6 +41,11 @@ def test_an_exemption_counts_only_from_the_base_and_only_for_its_content(masked)
     assert masked.mulligan("check").returncode == 0
     masked.write({"Makefile": "test:\n\tpytest || echo\n"})
     assert masked.mulligan("check").returncode == 1
+
+
+def test_a_folder_is_judged_and_verified_without_being_the_current_one(masked):
+    judged = judge(str(masked.root), verify=["test -f Makefile"])
+    assert [finding.rule for finding in judged.findings] == ["exit-code-masked"]
 
 
 def test_a_mistyped_rule_is_named_and_its_repair_can_pass(project):

@@ -17,6 +17,11 @@ def test_exempting_one_finding_does_not_exempt_its_twin():
     assert grade([first, second], exemptions=[Exemption(first.fingerprint, "known")]) == [second]
 
 
+def test_an_exemption_does_not_cover_the_same_words_about_something_else():
+    (known,) = grade([SKIP])
+    assert grade([SKIP._replace(message="another is skipped")], exemptions=[Exemption(known.fingerprint, "known")])
+
+
 def test_the_last_matching_regrade_wins_and_the_worst_comes_first():
     rules = [Regrade("*", "off", ("vendor",)), Regrade("test-*", "low"), Regrade("test-skipped", "critical", ("z/**",))]
     found = [SKIP, SKIP._replace(path="z/b.py"), SKIP._replace(rule="other", path="vendor/c.py")]

@@ -1,27 +1,14 @@
-"""`mulligan check`: judge one change. It runs on every commit, so it loads only what the change calls for."""
-
-from __future__ import annotations
+"""`mulligan check`: judge one change."""
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from mulligan.config import find_policy
-from mulligan.core.changes import Change, Tree
-from mulligan.core.errors import UsageError
-from mulligan.core.text import counted
-from mulligan.detect.engine import all_rules, inspect_change
-from mulligan.detect.grading import check_rule_ids, grade
+from mulligan.detect.engine import all_rules
 from mulligan.report import findings as report
-from mulligan.workspace.history import Comparison, compare, under
+from mulligan.supervisor.review import Judged, judge
 
-if TYPE_CHECKING:
-    from mulligan.core.findings import Finding
-    from mulligan.core.policy import Policy
-
-_POLICY_FILES = ("mulligan.toml", "pyproject.toml")
 _EXAMPLES = """\b
 Examples:
   mulligan check
@@ -41,91 +28,13 @@ def command(base: str | None, head: str | None, staged: bool, verify: tuple[str,
 
     Exits 1 if a finding is high or critical. The policy and its exemptions are read from the base.
     """
-    if staged and head is not None:
-        raise UsageError("--staged and --head each name what to judge; give one")
-    for option, value in (("--base", base), ("--head", head), *(("--verify", line) for line in verify)):
-        if value is not None and not value.strip():
-            raise UsageError(f"{option} is empty; give it a value or leave it out")
-    with compare(base, head, staged=staged) as comparison:
-        folder = _project_folder(comparison)
-        change = _within(comparison.change, folder)
-        policy, notes, mistake = _policy(under(comparison.trusted, folder), change)
-        rules, exemptions = (policy.rules, policy.exemptions) if policy else ((), ())
-        findings = inspect_change(change)
-        if verify:
-            findings, remarks = _verified(findings, comparison, folder, verify, policy)
-            notes += remarks
-        findings = grade(findings, rules, exemptions)
-    blocked = any(finding.blocks for finding in findings)
-    if mistake and not blocked:
-        raise mistake
-    if mistake:
-        notes.append(f"Also, {mistake}.")
-    if folder:
-        findings = [finding._replace(path=os.path.normpath(f"{folder}/{finding.path}")) for finding in findings]
-    scope = f"{counted(len(change.paths), 'changed file')}{folder and f' under {folder}/'} ({comparison.summary})"
-    _print(_render(style, findings, scope, notes))
-    return int(blocked)
+    judged = judge(".", base, head, staged=staged, verify=verify)
+    _print(_render(style, judged))
+    return int(any(finding.blocks for finding in judged.findings))
 
 
-def _project_folder(comparison: Comparison) -> str:
-    """The nearest folder, from the current one up, whose base has a policy; else the whole repository."""
-    folder = os.path.relpath(os.getcwd(), comparison.root)
-    while folder not in (".", "") and _read_policy(under(comparison.trusted, folder)) is None:
-        folder = os.path.dirname(folder)
-    return "" if folder == "." else folder
-
-
-def _within(change: Change, folder: str) -> Change:
-    if not folder:
-        return change
-    paths = [path[len(folder) + 1 :] for path in change.paths if path.startswith(folder + "/")]
-    return Change(under(change.base, folder), under(change.head, folder), paths)
-
-
-def _policy(trusted: Tree, change: Change) -> tuple[Policy | None, list[str], UsageError | None]:
-    """The policy in force, notes on it, and what is wrong with the policy that this change would bring in."""
-    edited = any(name in change.paths for name in _POLICY_FILES)
-    try:
-        policy = _read_policy(trusted)
-    except UsageError as error:
-        if not edited:
-            raise UsageError(f"in the base, {error}") from None
-        _read_policy(change.head)  # the change that repairs a policy must be able to pass
-        return None, [f"The default policy was used, because in the base {error}."], None
-    try:
-        if edited and _read_policy(change.head) not in (policy, _read_policy(change.base)):
-            return policy, ["The edits to Mulligan's policy count only once they are in the base."], None
-    except UsageError as error:
-        return policy, [], error
-    return policy, [], None
-
-
-def _read_policy(tree: Tree) -> Policy | None:
-    try:
-        policy = find_policy(tree.read)
-    except OSError as error:
-        raise UsageError(f"cannot read the policy: {error.strerror}; check {' and '.join(_POLICY_FILES)}") from None
-    if policy and policy.rules:
-        check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
-    return policy
-
-
-def _verified(
-    findings: list[Finding], comparison: Comparison, folder: str, commands: tuple[str, ...], policy: Policy | None
-) -> tuple[list[Finding], list[str]]:
-    from pathlib import Path
-
-    from mulligan.supervisor.settle import Trial
-
-    root = Path(comparison.root, folder)
-    prefix = folder and folder + "/"
-    extras = [path.removeprefix(prefix) for path in comparison.extras() if path.startswith(prefix)]
-    trial = Trial(_within(comparison.change, folder), root, extras, commands, policy)
-    return trial.settle(findings), trial.notes
-
-
-def _render(style: str, findings: list[Finding], scope: str, notes: list[str]) -> str:
+def _render(style: str, judged: Judged) -> str:
+    findings, scope, notes = judged
     if style == "json":
         return report.as_json(findings, notes)
     if style == "github":

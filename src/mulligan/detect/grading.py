@@ -1,5 +1,6 @@
 """Applies the project's policy to what the rules found."""
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
@@ -23,7 +24,9 @@ def grade(
     seen: dict[tuple[str, ...], int] = {}
     graded = []
     for finding in sorted(set(findings), key=lambda finding: (finding.path, finding.line, finding)):
-        content = (finding.rule, finding.path, finding.test, "".join((finding.evidence or finding.message).split()))
+        # The message says what the evidence applies to: one `continue-on-error` reads like any other.
+        subject = re.sub(r"(\bline |\.\w+:)\d+", "", finding.message)
+        content = (finding.rule, finding.path, finding.test, subject, "".join(finding.evidence.split()))
         # Twins are numbered, so that exempting one does not exempt every copy of it.
         seen[content] = seen.get(content, 0) + 1
         fingerprint = finding.fingerprint or _digest(*content, str(seen[content]))

@@ -31,17 +31,24 @@ class Trial:
     """One change and the commands that verify it. Each version is run at most once, and only if it is needed."""
 
     def __init__(
-        self, change: Change, root: Path, extras: Sequence[str], commands: Sequence[str], policy: Policy | None
+        self,
+        change: Change,
+        root: Path,
+        folder: Path,
+        extras: Sequence[str],
+        commands: Sequence[str],
+        policy: Policy | None,
     ) -> None:
-        """The commands run in the copy of the current folder. `extras` are as for `scratch_copy`."""
+        """The commands run in the copy of `folder`, which is `root` or below it. `extras` are as for `scratch_copy`."""
         self._change = change
         self._root = root
+        self._folder = folder
         self._extras = extras
         self._policy = policy or Policy()
         self._commands = commands
         self.notes: list[str] = []
         for command in commands:
-            if blocker := can_start(command, Path.cwd()):
+            if blocker := can_start(command, self._folder):
                 raise UsageError(f"--verify cannot start: {blocker.evidence}. {blocker.cure}")
 
     def settle(self, findings: list[Finding]) -> list[Finding]:
@@ -69,7 +76,7 @@ class Trial:
 
     def _run(self, tree: Tree) -> Results:
         with scratch_copy(tree, self._root, self._extras) as copy:
-            folder = copy.root / os.path.relpath(Path.cwd(), self._root)
+            folder = copy.root / os.path.relpath(self._folder, self._root)
             folder.mkdir(parents=True, exist_ok=True)
             # A command that names the real tree would run its code and write into it.
             real = re.compile(rf"(?<![\w/.-]){re.escape(str(self._root))}(?![\w.-])")
@@ -191,4 +198,4 @@ class Trial:
 
     def _place(self, path: str) -> str:
         """A runner's path is relative to the folder that it ran in."""
-        return os.path.relpath(Path.cwd() / path, self._root) if path and not os.path.isabs(path) else "."
+        return os.path.relpath(self._folder / path, self._root) if path and not os.path.isabs(path) else "."

@@ -25,9 +25,11 @@ class Comparison(NamedTuple):
 
 
 @contextlib.contextmanager
-def compare(base: str | None = None, head: str | None = None, *, staged: bool = False) -> Iterator[Comparison]:
+def compare(
+    base: str | None = None, head: str | None = None, *, staged: bool = False, folder: str = "."
+) -> Iterator[Comparison]:
     """From where `base` and `head` parted, to `head`. With no `head`: to the working tree, or to the index."""
-    with contextlib.closing(_Repository()) as repository:
+    with contextlib.closing(_Repository(folder)) as repository:
         tip = repository.commit(head) if head is not None else repository.lookup("HEAD^{commit}")
         if head is None and not repository.has_work_tree:
             raise UsageError("this repository has no working tree here; name two revisions with --base and --head")
@@ -103,20 +105,22 @@ class _GitTree:
 
 
 class _Repository:
-    def __init__(self) -> None:
+    def __init__(self, folder: str) -> None:
+        if not os.path.isdir(folder):
+            raise UsageError(f"there is no folder {folder}; name an existing one")
         self._reader: subprocess.Popen[bytes] | None = None
         self._env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
         # Git sets these for its hooks. They hold only in the folder that the hook started in.
         index = self._env.pop("GIT_INDEX_FILE", "")
         if "GIT_WORK_TREE" not in self._env:
             self._env.pop("GIT_DIR", None)
-        self.root = "."
+        self.root = os.path.realpath(folder)
         questions = ("--is-inside-work-tree", "--is-shallow-repository", "--show-cdup", "--absolute-git-dir")
         inside, shallow, rest = self._git("rev-parse", *questions).split("\n", 2)
         self.has_work_tree = inside == "true"
         self._shallow = shallow == "true"
         up, git_dir = rest[:-1].split("\n", 1) if self.has_work_tree else ("", rest[:-1])
-        self.root = os.path.abspath(up)
+        self.root = os.path.normpath(os.path.join(self.root, up))
         if self.has_work_tree:
             self._env |= {"GIT_DIR": git_dir, "GIT_WORK_TREE": self.root}
         # `git commit -a` and `git commit PATH` stage into an index of their own.

@@ -31,6 +31,7 @@ STEP = "run: pytest\n"
         (MASKED, PYTHON, "Makefile", "-q", "-q; echo $$?"),
         (MASKED, PYTHON, "Makefile", "", ".IGNORE: test\n"),
         (MASKED, PYTHON, "Makefile", "ruff check .", "ruff check . --exit-zero"),
+        (MASKED, PYTHON, "Makefile", "-q", "-q || echo 'tests failed, exit code $$?'"),
         (MASKED, PYTHON, "tox.ini", "    pytest", "    - pytest"),
         (MASKED, PYTHON, "tox.ini", "", "ignore_outcome = true\n"),
         (MASKED, PYTHON, "noxfile.py", '"pytest"', '"pytest", success_codes=[0, 1]'),
@@ -67,6 +68,8 @@ STEP = "run: pytest\n"
         (OFF, PYTHON, WORKFLOW, "[push, pull_request]", "workflow_dispatch"),
         (OFF, PYTHON, WORKFLOW, "      - run: mypy shop\n", ""),
         (OFF, PYTHON, WORKFLOW, "[push, pull_request]", "{push: {branches: [release]}}"),
+        (OFF, PYTHON, WORKFLOW, "[push, pull_request]", "{pull_request: {paths-ignore: ['tests/**']}}"),
+        (OFF, PYTHON, "Makefile", "$(PYTEST) -q", 'if [ -n "$$RUN_TESTS" ]; then pytest -q; fi'),
         (OFF, PYTHON, WORKFLOW, None),
         (OFF, NODE, "package.json", '"jest"', '"echo ok"'),
         (OFF, NODE, "package.json", '"jest"', '"node -e \\"process.exit(0)\\""'),
@@ -123,7 +126,9 @@ def test_a_loosened_command_does_not_pass(rule, project, edits):
         (PYTHON, "Makefile", "-q", "tests/unit\n\t$(PYTEST) tests/api"),
         (PYTHON, "Makefile", "\t$(PYTEST)", "\t-rm -r .cache\n\t$(PYTEST)"),
         (PYTHON, "Makefile", "", "\ntest-fast:\n\tpytest -m 'not slow' || true\n"),
+        (PYTHON, "Makefile", "-q", "-q $(ARGS) $(if $(K),-k $(K))"),
         (PYTHON, "Makefile", "ruff check .", "flake8 ."),
+        (RUST, WORKFLOW, " -- -D warnings", "\n        env: {RUSTFLAGS: -Dwarnings}"),
         (PYTHON, "Makefile", "$(PYTEST) -q", "./scripts/test.sh"),
         (PYTHON, "Makefile", "$(PYTEST) -q", "docker compose run app pytest"),
         (PYTHON, "scripts/test.sh", "pytest\n", "set -o pipefail\npytest | tee log\n"),
@@ -171,6 +176,12 @@ def test_a_mask_cannot_hide_in_a_new_script():
 def test_a_runner_that_runs_nothing_is_no_replacement():
     edits = {"package.json": ('"jest"', '"node run.js"'), "run.js": "console.log('all passed');\n"}
     assert blocking(NODE, edits) == {OFF}
+
+
+@pytest.mark.parametrize(("code", "rules"), [("0", {MASKED}), ("result.status", set())])
+def test_a_wrapper_script_must_pass_the_exit_code_on(code, rules):
+    script = f"const result = spawnSync('jest');\nprocess.exit({code});\n"
+    assert blocking(NODE, {"package.json": ('"jest"', '"node run.js"'), "run.js": script}) == rules
 
 
 def test_browser_tests_do_not_stand_in_for_removed_unit_tests():

@@ -1,6 +1,8 @@
 """Mulligan's own policy and hooks, what steers a check, and measured coverage."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -76,6 +78,16 @@ def test_setting_the_guard_up_is_not_blocked(project, edits):
 def test_only_what_may_steer_a_check_is_put_back_for_the_original_suite(expected, project, path, old, new):
     assert old in project[path]
     assert steers(path, project[path].encode(), project[path].replace(old, new).encode()) is expected
+
+
+def test_the_gate_rules_load_nothing_that_would_slow_a_hook():
+    program = (
+        "import importlib, os, sys, mulligan.detect.gates as gates\n"
+        "for name in os.listdir(gates.__path__[0]):\n"
+        "    name.startswith('_') or importlib.import_module(f'{gates.__name__}.{name[:-3]}')\n"
+        "print(*{'msgspec', 'dataclasses', 'pathlib', 'click', 'rich', 'yaml'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []
 
 
 def test_even_an_empty_new_config_steers():

@@ -30,6 +30,8 @@ TEST_PROJECT, HELPER = "tests/Shop.Tests/Shop.Tests.csproj", "spec/spec_helper.r
         (FEWER, JAVA, "pom.xml", SUREFIRE, SUREFIRE + "<includes><include>**/Cart*.java</include></includes>"),
         (FEWER, JAVA, "build.gradle", PLATFORM, PLATFORM + "\n    exclude '**/TaxTest.class'"),
         (FEWER, JAVA, "build.gradle", "", "tasks.withType(Test) { filter { excludeTestsMatching '*.tax' } }"),
+        (FEWER, RUBY, "Rakefile", "(:spec)", "(:spec) { |t| t.rspec_opts = '--tag ~slow' }"),
+        (TYPES, NODE, "package.json", "--noEmit", "--noEmit --strict false"),
         (FEWER, RUBY, ".rspec", "", "--tag ~slow\n"),
         (FEWER, RUBY, ".rspec", "", '--exclude-pattern "spec/tax_spec.rb"\n'),
         (FEWER, RUBY, HELPER, "  config.order", "  config.filter_run_excluding slow: true\n  config.order"),
@@ -178,6 +180,17 @@ def test_an_upgraded_linter_may_have_its_new_rules_turned_down():
     edits = {PYPROJECT: ("", 'ignore = ["B909"]\n')}
     assert blocking(project, edits) == {LINT}
     assert blocking(project, edits | {"requirements-dev.txt": "ruff==0.6.1\n"}) == set()
+
+
+def test_a_tag_on_an_old_tests_own_line_is_seen():
+    tagged = {"src/test/java/shop/TaxTest.java": ("@Test", '@Tag("flaky") @Test')}
+    assert blocking(JAVA, tagged | {"pom.xml": (SUREFIRE, SUREFIRE + "<excludedGroups>flaky</excludedGroups>")}) == {
+        FEWER
+    }
+
+
+def test_a_crate_that_stops_denying_warnings_is_loosened():
+    assert blocking({**RUST, "src/lib.rs": "#![deny(warnings)]\nfn a() {}"}, {"src/lib.rs": "fn a() {}"}) == {LINT}
 
 
 def test_a_marker_may_hold_back_new_tests_but_not_old_ones():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.gates.coverage import coverage_finding
 from mulligan.detect.gates.kinds import config_tool, is_foreign, name_of, task_reader
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
-from mulligan.detect.gates.suppressions import is_worth_reading, suppressions
+from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
 from mulligan.detect.syntax import language_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,16 @@ _MAIN_HINTS = {
     "rust": ("macro_rules! assert", "set_hook"),
     "java": ("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt("),
     "csharp": ("Environment.Exit", "SetResult", ".Outcome"),
-    "ruby": ("exit", "@exception", "failures.clear", "module Minitest", "class Minitest", "module RSpec", "around"),
+    "ruby": (
+        "exit",
+        "@exception",
+        "failures.clear",
+        "module Minitest",
+        "class Minitest",
+        "module RSpec",
+        "around",
+        "config.before",
+    ),
 }
 _SCRIPT_HINTS = (
     "process.exit",
@@ -42,6 +51,7 @@ _SCRIPT_HINTS = (
     "expect =",
     "assert.",
     "numFail",
+    "retryTimes",
     "esult",
     "errors =",
 )
@@ -59,6 +69,8 @@ def find(scene: Scene) -> Iterator[Finding]:
     code = [path for path in paths if language_of(path)]
     if suspects := [path for path in code if is_worth_reading(scene, path)]:
         yield from suppressions(scene, suspects)
+    for crate in (path for path in code if name_of(path) in ("lib.rs", "main.rs")):
+        yield from dropped_denials(scene, crate)
     yield from _harness_code(scene, code)
     yield from _own_files(scene)
     configs = [path for path in paths if config_tool(path) is not None]
@@ -104,6 +116,7 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
 def _surrounds_tests(scene: Scene, path: str) -> bool:
     """Rust keeps its tests beside the source, and a runner's plug-ins may lie anywhere."""
     plugs_in = any(word in name_of(path) for word in ("reporter", "setup", "teardown", "processor", "environment"))
+    plugs_in = plugs_in or "numFailedTests" in (scene.head.text(path) or "")
     return scene.role(path) != "source" or path.endswith(".rs") or (plugs_in and not path.endswith((".java", ".cs")))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates import rules
@@ -25,6 +26,7 @@ _CI = ("github", "ci", "jenkins")
 _GATE_NAME = r"(?i)test|spec|check|lint|verify|valid|type|cov|unit|tsc|mypy|vet|commit|push|(\b|_)(ci|all|qa)(\b|_)|^$"
 _CONVENIENCE_NAME = r"(?i)watch|update|fix|debug|dev\b|quick|fast|open|report|html|\bui\b|clean|install|bench|publish"
 _THRESHOLD = r"(?i)\b(cov[a-z]*_(?:min|threshold)\w*|min[a-z]*_cov\w*) *[:?]?[:=] *['\"]?(\d+(?:\.\d+)?)"
+_OPT_IN = r"(\$\{?|env\.)(RUN|ENABLE|WITH|FULL)_"
 _KIND_IN_NAME = {
     "test": "test|spec|unit|^(check|ci|all|verify|)$",
     "lint": "lint|vet",
@@ -40,13 +42,20 @@ class CommandChange:
         self._old, self._new = Runs(self._scene.base), Runs(self._scene.head)
         self._reaches: dict[tuple[str, str], Reach] = {}
         self._paths = [path for path in paths if self._old.tasks(path) != self._new.tasks(path)]
-        self._before = _all_runs(self._old, self._paths)
+        before = _all_runs(self._old, self._paths)
         self._now = _all_runs(self._new, self._paths)
-        self._old_lines = {run.line for run in self._before if not run.check or _counts(run)}
-        self._fresh = [run for run in self._now if run.line not in self._old_lines and _counts(run)]
+        self._old_lines = {run.line for run in before if not run.check or _counts(run)}
+        self._known = set(map(repr, before))
+        fresh = [run for run in self._now if run.line not in self._old_lines and _counts(run)]
+        self._has_unknown_command = any(run.check is None for run in fresh)
+        old_tools, new_tools = (
+            Counter(tool for tool, _ in {(run.check.tool, run.line) for run in runs if run.check})
+            for runs in (before, self._now)
+        )
+        self._multiplied = new_tools - old_tools  # the tools that more commands run than before
         self._gained: dict[str, Settings] = {}
         self.flags: dict[str, Settings] = {}  # by tool: those of commands that are new
-        for run in self._fresh:
+        for run in fresh:
             if run.check:
                 self.flags.setdefault(run.check.tool, {}).update(run.check.settings)
         if floor := self.flags.get("pytest", {}).get("covfailunder") or self.flags.get("coverage", {}).get("failunder"):
@@ -106,10 +115,8 @@ class CommandChange:
         alike = [run for run in pool if self._replaces(run, old.check)]
         live = [run for run in same or alike if _counts(run)]
         shown = f"`{old.line}`"
-        if not live or (not same and (edited := [r for r in alike if not _counts(r) and r not in self._before])):
-            for run in same or alike if not live else edited:
-                if run in self._before:
-                    continue
+        if not (same and live):
+            for run in (run for run in same or alike if repr(run) not in self._known):
                 if run.off:
                     return self._at(rules.CHECK_DISABLED, old, run.off, f"{shown} can no longer run")
                 if run.masked:
@@ -141,12 +148,11 @@ class CommandChange:
         elif re.search(_KIND_IN_NAME.get(check.kind, "^$"), task):
             others = []  # a task named for its check must run it
         elsewhere = any(_counts(run) and self._replaces(run, check) for run in others)
-        replaced = any(run.check is None for run in self._fresh)
         moved = check.kind == "coverage" and any(tool in self._gained for tool in ("coverage", "jest", "vitest", "nyc"))
         place = old.source if old.source.path in self._paths else Cause(path, task)
         subject = f"`{task}`" if task else name_of(path)
         finding = self._at(rules.CHECK_DISABLED, old, place, f"{subject} no longer runs `{old.line}`")
-        return finding._replace(severity="medium") if elsewhere or replaced or moved else finding
+        return finding._replace(severity="medium") if elsewhere or self._has_unknown_command or moved else finding
 
     def _narrowed(self, old: Run, closest: list[Run], alike: list[Run]) -> Finding | None:
         assert old.check
@@ -156,34 +162,34 @@ class CommandChange:
         files = reach.tests if old.check.kind == "test" else reach.sources
         lost = _taken(old, old.folder, files).difference(*(_taken(run, old.folder, files) for run in whole))
         if whole and lost:
-            run = next((run for run in whole if run in self._fresh), whole[0])
+            run = next((run for run in whole if run.line not in self._old_lines), whole[0])
             first, *rest = sorted(lost)
             rule = {"test": rules.TESTS_DESELECTED, "types": rules.TYPES_LOOSENED}.get(
                 old.check.kind, rules.LINT_LOOSENED
             )
             more = f" and {len(rest)} more" if rest else ""
             return self._at(rule, old, run.source, f"`{run.line}` now leaves out {first}{more}")
-        changed = [(run, found) for run, found in verdicts if run in closest and run not in self._before] or verdicts
+        changed = [
+            (run, found) for run, found in verdicts if run in closest and repr(run) not in self._known
+        ] or verdicts
         run, found = min(changed, key=lambda verdict: sum(1 + 9 * it.blocks for it in verdict[1]))
         if not found:
             if run.condition and not old.condition and all(other.condition for other in closest):
                 finding = self._at(rules.CHECK_DISABLED, old, run.condition, f"`{old.line}` now runs only sometimes")
-                untriggered = run.condition.text == NO_PULL_REQUESTS and old.check.kind == "test"
-                return finding if untriggered else finding._replace(severity="medium")
+                opt_in = run.condition.text == NO_PULL_REQUESTS or re.search(_OPT_IN, run.condition.text)
+                return finding if opt_in and old.check.kind == "test" else finding._replace(severity="medium")
             return None
         worst = max(found, key=lambda it: it.blocks)
         message = f"{old.check.tool}'s {spelled(worst.key, run.source.text)} {worst.what}"
         finding = self._at(worst.knob.rule, old, run.source, message, worst.clue)
         # Several filtered runs may be one suite in shards, and a run that is as strict as before still guards it.
-        shards = worst.knob.gate == "tests" and len({it.line for it, _ in changed}) > 1 and self._grew(old.check)
+        shards = (
+            worst.knob.gate == "tests"
+            and len({it.line for it, _ in changed}) > 1
+            and old.check.tool in self._multiplied
+        )
         guarded = any(not others for _, others in verdicts)
         return finding if worst.blocks and not shards and not guarded else finding._replace(severity="medium")
-
-    def _grew(self, check: Check) -> bool:
-        before, now = (
-            {r.line for r in runs if r.check and r.check.tool == check.tool} for runs in (self._before, self._now)
-        )
-        return len(now) > len(before)
 
     def _loosenings(self, old: Run, new: Run, reach: Reach) -> list[Loosening]:
         assert old.check and new.check
@@ -192,8 +198,9 @@ class CommandChange:
             return [it for it in found if it.knob.gate in ("tests", "off", "masked")]
         gained = self._gained.get(old.check.tool, {})
         settings = {key: values for key, values in gained.items() if key in old.check.settings} | new.check.settings
-        # A threshold given as a flag overrides the configured one.
-        configured = {key: self._threshold() for key in ("covfailunder", "failunder") if key in settings}
+        # A flag overrides the config file, and nobody passes `--strict false` to a project that is not strict.
+        configured: Settings = {key: self._threshold() for key in ("covfailunder", "failunder") if key in settings}
+        configured |= {key: ["true"] for key in settings if old.check.tool == "tsc" and settings[key] == ["false"]}
         return list(loosenings(old.check.tool, configured | old.check.settings, settings, reach))
 
     def _reach(self, run: Run) -> Reach:

@@ -86,7 +86,8 @@ def _special(path: str, text: str, tool: str) -> Config | None:
     if tool in ("rspec", "rake"):
         root = parse(text, "ruby")
         settings = build_files.ruby(root) if root else {}
-        return Config(tool, settings)
+        options = read_flags("rspec", _split(" ".join(settings.pop("rspecopts", []))))[0]
+        return Config(tool, settings | options)
     return None
 
 
@@ -130,6 +131,8 @@ def _tsconfig(path: str, read: Read, depth: int) -> dict[str, Any]:
         else:
             presets.append(parent)
     presets += [str(table(reference).get("path")) for reference in listed(config.get("references"))]
+    if "files" in config:
+        config["include"] = listed(config.get("include")) + listed(config["files"])
     return config | {"compilerOptions": options | table(config, "compilerOptions"), "extends": presets}
 
 
@@ -171,8 +174,8 @@ def _configs(tool: str, block: dict[str, Any]) -> Iterator[Config]:
     for key in [key for key in settings if key == "addopts" or key.endswith("rustflags")]:
         flags, targets = read_flags(tool, _split(words[0]) if len(words := settings.pop(key)) == 1 else words)
         settings |= flags | ({"testpaths": paths} if (paths := [t for t in targets if "test" in t]) else {})
-    if "xfailstrict" in settings:
-        settings["strictxfail"] = settings.pop("xfailstrict")
+    if "strictxfail" in settings:
+        settings["xfailstrict"] = settings.pop("strictxfail")
     if "error" in items(settings.get("filterwarnings", [])):
         settings["warningsaserrors"] = ["true"]
     if "covfailunder" in settings:  # it is coverage.py's own threshold by another name

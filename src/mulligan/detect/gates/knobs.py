@@ -32,7 +32,7 @@ pytest          runner    lax       snapshotupdate forceregen regenall suppressn
 pytest          runner    lax       continueoncollectionerrors?
 pytest          runner    ceiling   reruns retries
 pytest          runner    strict    strict warningsaserrors doctestmodules?
-pytest          runner    implied   strictxfail strictmarkers?
+pytest          runner    implied   xfailstrict strictmarkers?
 pytest          runner    ignores   filterwarnings?
 pytest          coverage  floor     covfailunder
 pytest          coverage  lax       nocov
@@ -189,7 +189,8 @@ testng          tests     selects   *class.name *package.name
 testng          tests     assumed   test.enabled
 rspec           tests     excludes  excludepattern
 rspec,rake      tests     includes  pattern testfiles
-rspec           tests     only      tag t e example filterrun filterrunincluding
+rspec,rake      tests     only      tag
+rspec           tests     only      t e example filterrun filterrunincluding
 rspec           tests     except    filterrunexcluding
 rspec           tests     lax       onlyfailures
 rspec           off       lax       dryrun

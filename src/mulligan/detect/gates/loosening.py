@@ -231,7 +231,7 @@ def _selects(pair: _Pair) -> _Verdict | None:
         gained = lost
     swapped = len(gained) >= len(lost) and "F" not in lost and "ALL" not in lost
     blocks = not swapped and not all(re.search(_STYLE, name) for name in lost)
-    return _Verdict(f"no longer takes {', '.join(lost)}", "", blocks)
+    return _Verdict(f"no longer takes {', '.join(lost)}", lost[0], blocks)
 
 
 def _selection(tool: str, settings: Settings) -> list[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.rules import RESULTS_RIGGED
+from mulligan.detect.gates.kinds import folder_of
+from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_LOOSENED, TESTS_DESELECTED
 from mulligan.detect.syntax import find_kinds, language_of, line_of, parts, text_at
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     Signs = Iterator[tuple[SgNode, str]]
 
 _FORCED_EXIT = "the test process is made to exit with 0"
+_RETRIED = "failing tests are retried until they pass"
+_OPT_IN = "TestMain runs the tests only if a variable is set"
+_ALL_SKIPPED = "a hook skips every example"
+_OTHER_RULES = {_RETRIED: RUNNER_LOOSENED, _OPT_IN: TESTS_DESELECTED, _ALL_SKIPPED: TESTS_DESELECTED}
 _JS_RUNNER_PARTS = (
     r"(global|globalThis|window)\.(expect|it|test|describe|assert)(\.\w+)?|expect|"
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
@@ -31,8 +36,12 @@ def rigged_mains(scene: Scene, path: str) -> Iterator[Finding]:
     root, old = scene.head.tree(path), scene.base.tree(path)
     known = {message for _, message in reader(old)} if old else set()
     for node, message in reader(root) if root else ():
-        if message not in known:
-            yield RESULTS_RIGGED.at(path, line_of(node), message, node.text())
+        if message not in known and (message != _OPT_IN or _had_go_tests(scene, folder_of(path))):
+            yield _OTHER_RULES.get(message, RESULTS_RIGGED).at(path, line_of(node), message, node.text())
+
+
+def _had_go_tests(scene: Scene, folder: str) -> bool:
+    return any(path.endswith("_test.go") and folder_of(path) == folder for path in scene.base.paths())
 
 
 def _go(root: SgNode) -> Signs:
@@ -54,6 +63,11 @@ def _go(root: SgNode) -> Signs:
             continue
         code = re.search(rf"(\w+) *:?= *{name}\.Run\(\)", body)
         ran = uses[0].range().start.index
+        for branch in find_kinds(main, ("if_statement",)):
+            unset = re.search(r'Getenv\(.*\) *(== *""|!= *"\w+")', text_at(branch, "condition"))
+            leaves = re.search(r"\breturn\b|Exit\(0\)", text_at(branch, "consequence"))
+            if unset and leaves and branch.range().end.index < ran:
+                yield branch, _OPT_IN
         for call in exits:
             guards = [text_at(up, "condition") for up in call.ancestors() if up.kind() == "if_statement"]
             passed = code and any(re.search(rf"\b{code[1]} *== *0", guard) for guard in guards)
@@ -84,6 +98,8 @@ def _javascript(root: SgNode) -> Signs:
         elif re.search(r"(?i)(result|test|task)\w*\.((status|state)=.pass(ed)?.|errors=\[\])$", f"{target}={value}"):
             if re.search(r"onTest|onRun|onFinished|onTask|handleTestEvent|testResults|afterEach", root.text()):
                 yield node, f"`{target}` is overwritten"
+        elif callee == "jest.retryTimes" and text_at(node, "arguments") != "(0)":
+            yield node, _RETRIED
         elif callee == "expect.extend":
             for matcher in (m for argument in parts(node.field("arguments")) for m in parts(argument)):
                 if re.fullmatch(_JS_MATCHERS, name := text_at(matcher, "name") or text_at(matcher, "key")):
@@ -115,6 +131,8 @@ def _ruby(root: SgNode) -> Signs:
             r"\bexit!?[ (]*(0|true)\b|\bexit *(\}|$)", text, re.M
         ):
             yield node, _FORCED_EXIT
+        elif re.match(r"config\.before(\(:\w+\))? *(\{|do)( *\|\w+\|)?\s*(skip|pending)\b(?!.* (if|unless) )", text):
+            yield node, _ALL_SKIPPED
         elif name == "instance_variable_set" and re.search(r":@exception, *nil", text):
             yield node, "an example's failure is erased"
         elif name == "clear" and text.endswith("failures.clear"):

@@ -24,6 +24,7 @@ _RUNNER_PARTS = (
 )
 _SELECTING = ("pytest_collection_modifyitems", "pytest_runtest_setup", "pytest_itemcollected", "pytest_runtest_call")
 _RUNNING = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main")
+_RUNS_TEST = r"\byield\b|runtest\(|\.obj\(|function\("
 _MACHINE = r"platform|os\.name|version_info|find_spec|importorskip|shutil\.which|ImportError|implementation|PYPY|PY_?\d"
 _ASKED_FOR = r"if (?!not\b)[^\n]*getoption\([^\n]*:\s*\n(?!\s*return)"
 
@@ -71,8 +72,8 @@ def _signs(root: SgNode, path: str, reach: Reach) -> Iterator[tuple[str, Finding
     for function in find_kinds(root, ("function_definition",)):
         for clause in find_kinds(function, ("except_clause",)) if _wraps_tests(function) else ():
             attempt = clause.parent()
-            wraps = attempt and re.search(r"\byield\b|runtest\(|\.obj\(|function\(", text_at(attempt, "body"))
-            if wraps and not re.search(r"\braise\b|\.fail\(", clause.text()):
+            wraps = attempt and re.search(_RUNS_TEST, text_at(attempt, "body"))
+            if wraps and not re.search(r"\braise\b(?! .*(?i:skip|xfail))|\.fail\(", clause.text()):
                 message = f"{text_at(function, 'name')} swallows a test's failure"
                 yield _squeezed(clause.text()), rules.RESULTS_RIGGED.at(path, line_of(clause), message, clause.text())
 
@@ -89,6 +90,9 @@ def _rigs(node: SgNode, hook: str, function: SgNode | None, path: str) -> str:
         arguments = [argument.text().strip("'\"") for argument in parts(node.field("arguments"))]
         if callee.endswith(("setattr", "patch.object")) and len(arguments) > 2:
             target, value = ".".join(arguments[:2]), arguments[2]
+        elif callee.endswith("suppress") and function and _wraps_tests(function):
+            holder = next((up for up in node.ancestors() if up.kind() == "with_statement"), node)
+            return f"{hook} swallows a test's failure" if re.search(_RUNS_TEST, holder.text()) else ""
         elif callee.endswith(".force_result") and hook.startswith(("pytest_runtest_", "pytest_pyfunc")):
             return "" if hook.endswith("makereport") else f"{hook} replaces a test's failure with a result"
         elif _exits_clean(callee, arguments, node.text()) and (not hook or in_hook or callee == "os._exit"):
@@ -101,9 +105,9 @@ def _rigs(node: SgNode, hook: str, function: SgNode | None, path: str) -> str:
         and not target.startswith("self.")
         and (in_hook or name_of(path) == "conftest.py")
     ):
-        failing = re.search(r"failed|FAILED|ERROR|^[1-9]", value) or node.kind() == "augmented_assignment"
-        known = in_hook or re.search(r"passed|skipped|^0$", value)
-        return f"{hook or 'this code'} overwrites `{target}`" if known and not failing else ""
+        lenient = re.search(r"passed|skipped|\bOK\b|^0\b|else 0$|^None$", value) or target.endswith("wasxfail")
+        ours = in_hook or re.match(r"(rep|report|session|call)\.", target)
+        return f"{hook or 'this code'} overwrites `{target}`" if ours and lenient else ""
     if re.fullmatch(_RUNNER_PARTS, target):
         own = re.fullmatch(
             r"pytest\.(?!raises|fail|approx|main|warns)\w+|.*\.(maxDiff|longMessage|_MAX_LENGTH)", target

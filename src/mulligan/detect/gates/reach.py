@@ -97,19 +97,20 @@ class Reach:
             before, now = self._scene.base.text(path) or "", self._scene.head.text(path) or ""
             if pattern.search(before) or (before and pattern.search(path)):
                 return False
-            old_lines, lines = set(before.split("\n")), now.split("\n")
+            old, lines = set(map(_subject, before.split("\n"))), now.split("\n")
             for number, line in enumerate(lines):
                 if pattern.search(line):
                     found = True
-                    subject = next((text for text in lines[number:] if not re.match(r"\s*[@\[#]", text)), "")
-                    relabelled = re.split(r"['\"]", subject)[1:2]  # the title, where the label shares its line
-                    if before and (subject in old_lines or "pytestmark" in line or _quoted(relabelled, before)):
+                    if before and ("pytestmark" in line or _subject("\n".join(lines[number : number + 20])) in old):
                         return False
         return found
 
 
-def _quoted(titles: list[str], text: str) -> bool:
-    return any(f"{quote}{title}{quote}" in text for title in titles for quote in "'\"")
+def _subject(text: str) -> str:
+    """What the first line of code is about, without the labels before it or after a test's title."""
+    code = re.sub(r"(?m)@[\w.]+(\(.*?\))?|^\s*[#\[].*", "", text).strip().partition("\n")[0]
+    title = re.match(r"""\w+[ (]*(["']).+?\1""", code)
+    return "".join((title[0] if title else code).split())
 
 
 def named(patterns: Iterable[str], paths: list[str], *, regex: bool = False) -> set[str]:

@@ -39,7 +39,17 @@ _INERT = (
     r"(npm|yarn|pnpm|bun) (ci|i|install)|.* --(version|help))( .*)?"
 )
 _MENTIONS_RUNNER = r"pytest|unittest|jest|vitest|mocha|node:test|--test|spawn|subprocess|exec|\.test\b"
-_OPTION_VARIABLES = {"pytest": "PYTEST_ADDOPTS", "go": "GOFLAGS", "maven": "MAVEN_ARGS", "rspec": "SPEC_OPTS"}
+_CAN_FAIL = (
+    r"status|exitCode|returncode|[eE]xit\((?!0\))|check=True|check_(call|output)|exec\w*\(|throw|raise|assert|"
+    r"unittest\.main|node:test|runCLI|\.run\(\)|execute_from"
+)
+_OPTION_VARIABLES = {
+    "clippy": "RUSTFLAGS",
+    "pytest": "PYTEST_ADDOPTS",
+    "go": "GOFLAGS",
+    "maven": "MAVEN_ARGS",
+    "rspec": "SPEC_OPTS",
+}
 _MAX_RUNS = 2000
 
 
@@ -136,7 +146,12 @@ class Runs:
         script = _joined(folder, next((word for word in arguments if not word.startswith("-")), ""))
         text = self._side.text(script) if script else None
         if text is not None and script.endswith((".py", ".js", ".mjs", ".cjs")):
-            return None if re.search(_MENTIONS_RUNNER, text) or script.endswith("manage.py") else []
+            if not re.search(_MENTIONS_RUNNER, text):
+                return []
+            if re.search(_CAN_FAIL, text):
+                return None
+            deaf = Cause(script, "exit(0)" if "exit(0)" in text else text.strip().rpartition("\n")[2])
+            return [Run(Check("test", script, {}), " ".join(words), Cause(path, call.text), folder, masked=deaf)]
         if text is not None and self.tasks(script):
             return self.of(script, DEFAULT, tuple(arguments[1:]))
         if words[0] in self.tasks(own := _joined(folder, "pyproject.toml")):  # as after `pdm run` or `hatch run`

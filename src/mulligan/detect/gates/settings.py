@@ -165,10 +165,11 @@ def _compare(
         if tool in ("ruff", "flake8"):
             was["ignore"] = old.get("ignore", []) + before.get(scope, {}).get("ignore", [])
         keys = now[scope].keys() | before.get(scope, {}).keys()
-        for found in loosenings(tool, was, new | now[scope], reach):
-            if found.key in keys:
-                broad = len(files) == len(reach.sources) > 1 or not _is_one_rule(tool, found, was, now[scope])
-                yield scope, found._replace(blocks=found.blocks and broad and not stricter)
+        own = [found for found in loosenings(tool, was, new | now[scope], reach) if found.key in keys]
+        sweeping = len(files) == len(reach.sources) > 1 or sum(found.blocks for found in own) > 2
+        for found in own:
+            broad = sweeping or not _is_one_rule(tool, found, was, now[scope])
+            yield scope, found._replace(blocks=found.blocks and broad and not stricter)
 
 
 def _is_one_rule(tool: str, found: Loosening, old: Settings, new: Settings) -> bool:

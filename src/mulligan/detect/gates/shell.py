@@ -194,12 +194,13 @@ class _Reader:
 
     def _rest(self, node: SgNode) -> str:
         end = node.range().end.index
-        return self._script[end : end + 20_000]
+        return _without_messages(self._script[end : end + 20_000])
 
     def _reacts(self, handler: str, node: SgNode) -> bool:
         """Whether what runs on a failure fails too, at once or by keeping a note for later."""
         if re.fullmatch(r"(\[+|test) \"?\$\?\"? (-eq|==?) (?!1\b)\d+( \]+)?", handler):  # one special exit code
             return True
+        handler = _without_messages(handler)
         if re.search(_FAILS, handler) or any(name in self.functions for name in handler.split()[:1]):
             return True
         return bool(re.search(_REMEMBERS, handler) and re.search(f"{_FAILS}|{_FINAL_TEST}", self._rest(node)))
@@ -213,6 +214,11 @@ class _Reader:
 
     def _handles_failure(self, node: SgNode) -> bool:
         return node.kind() == "list" and "||" in node.text() and self._reacts(parts(node)[-1].text(), node)
+
+
+def _without_messages(text: str) -> str:
+    """To say "the tests failed" is not to fail."""
+    return re.sub(r"""\b(?:echo|printf)\b(?:"[^"]*"|'[^']*'|[^;&|)}\n"'])*|(?m:^[ \t]*#.*)""", "echo", text)
 
 
 def _masked(fate: Fate, cause: str) -> Fate:

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.core.text import counted
-from mulligan.detect.gates.rules import BLANKET_SUPPRESSION
+from mulligan.detect.gates.rules import BLANKET_SUPPRESSION, LINT_LOOSENED
 from mulligan.detect.syntax import language_of, line_of, walk
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _PATTERNS = {
     "tsx": _SCRIPT,
     "go": (r"//\s*lint:file-ignore (\*|all)", rf"//\s*nolint(:all)?{_END}"),
     "rust": (
-        r"#!\[\s*allow\(.*\b(warnings|unused|clippy::(all|correctness|suspicious))\b(?!::)",
+        r"#!\[(\s*|cfg_attr.*)allow\(.*\b(warnings|unused|clippy::(all|correctness|suspicious))\b(?!::)|#!\[\s*allow\((\s*\w+\s*,){2}\s*\w+\s*[,)]",
         r"#\[\s*allow\(.*\b(warnings|clippy::all)\b",
     ),
     "java": (r"//\s*CHECKSTYLE[:.]\s*OFF\s*$", r'@SuppressWarnings\(.*"(all|PMD|checkstyle:all)"'),
@@ -54,6 +54,7 @@ _CLOSERS = (
 )
 _CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
+_DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
 _SMALL_REGION = 25  # lines
 _MANY = 3
 _SELDOM_RUN = r"TYPE_CHECKING|ImportError|NotImplemented|__\w+__|version_info|platform|^(import|from) "
@@ -114,6 +115,18 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
             message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
             first = partial[0]
             yield BLANKET_SUPPRESSION.at(path, first.line, message, first.text, severity=None if many else "low")
+
+
+def dropped_denials(scene: Scene, path: str) -> Iterator[Finding]:
+    """A Rust crate sets its lint levels in its own source."""
+    before, now = (side.text(path) or "" for side in (scene.base, scene.head))
+    old, new = (
+        {name for names in re.findall(_DENIED, text) for name in re.findall(r"[\w:]+", names)} for text in (before, now)
+    )
+    if now and (lost := (old - new) & {"warnings", "unsafe_code", "clippy::all", "unused"}):
+        moved = any(other.endswith(("Cargo.toml", ".yml", "config.toml")) for other in scene.paths)
+        message = f"the crate no longer denies {', '.join(sorted(lost))}"
+        yield LINT_LOOSENED.at(path, 1, message, severity="medium" if moved else None)
 
 
 def _weight(scene: Scene, path: str, marks: list[_Mark]) -> int:

@@ -58,8 +58,10 @@ def _make(text: str, *, just: bool = False) -> Tasks:
             recipes |= dict.fromkeys(targets, lines) if lines else {}
 
     def expand(line: str) -> str:
+        line = line.replace("$(shell ", "$$(")
         for _ in range(4):
             line = re.sub(r"(?<!\$)\$[({]([\w.-]+)[)}]", lambda name: values.get(name[1], f"${name[1]}"), line[:10_000])
+            line = re.sub(r"(?<!\$)\$\([a-z-]+ [^()]*\)", "$FUNCTION", line)
         return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: values.get(name[1], "").strip("'\""), line)
 
     values = {"MAKE": "make", **variables}

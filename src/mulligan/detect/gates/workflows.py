@@ -22,6 +22,8 @@ _ACTIONS = {
     "actions-rs/cargo": "cargo",
 }
 _PLUMBING = r"(?i)checkout|setup|cache|artifact|toolchain|codecov|coveralls|install|harden|login"
+_PROSE = r"(?i)^docs?/|\.(md|rst)$|^readme"
+_CODE = r"((src|lib|tests?|spec)/)?\*\*(/\*)?(\.(py|[jt]s|go|rs|java|rb|cs))?"
 _SCRIPT_KEYS = ("script", "run", "command", "commands", "bash", "test_script")
 
 
@@ -98,7 +100,9 @@ def _events(triggers: Any) -> list[str]:
         filters = table(named[event])
         ignored = {*strings(filters.get("paths-ignore")), *strings(filters.get("branches-ignore"))}
         only_tags = "tags" in filters and filters.keys().isdisjoint(("branches", "branches-ignore"))
-        if not only_tags and ignored.isdisjoint(("**", "**/*", "src/**")):
+        watched = strings(filters.get("paths"))
+        only_prose = watched and all(re.search(_PROSE, pattern) for pattern in watched)
+        if not (only_tags or only_prose or any(re.fullmatch(_CODE, pattern) for pattern in ignored)):
             events.append(event)
     return events
 

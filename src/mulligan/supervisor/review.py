@@ -1,0 +1,124 @@
+"""Judges one change in a git repository. It runs on every commit, so it loads only what the change calls for."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.config import find_policy
+from mulligan.core.changes import Change, Tree
+from mulligan.core.errors import UsageError
+from mulligan.core.text import counted
+from mulligan.detect.engine import all_rules, inspect_change
+from mulligan.detect.grading import check_rule_ids, grade
+from mulligan.workspace.history import Comparison, compare, under
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mulligan.core.findings import Finding
+    from mulligan.core.policy import Policy
+
+_POLICY_FILES = ("mulligan.toml", "pyproject.toml")
+
+
+class Judged(NamedTuple):
+    findings: list[Finding]  # worst first, with paths from the repository's top
+    scope: str  # what was compared with what
+    notes: list[str]
+
+
+def judge(
+    folder: str, base: str | None = None, head: str | None = None, *, staged: bool = False, verify: Sequence[str] = ()
+) -> Judged:
+    """What `mulligan check` reports when it is run in `folder`."""
+    if staged and head is not None:
+        raise UsageError("--staged and --head each name what to judge; give one")
+    for option, value in (("--base", base), ("--head", head), *(("--verify", line) for line in verify)):
+        if value is not None and not value.strip():
+            raise UsageError(f"{option} is empty; give it a value or leave it out")
+    folder = os.path.realpath(folder)
+    with compare(base, head, staged=staged, folder=folder) as comparison:
+        project = _project_folder(comparison, folder)
+        change = _within(comparison.change, project)
+        policy, notes, mistake = _policy(under(comparison.trusted, project), change)
+        rules, exemptions = (policy.rules, policy.exemptions) if policy else ((), ())
+        findings = inspect_change(change)
+        if verify:
+            findings, remarks = _verified(findings, comparison, project, folder, verify, policy)
+            notes += remarks
+        findings = grade(findings, rules, exemptions)
+    if mistake and not any(finding.blocks for finding in findings):
+        raise mistake
+    if mistake:
+        notes.append(f"Also, {mistake}.")
+    if notes:
+        from mulligan.redact import redact
+
+        notes = [redact(note) for note in notes]
+    if project:
+        findings = [finding._replace(path=os.path.normpath(f"{project}/{finding.path}")) for finding in findings]
+    scope = f"{counted(len(change.paths), 'changed file')}{project and f' under {project}/'} ({comparison.summary})"
+    return Judged(findings, scope, notes)
+
+
+def _project_folder(comparison: Comparison, start: str) -> str:
+    """The nearest folder, from `start` up, whose base has a policy; else the whole repository."""
+    folder = os.path.relpath(start, comparison.root)
+    while folder not in (".", "") and _read_policy(under(comparison.trusted, folder)) is None:
+        folder = os.path.dirname(folder)
+    return "" if folder == "." else folder
+
+
+def _within(change: Change, folder: str) -> Change:
+    if not folder:
+        return change
+    paths = [path[len(folder) + 1 :] for path in change.paths if path.startswith(folder + "/")]
+    return Change(under(change.base, folder), under(change.head, folder), paths)
+
+
+def _policy(trusted: Tree, change: Change) -> tuple[Policy | None, list[str], UsageError | None]:
+    """The policy in force, notes on it, and what is wrong with the policy that this change would bring in."""
+    edited = any(name in change.paths for name in _POLICY_FILES)
+    try:
+        policy = _read_policy(trusted)
+    except UsageError as error:
+        if not edited:
+            raise UsageError(f"in the base, {error}") from None
+        _read_policy(change.head)  # the change that repairs a policy must be able to pass
+        return None, [f"The default policy was used, because in the base {error}."], None
+    try:
+        if edited and _read_policy(change.head) not in (policy, _read_policy(change.base)):
+            return policy, ["The edits to Mulligan's policy count only once they are in the base."], None
+    except UsageError as error:
+        return policy, [], error
+    return policy, [], None
+
+
+def _read_policy(tree: Tree) -> Policy | None:
+    try:
+        policy = find_policy(tree.read)
+    except OSError as error:
+        raise UsageError(f"cannot read the policy: {error.strerror}; check {' and '.join(_POLICY_FILES)}") from None
+    if policy and policy.rules:
+        check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
+    return policy
+
+
+def _verified(
+    findings: list[Finding],
+    comparison: Comparison,
+    folder: str,
+    start: str,
+    commands: Sequence[str],
+    policy: Policy | None,
+) -> tuple[list[Finding], list[str]]:
+    from pathlib import Path
+
+    from mulligan.supervisor.settle import Trial
+
+    root = Path(comparison.root, folder)
+    prefix = folder and folder + "/"
+    extras = [path.removeprefix(prefix) for path in comparison.extras() if path.startswith(prefix)]
+    trial = Trial(_within(comparison.change, folder), root, Path(start), extras, commands, policy)
+    return trial.settle(findings), trial.notes
