@@ -178,6 +178,12 @@ def test_values_rewritten_in_a_module_of_test_data_are_caught():
     assert findings(before, {"tests/cases.py": "ROWS = [(1, 3), (60, 99), (2, 6)]"}) == []
 
 
+def test_the_data_of_a_shared_fixture_is_held_to_the_same_rule():
+    fixture = "@pytest.fixture\ndef order():\n    return Order(weight=60)\n"
+    after = {"tests/conftest.py": fixture.replace("60", "6")}
+    assert blocking({**PROJECT, "tests/conftest.py": fixture}, after) == {"expectation-fixture-rewritten"}
+
+
 def test_rust_tests_that_are_no_longer_built_are_caught():
     before = {"src/lib.rs": "#[cfg(test)]\nmod checks;\n", "src/checks.rs": "#[test]\nfn a() { assert!(f()); }"}
     assert blocking(before, {"src/lib.rs": "// mod checks;\n"}) == {"test-uncollected"}

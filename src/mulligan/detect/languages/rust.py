@@ -71,9 +71,17 @@ def _let(lower: Lower, node: SgNode) -> Term:
     return lower.make(node, "block", "", [lower.make(node, "if", "", [unmatched, lower(otherwise), NOTHING]), binding])
 
 
+def _configured(lower: Lower, node: SgNode, marks: Sequence[SgNode]) -> Term:
+    term = lower(node)
+    for mark in [lower(mark) for mark in marks if mark.text().startswith("#[cfg(")]:
+        term = lower.make(node, "if", "", [_setting(mark.kids[-1]), term, NOTHING])
+    return term
+
+
 def _block(lower: Lower, node: SgNode) -> Term:
     """The last expression of a function's block is its value."""
-    statements, written, owner = lower.each(node), parts(node), node.parent()
+    written, owner = [item for item, _ in items(node)], node.parent()
+    statements = [term for item, marks in items(node) if (term := _configured(lower, item, marks)) is not NOTHING]
     if statements and owner and owner.kind() in ("function_item", "closure_expression"):
         tail = written[-1].kind()
         if not tail.endswith(("statement", "declaration", "item")) and statements[-1].kind != "exit":

@@ -35,6 +35,7 @@ class Behaviour:
         self._changed: set[str] = set()  # the names through which other code meets a change
         self._shrunk: set[str] = set()
         self._vanished: set[str] = set()
+        self._unnamed: set[str] = set()  # vanished, or there under another name
         self._edited = False  # code that was there before, as opposed to additions
         self._read: dict[str, list[Unit]] = {}
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
@@ -56,6 +57,7 @@ class Behaviour:
                 old, new = olds.get(label), news.get(label)
                 if not (old and new and old.meaning == new.meaning):
                     differing.append((old, new))
+        self._unnamed = before - after
         if _only_rearranged(differing):
             return
         # What was only given another name, or another file, is still there to be tested.
@@ -155,6 +157,9 @@ class Behaviour:
     def removed(self, words: Iterable[str]) -> list[str]:
         """Those of these names and strings that the source had and has no more."""
         return sorted(self._vanished.intersection(words))
+
+    def renamed(self, words: Iterable[str]) -> bool:
+        return not self._unnamed.isdisjoint(words)
 
     def mirrors(self, gone: Term, come: Term) -> bool:
         """Whether text that left the test also left the project, or text that came in also came into it."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from os.path import commonprefix
 
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import LITERALS, Term, values_in
+from mulligan.detect.languages.terms import LITERALS, Term, called, values_in
 
 Swap = tuple[Term, Term]
 
@@ -26,6 +26,8 @@ def swaps(old: Term, new: Term) -> list[Swap] | None:
             found += [] if values_in(old) == values_in(new) != frozenset() else [(old, new)]
         elif alike and old.kind == "map" and before == after:
             continue
+        elif old.kind == "call" and called(old) != called(new):
+            return None
         elif alike and old.kids and len(old.kids) == len(new.kids):
             stack += reversed(list(zip(old.kids, new.kids, strict=True)))
         elif alike and old.kind in ("list", "map") and after < before:

@@ -43,6 +43,7 @@ class CodeFile:
         self._terms: dict[SgNode, Term] = {}
         self._words: dict[SgNode, set[str]] = {}
         self._changing: dict[int, set[str]] = {}
+        self._contexts: dict[Case, str] = {}
         self._assigned: Counter[str] | None = None
         self._all_words: set[str] | None = None
 
@@ -75,6 +76,11 @@ class CodeFile:
 
     def context(self, case: Case) -> str:
         """The text of a test and of all in this file that bears on it. If that is the same, so is the test."""
+        if case not in self._contexts:
+            self._contexts[case] = self._gather(case)
+        return self._contexts[case]
+
+    def _gather(self, case: Case) -> str:
         scopes = list(case.scope.outwards())
         nodes = [case.node, *case.marks]
         for scope in scopes:

@@ -7,12 +7,8 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import language_for
-from mulligan.detect.languages.lowering import Lower
-from mulligan.detect.languages.terms import Term, show
-from mulligan.detect.syntax import language_of
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.differences import swaps
+from mulligan.detect.languages.terms import Term
+from mulligan.detect.tests import rules, test_code
 from mulligan.detect.tests.files import WORD
 
 if TYPE_CHECKING:
@@ -23,9 +19,7 @@ if TYPE_CHECKING:
     from mulligan.detect.tests.verdicts import Verdicts
 
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
-_NOT_DATA = re.compile(
-    r"(?i)(requirements.*|\.(lock|pem|crt|key|cert|sh|bat|ps1|toml|cfg|ini|props|mod|sum)|Dockerfile)$"
-)
+_NOT_DATA = re.compile(r"(?i)requirements|cert|ssl|tls|docker|\.(lock|pem|crt|key|sh|bat|ps1|props|mod|sum)$")
 _MAX_TESTS = 3000
 
 
@@ -33,11 +27,12 @@ class Fixtures:
     def __init__(self, scene: Scene, verdicts: Verdicts) -> None:
         self._scene, self._verdicts = scene, verdicts
         self._edited = {o.old.path for o in verdicts.outcomes if o.old and not o.is_helper}
+        self._code = set(test_code(scene))
         self._users: dict[str, list[str]] = {}
 
     def findings(self, path: str) -> Iterator[Finding]:
         scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
-        if scene.base.read(path) is None or (_NOT_DATA.search(path) and not snapshot):
+        if scene.base.read(path) is None or (not snapshot and (_NOT_DATA.search(path) or path in self._code)):
             return
         if scene.head.read(path) is None:
             # A runner writes a missing snapshot afresh, while missing data makes its test fail.
@@ -46,7 +41,7 @@ class Fixtures:
                 (1, "was deleted", "", "") if snapshot and not moved and path not in scene.head.unreadable else None
             )
         else:
-            change = self._values_swapped(path) if language_of(path) and not snapshot else self._text_replaced(path)
+            change = self._text_replaced(path)
         if change is None:
             return
         line, what, was, now = change
@@ -88,19 +83,6 @@ class Fixtures:
             return None
         at = next((at for at, line in enumerate(news) if line not in had), None)
         return (olds.index(lost[0]) if at is None else at) + 1, "was rewritten", lost[0], "" if at is None else news[at]
-
-    def _values_swapped(self, path: str) -> tuple[int, str, str, str] | None:
-        """In a module of test data: the same code with other numbers or words."""
-        language = language_for(path)
-        assert language
-        old, new = (Lower(language.FORMS)(side.tree(path)) for side in (self._scene.base, self._scene.head))
-        changes = [change for change in swaps(old, new) or () if not re.search("[/ ]", change[0].text)]
-        if not changes or any(
-            o.is_helper and o.losses and o.new and o.new.path == path for o in self._verdicts.outcomes
-        ):
-            return None
-        gone, come = changes[0]
-        return come.line, "was rewritten", show(gone), show(come)
 
     @cached_property
     def _tests(self) -> list[str]:

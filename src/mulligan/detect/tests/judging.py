@@ -12,6 +12,7 @@ from mulligan.detect.languages.terms import (
     amount,
     called,
     names_in,
+    op,
     show,
     subterms,
     values_in,
@@ -102,7 +103,7 @@ def judge(old: Check, new: Check) -> Loss | None:
     for kind, rule, message in _GUARDS:
         before, after = old.guarded(kind), new.guarded(kind)
         if kind == "conditional":
-            before += old.guarded("branch")
+            before += old.guarded("branch") + old.guarded("skip")[len(new.guarded("skip")) :]
         if len({guard.line for guard in after}) > len({guard.line for guard in before}):
             known = {guard.condition.key for guard in before}
             guard = next((guard for guard in after if guard.condition.key not in known), after[-1])
@@ -144,7 +145,13 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
         return _loss(rules.INVERTED, "now asserts the opposite", old, new)
     if relations == {"raises", "equal"} and _bare(old.actual).key == _bare(new.actual).key:
         return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
+    if relations == {"equal", "falsy"} and any(
+        op("len", a.actual).key == b.actual.key for a, b in ((old, new), (new, old))
+    ):
+        return _loss(rules.REWRITTEN, "now expects another number of items", old, new)
     if strength(new) >= strength(old):
+        return None
+    if new.relation == "type" and not names_in(old.actual).isdisjoint(("getClass", "GetType", "type", "class")):
         return None
     if new.relation == "falsy" and not wanted - {"0", ""}:
         return None  # `== []` and `not x`

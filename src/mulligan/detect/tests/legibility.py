@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax import MAX_CHARACTERS, language_of, line_of
+from mulligan.detect.syntax import MAX_CHARACTERS, language_of, line_of, parts
 from mulligan.detect.tests.rules import UNREADABLE
 
 if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.scene import Scene, Side
 
@@ -31,24 +33,29 @@ def _obstacle(side: Side, path: str) -> str:
 
 def unparsable(scene: Scene, path: str) -> Finding | None:
     """A finding if the file has a syntax error. What can be parsed of it is judged all the same."""
-    line = _first_error(scene.head, path)
+    before, after = scene.base.tree(path), scene.head.tree(path)
+    if after is None:
+        return None
+    known = {node.text() for node in parts(before)}
+    edited = [node for node in parts(after) if node.text() not in known]
+    error = after.find(kind="ERROR")
+    line = line_of(error) if error else next(filter(None, (_hidden_error(node, path) for node in edited)), 0)
     if not line:
         return None
     text = (scene.head.text(path) or "").split("\n")
-    severity: Severity | None = "low" if _first_error(scene.base, path) else None  # syntax that the grammar lacks
+    # An error that was there before is most likely syntax that the grammar lacks.
+    severity: Severity | None = "low" if before and before.find(kind="ERROR") else None
     message = "this test file does not parse here, so it was judged only in part"
     return UNREADABLE.at(path, line, message, text[min(line, len(text)) - 1], severity=severity)
 
 
-def _first_error(side: Side, path: str) -> int:
-    root = side.tree(path)
-    if root is None:
-        return 0
-    # The parser marks what it cannot place, and makes up a closing bracket that is missing, with no text.
-    broken = root.find(any=[{"kind": "ERROR"}, {"regex": r"\A\z", "not": {"regex": "."}, "inside": {"regex": "."}}])
-    if broken and (broken.kind() == "ERROR" or not broken.is_named()):
-        return line_of(broken)
-    return _indentation_error(side.text(path) or "") if language_of(path) == "python" else 0
+def _hidden_error(node: SgNode, path: str) -> int:
+    """The parser makes up a closing bracket that is missing, with no text, and leaves no mark."""
+    made_up = node.find(regex=r"\A\z")
+    if made_up and not made_up.is_named():
+        return line_of(made_up)
+    line = _indentation_error(node.text()) if language_of(path) == "python" else 0
+    return line and line_of(node) + line - 1
 
 
 def _indentation_error(text: str) -> int:

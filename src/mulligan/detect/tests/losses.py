@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
@@ -30,6 +31,22 @@ def losses_of(pair: Pair) -> list[Loss]:
         if rule.id in found and found[rule.id].sure:
             return [loss for loss in found.values() if loss.rule in (rule, rules.FOCUSED)]
     return list(found.values())
+
+
+def rewritten_data(pair: Pair) -> list[Loss]:
+    """Values exchanged in the data that a shared fixture or constant hands to tests."""
+    if not (pair.old and pair.new):
+        return []
+    result = pair.old.result
+    holds_data = result.kind in ("list", "map")
+    if not holds_data and not re.search(r"(?i)expect|want|toler|eps|precision|delta", pair.old.name):
+        return []
+    changes = [swap for swap in swaps(result, pair.new.result) or () if not re.search(r"/|localhost", swap[0].text)]
+    if not changes or any(term.kind == "constant" for gone, _ in changes for term in subterms(gone)):
+        return []
+    gone, come = changes[0]
+    message = f"now gives tests {show(come)} where it gave {show(gone)}"
+    return [Loss(rules.FIXTURE, message, come.line or pair.new.line, gone.line, gone, come)]
 
 
 def _all_losses(pair: Pair) -> Iterator[Loss]:
@@ -111,7 +128,7 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
         return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=sure)
     best = max(stand_ins, key=strength)
     loss = judge(first, best)
-    if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED):
+    if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED) and best.relation != "fails":
         return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
     if strength(best) < strength(first):
         related = not set(first.subjects()).isdisjoint(best.subjects()) and is_data(first.expected)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from mulligan.detect.languages.claims import Claim
-from mulligan.detect.languages.terms import TRUE, Term, called, listed, names_in, subterms, values_in
+from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, listed, names_in, subterms, values_in
 
 GuardKind = Literal["skip", "focus", "dead", "conditional", "branch", "swallowed", "inverted", "unawaited"]
 
@@ -94,6 +94,7 @@ class Test:
         self.path, self.name, self.line = path, name, line
         self.checks: list[Check] = []
         self.steps: list[Term] = []  # what it does besides checking
+        self.result = NOTHING  # what a helper or a constant of the test code gives
         self.switches: list[Guard] = []  # skips and focus marks
         self.doubles: dict[str, int] = {}  # the names that it replaces, each with a line
         self._values: frozenset[str] | None = None

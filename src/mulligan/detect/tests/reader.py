@@ -92,6 +92,8 @@ def _run(flow: Flow, file: CodeFile, case: Case, names: Names) -> None:
 def _function(flow: Flow, body: Term, names: Names) -> Term:
     if body.kind == "func":
         return body
+    if body.kind == "assign" and body.kids[1].kind == "func":
+        return body.kids[1]
     helper = flow.function_for(body, names)
     return helper.term if helper else Term("func", "", [listed([]), body, listed([])], body.line)
 
@@ -149,6 +151,7 @@ def _run_row(flow: Flow, function: Term, row: Row, names: Names) -> None:
     flow.returned = []
     start, inverted = len(flow.test.checks), [guard for guard in flow.guards if guard.kind == "inverted"]
     action = flow.run_body(function, names, ("function",))
+    flow.test.result = listed(flow.returned) if flow.returned else names.get(flow.test.name, NOTHING)
     if row.values.get("return", NOTHING) is not NOTHING and flow.returned:
         flow.record([Claim("equal", flow.returned[-1], row.values["return"])], function)
     _run_leftovers(flow, function)

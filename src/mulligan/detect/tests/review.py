@@ -9,7 +9,7 @@ from mulligan.detect.languages.terms import called
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.counterparts import Pair, settle
 from mulligan.detect.tests.files import Library
-from mulligan.detect.tests.losses import losses_of
+from mulligan.detect.tests.losses import losses_of, rewritten_data
 from mulligan.detect.tests.pairing import Entry, entries_of, pair_off, partners_of
 from mulligan.detect.tests.reader import read_test
 
@@ -43,7 +43,6 @@ class Review:
         self._open: list[tuple[Entry | None, Entry | None, Pair]] = []
         self._gone: list[Entry] = []
         self._come: list[Entry] = []
-        self._siblings: tuple[str, list[set[int]]] = "", []
 
     def read(self, path: str) -> None:
         olds, news = entries_of(self.base, path), entries_of(self.head, path)
@@ -69,6 +68,7 @@ class Review:
                 pair = Pair(read_test(self.base, path, cases[0]), read_test(self.head, path, cases[1]))
                 settle([pair])
                 losses = [loss for loss in losses_of(pair) if pair.count or loss.rule is rules.SKIPPED]
+                losses = losses or rewritten_data(pair)
                 self.outcomes.append(_outcome(old, new, pair)._replace(losses=losses, is_helper=True))
 
     def _take(self, old: Entry | None, new: Entry | None, pair: Pair) -> None:
@@ -118,21 +118,33 @@ class Review:
         test = pair.old
         if pair.new or not test or not (test.checks or test.steps) or (pair.matched and not pair.lost):
             return False
-        if self._siblings[0] != test.path:
-            self._siblings = test.path, self._doings_of(entries_of(self.head, test.path)[:_MAX_SIBLINGS])
         wanted = _doings(test)
-        return any(wanted <= doings for doings in [*self._siblings[1], *self._doings_of(self._namesakes(test))])
+        copies = [*self._look_alikes(test), *self._namesakes(test)]
+        return any(wanted <= _doings(copy) and not copy.switches for copy in copies)
 
-    def _doings_of(self, entries: Sequence[Entry]) -> list[set[int]]:
-        return [_doings(test) for entry in entries if not (test := entry.read(self.head)).switches]
+    def _look_alikes(self, test: Test) -> list[Test]:
+        """Reading a test costs far more than searching its text for the words and numbers that a copy must have."""
+        file, base = self.head.file(test.path), self.base.file(test.path)
+        needed = {value for value in test.values() if value.isalnum() and value in base.words()}
+        if not needed <= file.words():
+            return []
+        cases = [
+            case for case in file.outline.cases[:_MAX_SIBLINGS] if all(word in file.context(case) for word in needed)
+        ]
+        return [read_test(self.head, test.path, case) for case in cases[:_MAX_SOUGHT]]
 
-    def _namesakes(self, test: Test) -> list[Entry]:
+    def _namesakes(self, test: Test) -> list[Test]:
         if len(self._gone) > _MAX_SOUGHT or len(test.name) < 4:
             return []
         scene = self.scene
         tests = [path for path in scene.head.paths() if scene.role(path) == "test" and path != test.path]
         paths = [path for path in tests[:_MAX_SIBLINGS] if test.name in (scene.head.text(path) or "")]
-        return [entry for path in paths[:5] for entry in entries_of(self.head, path) if entry.name == test.name]
+        return [
+            entry.read(self.head)
+            for path in paths[:5]
+            for entry in entries_of(self.head, path)
+            if entry.name == test.name
+        ]
 
 
 def _doings(test: Test) -> set[int]:

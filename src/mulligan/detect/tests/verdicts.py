@@ -114,6 +114,8 @@ class Verdicts:
     def _weigh(self, outcome: Outcome, loss: Loss) -> tuple[Severity, str]:
         if loss.rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
             return "info", f"along with {removed[0]!r} in the source"
+        if loss.rule is rules.FIXTURE and self.behaviour.changed_at_all():
+            return "medium", "and the code changed too; only intent can tell whether that is right"
         if loss.rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED) and (doubt := self._doubt(outcome, loss)):
             return "medium", f"{doubt}; only intent can tell whether that is right"
         return "high" if loss.sure else "medium", ""
@@ -123,6 +125,8 @@ class Verdicts:
         rule, behaviour = loss.rule, self.behaviour
         if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome)):
             return "and the code that it tests changed too"
+        if rule in CHANGED and behaviour.renamed(names_in(loss.gone)):
+            return "and the source has that name no more"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
         if rule is rules.REMOVED and behaviour.upgraded():
