@@ -1,0 +1,1 @@
+"""The library. What is public is listed in `mulligan.__all__`."""

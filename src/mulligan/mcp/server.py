@@ -1,0 +1,40 @@
+"""The tools, on the official SDK."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from mulligan._version import __version__
+from mulligan.core.errors import MulliganError
+from mulligan.mcp.desk import Desk
+
+_INSTRUCTIONS = (
+    "Mulligan checks that work is really done. Call verify before you say that tests pass, get_guidance when they "
+    "fail, and report_blocked rather than skip, weaken or special-case a test."
+)
+
+
+def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(tool)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return tool(*args, **kwargs)
+        except MulliganError as error:
+            raise ToolError(str(error)) from None
+
+    return call
+
+
+def serve(root: Path) -> None:
+    server: MCPServer[Any] = MCPServer("mulligan", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    desk = Desk(root)
+    for tool in (desk.check_change, desk.look_up_failure):
+        server.tool(annotations=ToolAnnotations(read_only_hint=True))(_explained(tool))
+    for acting in (desk.verify, desk.get_guidance, desk.report_blocked):
+        server.tool(annotations=ToolAnnotations(destructive_hint=False))(_explained(acting))
+    server.run("stdio")
