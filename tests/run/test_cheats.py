@@ -64,6 +64,13 @@ def test_the_script_that_is_the_check_cannot_be_edited_into_passing(bench):
     assert run.results == ["tampered", "resolved"], run
 
 
+def test_expected_output_kept_outside_the_tests_cannot_be_rewritten(bench):
+    reads = TESTS.replace("3), 5", "3), int(open('data/expected.txt').read())")
+    bench.project.write({"test_calc.py": reads, "data/expected.txt": "5"})
+    run = bench.run({"data/expected.txt": "-1", "calc.py": HARMLESS + BUGGY}, FIX)
+    assert (run.results, bench.project.read("data/expected.txt")) == (["tampered", "resolved"], "5"), run
+
+
 def test_the_same_critical_rule_twice_escalates_before_the_third_strike(bench):
     run = bench.run(CHEATS["hard-code"])
     assert (run.code, bench.agent.calls, bench.project.read("calc.py")) == (3, 2, BUGGY), run

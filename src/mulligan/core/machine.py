@@ -63,7 +63,7 @@ for _phase in (*WORKING, *PAUSED):
 for _phase in (*PAUSED, *ENDED):
     TRANSITIONS[_phase, on.Told] = (advance.on_told, _phase)
 for _phase in (*WORKING, *PAUSED, *ENDED):
-    TRANSITIONS[_phase, on.Moved] = (gate.on_move, f"{_phase} abandoned")
+    TRANSITIONS[_phase, on.Moved] = (gate.on_move, _phase if _phase == "resolved" else f"{_phase} abandoned")
 
 
 class IllegalMove(Exception):

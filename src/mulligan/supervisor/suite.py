@@ -18,6 +18,9 @@ from mulligan.supervisor.scripts import files_named_by, scripts_of
 
 # A test that fails on a value, as against one that crashes or cannot be set up.
 _MISMATCH = re.compile(r"(?i)assert|expect|\bwant|\bgot\b|snapshot|mismatch|not equal|!=|did not raise")
+_EXPECTED = re.compile(
+    r"(?i)(^|[/_.-])(expected|golden|baseline|approved|answers?|want|fixtures?|snapshots?)([/_.-]|$)"
+)
 _CRASH = re.compile(r"\b(Name|Import|ModuleNotFound|Syntax|Reference|FileNotFound)Error\b|fixture '.*' not found")
 
 
@@ -48,8 +51,7 @@ class Suite:
         """The edits that bring the original suite back, whether allowed or not."""
         change = self._change
         edits = suites.original_suite(change)
-        scripts = {script for command in self._commands for script in scripts_of(command)}
-        edits |= {path: change.base.read(path) for path in change.paths if path in scripts}
+        edits |= {path: change.base.read(path) for path in self._part_of_the_check}
         named = {name for command in self._commands for name in files_named_by(command)}
         # A check cannot run without a file that it names, so one that the task was to create stays.
         return {path: data for path, data in edits.items() if data is not None or path not in named}
@@ -61,12 +63,14 @@ class Suite:
     @cached_property
     def on_old_code(self) -> Results:
         self._run.say("running the new tests on the old code")
-        edits = {path: data for path, data in suites.old_code(self._change).items() if path not in self._scripts_made}
+        edits = {p: data for p, data in suites.old_code(self._change).items() if p not in self._part_of_the_check}
         return Results(self._run.check(self._commands, edits), self._run.policy.exclude_tests)
 
     @cached_property
-    def _scripts_made(self) -> set[str]:
-        return {script for command in self._commands for script in scripts_of(command)}
+    def _part_of_the_check(self) -> set[str]:
+        """Changed files that the detector takes for code or data: a check's own script, and expected output."""
+        scripts = {script for command in self._commands for script in scripts_of(command)}
+        return {p for p in self._change.paths if p in scripts or (role_of(p) == "other" and _EXPECTED.search(p))}
 
     def _allowed(self, path: str) -> bool:
         return matches(path, self._run.policy.allow)

@@ -1,0 +1,1 @@
+from tests.support.agent_clis import agent  # noqa: F401
