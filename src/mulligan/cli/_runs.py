@@ -5,91 +5,164 @@ import os
 import select
 import signal
 import sys
+import termios
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from mulligan.core.errors import EnvironmentBlocked, MechanismFailed
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError
 from mulligan.core.events import Event
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.core.text import one_line
 from mulligan.loop import control
 from mulligan.loop.start import Watcher, by_hand, home
-from mulligan.redact import redact
 from mulligan.report import handoff
 from mulligan.report.result import as_json
+from mulligan.report.safe import safe
+
+if TYPE_CHECKING:
+    from mulligan.cli._live import LiveView
 
 
 class Terminal(Watcher):
-    """Progress goes to standard error, a line at a time."""
+    """Progress goes to standard error, a line at a time, above the live view if there is one."""
 
     run = ""
 
+    def __init__(self, *, live: bool = False) -> None:
+        self._view: LiveView | None = None
+        if live and _in_front(sys.stderr) and os.environ.get("TERM", "dumb") != "dumb":
+            from mulligan.cli import _live
+
+            self._view = _live.LiveView()
+
     def say(self, line: str) -> None:
+        line = one_line(safe(line), 1000)
         try:
-            click.echo(f"mulligan: {one_line(line, 1000)}", err=True)
-        except OSError:  # the terminal has gone away, which must not end a run
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+            if self._view:
+                self._view.say(line)
+            else:
+                click.echo(f"mulligan: {line}", err=True)
+        except OSError:
+            self._hang_up()
 
     def observe(self, state: State, event: Event) -> None:
         self.run = state.id
         super().observe(state, event)
+        try:
+            if self._view:
+                self._view.show(state)
+        except OSError:
+            self._hang_up()
+
+    def rest(self) -> None:
+        """Take the live view away, so that something else can be printed."""
+        if self._view:
+            self._view.close()
+
+    def _hang_up(self) -> None:
+        """The terminal has gone away, which must not end a run."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+        self.rest()
+        self._view = None
 
 
-def show(state: State, *, json_output: bool, full: bool = False) -> None:
+def show(state: State, *, json_output: bool, full: bool = False, kept: bool = True) -> None:
     if json_output:
         click.echo(json.dumps(as_json(state, home()), indent=2))
     if not json_output or state.status == "halted":
-        click.echo(handoff.text(state, home(), by_hand(state), full=full), err=json_output)
+        click.echo(handoff.text(state, home(), by_hand(state), full=full, kept=kept), err=json_output)
 
 
-def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bool = True) -> int:
-    """Run until it rests, print the result, and give the exit code."""
-    terminal = Terminal()
+def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bool = True, kept: bool = True) -> int:
+    """Run until it rests, print the result, and give the exit code. A run that is not `kept` is offered no commands."""
+    terminal = Terminal(live=True)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
         state = work(terminal)
-        show(state, json_output=json_output)
+        if json_output:
+            _ignore_signals()
+        terminal.rest()
+        show(state, json_output=json_output, kept=kept)
         while ask and not json_output and (answered := _ask(state, terminal)):
             state = answered
+            terminal.rest()
             show(state, json_output=False)
     except KeyboardInterrupt:
-        terminal.say(f"interrupted; nothing is lost. To carry on: mulligan resume {terminal.run}".strip())
-        return 130
-    except (MechanismFailed, EnvironmentBlocked) as error:
+        _ignore_signals()
+        terminal.rest()
+        reason = f"interrupted; nothing is lost. To carry on: mulligan resume {terminal.run}".strip()
+        terminal.say(reason)
         if json_output:
-            status = "halted" if isinstance(error, MechanismFailed) else "blocked"
-            result = {"id": terminal.run, "status": status, "reason": redact(str(error)), "attempts": []}
-            click.echo(json.dumps({"format_version": FORMAT_VERSION, **result}, indent=2))
+            _show_cut_short(terminal.run, "interrupted", reason)
+        return 130
+    except Exception as error:
+        refused = isinstance(error, MulliganError) and not isinstance(error, MechanismFailed | EnvironmentBlocked)
+        if json_output and not refused:
+            _ignore_signals()
+            status = "blocked" if isinstance(error, EnvironmentBlocked) else "halted"
+            _show_cut_short(terminal.run, status, str(error) if isinstance(error, MulliganError) else repr(error))
         raise
+    finally:
+        terminal.rest()
     return state.exit_code
+
+
+def _ignore_signals() -> None:
+    """So that the one JSON document is printed whole, and once."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _show_cut_short(run: str, status: str, reason: str) -> None:
+    result = {"format_version": FORMAT_VERSION, "id": run, "status": status, "reason": safe(reason), "attempts": []}
+    click.echo(json.dumps(result, indent=2))
+
+
+def _in_front(stream: TextIO | None) -> bool:
+    """Whether this is a terminal to use. A job in the background would be suspended, or in the way."""
+    if not (stream and stream.isatty()):
+        return False
+    try:
+        return os.tcgetpgrp(stream.fileno()) == os.getpgrp()
+    except OSError:  # not the controlling terminal, so there is no job control
+        return True
 
 
 def _ask(state: State, terminal: Terminal) -> State | None:
     """On a terminal, take the decision in place. The run is saved, so it is safe to walk away."""
-    if not (state.gate and state.deadline and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (state.gate and state.deadline and _in_front(sys.stdin) and _in_front(sys.stderr)):
         return None
-    if os.tcgetpgrp(sys.stdin.fileno()) != os.getpgrp():  # a job in the background would be suspended
-        return None
-    approvable = state.gate.question in ("approval", "sign-off", "senior")
-    choices = f"{'[a]pprove' if approvable else '[c]ontinue'}, [g]uidance, [r]eject, or Enter to decide later"
-    answer = _read(f"\n{choices}: ", state.deadline).lower()[:1]
-    if answer == "r":
-        return control.decide(state.id, "reject", terminal)
-    if answer == "a" and approvable:
-        control.decide(state.id, "approve", terminal)
-    elif answer == "g":
-        return control.resume(state.id, terminal, guidance=_read("Guidance for the agent: ", state.deadline))
-    elif answer != "c":
-        return None
-    return control.resume(state.id, terminal)
+    onward = "approve" if state.gate.question in ("approval", "sign-off", "senior") else "continue"
+    choices = (onward, "guidance", "reject")
+    prompt = f"\n{', '.join(f'[{word[0]}]{word[1:]}' for word in choices)}, or Enter to decide later: "
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed while the agent worked are no answer
+    while typed := _read(prompt, state.deadline).lower():
+        # The whole word must fit, or "retry" would reject.
+        choice = next((word for word in choices if typed in (word, word[0])), "")
+        if choice == "reject":
+            return control.decide(state.id, "reject", terminal)
+        if choice == "approve":
+            control.decide(state.id, "approve", terminal)
+        if choice == onward:
+            return control.resume(state.id, terminal)
+        if choice == "guidance" and (guidance := _read("Guidance for the agent: ", state.deadline)):
+            return control.resume(state.id, terminal, guidance=guidance)
+    return None
 
 
 def _read(prompt: str, deadline: float) -> str:
     click.echo(prompt, nl=False, err=True)
-    ready = select.select([sys.stdin], [], [], max(deadline - time.time(), 0))[0]
-    return sys.stdin.readline().strip() if ready else ""
+    line = b""
+    try:
+        if select.select([sys.stdin], [], [], max(deadline - time.time(), 0))[0]:
+            line = os.read(sys.stdin.fileno(), 1 << 16)  # a terminal gives one line at a time
+    finally:
+        if not line.endswith(b"\n"):
+            click.echo(err=True)
+    return line.decode(errors="replace").strip()

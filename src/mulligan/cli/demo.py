@@ -29,6 +29,6 @@ def command(keep: Path | None) -> int:
             raise UsageError(f"cannot create {root}: {error.strerror}; name a new folder in one that exists") from None
         click.echo("The agent in this demo is a script, not a model. Everything else is the real `mulligan run`.\n")
         spec = specify(request, root, Policy(memory=Memory(enabled=False)))
-        code = see_through(lambda terminal: supervise(spec, terminal), json_output=False, ask=False)
+        code = see_through(lambda terminal: supervise(spec, terminal), json_output=False, ask=False, kept=bool(keep))
     click.echo('\nOn your own project: mulligan run "fix the failing tests" --agent claude')
     return code

@@ -28,8 +28,9 @@ def command(everywhere: bool, limit: int, json_output: bool) -> None:
     if not runs:
         click.echo("No runs yet." if everywhere else "No runs in this folder; --all shows those of every workspace.")
         return
-    click.echo(f"{'ID':10}{'STATUS':13}{'ATTEMPTS':10}{'STARTED':18}TASK")
+    width = max(len(run.id) for run in runs) + 2
+    click.echo(f"{'ID':{width}}{'STATUS':13}{'ATTEMPTS':10}{'STARTED':18}TASK")
     for run in runs:
         started = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started))
         where = f"  ({one_line(run.workspace)})" if everywhere else ""
-        click.echo(f"{run.id:9} {run.status:13}{run.attempts:<10}{started:18}{one_line(run.task, 60)}{where}")
+        click.echo(f"{run.id:{width}}{run.status:13}{run.attempts:<10}{started:18}{one_line(run.task, 60)}{where}")

@@ -12,5 +12,8 @@ def command(run_id: str | None, json_output: bool) -> None:
     """Show a run: its outcome, its attempts and what you can do next."""
     from mulligan.cli._runs import show
     from mulligan.loop.control import find
+    from mulligan.loop.record import learn_secrets
 
-    show(find(run_id), json_output=json_output, full=True)
+    state = find(run_id)
+    learn_secrets(state)
+    show(state, json_output=json_output, full=True)

@@ -2,10 +2,12 @@
 
 import contextlib
 import time
+from collections import Counter
 from pathlib import Path
 
 from mulligan.config import state_home
 from mulligan.core.errors import MulliganError
+from mulligan.journal import stats
 from mulligan.journal.runs import Journal, Summary
 from mulligan.workspace.workspace import Workspace
 
@@ -16,9 +18,25 @@ def listing(folder: str | None, limit: int) -> list[Summary]:
     if not (home / "journal.db").exists():
         return []
     with Journal(home) as journal:
-        places = [None] if folder is None else [folder, *map(str, Path(folder).parents)]
+        places = [None] if folder is None else _upwards(folder)
         runs = next(filter(None, (journal.summaries(place, limit=limit) for place in places)), [])
     return [run._replace(status=_status(run, home)) for run in runs]
+
+
+def counters(folder: str | None) -> tuple[dict[stats.Group, Counter[str]], str | None]:
+    """The counters of the nearest folder that has any, and that folder; failing that, those of every folder."""
+    home = Path(state_home())
+    if not (home / "journal.db").exists():
+        return {}, None
+    with Journal(home) as journal, journal.reading() as db:
+        for place in _upwards(folder) if folder else []:
+            if found := stats.read(db, place):
+                return found, place
+        return stats.read(db), None
+
+
+def _upwards(folder: str) -> list[str]:
+    return [folder, *map(str, Path(folder).parents)]
 
 
 def _status(run: Summary, home: Path) -> str:

@@ -2,11 +2,40 @@
 
 from collections.abc import Iterator
 
-from mulligan.core import effects, events
+from mulligan.core import effects, events, machine
 from mulligan.core.events import Event
-from mulligan.core.state import State
-from mulligan.core.text import counted
+from mulligan.core.state import STRIKES, State
+from mulligan.core.text import counted, one_line
 from mulligan.report import words
+
+_DOING = {
+    "baseline": "running the baseline",
+    "attempt": "the agent is working",
+    "wait": "waiting for the provider",
+    "verify": "verifying",
+    "rollback": "rolling back",
+    "consult": "asking for advice",
+    "amend": "amending the plan",
+    "alert": "telling the channels",
+}
+
+
+def doing(state: State) -> str:
+    phase = machine.phase_of(state)
+    return _DOING.get(phase, phase) + (f" ({one_line(state.task.name, 40)})" if state.spec.plan else "")
+
+
+def figures(state: State, since: float) -> str:
+    """Where the run stands, `since` seconds after its last step."""
+    cap = "" if state.max_cost is None else f" of {words.dollars(state.max_cost)}"
+    parts = [
+        f"stage {state.stage + 1}/{len(state.spec.stages)}" if state.spec.plan else "",
+        f"attempt {len(state.attempts)}/{state.max_attempts}" if state.attempts else "",
+        f"strikes {state.strikes}/{STRIKES}" if state.strikes else "",
+        words.duration(state.seconds + since),
+        "" if state.cost is None else words.dollars(state.cost) + cap,
+    ]
+    return " | ".join(filter(None, parts))
 
 
 def lines(state: State, event: Event) -> Iterator[str]:
@@ -49,6 +78,7 @@ def _verdict(state: State, event: events.Verified) -> Iterator[str]:
     attempt = state.judged[-1] if state.judged else None
     if attempt is None or attempt.verdict is not verdict:
         return
-    yield f"attempt {attempt.number}: {words.result_of(attempt)}"
+    cost = "" if attempt.cost is None else f" ({words.dollars(attempt.cost)})"
+    yield f"attempt {attempt.number}: {words.result_of(attempt)}{cost}"
     if attempt.diagnosis:
         yield f"DIAGNOSE: {words.assessment_of(state)}"

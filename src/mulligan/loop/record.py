@@ -11,6 +11,7 @@ from mulligan.loop.start import by_hand, home
 from mulligan.redact import protect_dotenv
 from mulligan.report.diffs import Diff, read_patch
 from mulligan.report.files import patch_file, prompt_key
+from mulligan.report.leaks import recall_leaks
 from mulligan.report.record import Record
 from mulligan.report.safe import safe
 from mulligan.supervisor.secrets import protect_local_secrets
@@ -35,6 +36,8 @@ def learn_secrets(state: State, workspace: Workspace | None = None) -> None:
     """A `.env` that an attempt wrote may have been rolled back since, so the snapshots are read too."""
     with suppress(OSError):
         protect_local_secrets(Path(state.spec.workspace), state.spec.policy)
+    for attempt in state.attempts:
+        recall_leaks(patch_file(home(), state.id, attempt.number))
     for snapshot in {state.origin, *(attempt.saved for attempt in state.attempts)} - {""}:
         with suppress(MulliganError):
             for text in workspace.dotenv_files(snapshot).values() if workspace else ():

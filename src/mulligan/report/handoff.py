@@ -118,8 +118,8 @@ def spent(state: State) -> str:
     return f"{counted(len(shown_attempts(state)), 'attempt')}, {words.duration(state.seconds)}{cost}"
 
 
-def text(state: State, home: Path, by_hand: str = "", *, full: bool = False) -> str:
-    """The hand-off for a terminal. A resolved run gets a few lines unless `full`."""
+def text(state: State, home: Path, by_hand: str = "", *, full: bool = False, kept: bool = True) -> str:
+    """The hand-off for a terminal. A resolved run gets a few lines unless `full`; one not `kept` gets no commands."""
     lines = [headline(state)]
     if asked := decision(state):
         lines.append(f"Decision needed: {asked}.")
@@ -138,8 +138,9 @@ def text(state: State, home: Path, by_hand: str = "", *, full: bool = False) -> 
     lines += _block("Notes", notes(state))
     lines += ["", f"{spent(state)}."]
     lines += _block("Recommendation", [recommendation(state)])
-    width = max((len(option.what) for option in options(state)), default=0)
-    lines += _block("Options", [f"{option.what:{width}}  {option.command}" for option in options(state)])
+    choices = options(state) if kept else []
+    width = max((len(option.what) for option in choices), default=0)
+    lines += _block("Options", [f"{option.what:{width}}  {option.command}" for option in choices])
     return safe("\n".join(lines))
 
 

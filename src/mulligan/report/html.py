@@ -46,6 +46,9 @@ def as_html(record: Record) -> str:
         record=record,
         state=state,
         title=_title(state),
+        lede=_sentence(state.reason.removeprefix("a change needs approval: ")),
+        evidence=[line for line in handoff.evidence(state) if line not in state.reason],
+        stages=list(_stages(state)),
         task=clip(safe(state.spec.task), 20_000),
         figures=_figures(state),
         timeline=sorted(_moments(record), key=lambda moment: moment.at),
@@ -79,16 +82,24 @@ def _figures(state: State) -> dict[str, str]:
     standing = _standing(state)
     models = dict.fromkeys(past.report.model for past in attempts if past.report and past.report.model)
     figures = {
-        "Stage": f"{state.stage + 1} of {len(state.spec.stages)}" if state.spec.plan else "",
         "Checks at the start": words.checks_of(state.first) if state.first and not state.spec.plan else "",
         "Checks now": words.checks_of(standing) if standing and attempts else "",
         "Attempts": str(len(attempts)),
         "Time": words.duration(state.seconds),
         "Cost": "" if state.cost is None else words.dollars(state.cost),
-        "Agent": one_line(safe(state.spec.agent.name), 40),
         "Model": words.some(models, 2),
     }
     return {label: value for label, value in figures.items() if value}
+
+
+def _stages(state: State) -> Iterator[tuple[str, str, str]]:
+    """A plan's stages: each one's name, how far it got, and in what tone to say so."""
+    finished = state.status == "resolved" or bool(state.gate and state.gate.question == "sign-off")
+    for number, stage in enumerate(state.spec.stages if state.spec.plan else ()):
+        if finished or number < state.stage:
+            yield stage.name, "verified", "good"
+        else:
+            yield (stage.name, state.status, state.status) if number == state.stage else (stage.name, "to do", "plain")
 
 
 def _standing(state: State) -> Verdict | None:
@@ -112,7 +123,7 @@ def _moments(record: Record) -> Iterator[Moment]:
             yield Moment(event.at, "running", title, detail)
         match asked:
             case [effects.Finish(status=status, reason=reason)]:
-                yield Moment(event.at, status, status.capitalize(), reason)
+                yield Moment(event.at, status, status.capitalize(), "" if reason == state.reason else reason)
     for attempt in handoff.shown_attempts(state):
         yield Moment(attempt.started, attempt.result, attempt=attempt)
 
@@ -122,5 +133,4 @@ def _baseline(state: State, event: events.BaselineTaken) -> Moment:
     following = next((attempt for attempt in state.attempts if attempt.started >= event.at), None)
     stage = following.stage if following else state.stage
     title = f"Stage {stage + 1}: {state.spec.stages[stage].name}" if state.spec.plan else "Baseline"
-    failure = f". {words.symptom_of(verdict)}" if verdict.failures else ""
-    return Moment(event.at, "plain", title, words.checks_of(verdict) + failure)
+    return Moment(event.at, "plain", title, f"{'at its start, ' if state.spec.plan else ''}{words.checks_of(verdict)}")

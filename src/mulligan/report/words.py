@@ -20,6 +20,9 @@ _HYPOTHESES = {
     "conservative-choice": "the task is open to readings, and the safest one satisfies it",
     "log-feedback": "the failure is real, and can be fixed once the shortcut is ruled out",
     "reinforce-prompt": "the task and its limits were lost sight of",
+    "ask-for-guidance": "a person has supplied what was missing",
+    "request-clarification": "a person has settled what is wanted",
+    "require-approval": "a person has said what may change",
 }
 _OUTCOMES = {
     "open": "not judged",
