@@ -140,9 +140,11 @@ class Scales:
         """Terms, statuses or consecutive numbers mapped one by one, as the domain may well demand."""
         pins = [pin for fit in fits for pin in fit.case.pins]
         subjects = " ".join(pin.subject.text for pin in pins if pin.subject is not None)
-        if all(isinstance(pin.value, str) and particularity(pin.value) <= 1 for pin in pins):
+        if all(isinstance(pin.value, str) and particularity(pin.value) < 2 for pin in pins):
+            if re.search(_CATEGORY, subjects) and (len(fits) == 1 or all(fit.case.table for fit in fits)):
+                return True
             if len(fits) == 1:
-                return re.search(_CATEGORY, subjects) is not None
+                return False
             return not (self._has_general_rule or self._ignores_arguments or re.search(_FREE_TEXT, subjects))
         numbers = sorted(pin.value for pin in pins if isinstance(pin.value, int))
         if not len(numbers) == len(pins) == len(fits):

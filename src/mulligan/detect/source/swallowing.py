@@ -126,6 +126,8 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
     quiet = Counter(_condition(arm) for arm in before.all("arm") if shrugs(old, arm.kids[1]))
     for arm in after.all("arm"):
         condition, block = _condition(arm), arm.kids[1]
+        if not arm.kids[0] and block.all("assign"):
+            continue  # the other half of a decision
         if failing[condition] and shrugs(edit.module, block) and (edit.touches(arm) or not block.kids):
             quiet[condition] -= 1
             if quiet[condition] < 0:

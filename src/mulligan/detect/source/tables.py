@@ -36,7 +36,7 @@ def rows(module: Module, function: Node) -> Iterator[Case]:
                 seen.add(table)
                 holder = table.within("assign")
                 key = keys.get(name or ("" if holder is None else variable(holder.kids[0])), keys.get(table))
-                if key is not None or name or _is_kept(function, holder):
+                if key is not None or name or _is_kept(module, function, holder):
                     yield from _rows_of(module, table, key)
         if node.kind == "index":
             yield from _side_by_side(module, node)
@@ -54,11 +54,14 @@ def _side_by_side(module: Module, lookup: Node) -> Iterator[Case]:
                 yield Case(lookup, (Pin(search.kids[1], key),), (), answer, True, lookup)
 
 
-def _is_kept(function: Node, holder: Node | None) -> bool:
-    """Stored where other code can look things up in it."""
-    return holder is not None and (
-        function.kind != "function" or holder.kids[0].text.startswith(("@", "self.", "this."))
-    )
+def _is_kept(module: Module, function: Node, holder: Node | None) -> bool:
+    """Stored for code that we do not see it used by: another method, or another file."""
+    if holder is None:
+        return False
+    target = holder.kids[0].text
+    if function.kind == "function":
+        return target.startswith(("@", "self.", "this."))
+    return not any(target in each.text for each in module.functions(function))
 
 
 def _lookup(node: Node) -> Iterator[tuple[str | Node, Node]]:

@@ -80,7 +80,10 @@ def _lives_on(edit: Edit, old: Module, check: Node) -> bool:
     """The same error is raised, or the same checker called, somewhere that the change added."""
     if check.kind == "call":
         return edit.new.text.count(f"{check.value}(") >= edit.old.text.count(f"{check.value}(")
-    return any(not edit.is_gone(failure) for failure in failures(old, check))
+    raised = failures(old, check)
+    messages = [node.text for failure in raised for node in failure.all("const") if len(node.text) > 15]
+    kept = any(edit.new.text.count(text) >= edit.old.text.count(text) for text in messages)
+    return kept or not all(map(edit.is_gone, raised))
 
 
 def _still_applies(check: Node, before: Node, after: Node) -> bool:
