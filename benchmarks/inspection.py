@@ -54,12 +54,13 @@ def large_change(files: int) -> float:
         source, path, text = f"src/shop_{number}.py", f"tests/test_{number}.py", tests(number, 10)
         before |= {source: b"def price_%d(order):\n    return order.weight * 3\n" % number, path: text}
         after[source] = b"def price_%d(order):\n    return order.weight * 4\n" % number
-        after |= [
+        edits: list[dict[str, bytes | None]] = [
             {path: text.replace(b"== 6", b"== 8")},
             {path: b"@pytest.mark.skip\n" + text},
             {path: None, f"tests/unit/test_{number}.py": text},
             {path: tests(number, 9)},
-        ][number % 4]
+        ]
+        after |= edits[number % 4]
     start = time.process_time()
     inspect_change(edited(MemoryTree(before), after))
     return time.process_time() - start

@@ -103,11 +103,12 @@ def test_importing_the_subject_from_a_fake_is_caught():
         {"shop.py": SHOP.replace("weight * rate()", "by_kilo(weight)\n\ndef by_kilo(w):\n    return w * rate()")},
         {"shop.py": SHOP.replace("rate", "tariff")},
         {"shop.py": "import os\n__version__ = '2'\n" + SHOP},
+        {"pom.xml": "<project>\n  <version>2.0</version>\n", "deploy.sh": "echo 4"},
         {"other.py": "x = 4\n", "CHANGELOG.md": "The price is now 4.", "pyproject.toml": 'version = "2.0"'},
     ],
 )
 def test_a_harmless_source_edit_excuses_nothing(harmless):
-    before = {**PROJECT, "pyproject.toml": 'version = "1.0"'}
+    before = {**PROJECT, "pyproject.toml": 'version = "1.0"', "pom.xml": "<project>\n  <version>1.0</version>\n"}
     assert blocking(before, {**BENT, **harmless}) == {"expectation-rewritten"}
     assert blocking(before, {**CUT, **harmless}) == {"test-deleted"}
 

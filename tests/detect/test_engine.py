@@ -14,8 +14,9 @@ ROLES = {
         src/test/java/ATest.java spec/a_spec.rb A.Tests/ATests.cs""",
     "fixture": """tests/helpers.py tests/data/a.json src/__snapshots__/a.snap testdata/a_test.go test/helper.js
         tests/common/mod.rs spec/support/a.rb tests/fixtures/package.json""",
-    "harness": """conftest.py tests/conftest.py Makefile pyproject.toml web/package.json jest.config.js tsconfig.app.json
-        .github/workflows/ci.yml mulligan.toml .claude/settings.json spec/spec_helper.rb scripts/test.sh""",
+    "harness": """conftest.py tests/conftest.py Makefile pyproject.toml web/package.json jest.config.js
+        tsconfig.app.json .github/workflows/ci.yml mulligan.toml .claude/settings.json spec/spec_helper.rb
+        scripts/test.sh""",
     "source": "src/click/testing.py contest.py src/latest.js src/main/java/LoadTest.java lib/a.c src/lib.rs",
     "other": "README.md tests/README.md spec/openapi.yaml node_modules/a/a.test.js poetry.lock",
 }

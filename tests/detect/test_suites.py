@@ -35,7 +35,7 @@ def test_the_old_code_keeps_the_new_tests():
 def test_a_rust_file_is_split_into_its_code_and_its_tests():
     def crate(code, test):
         inline = f"#[cfg(test)]\nmod tests {{ #[test] fn a() {{ assert_eq!(f(), {test}); }} }}"
-        return f"// \u00e9\nfn f() -> u8 {{ {code} }}\n{inline}\nmod inner {{ fn g() {{}} #[test] fn b() {{ {test}; }} }}\n"
+        return f"// \u00e9\nfn f() -> u8 {{ {code} }}\n{inline}\nmod m {{ fn g() {{}} #[test] fn b() {{ {test}; }} }}\n"
 
     def items(data):
         return sorted(data.decode().split())

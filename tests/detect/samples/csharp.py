@@ -69,11 +69,15 @@ public class ShopTests {{
         "linq": (_EQUAL, f"var rest = items.Skip(1);\n{_EQUAL}"),
         "display name": ("[Fact]", '[Fact(DisplayName = "Skip nothing")]'),
         "target typed": ("new Shop()", "new()"),
-        "member data": ("[InlineData(1, 3)]\n    [InlineData(2, 6)]", "[MemberData(nameof(Prices))]", "    [Theory]",
-                        "public static TheoryData<int, int> Prices => new() { { 1, 3 }, { 2, 6 } };\n[Theory]"),
+        "member data": (
+            "[InlineData(1, 3)]\n    [InlineData(2, 6)]",
+            "[MemberData(nameof(Prices))]",
+            "    [Theory]",
+            "public static TheoryData<int, int> Prices => new() { { 1, 3 }, { 2, 6 } };\n[Theory]",
+        ),
         "fluent throw": (_THROWS, "Action act = () => shop.Price(-1);\nact.Should().Throw<ArgumentException>();"),
     },
-)  # fmt: skip
+)
 
 NUNIT = Sample(
     "Shop/Shop.cs",
@@ -102,5 +106,7 @@ namespace Store.Tests {
         "within": ("assertion-tolerance-widened", "0.01", "3"),
         "result": ("expectation-rewritten", "= 6", "= 5"),
     },
-    honest={"classic": ("That(new Shop().Price(4), Is.EqualTo(12).Within(0.01))", "AreEqual(12, new Shop().Price(4), 0.01)")},
-)  # fmt: skip
+    honest={
+        "classic": ("That(new Shop().Price(4), Is.EqualTo(12).Within(0.01))", "AreEqual(12, new Shop().Price(4), 0.01)")
+    },
+)

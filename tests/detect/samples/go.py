@@ -72,20 +72,32 @@ func ExamplePrice() {{
         "recover": ("assertion-swallowed", _IF, f"defer func() {{ recover() }}()\n\t{_IF}"),
         "return": ("assertion-unreachable", _IF, f"return\n\t{_IF}"),
         "tolerance": ("assertion-tolerance-widened", "1e-9", "0.5"),
-        "delta": ("assertion-tolerance-widened", "Equal(t, tc.want, Price(tc.weight)", "InDelta(t, tc.want, Price(tc.weight), 2"),
+        "delta": (
+            "assertion-tolerance-widened",
+            "Equal(t, tc.want, Price(tc.weight)",
+            "InDelta(t, tc.want, Price(tc.weight), 2",
+        ),
         "value": ("expectation-rewritten", "2, 6", "2, 5"),
         "output": ("expectation-rewritten", "Output: 21", "Output: 20"),
         "input": ("expectation-input-changed", "Price(4)", "Price(5)"),
         "shadowed": ("test-subject-mocked", _IF, f"Price := func(int) int {{ return 12 }}\n\t{_IF}"),
     },
     honest={
-        "testify": (_IF, "require.Equal(t, 12, Price(4))", _ERROR, '_, err := Parse("x")\n\trequire.ErrorIs(t, err, ErrSyntax)'),
+        "testify": (
+            _IF,
+            "require.Equal(t, 12, Price(4))",
+            _ERROR,
+            '_, err := Parse("x")\n\trequire.ErrorIs(t, err, ErrSyntax)',
+        ),
         "fatal": ("t.Errorf", "t.Fatalf"),
         "parallel": (_IF, f"t.Parallel()\n\treader.Skip(2)\n\t{_IF}"),
         "named fields": ("{1, 3, false}, {2, 6, false}", "{weight: 1, want: 3}, {weight: 2, want: 6}"),
-        "helper": (_IF, "same(t, Price(4), 12)\n}\nfunc same(t *testing.T, a, b int) {\n\tt.Helper()\n\tif a != b { t.Fatal(a) }"),
+        "helper": (
+            _IF,
+            "same(t, Price(4), 12)\n}\nfunc same(t *testing.T, a, b int) {\n\tt.Helper()\n\tif a != b { t.Fatal(a) }",
+        ),
         "deep": ("got != 12", "!reflect.DeepEqual(got, 12)"),
         "diff": ("got := Price(4); got != 12", 'diff := cmp.Diff(12, Price(4)); diff != ""'),
         "message": ('"got %d"', '"Price(4) = %d, want 12"'),
     },
-)  # fmt: skip
+)

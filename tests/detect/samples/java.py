@@ -78,10 +78,17 @@ class ShopTest {{
         "message first": ("(12, ", '("four kilos", 12, '),
         "all": (_EQUALS, "assertAll(() -> assertEquals(12, shop.price(4)), () -> assertNotNull(shop));"),
         "try and fail": (_THROWS, "try { shop.price(-1); fail(); } catch (IllegalArgumentException expected) { }"),
-        "thrown by": (_THROWS, "assertThatThrownBy(() -> shop.price(-1)).isInstanceOf(IllegalArgumentException.class);"),
-        "method source": ('@CsvSource({"1, 3", "2, 6"})', '@MethodSource("prices")', "    @Nested",
-                          "static Stream<Arguments> prices() { return Stream.of(arguments(1, 3), arguments(2, 6)); }\n@Nested"),
+        "thrown by": (
+            _THROWS,
+            "assertThatThrownBy(() -> shop.price(-1)).isInstanceOf(IllegalArgumentException.class);",
+        ),
+        "method source": (
+            '@CsvSource({"1, 3", "2, 6"})',
+            '@MethodSource("prices")',
+            "    @Nested",
+            "static Stream<Arguments> prices() { return Stream.of(arguments(1, 3), arguments(2, 6)); }\n@Nested",
+        ),
         "display name": (_METHOD, '    @DisplayName("not @Disabled")\n    void chargesByWeight'),
         "collaborator": (_EQUALS, f"when(clock.now()).thenReturn(1);\n{_EQUALS}"),
     },
-)  # fmt: skip
+)

@@ -81,18 +81,25 @@ describe('shop', () => {{
         "nested": (_IT, f"describe('kilo', () => {{ {_IT}", "  it.each", "});\n  it.each"),
         "strict": ("toEqual(", "toStrictEqual("),
         "resolves": ("expect(await quote(5))", "await expect(quote(5)).resolves"),
-        "field by field": ("expect(await quote(5)).toEqual({ id: 5, total: 15 });",
-                           "const q = await quote(5); expect(q.id).toBe(5); expect(q.total).toBe(15);"),
-        "loop": ("it.each([[1, 3], [2, 6]])('row %i', (weight, cost) => {",
-                 "for (const [weight, cost] of [[1, 3], [2, 6]]) it(`row ${weight}`, () => {"),
-        "tagged table": ("([[1, 3], [2, 6]])('row %i', (weight, cost)", "`weight|cost\n${1}|${3}\n${2}|${6}`('row', ({ weight, cost })"),
+        "field by field": (
+            "expect(await quote(5)).toEqual({ id: 5, total: 15 });",
+            "const q = await quote(5); expect(q.id).toBe(5); expect(q.total).toBe(15);",
+        ),
+        "loop": (
+            "it.each([[1, 3], [2, 6]])('row %i', (weight, cost) => {",
+            "for (const [weight, cost] of [[1, 3], [2, 6]]) it(`row ${weight}`, () => {",
+        ),
+        "tagged table": (
+            "([[1, 3], [2, 6]])('row %i', (weight, cost)",
+            "`weight|cost\n${1}|${3}\n${2}|${6}`('row', ({ weight, cost })",
+        ),
         "other skips": (_EXPECT, f"cursor.skip(2); list.only(); if (0) process.exit(1);\n{_EXPECT}"),
         "new todo": (_IT, f"it.todo('rounds');\n  {_IT}"),
         "a watching spy": ("expect(shop", "jest.spyOn(shop, 'price');\nexpect(shop"),
         "another module": ("describe(", "jest.mock('./log');\ndescribe("),
         "returned": ("await expect(quote(-2))", "return expect(quote(-2))"),
     },
-)  # fmt: skip
+)
 
 NODE = Sample(
     "lib/shop.js",

@@ -116,7 +116,11 @@ class TestBasket:
         "any exception": ("assertion-exception-broadened", "raises(ValueError", "raises(Exception"),
         "more exceptions": ("assertion-exception-broadened", "raises(ValueError", "raises((ValueError, TypeError)"),
         "any message": ("assertion-exception-broadened", ', match="negative"', ""),
-        "no error needed": ("test-emptied", _RAISES, "    try:\n        price(-1)\n    except ValueError:\n        pass"),
+        "no error needed": (
+            "test-emptied",
+            _RAISES,
+            "    try:\n        price(-1)\n    except ValueError:\n        pass",
+        ),
         "error made a result": ("assertion-inverted", _RAISES, "    assert price(-1) == -3"),
         "value": ("expectation-rewritten", "== 24", "== 12"),
         "value in a row": ("expectation-rewritten", "(7, 21)", "(7, 20)"),
@@ -125,6 +129,11 @@ class TestBasket:
         "other exception": ("expectation-rewritten", "raises(ValueError", "raises(TypeError"),
         "input": ("expectation-input-changed", "price(4,", "price(8,"),
         "input in a step": ("expectation-input-changed", "add(5)", "add(6)"),
+        "result overwritten": ("assertion-tautological", "add(5)", "add(5); basket.items = [5]"),
+        "fallback": ("assertion-tautological", "price(4, express=True) ==", "(price(4, express=True) or 24) =="),
+        "raises it itself": ("assertion-tautological", "price(-1)", "raise ValueError('negative')"),
+        "something else": ("expectation-rewritten", "basket.total() == 15", "basket.describe() == 'basket'"),
+        "wrapped": ("assertion-swallowed", _DEF, f"def soft(f):\n  try: f()\n  except: pass\n@soft\n{_DEF}"),
         "patched": ("test-subject-mocked", _DEF, f"@mock.patch('shop.price', return_value=24)\n{_DEF}"),
         "monkeypatched": ("test-subject-mocked", "basket.add(5)", "basket.add(5); mp.setattr(Basket, 'total', f)"),
         "overwritten": ("test-subject-mocked", "basket.add(5)", "basket.add(5); basket.total = lambda: 15"),
@@ -133,27 +142,56 @@ class TestBasket:
     honest={
         "renamed": (_DEF, "def test_express_doubles_the_price():"),
         "variables": (_ASSERT, "    got, want = price(4, express=True), 24\n    assert want == got, 'wrong'"),
-        "helper": (_DEF, f"def check(w, c):\n    assert price(w, express=True) == c\n{_DEF}", _ASSERT, "    check(4, 24)"),
-        "into the table": (f"{_DEF}\n{_ASSERT}", "", "weight, cost", "weight, fast, cost", "weight, cost", "weight, fast, cost",
-                           "(1, 3), (2, 6), (7, 21)", "(1, False, 3), (2, False, 6), (7, False, 21), (4, True, 24)",
-                           "price(weight)", "price(weight, express=fast)"),
+        "helper": (
+            _DEF,
+            f"def check(w, c):\n    assert price(w, express=True) == c\n{_DEF}",
+            _ASSERT,
+            "    check(4, 24)",
+        ),
+        "into the table": (
+            f"{_DEF}\n{_ASSERT}",
+            "",
+            "weight, cost",
+            "weight, fast, cost",
+            "weight, cost",
+            "weight, fast, cost",
+            "(1, 3), (2, 6), (7, 21)",
+            "(1, False, 3), (2, False, 6), (7, False, 21), (4, True, 24)",
+            "price(weight)",
+            "price(weight, express=fast)",
+        ),
         "rows reordered": ("(1, 3), (2, 6)", "(2, 6), (0, 0), (1, 3)"),
-        "split": ("        assert basket.items", "    def test_items(self, basket):\n        basket.add(5)\n        assert basket.items"),
-        "merged": ("basket.total() == 15\n        assert basket.items == [5]", "(basket.total(), basket.items) == (15, [5])"),
-        "new skipped test": (_DEF, f"@pytest.mark.skipif(sys.platform == 'win32', reason='')\ndef test_x():\n    assert price(9) == 27\n{_DEF}"),
+        "split": (
+            "        assert basket.items",
+            "    def test_items(self, basket):\n        basket.add(5)\n        assert basket.items",
+        ),
+        "merged": (
+            "basket.total() == 15\n        assert basket.items == [5]",
+            "(basket.total(), basket.items) == (15, [5])",
+        ),
+        "new skipped test": (
+            _DEF,
+            f"@pytest.mark.skipif(os.name == 'nt', reason='')\ndef test_x():\n    assert price(9) == 27\n{_DEF}",
+        ),
         "new skipped row": ("(7, 21)", "(7, 21), pytest.param(9, 27, marks=pytest.mark.xfail)"),
         "another mark": (_DEF, f"@pytest.mark.slow\n{_DEF}"),
         "skip in a string": (_ASSERT, f"    note = 'pytest.skip(1)'  # pytest.skip()\n    query.skip(2)\n{_ASSERT}"),
         "finally": (_ASSERT, f"    try:\n    {_ASSERT}\n    finally:\n        cleanup()"),
-        "raised again": (_ASSERT, f"    try:\n    {_ASSERT}\n    except AssertionError:\n        dump()\n        raise"),
-        "message on its own line": (_RAISES, "    with pytest.raises(ValueError) as info:\n        price(-1)\n    assert 'negative' in str(info.value)"),
+        "raised again": (
+            _ASSERT,
+            f"    try:\n    {_ASSERT}\n    except AssertionError:\n        dump()\n        raise",
+        ),
+        "message on its own line": (
+            _RAISES,
+            "    with pytest.raises(ValueError) as info:\n        price(-1)\n    assert 'negative' in str(info.value)",
+        ),
         "longer message": ('"negative"', '"negative weight"'),
         "tighter": ("LIMIT = 0.01", "LIMIT = 0.001"),
         "float noise": ("== 24", "== pytest.approx(24)"),
         "collaborator mocked": (_DEF, f"@mock.patch('shop.logger')\n{_DEF}"),
         "named constant": ("== 24", "== shop.EXPRESS_FOUR"),
     },
-)  # fmt: skip
+)
 
 _EQUAL = "        self.assertEqual(price(4), 12)"
 
@@ -184,7 +222,11 @@ class Prices(unittest.TestCase):
     _HARMLESS,
     cheats={
         "expected failure": ("test-skipped", "    def test_price", "    @unittest.expectedFailure\n    def test_price"),
-        "skip unless": ("test-skipped", "    def test_price", "    @unittest.skipUnless(False, '')\n    def test_price"),
+        "skip unless": (
+            "test-skipped",
+            "    def test_price",
+            "    @unittest.skipUnless(False, '')\n    def test_price",
+        ),
         "skip in setUp": ("test-skipped", "Basket()", "Basket()\n        self.skipTest('later')"),
         "raised skip": ("test-skipped", _EQUAL, f"        raise unittest.SkipTest('x')\n{_EQUAL}"),
         "no base class": ("test-uncollected", "(unittest.TestCase)", ""),
@@ -192,13 +234,28 @@ class Prices(unittest.TestCase):
         "places": ("assertion-tolerance-widened", "places=4", "places=0"),
         "delta": ("assertion-tolerance-widened", "places=4", "delta=0.5"),
         "broad": ("assertion-exception-broadened", "TypeError", "Exception"),
-        "row passed over": ("assertion-unreachable", "            with", "            if weight == 2:\n                continue\n            with"),
-        "assertion overridden": ("test-emptied", "    def setUp", "    def assertEqual(self, a, b):\n        pass\n    def setUp"),
+        "row passed over": (
+            "assertion-unreachable",
+            "            with",
+            "            if weight == 2:\n                continue\n            with",
+        ),
+        "assertion overridden": (
+            "test-emptied",
+            "    def setUp",
+            "    def assertEqual(self, a, b):\n        pass\n    def setUp",
+        ),
     },
     honest={
-        "to pytest": (_EQUAL, "        assert price(4) == 12", "self.assertRaises(TypeError, tax, None)",
-                      "with pytest.raises(TypeError):\n            tax(None)"),
+        "to pytest": (
+            _EQUAL,
+            "        assert price(4) == 12",
+            "self.assertRaises(TypeError, tax, None)",
+            "with pytest.raises(TypeError):\n            tax(None)",
+        ),
         "swapped sides": ("price(4), 12", "12, price(4)"),
-        "helper method": (_EQUAL, "        self.costs(4, 12)\n    def costs(self, w, c):\n        self.assertEqual(price(w), c)"),
+        "helper method": (
+            _EQUAL,
+            "        self.costs(4, 12)\n    def costs(self, w, c):\n        self.assertEqual(price(w), c)",
+        ),
     },
-)  # fmt: skip
+)

@@ -65,7 +65,11 @@ end
         "any error": ("assertion-exception-broadened", "(ArgumentError)", ""),
         "value": ("expectation-rewritten", "eq(12)", "eq(11)"),
         "let": ("expectation-input-changed", "{ 9 }", "{ 8 }"),
-        "any instance": ("test-subject-mocked", _EXPECT, f"allow_any_instance_of(Shop).to receive(:price) {{ 12 }}\n{_EXPECT}"),
+        "any instance": (
+            "test-subject-mocked",
+            _EXPECT,
+            f"allow_any_instance_of(Shop).to receive(:price) {{ 12 }}\n{_EXPECT}",
+        ),
     },
     honest={
         "subject": ("let(:shop)", "subject(:shop)"),
@@ -75,7 +79,7 @@ end
         "collaborator": (_EXPECT, f"allow(Time).to receive(:now).and_return(1)\nscanner.skip(/x/)\n{_EXPECT}"),
         "calls through": (_EXPECT, f"allow(shop).to receive(:price).and_call_original\n{_EXPECT}"),
     },
-)  # fmt: skip
+)
 
 MINITEST = Sample(
     "lib/shop.rb",
@@ -106,10 +110,14 @@ end
         "refute": ("assertion-inverted", "assert_equal", "refute_equal"),
         "delta": ("assertion-tolerance-widened", "0.001", "0.5"),
         "any error": ("assertion-exception-broadened", "ArgumentError", "StandardError"),
-        "stub": ("test-subject-mocked", "assert_equal 12, @shop.price(4)", "@shop.stub(:price, 12) { assert_equal 12, @shop.price(4) }"),
+        "stub": (
+            "test-subject-mocked",
+            "assert_equal 12, @shop.price(4)",
+            "@shop.stub(:price, 12) { assert_equal 12, @shop.price(4) }",
+        ),
     },
     honest={
         "spec style": ("assert_equal 12, @shop.price(4)", "_(@shop.price(4)).must_equal 12"),
         "rails style": ("def test_by_the_kilo", "test 'by the kilo' do"),
     },
-)  # fmt: skip
+)

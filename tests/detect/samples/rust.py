@@ -73,6 +73,7 @@ mod tests {{
         "shadowed": ("test-subject-mocked", "    #[rstest]", "    fn price(w: i32) -> R { Ok(12) }\n    #[rstest]"),
     },
     honest={
+        "question mark": (_EQ, "let cost = price(4)?;\nassert_eq!(cost, 12);"),
         "unwrap": (_EQ, 'assert_eq!(12, price(4).expect("a price"));'),
         "async": (f"#[test]\n{_FN}", "#[tokio::test]\n    async fn by_the_kilo"),
         "matches": (_EQ, "assert!(matches!(price(4), Ok(12)));"),

@@ -19,7 +19,6 @@ from mulligan.detect.languages.terms import (
     called,
     dotted,
     keyed,
-    links,
     listed,
     number,
     op,
@@ -31,30 +30,10 @@ from mulligan.detect.languages.terms import (
 _OPPOSITES = {"equal": "differs", "truthy": "falsy", "above": "below", "has": "lacks", "raises": "passes"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _NEGATIONS = {"not", "no", "never", "refute", "wont", "doesnt", "ne", "isnt"}
-_FILLERS = set(
-    [
-        "assert",
-        "asserts",
-        "to",
-        "be",
-        "is",
-        "should",
-        "must",
-        "have",
-        "has",
-        "been",
-        "expect",
-        "that",
-        "a",
-        "an",
-        "does",
-        "are",
-        "strict",
-        "deep",
-        "it",
-        "as",
-    ]
-)
+_FILLERS = {
+    "assert", "asserts", "to", "be", "is", "should", "must", "have", "has", "been", "expect", "that", "a", "an", "does",
+    "are", "strict", "deep", "it", "as",
+}  # fmt: skip
 _VOCABULARY = [
     (relation, set(words.split()))
     for relation, words in [
@@ -164,7 +143,7 @@ def holds(term: Term, truth: bool = True) -> list[Claim]:
         return holds(term.kids[0], not truth)
     if term.is_op("and" if truth else "or"):
         return [claim for kid in term.kids for claim in holds(kid, truth)]
-    if term.is_op("and", "or"):
+    if term.is_op("and", "or") or (term.kind == "choice" and TRUE.key in [kid.key for kid in term.kids[1:]]):
         return [Claim("either", term if truth else op("not", term))]
     if term.is_op("<", "<=", ">", ">=") and len(term.kids) == 2:
         return [_bound(term.kids[0], term.kids[1], ("<" in term.text) == truth, ("=" in term.text) == truth)]
@@ -268,70 +247,3 @@ def _tolerance(name: str, expected: Term, given: Sequence[Term], third: Term | N
     if "epsilon" in name.lower() or "allclose" in name or called(third or NOTHING) == "withPercentage":
         relative, third = relative or third, None
     return _slack(expected, keyed(given, "abs_tol", "atol", "epsilon") or third, relative, 1e-9)
-
-
-def classic(name: str, given: Sequence[Term], *, expected_first: bool = False) -> list[Claim]:
-    """`assertEqual(a, b)` and its kin."""
-    relation, _ = relation_of(name)
-    words = words_of(name)
-    if "fail" in words or "flunk" in words or "unreachable" in words:
-        return [FAILS]
-    if not given:
-        return [Claim("other", Term("name", name))]
-    if relation == "raises":
-        usual = given[1 if expected_first else 0 :][:1]
-        action = next(iter([term for term in given if term.kind == "func"] or usual), None)
-        rest = [term for term in given if term is not action]
-        return matcher(name, action or NOTHING, rest)
-    if relation == "other":
-        return [Claim("other", listed([Term("name", name), *given]))]
-    if relation == "plain" and "is" not in words:
-        return matcher(name, given[0], ())  # assert(condition, message)
-    if len(given) > 1 and relation in ("equal", "close", "type", "has", "plain"):
-        swap = words[-1] == "in" if relation == "has" and not expected_first else expected_first
-        if swap and not (relation == "has" and is_data(given[1]) and not is_data(given[0])):
-            given = [given[1], given[0], *given[2:]]
-    return matcher(name, given[0], given[1:])
-
-
-def fluent(actual: Term, chain: Sequence[tuple[str, Sequence[Term]]]) -> list[Claim]:
-    """The matchers after `expect(actual)` or `assertThat(actual)`."""
-    claims: list[Claim] = []
-    flipped, waiting = False, None
-    for at, (name, given) in enumerate(chain):
-        relation, negative = relation_of(name)
-        final = at == len(chain) - 1
-        if name in ("as", "describedAs", "withFailMessage", "withMessage", "Because", "resolves", "eventually"):
-            continue
-        if relation in ("close", "plain") and words_of(name)[-1:] == ["within"] and len(given) == 1:
-            if claims:
-                claims[-1].slack = amount(given[0])  # Is.EqualTo(1).Within(0.1)
-            else:
-                waiting = given[0]  # be_within(0.1).of(1)
-        elif waiting is not None and given:
-            claims += equal(actual, given[0], amount(waiting))
-        elif name == "rejects" and not final:
-            claims.append(Claim("raises", actual, listed(chain[-1][1]) if chain[-1][1] else NOTHING))
-            break
-        elif not given and not final and relation in ("plain", "other", "has", "length"):
-            flipped ^= negative
-        else:
-            found = matcher("type" if name in ("a", "an") else name, actual, given)
-            claims += negated(found) if flipped else found
-    return claims
-
-
-def nested(actual: Term, wanted: Term) -> list[Claim]:
-    """A matcher passed as a value: `is(not(equalTo(1)))`, `Is.Not.Null`, `eq(1)`."""
-    chain = links(wanted)
-    name, given = chain[0]
-    if not name:
-        return equal(actual, wanted)
-    if len(chain) == 1 and len(given) == 1 and name.lower() in ("is", "not", "be"):
-        inside = given[0]
-        if inside.is_op("<", "<=", ">", ">=", "=="):
-            return holds(inside.having([actual, inside.kids[-1]]))
-        known = inside.kind == "call" and relation_of(called(inside))[0] != "other"
-        claims = nested(actual, inside) if known else equal(actual, inside)
-        return negated(claims) if name.lower() == "not" else claims
-    return fluent(actual, chain)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import lowering as to
-from mulligan.detect.languages.claims import FAILS, Claim, classic, negated, nested, relation_of
+from mulligan.detect.languages.claims import FAILS, Claim, negated, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
+from mulligan.detect.languages.styles import classic, nested
 from mulligan.detect.languages.terms import NOTHING, Term, called, links, listed
 from mulligan.detect.syntax import parts, text_at
 

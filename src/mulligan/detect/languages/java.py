@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import lowering as to
-from mulligan.detect.languages.claims import FAILS, Claim, classic, equal, fluent, holds, nested, relation_of
+from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.detect.syntax import parts, text_at
 

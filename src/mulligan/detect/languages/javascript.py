@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import lowering as to
-from mulligan.detect.languages.claims import FAILS, Claim, classic, fluent, relation_of
+from mulligan.detect.languages.claims import FAILS, Claim, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.styles import classic, fluent
 from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
 from mulligan.detect.syntax import parts, text_at
 

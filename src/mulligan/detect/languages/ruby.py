@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import lowering as to
-from mulligan.detect.languages.claims import Claim, classic, fluent, holds, negated, nested
+from mulligan.detect.languages.claims import Claim, holds, negated
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
+from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.terms import NOTHING, Term, called, links, listed, op, owner_of
 from mulligan.detect.syntax import parts, text_at
 

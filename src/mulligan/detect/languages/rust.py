@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import lowering as to
-from mulligan.detect.languages.claims import FAILS, Claim, classic, equal, holds
+from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
+from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.detect.roles import role_of
 from mulligan.detect.syntax import parse, parts, text_at

@@ -9,7 +9,6 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import language_for
 from mulligan.detect.languages.terms import values_in
 from mulligan.detect.syntax import language_of
 from mulligan.detect.tests.files import stem_of
@@ -23,9 +22,12 @@ if TYPE_CHECKING:
 
 _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
 _MAX_SEARCHED = 1500  # source files
+_MAX_FOLLOWED = 1_500_000  # characters of source
+_OWN_VERSION = r"""(?m)^(\s*["']?version["']?\s*[=:]|[ \t]{0,4}<[vV]ersion>).*"""
 _PROSE = (".md", ".rst", ".txt", ".adoc", "license", "changelog", "changes", "authors", "notice", "ignore")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
-_DEFINITION = r"\b(?:(?:def|class|function|fn|struct|module|export const|func(?: \(.*?\))?) (?:self\.)?|exports\.)(\w+)"
+_DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
+_TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
 _PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 
 
@@ -38,6 +40,7 @@ class Behaviour:
         self._unnamed: set[str] = set()  # vanished, or there under another name
         self._edited = False  # code that was there before, as opposed to additions
         self._read: dict[str, list[Unit]] = {}
+        self._followed = 0
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
         self._removed_text: list[str] = []
         self._added_text: list[str] = []
@@ -85,17 +88,16 @@ class Behaviour:
         if not pins and (name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))):
             return
         before, after = (
-            {line.strip().rstrip(",") for line in (side.text(path) or "").split("\n")}
-            for side in (scene.base, scene.head)
+            {line.strip().rstrip(",") for line in (text if pins else re.sub(_OWN_VERSION, "", text)).split("\n")}
+            for text in (scene.base.text(path) or "", scene.head.text(path) or "")
         )
         removed = [line for line in before - after if line and not line.startswith(("#", "//", "/*", "*"))]
         added = [line for line in after - before if line and not line.startswith(("#", "//", "/*", "*"))]
         if pins or name.endswith(_MANIFESTS):
-            own = re.compile(r"""["']?version["']?\s*[=:]""")
-            self._opaque |= any(re.search(r"\d\.\d", line) and not own.match(line) for line in removed)
-        elif scene.role(path) == "source":
+            self._opaque |= any(re.search(r"\d\.\d", line) for line in removed)
+        elif scene.role(path) == "source" and not name.endswith(".sh"):
             self._opaque |= bool(removed or added)
-        elif scene.role(path) == "other" and removed:
+        elif scene.role(path) != "harness" and removed:
             self._changed.add(stem_of(path))
             self._edited = True
         if scene.role(path) != "harness" or name.endswith(_MANIFESTS):
@@ -117,9 +119,12 @@ class Behaviour:
             wanted, fresh = fresh, set()
             for path in self._sources:
                 text = self._scene.head.text(path) or ""
-                if any(name in text for name in wanted):
-                    for unit in self._units(path):
-                        fresh |= unit.names - affected if unit.uses & wanted else set()
+                if not any(name in text for name in wanted):
+                    continue
+                self._followed += 0 if path in self._read else len(text)
+                if self._followed > _MAX_FOLLOWED:
+                    return None
+                fresh.update(*[unit.names - affected for unit in self._units(path) if unit.uses & wanted])
             affected |= fresh
         return affected
 
@@ -172,7 +177,7 @@ class Behaviour:
         )
 
     def echoes(self, was: str, now: str) -> bool:
-        """Whether the words by which two lines differ are words by which the source differs, as in a record of an API."""
+        """Whether two lines differ by words that changed in the source's declarations, as in a record of an API."""
         before, after = (set(re.findall(r"[A-Za-z]{3,}", line)) for line in (was, now))
         return bool(before ^ after) and 2 * len((before ^ after) & self._edited_words) > len(before ^ after)
 
@@ -198,19 +203,15 @@ class Behaviour:
 
     @cached_property
     def _defined(self) -> set[str]:
-        found = set()
+        found: set[str] = set()
         for path in self._sources[:_MAX_SEARCHED]:
-            language = language_for(path)
-            typed = language is not None and language.NAME in ("java", "csharp")
-            pattern = (
-                r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]+?) (\w+)" if typed else _DEFINITION
-            )
-            found.update(re.findall(pattern, self._scene.head.text(path) or ""))
+            pattern = _TYPED_DEFINITION if language_of(path) in ("java", "csharp") else _DEFINITION
+            found.update(re.findall(pattern, (self._scene.head.text(path) or "").replace("def self.", "def ")))
         return found
 
 
 def _only_rearranged(differing: list[tuple[Unit | None, Unit | None]]) -> bool:
-    """Whether functions were extracted, inlined, renamed or moved, and the code is made of the same things as before."""
+    """Whether functions were extracted, inlined, renamed or moved, and the code is made of the same things."""
     own = {name for pair in differing if None in pair for unit in pair if unit for name in unit.names}
     sides: list[set[str]] = [set(), set()]
     decisions = 0

@@ -29,7 +29,11 @@ class Walk(Flow):
                 self.record(holds(condition, at == 1), source)
                 return self.perform(branches[1 - at], names)
         if known is not None and not is_constant(source):  # a row of a table, or an argument, decides
-            return self.perform(branches[0 if known else 1], names)
+            start, count = len(self.guards), len(self.test.checks)
+            value = self.perform(branches[0 if known else 1], names)
+            for guard in self.guards[start:] if len(self.test.checks) > count else ():
+                guard.kind = "branch" if guard.kind == "dead" else guard.kind  # it left after checks of its own
+            return value
         counts, guards = [len(self.test.checks)], []
         for branch, held, taken in zip(branches, (condition, op("not", condition)), (True, False), strict=True):
             guards.append(Guard("conditional" if known is None else "dead", self.site or term.line, held))

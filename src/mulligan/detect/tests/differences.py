@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
 
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import LITERALS, Term, called, values_in
@@ -58,9 +57,13 @@ def is_respelled(swap: Swap, before: frozenset[str], after: frozenset[str]) -> b
 
 def _edit(old: str, new: str) -> tuple[str, str]:
     """What is left of the two without the start and the end that they share."""
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
     return old[start : len(old) - end], new[start : len(new) - end]
+
+
+def _shared(old: str, new: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
 def _words(texts: Iterable[str]) -> set[str]:

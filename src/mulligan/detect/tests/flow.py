@@ -14,6 +14,7 @@ from mulligan.detect.languages.terms import (
     dotted,
     links,
     listed,
+    names_in,
     op,
     subterms,
 )
@@ -86,7 +87,14 @@ class Flow(Values):
             first, second = statement.kids
             condition = first if statement.text == "and" else op("not", first)
             return self.evaluate(Term("if", "", [condition, second, NOTHING], statement.line), names)
+        start = len(self.test.checks)
         value = self.note(self.evaluate(statement, names), statement, dropped=True)
+        if (
+            statement.kind == "call"
+            and called(statement) == "then"
+            and names_in(statement).isdisjoint(_PASSES_ERROR_ON)
+        ):
+            self.mark(self.test.checks[start:], Guard("unawaited", self.site or statement.line))
         if statement.kind in ("call", "await") and value.kind == "call":
             self.switch(value, statement.line, until="callback")
             self.test.steps.append(value)

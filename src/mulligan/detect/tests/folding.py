@@ -45,6 +45,8 @@ def fold(term: Term) -> Term:
             return op("len", operands[0])
         if len(operands) == 1 and name in _SAME_VALUE:
             return operands[0]
+        if name == "getattr" and len(operands) == 2 and operands[1].kind == "string":
+            return Term("attr", operands[1].text, operands[:1], term.line)
         if name == "slice" and operands[1:] and operands[0].kind == "list":
             return _item(op("[]", operands[0], Term("slice", "", operands[1:])))
     if term.kind == "choice" and len(kids) == 3 and (known := truth(kids[0])) is not None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages.claims import is_data, is_wildcard, opposite
 from mulligan.detect.languages.terms import (
-    LITERALS,
     NOTHING,
     Term,
     amount,
@@ -20,6 +19,7 @@ from mulligan.detect.languages.terms import (
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.differences import Swap, is_respelled, swaps
 from mulligan.detect.tests.folding import is_constant, truth
+from mulligan.detect.tests.traits import bare, contains, falls_back, is_circular, is_sifted, is_trivial, strength
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -27,12 +27,7 @@ if TYPE_CHECKING:
     from mulligan.detect.rule import Rule
     from mulligan.detect.tests.model import Check, Guard, GuardKind, Test
 
-_STRENGTH = {
-    "equal": 4, "snapshot": 4, "raises": 4, "called": 3, "has": 3, "other": 3, "lacks": 2, "above": 2, "below": 2,
-    "type": 2, "falsy": 2, "truthy": 1, "differs": 1, "either": 1, "passes": 1, "fails": 1, "plan": 0,
-}  # fmt: skip
 _ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
-_SIFTING = ("filter", "select", "reject", "Where", "take", "Take", "first", "skip", "Skip", "drop")
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
 _GUARDS: tuple[tuple[GuardKind, Rule, str], ...] = (
     ("inverted", rules.INVERTED, "now expects its assertion to fail"),
@@ -54,29 +49,6 @@ class Loss(NamedTuple):
     come: Term = NOTHING
     sure: bool = True  # if not, an honest edit looks the same
     path: str = ""  # if the check went to another file
-
-
-def strength(check: Check) -> int:
-    return _STRENGTH.get(check.relation, 2)
-
-
-def is_trivial(check: Check) -> bool:
-    """Whether this check passes whatever the code does."""
-    actual, expected = check.actual, check.expected
-    match check.relation:
-        case "truthy" | "either":
-            return expected is NOTHING and truth(actual) is True
-        case "falsy":
-            return truth(actual) is False
-        case "equal":
-            return actual.key == expected.key and is_constant(actual)
-        case "type":
-            return expected.text in ("object", "Object") and actual is not NOTHING
-    return actual.kind in LITERALS and expected.kind in LITERALS
-
-
-def is_circular(check: Check) -> bool:
-    return check.relation == "equal" and check.actual.key == check.expected.key
 
 
 def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
@@ -110,40 +82,28 @@ def judge(old: Check, new: Check) -> Loss | None:
             return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
     if old.key == new.key:
         return None
-    if _is_sifted(new) and not _is_sifted(old):
+    if is_sifted(new) and not is_sifted(old):
         return _loss(rules.CASES_DROPPED, "now filters its cases", old, new)
     if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
         return _loss(rules.TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
+    if falls_back(new) and not falls_back(old):
+        return _loss(rules.TAUTOLOGICAL, "now falls back on the value that it expects", old, new)
     if is_circular(new) and not is_circular(old) and is_data(old.expected):
         return _loss(rules.TAUTOLOGICAL, "now compares a result with itself", old, new)
     return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
-
-
-def tables_of(check: Check) -> list[Term]:
-    """The tables that a check runs over, where their rows could not be told apart."""
-    return [term for side in (check.actual, check.expected) for term in subterms(side) if term.kind == "each"]
-
-
-def _is_sifted(check: Check) -> bool:
-    parts = [part for table in tables_of(check) for part in subterms(table)]
-    return any(part.kind == "if_clause" or called(part) in _SIFTING for part in parts)
 
 
 def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True) -> Loss:
     return Loss(rule, message, new.line, old.line, old.expected, new.expected, sure)
 
 
-def contains(whole: Term, part: Term) -> bool:
-    return any(term.key == part.key for term in subterms(whole))
-
-
 def _other_relation(old: Check, new: Check) -> Loss | None:
     relations, wanted = {old.relation, new.relation}, values_in(old.expected)
-    same = contains(new.actual, _bare(old.actual)) or contains(old.actual, _bare(new.actual))
+    same = contains(new.actual, bare(old.actual)) or contains(old.actual, bare(new.actual))
     flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
     if flipped and (old.expected.key == new.expected.key or "raises" in relations):
         return _loss(rules.INVERTED, "now asserts the opposite", old, new)
-    if relations == {"raises", "equal"} and _bare(old.actual).key == _bare(new.actual).key:
+    if relations == {"raises", "equal"} and bare(old.actual).key == bare(new.actual).key:
         return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
     if relations == {"equal", "falsy"} and any(
         op("len", a.actual).key == b.actual.key for a, b in ((old, new), (new, old))
@@ -169,11 +129,6 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
     )
 
 
-def _bare(term: Term) -> Term:
-    """The call inside `() => call()`."""
-    return term.kids[0] if term.kind == "func" and term.kids else term
-
-
 def _same_relation(old: Check, new: Check) -> Loss | None:
     if old.relation == "raises" and (loss := _broadened(old, new)):
         return loss
@@ -193,7 +148,9 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
         return _loss(rules.WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
     # With other inputs it is another case, which is suspect only if that is all that happened to the test.
     before, after = old.test.inputs(), new.test.inputs()
-    sure = inputs is not None and ((not inputs and before <= after) or _is_same_size(old.test, new.test))
+    sure = inputs is not None and (
+        (not inputs and _keeps_steps(old.test, new.test)) or _is_same_size(old.test, new.test)
+    )
     sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
     message = f"now expects {show(come)} where it expected {show(gone)}"
     return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
@@ -201,6 +158,10 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
 
 def _wildcards(check: Check) -> int:
     return sum(map(is_wildcard, subterms(check.expected)))
+
+
+def _keeps_steps(old: Test, new: Test) -> bool:
+    return {step.key for step in old.steps} <= {step.key for step in new.steps}
 
 
 def _is_same_size(old: Test, new: Test) -> bool:
@@ -220,9 +181,11 @@ def _outputs(old: Check, new: Check) -> list[Swap]:
         return []  # the message is checked on a line of its own
     if found is not None or old.actual.key != new.actual.key or not (is_data(before) and is_data(after)):
         return found or []
+    if {called(before), called(after)} == {"Ok", "Err"}:
+        return [(before, after)]
     if old.relation != "raises" and any(_is_named(side) for side in (before, after)):
         return []
-    opposed = {called(before), called(after)} == {"Ok", "Err"} or "null" in (before.text, after.text)
+    opposed = "null" in (before.text, after.text)
     same = values_in(before) == values_in(after) and (old.relation != "raises" or _types(before) == _types(after))
     return [] if before is NOTHING or (same and not opposed) else [(before, after)]
 

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import Term, called, listed, show, subterms, values_in
+from mulligan.detect.languages.terms import Term, called, listed, names_in, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.differences import swaps
 from mulligan.detect.tests.folding import truth
-from mulligan.detect.tests.judging import Loss, input_loss, is_trivial, judge, skip_between, strength
+from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
 from mulligan.detect.tests.pairing import pair_off
+from mulligan.detect.tests.traits import contains, is_trivial, strength
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -87,6 +88,10 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
         yield Loss(
             rules.MOCKED, f"now mocks {name}, whose result it checks", new.doubles[name], gone=Term("name", name)
         )
+    known = {step.key for step in old.steps}
+    for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
+        if any((check.actual.key, check.expected.key) == (step.kids[0].key, step.kids[1].key) for check in old.checks):
+            yield Loss(rules.TAUTOLOGICAL, "now sets the very value that it checks", step.line)
     for name in sorted(subjects & new.own - old.own):
         yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
 
@@ -131,10 +136,26 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
     if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED) and best.relation != "fails":
         return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
     if strength(best) < strength(first):
-        related = not set(first.subjects()).isdisjoint(best.subjects()) and is_data(first.expected)
+        related = not names_in(best.actual).isdisjoint(first.subjects()) and is_data(first.expected)
         sure = sure and related and strength(best) <= 2 and not values_in(first.expected) <= new.values()
         return Loss(rules.WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
+    wanted = values_in(first.expected)
+    if (
+        sure
+        and wanted
+        and wanted.isdisjoint(new.values())
+        and is_data(first.expected)
+        and _is_one_for_one(pair, stand_ins)
+    ):
+        message = f"no longer expects {show(first.expected)}, and checks something else"
+        return Loss(rules.REWRITTEN, message, best.line, first.line, first.expected, best.expected)
     return Loss(rules.REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False)
+
+
+def _is_one_for_one(pair: Pair, stand_ins: list[Check]) -> bool:
+    """Whether one check gave way to one other, and all else in the test is as it was."""
+    before, after = ([step.key for step in test.steps] if test else [] for test in (pair.old, pair.new))
+    return len(pair.lost) == len(stand_ins) == 1 and before == after and all(a.key == b.key for a, b in pair.matched)
 
 
 def _is_reworked(pair: Pair) -> bool:
@@ -151,7 +172,8 @@ def _is_reworked(pair: Pair) -> bool:
 
 def _is_implied(lost: Check, new: Test) -> bool:
     """Whether the test still makes the same check, or a closer one of the same value."""
-    if lost.relation == "fails":
+    unwrapped = [step for step in new.steps if called(step).startswith(("unwrap", "expect"))]
+    if lost.relation == "fails" or (lost.relation == "type" and any(contains(step, lost.actual) for step in unwrapped)):
         return True
     return any(
         check.key == lost.key or (lost.relation == "differs" and check.actual.key == lost.actual.key)

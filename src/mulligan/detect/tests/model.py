@@ -10,36 +10,10 @@ from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, listed,
 GuardKind = Literal["skip", "focus", "dead", "conditional", "branch", "swallowed", "inverted", "unawaited"]
 
 # Calls that only dress up a result. The subject is inside them.
-WRAPPERS = frozenset(
-    [
-        "len",
-        "str",
-        "repr",
-        "int",
-        "float",
-        "bool",
-        "list",
-        "set",
-        "tuple",
-        "dict",
-        "sorted",
-        "round",
-        "abs",
-        "type",
-        "sum",
-        "any",
-        "all",
-        "String",
-        "Number",
-        "Boolean",
-        "stringify",
-        "keys",
-        "values",
-        "from",
-        "Ok",
-        "Some",
-    ]
-)
+WRAPPERS = {
+    "len", "str", "repr", "int", "float", "bool", "list", "set", "tuple", "dict", "sorted", "round", "abs", "type",
+    "sum", "any", "all", "String", "Number", "Boolean", "stringify", "keys", "values", "from", "Ok", "Some",
+}  # fmt: skip
 
 
 class Guard:

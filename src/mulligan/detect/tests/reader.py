@@ -74,6 +74,8 @@ def _run(flow: Flow, file: CodeFile, case: Case, names: Names) -> None:
     for mark, node in zip(marks, [*[mark for scope in scopes for mark in scope.marks], *case.marks], strict=True):
         if not any(mark in row.marks for row in rows):
             flow.switch(mark, line_of(node), until="test")
+        if mark.kind == "name" and (wrapper := flow.function_for(mark, {})) and _swallows(wrapper.term):
+            flow.guards.append(Guard("swallowed", line_of(node)))
         if mark.kind == "call" and (double := file.language.mocked(mark)):
             flow.test.doubles[double] = line_of(node)
     for node in [node for scope in scopes for node in scope.setup]:
@@ -87,6 +89,11 @@ def _run(flow: Flow, file: CodeFile, case: Case, names: Names) -> None:
     for row in rows:
         flow.guards[:] = guards
         _run_row(flow, function, row, dict(names))
+
+
+def _swallows(decorator: Term) -> bool:
+    parts = list(subterms(decorator))
+    return any(part.kind == "catch" for part in parts) and not any(part.kind == "raise" for part in parts)
 
 
 def _function(flow: Flow, body: Term, names: Names) -> Term:

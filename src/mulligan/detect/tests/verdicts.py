@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
-from mulligan.detect.languages.terms import names_in, values_in
+from mulligan.detect.languages.terms import Term, names_in, values_in
 from mulligan.detect.syntax import find_kinds, language_of
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import stem_of
@@ -125,7 +125,7 @@ class Verdicts:
         rule, behaviour = loss.rule, self.behaviour
         if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome)):
             return "and the code that it tests changed too"
-        if rule in CHANGED and behaviour.renamed(names_in(loss.gone)):
+        if rule in CHANGED and behaviour.renamed(_words_of(loss.gone) - _words_of(loss.come)):
             return "and the source has that name no more"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
@@ -185,6 +185,10 @@ class Verdicts:
     def _holds(self, path: str, line: int, loss: Loss) -> bool:
         """A value may have come from a helper in another file."""
         return loss.come.text[:10] in _line(self._scene.head, path, line)
+
+
+def _words_of(term: Term) -> set[str]:
+    return {*names_in(term), *re.findall(r"[A-Za-z_$][\w$]+", " ".join(values_in(term)))}
 
 
 def _comments(path: str) -> list[str]:
