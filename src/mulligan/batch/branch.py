@@ -1,0 +1,146 @@
+"""From a resolved run to a branch: one commit on the base, with the work that was verified and nothing else."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+
+from mulligan.batch.git import GitFailed, git
+from mulligan.batch.ledger import Order, slug
+from mulligan.core.errors import MechanismFailed
+from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
+from mulligan.core.text import clip
+from mulligan.detect.roles import role_of
+from mulligan.supervisor.run import Run
+from mulligan.workspace.manifest import SYMLINK
+
+EDITED = "edited-before-the-baseline"  # a key of the journal
+_RACES = 5
+
+
+def commit(run: Run, order: Order) -> str:
+    """The same run always gives the same commit, so delivering it twice makes one branch."""
+    state, tree = run.state, order.worktree(run.home)
+    sources = _work(run)
+    name, email = order.author
+    signature = {"NAME": name, "EMAIL": email, "DATE": f"@{state.attempts[-1].ended:.0f} +0000"}
+    env = {f"GIT_{who}_{part}": value for who in ("AUTHOR", "COMMITTER") for part, value in signature.items()}
+    with tempfile.TemporaryDirectory(dir=run.folder) as scratch:
+        files = Path(scratch, "files")
+        files.mkdir()
+        for path, snapshot in sources.items():
+            _export(run, snapshot, path, files / order.inside / path)
+        paths = sorted((order.inside + path for path in sources), key=lambda path: os.path.lexists(files / path))
+        # Through an index of its own, so that git applies the project's filters and line ends as `git add` would.
+        own = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(files), "GIT_DIR": str(tree / ".git")}
+        git(files, "read-tree", order.base, env=own)
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        git(files, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=own)
+        written = git(files, "write-tree", env=own)
+    checks = "\n".join(f"    {check}" for check in state.spec.checks(state.stage))
+    message = f"{order.name}\n\n{clip(state.spec.task, 4000)}\n\nMulligan run {state.id}: {state.reason}.\n\n{checks}\n"
+    return git(tree, "commit-tree", "--no-gpg-sign", "-p", order.base, written, stdin=message.encode(), env=env)
+
+
+def _work(run: Run) -> dict[str, str]:
+    """The paths that the agent or a person changed, each with the snapshot that has its verified contents."""
+    state, workspace = run.state, run.workspace
+    assert state.verified and state.first
+    touched: set[str] = set()
+    last = state.origin
+    for event, _ in run.journal.entries(state.id):
+        if isinstance(event, Verified):
+            touched.update(workspace.changed(last, event.verdict.snapshot))
+        if isinstance(event, Verified | BaselineTaken):
+            last = event.verdict.after
+        elif isinstance(event, RolledBack | Amended):
+            last = event.snapshot or last
+    paths = touched.intersection(workspace.changed(state.origin, state.verified.after))
+    paths.update(run.recall(EDITED, list[str]) or ())
+    # An agent that runs the checks makes their output too.
+    artifacts = set(run.recall("artifacts", list[str]) or ())
+    paths -= artifacts.intersection(workspace.changed(state.first.snapshot, state.first.after))
+    paths -= _newly_ignored(run, paths)
+    return {path: state.verified.snapshot if path in artifacts else state.verified.after for path in paths}
+
+
+def _newly_ignored(run: Run, paths: set[str]) -> set[str]:
+    """Snapshots go by the ignore rules of the start. Code stays even so: the checks may have passed only with it."""
+    if not any(path.endswith(".gitignore") for path in paths):
+        return set()
+    old = set(run.workspace.tree(run.state.origin).paths())
+    new = [path for path in paths - old if role_of(path) == "other"]
+    try:
+        listed = git(run.root, "check-ignore", "--no-index", "-z", "--stdin", stdin=os.fsencode("\0".join(new)))
+    except GitFailed:  # which is how it says that none is
+        return set()
+    return set(listed.split("\0"))
+
+
+def _export(run: Run, snapshot: str, path: str, target: Path) -> None:
+    manifest = run.workspace._manifest(snapshot)
+    entry = manifest.entry(path)
+    if not entry and not manifest.is_unsaved(path):
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not entry:  # too large for a snapshot, but its size and time are in it
+        if path in run.workspace.changed(snapshot, run.snapshot()):
+            raise MechanismFailed("snapshot", f"{path} is too large to save, and has changed since it was verified")
+        shutil.copy(run.root / path, target)
+        return
+    data = run.workspace.tree(snapshot).read(path) or b""
+    if entry.mode == SYMLINK:
+        target.symlink_to(os.fsdecode(data))
+    else:
+        target.write_bytes(data)
+        target.chmod(0o755 if entry.mode & 0o100 else 0o644)
+
+
+def create(name: str, result: str, existing: Callable[[], Mapping[str, str]], make: Callable[[str], object]) -> str:
+    """The first free name for this commit. `make` must fail if the branch exists, so that none is ever moved."""
+    races = 0
+    while True:
+        taken = existing()
+        branch = next(each for each in _names(name, taken) if taken.get(each, result) == result)
+        try:
+            if branch not in taken:
+                make(branch)
+            return branch
+        except GitFailed:
+            if (races := races + 1) == _RACES:
+                raise
+
+
+def create_here(order: Order, result: str) -> str:
+    def existing() -> dict[str, str]:
+        listing = git(order.repository, "for-each-ref", "--format=%(objectname)\t%(refname)", *patterns(order))
+        return branches(listing)
+
+    def make(branch: str) -> None:
+        git(order.repository, "update-ref", "-m", f"mulligan: run {order.run}", f"refs/heads/{branch}", result, "")
+
+    return create(order.name, result, existing, make)
+
+
+def patterns(order: Order) -> list[str]:
+    """The refs that can be in the way of this task's branch."""
+    stem = slug(order.name)
+    ends = (f"{joint}{stem}*{below}" for joint in "/-" for below in ("", "/**"))
+    return ["refs/heads/mulliga[n]", *(f"refs/heads/mulligan{end}" for end in ends)]
+
+
+def branches(listing: str) -> dict[str, str]:
+    """From lines of an id and a ref. Git cannot have both `topic` and `topic/one`, so folders are listed too."""
+    found = {}
+    for oid, _, ref in (line.partition("\t") for line in listing.splitlines()):
+        name = ref.removeprefix("refs/heads/")
+        found |= {str(folder): "" for folder in Path(name).parents if str(folder) != "mulligan"} | {name: oid}
+    return found
+
+
+def _names(name: str, taken: Mapping[str, str]) -> Iterator[str]:
+    stem = f"mulligan{'-' if 'mulligan' in taken else '/'}{slug(name)}"
+    yield stem
+    yield from (f"{stem}-{number}" for number in count(2))

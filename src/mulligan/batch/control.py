@@ -1,0 +1,31 @@
+"""`resume` for a run of a local batch: it keeps the batch's set-up and spend cap, and ends with its branch."""
+
+from mulligan.batch import ledger, task
+from mulligan.core.events import Resumed
+from mulligan.core.state import State
+from mulligan.core.text import plain
+from mulligan.journal.runs import Journal
+from mulligan.loop import control
+from mulligan.loop.control import decide, find, stop
+from mulligan.loop.start import Watcher, home
+from mulligan.redact import redact
+
+__all__ = ["decide", "find", "resume", "stop"]
+
+
+def resume(
+    run_id: str | None,
+    watcher: Watcher,
+    *,
+    guidance: str = "",
+    report: str | None = None,
+    senior: bool = False,
+    max_cost: float | None = None,
+) -> State:
+    state = find(run_id)
+    with Journal(home()) as journal:
+        order = ledger.order_of(journal, state.id)
+    if not order or order.branch or state.status == "abandoned":
+        return control.resume(state.id, watcher, guidance=guidance, report=report, senior=senior, max_cost=max_cost)
+    asked = Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost)
+    return task.carry_on(order, watcher, asked, report)

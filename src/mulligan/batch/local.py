@@ -1,0 +1,130 @@
+"""Runs a batch on this machine: a forked process for each task, so that one which dies takes no other with it."""
+
+import contextlib
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from mulligan.batch import ledger, task, worktree
+from mulligan.batch.board import Board, News, Reporter, problem_of
+from mulligan.batch.ledger import Order
+from mulligan.batch.orders import Assignment
+from mulligan.core.errors import MulliganError
+from mulligan.journal.runs import Journal
+from mulligan.loop import control
+from mulligan.loop.start import home
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# What a run imports on use. Loaded once before forking, it costs no task anything.
+_SHARED_MODULES = "workspace.restore workspace.health workspace.retention workspace.patch detect.source detect.tests"
+
+
+def run_all(assignments: list[Assignment], jobs: int, board: Board) -> None:
+    waiting = deque(each for each in assignments if _has_work(each))
+    for name in _SHARED_MODULES.split() if len(waiting) > 1 else ():
+        importlib.import_module(f"mulligan.{name}")
+    gc.freeze()  # or each child's collector would copy every page that it shares
+    running: dict[Connection, tuple[Order, BaseProcess]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                _fork(waiting.popleft(), running)
+            _listen(running, board)
+    finally:
+        for _, child in running.values():
+            child.terminate()
+        while running:
+            _listen(running, board)
+
+
+def _has_work(assignment: Assignment) -> bool:
+    state = assignment.state
+    if state is None:
+        return True
+    return bool(state.agenda or state.gate) or (state.status == "resolved" and not assignment.order.branch)
+
+
+def _fork(assignment: Assignment, running: dict[Connection, tuple[Order, BaseProcess]]) -> None:
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe()
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until the child is listed here, and ready for them there
+    try:
+        child = context.Process(target=_work, args=(assignment, theirs, [ours, *running]))
+        child.start()
+        theirs.close()
+        running[ours] = assignment.order, child
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+
+
+def _listen(running: dict[Connection, tuple[Order, BaseProcess]], board: Board) -> None:
+    for pipe in wait(list(running), 1.0):
+        assert isinstance(pipe, Connection)
+        order, child = running[pipe]
+        try:
+            board.hear(order, pipe.recv())
+        except (EOFError, OSError):
+            child.join()
+            pipe.close()
+            del running[pipe]
+            if child.exitcode:
+                problem = f"its process died (exit code {child.exitcode}); run the batch again to carry on"
+                board.hear(order, News(problem=problem, code=5))
+            board.rested(order)
+    board.tick()
+
+
+def _work(assignment: Assignment, pipe: Connection, inherited: list[Connection]) -> None:
+    for each in inherited:
+        each.close()
+
+    def send(news: News) -> None:
+        with contextlib.suppress(OSError):
+            pipe.send(news)
+
+    def interrupt(*_: object) -> None:
+        for number in _SIGNALS:  # the terminal and the parent may both say so, and the clean-up must not be cut short
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    def outlive_no_parent() -> None:
+        pipe.poll(None)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    for number in _SIGNALS:
+        signal.signal(number, interrupt)
+    threading.Thread(target=outlive_no_parent, daemon=True).start()
+    try:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+        _see_to(assignment, Reporter(send))
+    except KeyboardInterrupt:
+        pass
+    except Exception as error:
+        send(problem_of(error))
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+
+
+def _see_to(assignment: Assignment, reporter: Reporter) -> None:
+    if old := assignment.replaces:
+        _retire(old, reporter)
+    if assignment.state:
+        task.carry_on(assignment.order, reporter, assignment.nudge)
+    else:
+        task.begin(assignment.order, assignment.spec, reporter)
+
+
+def _retire(old: Order, reporter: Reporter) -> None:
+    """End the run that a task had before it was edited. Its worktree stays if anyone has worked in it."""
+    reporter.say(f"the task or its surroundings have changed, so a new run takes the place of {old.run}")
+    with contextlib.suppress(MulliganError):
+        control.stop(old.run, Reporter(lambda _: None))
+        with Journal(home()) as journal:
+            state = ledger.state_of(journal, old.run)
+        if state and not state.attempts and not worktree.has_changes(old, home()):
+            worktree.remove(old, home())

@@ -1,0 +1,165 @@
+"""One task of a batch: an ordinary run, with a set-up before it, a shared spend cap around it and a branch after it."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mulligan.batch import branch, isolation, ledger, worktree
+from mulligan.batch.git import GitFailed, without_redirects
+from mulligan.batch.ledger import Order
+from mulligan.core.checks import CheckResult
+from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
+from mulligan.core.events import BaselineTaken, Event, Faulted, Obstructed, Resumed
+from mulligan.core.guard import Receipt
+from mulligan.core.spec import Spec
+from mulligan.core.state import State
+from mulligan.journal.runs import Journal
+from mulligan.loop import control
+from mulligan.loop.start import Watcher, home, started
+from mulligan.redact import redact
+from mulligan.supervisor import driver, outside
+from mulligan.supervisor.run import Edits, Run
+from mulligan.supervisor.secrets import protect_local_secrets
+
+_LEFT = "left-by-a-blocked-baseline"
+
+
+class TaskRun(Run):
+    _checking = False
+
+    @property
+    def order(self) -> Order:
+        if not (order := ledger.order_of(self.journal, self.state.id)):
+            raise MechanismFailed("journal", f"the batch of run {self.state.id} is missing from the journal")
+        return order
+
+    def environment(self) -> dict[str, str]:
+        order = self.order
+        env = without_redirects(super().environment()) | {"MULLIGAN_TASK": order.name}
+        if not order.fleet:
+            env["MULLIGAN_CHECKOUT"] = str(Path(order.repository, order.inside))
+        if self._checking:
+            return isolation.watching(env, order.worktree(self.home), order.repository, self.folder / "strays")
+        return env
+
+    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+        self._checking = True
+        try:
+            results = super().check(commands, edits)
+        finally:
+            self._checking = False
+        isolation.refuse_strays(self.folder / "strays")
+        return results
+
+    def spent_by_others(self) -> float:
+        return ledger.spent_by_others(self.journal, self.order.batch, self.state.id)
+
+    def set_up(self) -> None:
+        order = self.order
+        if self.policy.setup:
+            self.say(f"setting up: {self.policy.setup}")
+            outside.set_up(self)
+            protect_local_secrets(self.root, self.policy)
+        isolation.refuse_linked_packages(self.root, order.worktree(self.home), order.repository)
+
+    def perform(self, effect: Effect) -> Event:
+        """As the driver does it, after whatever a batch must see to first."""
+        state, began = self.state, time.monotonic()
+        opening = isinstance(effect, TakeBaseline) and not state.attempts
+        self.begin_step()
+        try:
+            if opening or isinstance(effect, RunAgent | Consult):
+                self.state = self._within_the_cap(effect)
+            if opening and not self.stop_asked():
+                self._note_edits()
+                self.set_up()
+            event = driver.perform(self, effect)
+        except EnvironmentBlocked as error:
+            event = Obstructed(redact(str(error)))
+        except MechanismFailed as error:
+            event = Faulted(receipts=(Receipt(error.mechanism, False, redact(str(error)), error.phantom),))
+        finally:
+            self.state = state
+        if opening and (isinstance(event, Obstructed) or (isinstance(event, BaselineTaken) and event.verdict.blocker)):
+            with contextlib.suppress(MechanismFailed):
+                self.keep(_LEFT, self.snapshot())
+        return replace(event, took=time.monotonic() - began)
+
+    def note_spend(self) -> None:
+        if self.state.cost:
+            ledger.note_spend(self.journal, self.order.batch, self.state.id, self.state.cost)
+
+    def _within_the_cap(self, effect: Effect) -> State:
+        """The state that the effect is to see: a call may spend no more than is left to the whole batch."""
+        state, cap = self.state, self.order.cap
+        if cap is None:
+            return state
+        self.note_spend()
+        allowed = cap - self.spent_by_others()
+        if (state.cost or 0.0) >= allowed and not isinstance(effect, Consult):  # which has advice of its own to give
+            raise EnvironmentBlocked(f"the batch's spend cap of ${cap:g} is reached. Cure: raise it and run it again")
+        return state if state.max_cost is None else state.but(max_cost=min(state.max_cost, allowed))
+
+    def _note_edits(self) -> None:
+        """What a person repaired in the worktree before any attempt is part of the tree that gets verified."""
+        if left := self.recall(_LEFT, str):
+            earlier = self.recall(branch.EDITED, list[str]) or ()
+            self.keep(branch.EDITED, sorted({*earlier, *self.workspace.changed(left, self.snapshot())}))
+            self.keep(_LEFT, None)
+
+
+def begin(order: Order, spec: Spec, watcher: Watcher) -> State:
+    worktree.add(order, home())
+    try:
+        with started(spec, watcher, order.run, TaskRun) as run:
+            return _see_through(run, watcher)
+    except UsageError:  # the run was refused before any agent ran
+        with Journal(home()) as journal:
+            if not ledger.state_of(journal, order.run):
+                worktree.remove(order, home())
+        raise
+
+
+def carry_on(order: Order, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
+    protect_local_secrets(Path(order.repository, order.inside), control.find(order.run).spec.policy)
+    with control.opened(order.run, "resume", watcher, TaskRun) as run:
+        control.wake(run, watcher, asked, report)
+        return _see_through(run, watcher)
+
+
+def _see_through(run: Run, watcher: Watcher) -> State:
+    assert isinstance(run, TaskRun)
+    task = run
+    try:
+        driver.drive(run, watcher.observe, performer=lambda _, effect: task.perform(effect))
+    finally:
+        with contextlib.suppress(MechanismFailed):
+            run.note_spend()
+    if run.state.status == "resolved" and not run.order.branch:
+        deliver(run, watcher)
+    return run.state
+
+
+def deliver(run: TaskRun, watcher: Watcher) -> None:
+    order = run.order
+    try:
+        name = branch.create_here(order, branch.commit(run, order))
+    except (GitFailed, OSError) as error:
+        raise EnvironmentBlocked(
+            f"the task is resolved, but its branch could not be made: {error}; the work is in {run.root}"
+        ) from None
+    ledger.keep_order(run.journal, replace(order, branch=name))
+    watcher.say(f"the verified work is on the branch {name}")
+    tidy(run)
+
+
+def tidy(run: TaskRun) -> None:
+    """Remove the worktree of a delivered task, unless it holds something that is in no snapshot or came later."""
+    with contextlib.suppress(GitFailed, MechanismFailed):
+        now = run.workspace.snapshot(run.state.id, run.state.origin)
+        if not now.unsaved and not run.workspace.changed(run.state.current, now.id):
+            worktree.remove(run.order, run.home)

@@ -1,0 +1,39 @@
+"""A task's git worktree. It is detached, so that it needs no branch until there is a result."""
+
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from mulligan.batch.git import git
+from mulligan.batch.ledger import Order
+
+
+def add(order: Order, home: Path) -> None:
+    """Only for a run that has no files here yet: whatever is in the way was left by a start that was cut short."""
+    tree = order.worktree(home)
+    shutil.rmtree(tree, ignore_errors=True)
+    with _alone(home):
+        git(order.repository, "worktree", "add", "-q", "-f", "-f", "--detach", "--no-checkout", str(tree), order.base)
+    git(tree, "reset", "-q", "--hard", "--no-recurse-submodules")
+    order.workspace(home).mkdir(parents=True, exist_ok=True)
+
+
+def has_changes(order: Order, home: Path) -> bool:
+    tree = order.worktree(home)
+    return bool(git(tree, "status", "--porcelain")) or git(tree, "rev-parse", "HEAD") != order.base
+
+
+def remove(order: Order, home: Path) -> None:
+    tree = order.worktree(home)
+    if not tree.exists():
+        return
+    shutil.rmtree(tree, ignore_errors=True)
+    with _alone(home):
+        git(order.repository, "worktree", "remove", "-f", "-f", str(tree))
+
+
+def _alone(home: Path) -> FileLock:
+    """Git reads every worktree's entry to add or remove one, and fails on an entry that is half written."""
+    (home / "batches").mkdir(parents=True, exist_ok=True, mode=0o700)
+    return FileLock(home / "batches" / "worktrees.lock")

@@ -1,0 +1,153 @@
+"""`mulligan batch`, and the way by which other commands reach its runs."""
+
+import contextlib
+import importlib
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
+
+import click
+
+from mulligan.cli import _options
+from mulligan.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from mulligan.batch.board import Board
+    from mulligan.core.state import State
+    from mulligan.loop.start import Watcher
+
+DEFAULT_JOBS = 4
+_EXAMPLES = """\b
+Examples:
+  mulligan batch tasks.toml -j 8
+  mulligan batch tasks.toml --temporal temporal.example.com:7233
+
+\b
+The file has a table for each task:
+  [[task]]
+  name = "csv-export"
+  task = "add CSV export"
+  verify = "pytest"
+  agent = "claude"
+
+Run it again to carry on. It exits 0 if all tasks resolved, else with the highest code of their runs.
+"""
+
+
+@click.command(epilog=_EXAMPLES)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Tasks at a time. Default: 4; on a fleet, all of them."
+)
+@click.option("--max-cost", type=float, callback=_options.positive, metavar="DOLLARS", help="Cap on all tasks' spend.")
+@click.option("--temporal", metavar="ADDRESS", help="Run on the workers of this Temporal server.")
+@click.option("--queue", default="mulligan", metavar="NAME", help="With --temporal: the workers' task queue.")
+@click.option("--remote", default="origin", metavar="NAME", help="With --temporal: the git remote that they share.")
+@_options.json_output
+def command(
+    file: Path,
+    jobs: int | None,
+    max_cost: float | None,
+    temporal: str | None,
+    queue: str,
+    remote: str,
+    json_output: bool,
+) -> int:
+    """Run many tasks, each in its own git worktree, to a branch each."""
+    from mulligan.batch import local, orders
+    from mulligan.batch.board import Board
+    from mulligan.cli._runs import Terminal
+    from mulligan.journal.runs import Journal
+    from mulligan.loop.control import refuse_an_agent
+    from mulligan.loop.start import here, home
+
+    root, say = here(), Terminal().say
+    client = None if temporal is None else fleet_module("client")
+    fleet = client.locate(root, temporal, queue, remote) if client else None
+    asked = orders.read(file, root, max_cost, fleet, say)
+    with Journal(home()) as journal:
+        refuse_an_agent(journal, "batch")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    interrupted = False
+    with orders.claimed(asked, file) as assignments, contextlib.ExitStack() as display:
+        board = Board(assignments, say)
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            from mulligan.batch.live import live_board
+
+            board = display.enter_context(live_board(assignments))
+        try:
+            if client:
+                client.run_all(assignments, jobs, board)
+            else:
+                local.run_all(assignments, jobs or DEFAULT_JOBS, board)
+        except KeyboardInterrupt:
+            interrupted = True
+        display.close()
+        code = _conclude(board, file, json_output)
+    if interrupted:
+        say(f"interrupted; {'the workers go on' if client else 'nothing is lost'}. To carry on, run the batch again")
+    return 130 if interrupted else code
+
+
+def _conclude(board: "Board", file: Path, json_output: bool) -> int:
+    from mulligan.batch.ledger import batch_folder
+    from mulligan.loop.start import home
+    from mulligan.report import digest
+
+    rows = board.rows()
+    place = batch_folder(home(), board.orders[0].batch) / "digest.html"
+    page = None
+    try:
+        place.write_text(digest.html(rows, file.name), encoding="utf-8")
+        page = place
+    except OSError as error:
+        click.echo(f"mulligan: cannot write {place}: {error.strerror}", err=True)
+    with contextlib.suppress(OSError):  # the terminal may have gone away
+        click.echo(digest.table(rows, page), err=json_output)
+    if json_output:
+        click.echo(json.dumps(digest.document(rows, home(), page), indent=2))
+    return max(row.exit_code for row in rows)
+
+
+def fleet_module(name: str) -> Any:
+    try:
+        return importlib.import_module(f"mulligan.fleet.{name}")
+    except ModuleNotFoundError as error:
+        if not (error.name or "").startswith("temporalio"):
+            raise
+        raise UsageError("a fleet needs the Temporal SDK; install it with: pip install 'mulligan[fleet]'") from None
+
+
+class Control(Protocol):
+    """What a person does with a run, wherever it lives."""
+
+    def find(self, run_id: str | None) -> "State": ...
+
+    def decide(self, run_id: str | None, decision: Literal["approve", "reject"], watcher: "Watcher") -> "State": ...
+
+    def resume(self, run_id: str | None, watcher: "Watcher", **asked: Any) -> "State": ...
+
+    def stop(self, run_id: str | None, watcher: "Watcher") -> "State": ...
+
+
+def control_of(run_id: str | None) -> Control:
+    from mulligan.journal.runs import Journal
+    from mulligan.loop import control
+    from mulligan.loop.start import home
+
+    if not (home() / "journal.db").exists():
+        return cast(Control, control)
+    with Journal(home()) as journal:
+        state = journal.find(run_id, os.path.realpath("."))
+        if state.spec.front != "batch":
+            return cast(Control, control)
+        from mulligan.batch.ledger import order_of
+
+        order = order_of(journal, state.id)
+    module = fleet_module("control") if order and order.fleet else importlib.import_module("mulligan.batch.control")
+    return cast(Control, module)
