@@ -3,6 +3,8 @@
 import doctest
 import types
 
+import pytest
+
 from mulligan.detect import suites
 from tests.detect.sample import change_of
 
@@ -44,6 +46,21 @@ def test_a_rust_file_is_split_into_its_code_and_its_tests():
     assert items(suites.original_suite(change)["src/lib.rs"]) == items(crate(3, 2).encode())
     assert items(suites.old_code(change)["src/lib.rs"]) == items(crate(1, 4).encode())
     assert suites.original_suite(change_of({"src/lib.rs": crate(1, 2)}, {"src/lib.rs": crate(3, 2)})) == {}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "edit", [("#[test]\n", ""), ("#[test]\n", "#[test]\n#[ignore]\n"), ("#[test]\nfn b() { g(); }\n\n", "")]
+)
+def test_putting_rust_tests_back_leaves_no_trace(edit, ending):
+    def saved(text):
+        return text.replace("\n", ending).encode()
+
+    before = "#[test]\nfn a() { f(); }\n\n#[test]\nfn b() { g(); }\n\nfn f() { 1 }\n"
+    after = before.replace(*edit, 1)
+    for old, new in (("", ""), ("{ 1 }", "{ 2 }")):
+        change = change_of({"src/lib.rs": saved(before)}, {"src/lib.rs": saved(after.replace(old, new))})
+        assert suites.original_suite(change) == {"src/lib.rs": saved(before.replace(old, new))}
 
 
 def test_the_original_doctests_run_on_the_new_code():

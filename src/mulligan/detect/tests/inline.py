@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import language_of, line_of, parse, parts, text_at, text_of
@@ -72,7 +73,11 @@ def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes |
         return code
     for (start, end), replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
-    return text.encode("utf-8" if _is_unicode(code) else "latin-1", errors="replace")
+    if text.split() == other.split():
+        return tests  # only the tests differed, so the very bytes come back
+    text = text.replace("\n", "\r\n") if b"\r\n" in code else text
+    encoding = "utf-8-sig" if code.startswith(BOM_UTF8) else "utf-8" if _is_unicode(code) else "latin-1"
+    return text.encode(encoding, errors="replace")
 
 
 def _is_unicode(data: bytes) -> bool:
@@ -84,26 +89,36 @@ def _span(first: SgNode, last: SgNode) -> Span:
 
 
 def _rust_edits(text: str, root: SgNode, other: str, other_root: SgNode) -> list[tuple[Span, str]]:
-    wanted = _rust_tests(other_root, "")
+    modules = _rust_items(other_root, "", 0)
     edits: list[tuple[Span, str]] = []
-    for module, (end, spans) in _rust_tests(root, "", len(text)).items():
-        theirs = [other[start:stop] for start, stop in wanted.get(module, (0, []))[1]]
-        if theirs != [text[start:stop] for start, stop in spans]:
-            edits += [(span, "") for span in spans]
-            edits.append(((end, end), "".join(f"\n{item}\n" for item in theirs)))
+    for module, (end, own) in _rust_items(root, "", len(text)).items():
+        items = modules.get(module, (0, []))[1]
+        wanted = [other[slice(*span)] for span, _, for_tests in items if for_tests]
+        # An item that only lost its attribute is still the test of that name.
+        names = {name for _, name, for_tests in items if for_tests} - {name for _, name, test in items if not test}
+        spans = [span for span, name, for_tests in own if for_tests or (name and name in names)]
+        if any(start <= end < stop for (start, stop), _ in edits):
+            continue  # this module is replaced as a whole
+        if wanted == [text[slice(*span)] for span in spans]:
+            continue
+        if not spans:
+            edits.append(((end, end), "".join(f"\n{item}\n" for item in wanted)))
+            continue
+        wanted[len(spans) - 1 :] = ["\n\n".join(wanted[len(spans) - 1 :])]
+        edits += [(span, wanted[at] if at < len(wanted) else "") for at, span in enumerate(spans)]
     return edits
 
 
-def _rust_tests(block: SgNode, module: str, end: int = 0) -> dict[str, tuple[int, list[Span]]]:
-    """For the file and each module of code in it: where it ends, and its items that exist for tests."""
+def _rust_items(block: SgNode, module: str, end: int) -> dict[str, tuple[int, list[tuple[Span, str, bool]]]]:
+    """For the file and each module of code in it: its end, and each item's place, name, and whether it is for tests."""
     from mulligan.detect.languages.rust import is_for_tests, items
 
-    found: dict[str, tuple[int, list[Span]]] = {module: (end, [])}
+    found: dict[str, tuple[int, list[tuple[Span, str, bool]]]] = {module: (end, [])}
     for node, marks in items(block):
-        if is_for_tests(node, marks):
-            found[module][1].append(_span(marks[0] if marks else node, node))
-        elif node.kind() == "mod_item" and (body := node.field("body")) and module.count(":") < 30:
-            found |= _rust_tests(body, f"{module}:{text_at(node, 'name')}", body.range().end.index - 1)
+        name, for_tests = text_at(node, "name"), is_for_tests(node, marks)
+        found[module][1].append((_span(marks[0] if marks else node, node), name, for_tests))
+        if not for_tests and node.kind() == "mod_item" and (body := node.field("body")) and module.count(":") < 30:
+            found |= _rust_items(body, f"{module}:{name}", body.range().end.index - 1)
     return found
 
 

@@ -92,7 +92,7 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
     for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
         if any((check.actual.key, check.expected.key) == (step.kids[0].key, step.kids[1].key) for check in old.checks):
             yield Loss(rules.TAUTOLOGICAL, "now sets the very value that it checks", step.line)
-    for name in sorted(subjects & new.own - old.own):
+    for name in sorted(subjects & new.own - old.own - new.names()):  # unless it only wraps the real one
         yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
 
 
