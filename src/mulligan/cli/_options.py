@@ -4,7 +4,9 @@ import math
 
 import click
 
-run_id = click.argument("run_id", metavar="[ID]", required=False)
+from mulligan.cli._completion import run_ids
+
+run_id = click.argument("run_id", metavar="[ID]", required=False, shell_complete=run_ids)
 json_output = click.option("--json", "json_output", is_flag=True, help="Print one JSON document.")
 
 

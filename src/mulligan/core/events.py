@@ -92,6 +92,7 @@ class Decided(_Event, frozen=True):
     decision: Literal["approve", "reject"]
     tree: str = ""  # the digest of the change that is in the workspace now
     by: str = ""
+    answered: float = 0.0  # when the person spoke, if that was earlier: a reply waits for `resume`
 
 
 class Resumed(_Event, frozen=True):
@@ -101,6 +102,7 @@ class Resumed(_Event, frozen=True):
     senior: bool = False
     max_cost: float | None = None
     by: str = ""
+    answered: float = 0.0  # when the person spoke, if that was earlier: a reply waits for `resume`
 
 
 class Expired(_Event, frozen=True):

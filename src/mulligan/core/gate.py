@@ -13,7 +13,8 @@ _BOUND_TO_THE_TREE = ("approval", "sign-off")
 
 def expire(state: State, event: Expired | Decided | Resumed) -> State:
     """An unanswered gate is abandoned, never approved."""
-    if state.gate and state.deadline and not state.gate.approved and event.at >= state.deadline:
+    at = event.at if isinstance(event, Expired) else event.answered or event.at
+    if state.gate and state.deadline and not state.gate.approved and at >= state.deadline:
         hours = state.spec.policy.budget.gate_timeout / 3600
         return state.then(Finish("abandoned", f"nobody answered within {hours:g} hours ({state.reason})"))
     return state

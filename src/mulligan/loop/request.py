@@ -15,7 +15,10 @@ from mulligan.core.errors import UsageError
 from mulligan.core.policy import Budget, Policy
 from mulligan.core.spec import Spec, Stage
 from mulligan.core.text import plain
+from mulligan.detect.engine import all_rules
+from mulligan.detect.grading import check_rule_ids
 from mulligan.redact import redact, seal
+from mulligan.report import channels
 from mulligan.supervisor.secrets import protect_local_secrets
 
 MAX_TASK = 1 << 20
@@ -48,6 +51,8 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
     if not all(command.strip() for command in (*request.verify, *policy.verify)):
         raise UsageError("a check is empty; give a shell command, such as --verify pytest")
     _check_roles(policy)
+    if policy.rules:
+        check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
     agent = _agent(request, policy)
     task, hard, review = request.task.strip(), False, False
     stages: tuple[Stage, ...] = (Stage(task, ()),)
@@ -148,7 +153,7 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         agents={name: _sealed(agent) for name, agent in policy.agents.items()},
         hooks=replace(policy.hooks, verify=tuple(map(seal, policy.hooks.verify))),
         state=replace(state, save=seal(state.save), restore=seal(state.restore), verify=seal(state.verify)),
-        channels=tuple(replace(each, url=seal(each.url), cmd=seal(each.cmd)) for each in policy.channels),
+        channels=channels.frozen(policy.channels, request.front),
     )
 
 

@@ -191,7 +191,7 @@ class Run:
 
     def environment(self) -> dict[str, str]:
         """For the agent and the checks: no channel's token, and a mark by which `approve` knows to refuse them."""
-        private = {channel.token_env for channel in self.policy.channels}
+        private = {name for channel in self.policy.channels for name in channel.secret_variables}
         shared = {name: value for name, value in os.environ.items() if name not in private}
         return shared | {"MULLIGAN_RUN": self.state.id, "MULLIGAN_HOME": str(self.home)}
 

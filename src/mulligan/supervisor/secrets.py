@@ -10,7 +10,7 @@ from mulligan.redact import protect, protect_dotenv
 
 def protect_local_secrets(root: Path, policy: Policy) -> None:
     """Have `redact` mask the channels' tokens and the secret values in the project's `.env` files."""
-    protect(os.environ.get(channel.token_env, "") for channel in policy.channels)
+    protect(os.environ.get(name, "").strip() for channel in policy.channels for name in channel.secret_variables)
     for path in root.glob(".env*"):
         if path.is_file() and not path.name.endswith((".example", ".sample", ".template")):
             with contextlib.suppress(OSError):

@@ -20,6 +20,7 @@ from mulligan.detect.engine import inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
 from mulligan.report.files import patch_file
+from mulligan.report.leaks import note_leaks
 from mulligan.supervisor import flaky, indicators, outside, remember
 from mulligan.supervisor.baseline import LISTED, described, find_blocker
 from mulligan.supervisor.health import healthy
@@ -64,6 +65,7 @@ def save_patch(run: Run, snapshot: str) -> None:
     assert run.state.verified
     path = patch_file(run.home, run.state.id, run.state.attempts[-1].number)
     path.write_bytes(run.workspace.patch(run.state.verified.after, snapshot))
+    note_leaks(path)
 
 
 def _with_findings(run: Run, verdict: Verdict, findings: Iterable[Finding], tampered: Iterable[str] = ()) -> Verdict:
