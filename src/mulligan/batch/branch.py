@@ -80,7 +80,7 @@ def _newly_ignored(run: Run, paths: set[str]) -> set[str]:
 
 
 def _export(run: Run, snapshot: str, path: str, target: Path) -> None:
-    manifest = run.workspace._manifest(snapshot)
+    manifest = run.workspace.manifest(snapshot)
     entry = manifest.entry(path)
     if not entry and not manifest.is_unsaved(path):
         return
@@ -133,7 +133,7 @@ def patterns(order: Order) -> list[str]:
 
 def branches(listing: str) -> dict[str, str]:
     """From lines of an id and a ref. Git cannot have both `topic` and `topic/one`, so folders are listed too."""
-    found = {}
+    found: dict[str, str] = {}
     for oid, _, ref in (line.partition("\t") for line in listing.splitlines()):
         name = ref.removeprefix("refs/heads/")
         found |= {str(folder): "" for folder in Path(name).parents if str(folder) != "mulligan"} | {name: oid}

@@ -77,7 +77,7 @@ def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
     event = AgentFinished(AgentReport())
     for index, (name, agent) in enumerate(agents):
         mechanism, last = "fallback" if index else "agent", index == len(agents) - 1
-        breaker = Breaker(run.journal, agent.name, roles.cool_down)
+        breaker = Breaker(run.journal, agent.name, roles.cool_down, state.id if state.spec.front == "batch" else "")
         if breaker.admits(time.time()):
             event = _call(run, name, agent, prompt, breaker)
         elif last and state.spec.front != "batch":  # a person who starts one run means to try

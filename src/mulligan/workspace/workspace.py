@@ -71,24 +71,24 @@ class Workspace:
 
     def change(self, a: str, b: str, *, ignored: bool = False) -> Change:
         with self._shelf.failures("snapshot"):
-            old, new = self._manifest(a), self._manifest(b)
+            old, new = self.manifest(a), self.manifest(b)
             return Change(SavedTree(old, ignored), SavedTree(new, ignored), changed_paths(old, new, ignored))
 
     def tree(self, id: str, *, ignored: bool = False) -> Tree:
         with self._shelf.failures("snapshot"):
-            return SavedTree(self._manifest(id), ignored)
+            return SavedTree(self.manifest(id), ignored)
 
     def patch(self, a: str, b: str) -> bytes:
         """For `git apply`. It never holds an ignored file."""
         from mulligan.workspace.patch import patch
 
         with self._shelf.opened("snapshot"):
-            return patch(self._shelf.objects, self._manifest(a), self._manifest(b))
+            return patch(self._shelf.objects, self.manifest(a), self.manifest(b))
 
     def dotenv_files(self, id: str) -> dict[str, str]:
         """The text of each file like `.env`, at the root or ignored, so that its values can be redacted."""
         with self._shelf.failures("snapshot"):
-            manifest = self._manifest(id)
+            manifest = self.manifest(id)
             paths = [folder + name for folder, note in manifest.notes.items() for name in note.get("ignored", ())]
             found = {}
             for path in sorted({*paths, *manifest.listing("")[0]}):
@@ -147,7 +147,7 @@ class Workspace:
         from mulligan.workspace import health
 
         with suppress(MechanismFailed, UsageError), self._shelf.failures("snapshot"):
-            return health.is_whole(self._shelf, [self._manifest(id).id])
+            return health.is_whole(self._shelf, [self.manifest(id).id])
         return False
 
     def prune(self, keep: Collection[str]) -> None:
@@ -161,7 +161,7 @@ class Workspace:
             if root and not os.path.exists(root):
                 retention.prune_orphan(Shelf(root, f"{self.folder.parent}/{name}/snapshots", self._shelf.limits), keep)
 
-    def _manifest(self, id: str) -> Manifest:
+    def manifest(self, id: str) -> Manifest:
         return Manifest(self._shelf.objects, id)
 
     @contextmanager
