@@ -20,10 +20,11 @@ from mulligan.core.guard import Receipt
 from mulligan.core.state import State
 from mulligan.core.text import clip, plain
 from mulligan.journal.runs import Journal
+from mulligan.loop import replies
 from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
-from mulligan.supervisor import driver, halt, health, interrupted
+from mulligan.supervisor import driver, halt, health, interrupted, tell
 from mulligan.supervisor.attempt import read_report
 from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Workspace
@@ -51,7 +52,8 @@ def _current_folder() -> str:
 
 
 def expire(journal: Journal, state: State) -> State:
-    if state.gate and not state.gate.approved and time.time() >= (state.deadline or 0):
+    overdue = state.gate and not state.gate.approved and time.time() >= (state.deadline or 0)
+    if overdue and not replies.may_be_answered(journal, state):
         event = Expired(at=time.time())
         state, asked = machine.step(state, event)
         with suppress(MechanismFailed):  # the next reader will come to the same end
@@ -112,8 +114,9 @@ def resume(
     if state.status in ("resolved", "abandoned") and not state.agenda:
         if guidance or senior or report is not None:
             watcher.say(f"run {state.id} has ended, so there is nothing to act on; start a new one with `mulligan run`")
-        return state
+        return replies.redeliver(state, watcher)
     if state.spec.front in ("hook", "library"):
+        replies.redeliver(state, watcher)
         where = "its conversation" if state.spec.front == "hook" else "the program that started it"
         raise UsageError(f"run {state.id} has no agent that Mulligan can start; carry on in {where}")
     with opened(state.id, "resume", watcher) as run:
@@ -125,6 +128,7 @@ def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) 
     """Tell the protocol what has happened since the run stopped. Driving it on is the caller's to do."""
     if run.state.status != "running":
         driver.drive(run, watcher.observe)  # a crash may have come before the channels were told
+    asked = replies.take(run, watcher, asked, pasted=report is not None)
     state = run.state
     if not machine.accepts(state, Resumed) or (state.status == "halted" and not asked.guidance):
         return
@@ -132,6 +136,7 @@ def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) 
     if state.gate:
         changed = bool(state.current and run.change(state.current, run.snapshot()).paths)
         driver.feed(run, replace(asked, changed=changed, pasted=pasted), watcher.observe)
+        tell.going_on(run)
         return
     receipts = _recover(run)
     broken = tuple(replace(receipt, recovering=True) for receipt in receipts if not receipt.healthy)
@@ -165,9 +170,9 @@ def _recover(run: Run) -> tuple[Receipt, ...]:
         interrupted.take_up(run)
     except (MechanismFailed, OSError) as error:
         return (*receipts, halt.receipt_of(run, error, "restore"))
-    # An agent or a channel that is still broken will say so when it is used, and is no reason to stay halted.
+    # An agent that is still broken will say so when it is called, and only a delivery can clear a channel.
     reach = health.probe_reach(run.policy, run.root, run.state.spec.agent)
-    return (*receipts, *(receipt for receipt in reach if receipt.healthy))
+    return (*receipts, *(receipt for receipt in reach if receipt.healthy and receipt.mechanism != "channel"))
 
 
 def stop(run_id: str | None, watcher: Watcher) -> State:

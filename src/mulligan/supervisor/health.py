@@ -64,8 +64,8 @@ def _cannot_start(agent: AgentSpec, root: Path) -> str:
 
 
 def _cannot_send(channel: Channel, root: Path) -> str:
-    if channel.token_env and not os.environ.get(channel.token_env):
-        return f"{channel.token_env} is not set; give it the token of the {channel.kind} channel"
+    if unset := [name for name in channel.secret_variables if not os.environ.get(name)]:
+        return f"{unset[0]} is not set, and the {channel.kind} channel needs it; set it"
     problem = _cannot_start(AgentSpec(cmd=channel.cmd), root) if channel.cmd else ""
     return problem.replace("the agent command", "the channel's command")
 
