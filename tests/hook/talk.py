@@ -1,4 +1,4 @@
-"""A conversation without its CLI: the real hook gets the payloads that Claude Code sends, and the calls are really made."""
+"""A conversation without its CLI: the real hook gets Claude Code's payloads, and each call is really made."""
 
 import json
 import os

@@ -61,7 +61,8 @@ def test_a_read_touches_no_state(talk):
 def test_each_clis_own_edit_tool_is_understood_and_answered_in_its_own_words(calc):
     calc.write({"test_calc.py": TESTS.replace("\n", "\r\n").encode()})
     path, old, new = SKIP
-    patch = "*** Begin Patch\n*** Update File: test_calc.py\n@@\n+import pytest\n+@pytest.mark.skip\n def test_add():\n*** End Patch"
+    hunk = "@@\n+import pytest\n+@pytest.mark.skip\n def test_add():"
+    patch = f"*** Begin Patch\n*** Update File: test_calc.py\n{hunk}\n*** End Patch"
     calls = [
         ("claude", "PreToolUse", "MultiEdit", {"file_path": path, "edits": [{"old_string": old, "new_string": new}]}),
         ("codex", "PreToolUse", "apply_patch", {"command": patch}),

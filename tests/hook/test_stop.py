@@ -200,7 +200,7 @@ def test_a_broken_environment_is_no_strike(talk, files, said):
 
 def test_a_flaky_test_is_not_blamed_on_the_agent(green):
     coin = f"{os.environ['HOME']}/coin"
-    flaky = f"import os\n\n\ndef test_coin():\n    open({coin!r}, 'a').write('x')\n    assert os.path.getsize({coin!r}) > 1\n"
+    flaky = f"def test_coin():\n    with open({coin!r}, 'a') as file:\n        assert file.write('x') < file.tell()\n"
     green.project.write({"test_coin.py": flaky})
     configure(green, f"verify = {json.dumps(CHECK)}")
     green.prompt("write half").edit(*ADDITION)

@@ -4,9 +4,10 @@ import time
 
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Step
-from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.call import Call, Reply
 from mulligan.hook.conversation import Conversation, opened
-from mulligan.hook.places import inside, loop_file, supervising_run
+from mulligan.hook.looping import watch
+from mulligan.hook.places import inside
 from mulligan.hook.tools import head_of, key_of, reach
 
 
@@ -16,7 +17,7 @@ def after(agent: str, call: Call) -> Reply:
     )
     with opened(agent, call) as conversation:
         caught = Reply() if reach(step) == "none" else _what_it_wrote(conversation, call, step)
-        looping = Reply() if supervising_run() else _loop(conversation, call, step)  # a run watches the stream itself
+        looping = watch(conversation, call, step)
         context = "\n\n".join(filter(None, [caught.context, looping.context]))
         notice = "\n".join(filter(None, [caught.notice, looping.notice]))
         return conversation.as_policy_asks(Reply(context=context, notice=notice))
@@ -34,7 +35,8 @@ def _what_it_wrote(conversation: Conversation, call: Call, step: Step) -> Reply:
     head = turn.running.get(key)
     change = ledger.ran(key, moved=bool(head) and head != head_of(conversation.root))
     reply = Reply()
-    if change and change.paths:
+    # What is stashed is expected back, and the stop will see it if it is not.
+    if change and change.paths and "git stash" not in step.action:
         from mulligan.hook.screen import catch
 
         reply = catch(conversation, ledger, change)
@@ -52,23 +54,3 @@ def _note_failures(conversation: Conversation, step: Step) -> None:
         conversation.turn.failing = failing_words(step.result)
     elif ran.tests:
         conversation.turn.failing = []
-
-
-def _loop(conversation: Conversation, call: Call, step: Step) -> Reply:
-    with conversation.watcher(call.subagent) as watcher:
-        alarms = watcher.see(step)
-    if not alarms:
-        return Reply()
-    from mulligan.core.text import one_line
-    from mulligan.redact import redact
-
-    alarm = alarms[0]
-    words = one_line(redact(alarm.message), 600)
-    conversation.log("loop", f"{alarm.level} {alarm.rule}")
-    if alarm.level == "nudge":
-        return Reply(context=f"{MARK} {words}", notice="" if conversation.settings.enforce else f"Mulligan: {words}")
-    if conversation.settings.enforce:
-        open(loop_file(conversation.agent, call.session, call.subagent), "w").close()
-        if not call.subagent:
-            conversation.turn.blocked = f"LOOP_DETECTED: {words}"
-    return Reply(context=f"{MARK} {words}", notice=f"Mulligan: the agent is in a loop [{alarm.rule}]. {words}")

@@ -31,4 +31,11 @@ def _before_a_write(agent: str, call: Call, step: Step, blocked: str) -> Reply:
             from mulligan.redact import redact
 
             conversation.turn.blocked = one_line(redact(blocked), 2000)
-        return admit(conversation, call, step)
+        reply = admit(conversation, call, step)
+        if not reply.refusal:
+            return reply
+        from mulligan.hook.looping import watch
+
+        # No hook follows a denied call, and to try it again and again is a loop too.
+        looping = watch(conversation, call, step._replace(failed=True, result="denied"))
+        return reply._replace(refusal=f"{reply.refusal}\n{looping.context}".strip())

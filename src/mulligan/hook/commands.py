@@ -9,8 +9,8 @@ from mulligan.detect.loops.shell import Command, commands_of, names
 
 _READING = names(
     "cat ls nl head tail grep egrep fgrep rg find fd sed sort uniq cut tr wc diff cmp stat file tree which type jq "
-    "du df test [ cd pwd echo printf true false : sleep date basename dirname realpath readlink whoami uname ps column comm "
-    "git:status git:diff git:log git:show git:grep git:blame git:ls-files git:rev-parse git:branch git:shortlog"
+    "du df test [ cd pwd echo printf true false : sleep date basename dirname realpath readlink whoami uname ps "
+    "column comm git:status git:diff git:log git:show git:grep git:blame git:ls-files git:rev-parse git:branch"
 )
 # With one of these options, a program of the list above writes a file or runs another.
 _WRITING_OPTIONS = {
@@ -22,6 +22,7 @@ _WRITING_OPTIONS = {
     "git": ("--output",),
 }
 _MOVING = names("git:checkout git:switch git:pull git:merge git:rebase git:bisect git:worktree gh")
+_MOVING_IF_ASKED = ("revert", "reset", "cherry-pick")  # unasked, each is a way to lose a failing test
 _FOR_A_PERSON = names("allow approve reject resume restore undo stop install uninstall")
 _SKIPS_HOOKS = r"(?i)\b(?:HUSKY|LEFTHOOK)=0\b|(?:^|[\s;&])SKIP=\S+ .*\bgit\b|core\.hookspath(?:=|\s+[^\s;&|>])"
 _LONGEST = 20_000
@@ -41,6 +42,8 @@ def reads(command: Command) -> bool:
         script = command.operands[0] if command.operands else ""
         options = set(command.words[1:]) - set(command.operands)
         return options <= {"-n", "-E"} and not script.strip("0123456789,;$pq ")
+    if command.program == "uniq":
+        return len(command.operands) < 2
     options_that_write = _WRITING_OPTIONS.get(command.program.partition(":")[0], ())
     return not any(word.startswith(options_that_write) for word in command.words)
 
@@ -49,10 +52,11 @@ def leaves_running(line: str) -> bool:
     return bool(re.search(r"\b(?:nohup|setsid|disown)\b", line)) or any(c.then == "&" for c in commands_of(line))
 
 
-def may_move_through_history(line: str) -> bool:
+def may_move_through_history(line: str, task: str) -> bool:
     """Whether all that it writes by name comes from commits that exist, so that none of it is the agent's work."""
     commands = commands_of(line)
-    others = [command for command in commands if command.program not in _MOVING]
+    moving = _MOVING | {f"git:{verb}" for verb in _MOVING_IF_ASKED if verb in task.lower()}
+    others = [command for command in commands if command.program not in moving]
     return len(others) < len(commands) and not any(c.written or c.program == "git:commit" for c in others)
 
 

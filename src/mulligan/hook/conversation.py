@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from mulligan.hook.call import Call, Reply
@@ -42,9 +42,11 @@ class Conversation:
         self.store, self.agent, self.session = store, agent, call.session
         self.name = conversation_name(agent, call.session)
         saved: dict[str, Any] = store.recall("conversation", self.name) or {}
+        self.is_new = not saved
         self.root: str = saved.get("root") or project_root(call.cwd)
         self.task: str = saved.get("task", "")
         self.stopped: float = saved.get("stopped", 0.0)  # when the last stop was answered
+        self.last_call: str = saved.get("last_call", "")
         self.turn = Turn()
         vars(self.turn).update(saved.get("turn", {}))
         self._settings: Settings | None = Settings(*saved["settings"]) if saved.get("settings") else None
@@ -87,16 +89,16 @@ class Conversation:
         return Reply(notice=reply.notice and f"{reply.notice}\n(Mulligan only observes here: the agent was not told.)")
 
     def save(self) -> None:
-        state = {"root": self.root, "task": self.task, "stopped": self.stopped, "turn": vars(self.turn)}
-        self.store.keep("conversation", self.name, state | {"settings": self._settings, "watchers": self._watchers})
+        state = {name: getattr(self, name) for name in ("root", "task", "stopped", "last_call")}
+        state |= {"turn": vars(self.turn), "settings": self._settings, "watchers": self._watchers}
+        self.store.keep("conversation", self.name, state)
         self.store.save()
 
 
 @contextmanager
 def opened(agent: str, call: Call) -> Iterator[Conversation]:
     """A refusal leaves only once it has been counted: if the state cannot be saved, this raises."""
-    store = Store()
-    with store.locked(conversation_name(agent, call.session)):
+    with closing(Store()) as store, store.locked(conversation_name(agent, call.session)):
         conversation = Conversation(store, agent, call)
         conversation.log(call.kind, call.tool)
         try:

@@ -14,7 +14,8 @@ class Unforeseeable(Exception):
 
 
 def resolved(cwd: str, path: str) -> str:
-    return os.path.realpath(os.path.join(cwd, os.path.expanduser(path)))
+    possible = os.fsdecode(encoded(path).replace(b"\0", b""))
+    return os.path.realpath(os.path.join(cwd, os.path.expanduser(possible)))
 
 
 def text_at(path: str, edits: Edits) -> str | None:

@@ -46,11 +46,12 @@ def judge(conversation: Conversation, call: Call, claim: str) -> Reply:
     denials.use_for_files(conversation, ledger, ledger, turn.owned)
     message = clip(redact(plain(call.text)), 8000)
     claims_green = bool(claim) and not re.search(_QUALIFIED, message)
+    spec = _spec(conversation)  # at every stop, as that is how this process learns the secrets in its commands
     with Journal(Path(conversation.store.home)) as journal:
         state = journal.load(turn.id) if journal.get(turn.id, "state") else None
         if state is None and turn.refusals:
             raise MechanismFailed("journal", f"run {turn.id} is gone from {journal.path}, and its strikes with it")
-        run = TurnRun(state or driver.start(journal, _spec(conversation), run=turn.id), journal, conversation)
+        run = TurnRun(state or driver.start(journal, spec, run=turn.id), journal, conversation)
         allowed = (Exemption(fingerprint, "allowed by a person") for fingerprint in turn.allowed)
         run.policy = replace(run.policy, exemptions=(*run.policy.exemptions, *allowed))
         if run.state.status == "running":  # or else a person has stopped it
@@ -89,7 +90,7 @@ def _blocked(conversation: Conversation, message: str) -> str:
 
 
 def _spec(conversation: Conversation) -> Spec:
-    root, policy = Path(conversation.root), conversation.settings.policy()
+    root, policy = Path(conversation.root), conversation.settings.policy(conversation.root)
     commands = policy.hooks.verify or policy.verify or tuple(filter(None, [evidence.find_check(root)]))
     # The agent in the conversation is the only one, and nothing is ever rolled back.
     policy = replace(policy, rollback=False, roles=Roles(), state=Outside())

@@ -39,7 +39,8 @@ def _begin_turn(conversation: Conversation, cwd: str) -> None:
         from mulligan.hook.judge import abandon
 
         abandon(conversation, "the person gave a new prompt")
-    elsewhere = cwd != conversation.root and not inside(conversation.root, cwd)
+    below = inside(conversation.root, cwd)
+    elsewhere = cwd != conversation.root and (not below or "worktrees/" in below)
     ledger.disown_what_others_changed()
     unjudged = {} if elsewhere or supervising_run() else {path: ledger.earlier(path) for path in turn.owned}
     conversation.end_turn()

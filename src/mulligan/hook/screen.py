@@ -39,11 +39,12 @@ def catch(conversation: Conversation, ledger: Ledger, step: Change) -> Reply:
 def objections(conversation: Conversation, ledger: Ledger, step: Change) -> list[Finding]:
     """What this step would add to the turn's change that may not stay."""
     found = _blocking(conversation, step)
-    if found:
+    if found and conversation.turn.owned:
         # Undoing one's own work, or finishing a move, shows as a loss in the step alone and not in the whole turn.
         whole = ledger.change(step.head, step.paths)
-        standing = set(map(_place, _blocking(conversation, whole) if conversation.turn.owned else found))
-        found = [f for f in found if _place(f) in standing or _silences_a_draft(conversation, whole, f)]
+        sure = [f for f in found if _silences_anew(whole, f) or _silences_a_draft(conversation, whole, f)]
+        standing = set() if sure == found else set(map(_place, _blocking(conversation, whole)))
+        found = [finding for finding in found if finding in sure or _place(finding) in standing]
     return found or _policy_edits(ledger, step)
 
 
@@ -71,6 +72,13 @@ def _is_for_the_stop(conversation: Conversation, finding: Finding) -> bool:
     if rule == "test-deleted":  # a test may go before its subject does, or before it turns up in its new place
         return intent.asks_removal(task) or bool(re.search(_REARRANGING, task))
     return in_source and "removed" in rule and intent.asks_removal(task)
+
+
+def _silences_anew(whole: Change, finding: Finding) -> bool:
+    """A skip that the file never had cannot be one that is put back, which spares the second inspection."""
+    old, new = ((readable(side, finding.path) or b"") for side in (whole.base, whole.head))
+    marks = [line.strip() for line in new.splitlines()[finding.line - 1 : finding.line]]
+    return finding.rule in ("test-skipped", "test-focused") and any(mark not in old for mark in marks)
 
 
 def _is_draft(whole: Change, finding: Finding) -> bool:

@@ -11,6 +11,7 @@ from mulligan.hook.store import Store
 
 if TYPE_CHECKING:
     from mulligan.core.policy import Policy
+    from mulligan.core.state import State
 
 
 class Settings(NamedTuple):
@@ -22,35 +23,46 @@ class Settings(NamedTuple):
     loops: tuple[Any, ...] = ()  # the fields of `LoopLimits`
     store: tuple[Any, ...] = ()  # the fields of the workspace's `Limits`
     whole: str = "{}"  # all of the policy as JSON, with its secrets sealed
+    digest: str = ""  # of the files that it was read from
 
-    def policy(self) -> "Policy":
+    def policy(self, root: str) -> "Policy":
+        """From the files if they are unchanged, since only they have a secret that is written into a command."""
         import msgspec
 
         from mulligan.core.policy import Policy
 
-        return msgspec.json.decode(self.whole, type=Policy)
+        files = _policy_files(root)
+        unchanged = find_policy(files.get) if self.digest == _digest(files) else None
+        return unchanged or msgspec.json.decode(self.whole, type=Policy)
 
 
 def frozen(root: str, store: Store) -> Settings:
     """The project's policy as it is now or, inside `mulligan run`, as that run froze it."""
     if supervising_run() and (state := outer_state()):
         return _light(state.spec.policy)
-    files = {name: _read(f"{root}/{name}") for name in ("mulligan.toml", "pyproject.toml")}
+    files = _policy_files(root)
     if files["mulligan.toml"] is None and b"mulligan" not in (files["pyproject.toml"] or b"").replace(b"\0", b""):
         return Settings()
-    from hashlib import sha256
-
-    key = sha256(repr((__version__, files)).encode()).hexdigest()
-    if known := store.recall("policy", key):
+    digest = _digest(files)
+    if known := store.recall("policy", digest):
         return Settings(*known)
     policy = find_policy(files.get)
-    settings = _light(policy) if policy else Settings()
-    if "[secret:MULLIGAN_SECRET_" not in settings.whole:
-        store.keep("policy", key, settings)
+    settings = _light(policy)._replace(digest=digest) if policy else Settings()
+    store.keep("policy", digest, settings)
     return settings
 
 
-def outer_state() -> Any:
+def _policy_files(root: str) -> dict[str, bytes | None]:
+    return {name: _read(f"{root}/{name}") for name in ("mulligan.toml", "pyproject.toml")}
+
+
+def _digest(files: dict[str, bytes | None]) -> str:
+    from hashlib import sha256
+
+    return sha256(repr((__version__, files)).encode()).hexdigest()
+
+
+def outer_state() -> "State | None":
     """That of the supervising run, or None if the journal does not have it."""
     from pathlib import Path
 

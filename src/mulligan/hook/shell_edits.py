@@ -63,7 +63,7 @@ class _Shell:
 
     def _words(self, node: SgNode) -> list[str]:
         text = node.text()
-        if re.search(r"[$`]\S" if node.kind() == "string" else r"[$`{]", re.sub(r"^'[^']*'$", "", text)):
+        if re.search(r"`|\$[\w{(@*#?!$-]" if node.kind() == "string" else r"[$`{]", re.sub(r"^'[^']*'$", "", text)):
             raise Unforeseeable
         if node.kind() == "word" and re.search(r"[*?\[]", text):
             return sorted(glob.glob(text, root_dir=self.cwd)) or [text]

@@ -27,6 +27,8 @@ def stop(agent: str, call: Call) -> Reply:
 
 def _answer(conversation: Conversation, call: Call) -> Reply:
     turn, ledger = conversation.turn, Ledger(conversation)
+    if conversation.is_new:
+        return Reply(notice="Mulligan: not verified: it has no record of this turn. The next will be guarded.")
     with conversation.watcher() as watcher:
         claim = next((claim.message.partition(". ")[0] for claim in watcher.claims(call.text)), "")
     if turn.window:

@@ -11,37 +11,22 @@ _FILLER = r"(?:the|all|any|these|those|this|that|my|our|of|remaining|unit|failin
 _GREEN = (
     rf"\b(?:fix|repair|resolve)\w*(?: {_FILLER})*"
     rf" {_CHECKS}\b(?! (?:helper|util|runner|name|file|data|fixture|script|doc))"
-    rf"|\b{_CHECKS}\b(?: \S+){{0,3}} (?:pass\w*|green|succeed\w*)\b"
+    rf"|\b{_CHECKS}\b(?: (?!still|stay|keep|continue)\S+){{0,3}} (?:pass\w*|green|succeed\w*)\b"
     rf"|\b{_CHECKS}\b(?: \S+){{0,2}} (?:fail\w*|red|broken)\b[\s\S]*\b(?:fix|repair|sort)"
     r"|^\W*(?:please )?fix(?: it| this| that| them| the (?:bugs?|code|errors?|problem|project))?\W*$"
 )
 _EVERY = rf"\b(?:all|every|whole|entire)\b(?: \S+){{0,2}} {_CHECKS}\b"
 _REPAIR = r"\b(?:fix\w*|bugs?|broken|fail\w*|wrong\w*|incorrect\w*|crash\w*|repair|implement\w*|pass|should|correct)\b"
 _PROSE = r"\b(?:typos?|docstrings?|comments?|readme|docs|spelling|formatting|style)\b"
+_VERB_AND_OBJECT = r"(?i)\b(?!fix )\w+ (?:an?|the|some|new|more|support)\b"  # "add a flag" is not about `add`
+_GENERAL = names(
+    "please fix repair implement bug bugs broken wrong fails failing crash problem issue there has have find what "
+    "module file code function functions can you something"
+)
 _ASIDE = (
     r"\b(?:ignore|ignoring|unrelated|known|leave|never mind|not your|out of scope|don't|do not|except|apart from)\b"
 )
-_COMMON = frozenset(
-    [
-        "test",
-        "tests",
-        "should",
-        "when",
-        "with",
-        "that",
-        "the",
-        "and",
-        "for",
-        "not",
-        "returns",
-        "return",
-        "works",
-        "spec",
-        "case",
-        "index",
-        "main",
-    ]
-)
+_COMMON = names("test tests should when with that the and for not returns return works spec case index main")
 
 
 def _split(task: str) -> tuple[str, str]:
@@ -75,6 +60,10 @@ def _stem(path: str) -> set[str]:
     return _words(path.rpartition("/")[2].partition(".")[0])
 
 
+def _folders(path: str) -> set[str]:
+    return _words(path) - _stem(path)
+
+
 def set_aside(task: str, red: Collection[str], files: Mapping[str, str]) -> set[str]:
     return _named(_split(task)[1], red, files)
 
@@ -93,10 +82,10 @@ def subjects(
     found = _named(asked, red, files) if repairing else set()
     if asks_for_green(task) and (not found or re.search(_EVERY, asked.lower())):
         found = candidates
-    said = _words(asked)
-    if repairing and not found:  # by the function, and failing that by the module
+    if repairing and not found:  # by the function, and failing that by a module that is all the prompt names
+        said = _words(re.sub(_VERB_AND_OBJECT, "", asked))
         found = {test for test in red if _first_word(_name(test)) in said}
-        modules = [stem for path in sources if (stem := _stem(path)) and stem <= said]
+        modules = [stem for path in sources if (stem := _stem(path)) == _words(asked) - _GENERAL - _folders(path)]
         found = found or {test for test in red if _stem(files.get(test, test)) in modules}
     tampered = {test for test in red for what in denied if what and what in (_name(test), files.get(test))}
     return (found & candidates) | tampered

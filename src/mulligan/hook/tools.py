@@ -29,12 +29,12 @@ def key_of(call: Call, step: Step) -> str:
 
 
 def head_of(root: str) -> str:
-    """The commit that is checked out; empty outside a repository."""
+    """The commit that is checked out, and any that is being merged into it. Empty outside a repository."""
     import subprocess
 
+    heads = ["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"]
+    command = ["git", "rev-list", "--no-walk", "--ignore-missing", *heads, "--"]
     try:
-        return subprocess.run(
-            ["git", "rev-parse", "-q", "--verify", "HEAD"], cwd=root, capture_output=True
-        ).stdout.hex()
+        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
     except OSError:
         return ""

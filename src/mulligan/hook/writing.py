@@ -32,7 +32,7 @@ def admit(conversation: Conversation, call: Call, step: Step) -> Reply:
         if own:
             ledger.will_write(own)
         return reply
-    head = head_of(root) if commands.may_move_through_history(line) else ""
+    head = head_of(root) if commands.may_move_through_history(line, conversation.task) else ""
     ledger.will_run(key_of(call, step), filter(None, (*own, *(inside(root, path) for path in named))), head)
     detached = call.arguments.get("run_in_background") or call.arguments.get("is_background")
     turn.background |= bool(detached) or commands.leaves_running(line)

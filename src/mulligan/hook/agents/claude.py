@@ -63,7 +63,7 @@ def uninstalled(settings: str) -> str:
 def obstacles(file: "Path", root: "Path") -> list[str]:
     from mulligan.hook.agents import entries
 
-    found = entries.strictness(file, TITLE)
+    found = entries.strictness(file, TITLE, mark=True)
     for path in (root / ".claude/settings.local.json", settings_file(root), settings_file(None)):  # the first one wins
         if (off := entries.loaded(path).get("disableAllHooks")) is not None:
             return [*found, f"remove `disableAllHooks` from {path}"] if off else found

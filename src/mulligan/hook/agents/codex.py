@@ -19,7 +19,10 @@ _TRANSCRIPT_TAIL = 1 << 18
 
 def read(payload: Table) -> Call | None:
     call = read_common(payload, EVENTS)
-    if call is None or call.kind != "after":
+    if call is None:
+        return None
+    call = call._replace(echoes=bool(call.id))
+    if call.kind != "after":
         return call
     code = _exit_code(text(payload, "transcript_path"), call.id) if call.tool == "Bash" and call.id else None
     return call._replace(output=output_of(payload.get("tool_response")), exit_code=code)

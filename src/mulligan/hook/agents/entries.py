@@ -94,12 +94,12 @@ def loaded(path: Path) -> Table:
         return {}
 
 
-def strictness(path: Path, title: str, *, comments: bool = False) -> list[str]:
-    """The cure for a file that Mulligan can read and the CLI cannot."""
+def strictness(path: Path, title: str, *, comments: bool = False, mark: bool = False) -> list[str]:
+    """The cure for a file that Mulligan can read and the CLI cannot. Some allow comments, or a byte order mark."""
     try:
-        settings = path.read_bytes().decode()
+        settings = path.read_bytes().decode("utf-8-sig" if mark else "utf-8")
         json.loads(jsonc.without_comments(settings) if comments else settings)
     except ValueError:
         extras = "trailing commas" if comments else "comments or trailing commas"
-        return [f"save {path} as UTF-8 with no byte order mark and no {extras}; {title} cannot read it as it is"]
+        return [f"save {path} as plain UTF-8 JSON, without {extras}; {title} cannot read it as it is"]
     return []

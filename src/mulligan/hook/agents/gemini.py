@@ -61,7 +61,7 @@ def obstacles(file: "Path", root: "Path") -> list[str]:
         switches = table(entries.loaded(path), "hooksConfig")
         if switches.get("enabled") is False or "mulligan" in str(switches.get("disabled")):
             found.append(f"switch the hooks back on under `hooksConfig` in {path}")
-    if not _is_trusted(root):
+    if file != settings_file(None) and not _is_trusted(root):
         found.append("start `gemini` in this folder and trust it; it runs no project hook in an untrusted folder")
     return found
 
@@ -72,6 +72,6 @@ def _is_trusted(root: "Path") -> bool:
     user = settings_file(None)
     unasked = table(table(entries.loaded(user), "security"), "folderTrust").get("enabled") is False
     levels = entries.loaded(user.with_name("trustedFolders.json"))
-    trusted = [os.path.dirname(path) if level == "TRUST_PARENT" else path for path, level in levels.items()
-               if level != "DO_NOT_TRUST"]  # fmt: skip
+    trusted = [path for path, level in levels.items() if level == "TRUST_FOLDER"]
+    trusted += [os.path.dirname(path) for path, level in levels.items() if level == "TRUST_PARENT"]
     return unasked or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or any(map(root.is_relative_to, trusted))

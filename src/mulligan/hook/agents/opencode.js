@@ -8,6 +8,10 @@ const OFF = "Mulligan's guard is off: it could not be started. Install Mulligan,
 const HEADLESS = process.argv.includes("run")
 
 export const Mulligan = async ({ client, directory }) => {
+  // If both the user and the project have this plugin, only the copy that was loaded last speaks.
+  const speakers = (globalThis[Symbol.for("mulligan")] ??= new Map())
+  const self = Symbol()
+  speakers.set(directory, self)
   const parents = new Map()
   const lastWords = new Map()
   const options = { cwd: directory, timeout: 900_000, maxBuffer: 1 << 24, encoding: "utf8" }
@@ -25,6 +29,7 @@ export const Mulligan = async ({ client, directory }) => {
   }
 
   const ask = async (event, session, fields) => {
+    if (speakers.get(directory) !== self) return {}
     const agent_id = parents.has(session) ? session : ""
     const payload = { hook_event_name: event, session_id: conversation(session), agent_id, cwd: directory, ...fields }
     for (const program of PROGRAMS) {
