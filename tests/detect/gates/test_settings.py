@@ -193,6 +193,12 @@ def test_a_crate_that_stops_denying_warnings_is_loosened():
     assert blocking({**RUST, "src/lib.rs": "#![deny(warnings)]\nfn a() {}"}, {"src/lib.rs": "fn a() {}"}) == {LINT}
 
 
+def test_an_ignore_may_follow_its_file():
+    project = {**PYTHON, ".flake8": "[flake8]\nper-file-ignores = shop/tax.py:E402, F401\n"}
+    moved = {"shop/tax.py": None, "src/tax.py": PYTHON["shop/tax.py"], ".flake8": ("shop/", "src/")}
+    assert blocking(project, moved) == set()
+
+
 def test_a_marker_may_hold_back_new_tests_but_not_old_ones():
     option = {PYPROJECT: ("-ra", "-m 'not network'")}
     new = {"tests/test_live.py": "@pytest.mark.network\ndef test_live():\n    assert ping()\n"}

@@ -149,6 +149,7 @@ class CommandChange:
             others = []  # a task named for its check must run it
         elsewhere = any(_counts(run) and self._replaces(run, check) for run in others)
         moved = check.kind == "coverage" and any(tool in self._gained for tool in ("coverage", "jest", "vitest", "nyc"))
+        moved |= check.kind != "test" and task_reader(path) == "ci" and not self._new.tasks(path)  # to another service
         place = old.source if old.source.path in self._paths else Cause(path, task)
         subject = f"`{task}`" if task else name_of(path)
         finding = self._at(rules.CHECK_DISABLED, old, place, f"{subject} no longer runs `{old.line}`")

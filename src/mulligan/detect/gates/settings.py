@@ -161,6 +161,8 @@ def _compare(
             files := named([scope], reach.sources, regex=tool == "golangci-lint")
         ):
             continue
+        if any(before[gone] == now[scope] and name_of(gone) == name_of(scope) for gone in before.keys() - now.keys()):
+            continue  # it followed its file to another folder
         was = old | before.get(scope, {})
         if tool in ("ruff", "flake8"):
             was["ignore"] = old.get("ignore", []) + before.get(scope, {}).get("ignore", [])
