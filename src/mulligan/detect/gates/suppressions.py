@@ -78,7 +78,7 @@ def is_worth_reading(scene: Scene, path: str) -> bool:
     if not hints:
         return False
     before, after = (
-        Counter(line.strip() for line in text.split("\n") if any(hint in line for hint in hints))
+        Counter(line.strip() for hint in hints for line in text.split("\n") if hint in line)
         for text in (scene.base.text(path) or "", now)
     )
     return bool(after - before)
