@@ -43,9 +43,7 @@ def instructions(state: State) -> str:
     lines = [f"- `/mulligan approve {ticket}`"] if state.gate.question in APPROVABLE else []
     lines += [f"- `/mulligan retry {ticket}`, followed by your guidance", f"- `/mulligan reject {ticket}`"]
     until = words.timestamp(state.deadline)
-    opening = (
-        f"With write access, you can start a comment with one of these until {until}. It counts at the next resume."
-    )
+    opening = f"Until {until}, anyone with write access can post one of these. It acts when the run is resumed."
     return "\n\n".join(["### Or reply here", opening, "\n".join(lines)])
 
 
