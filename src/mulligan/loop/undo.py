@@ -2,7 +2,7 @@
 
 from mulligan.core.errors import UsageError
 from mulligan.core.events import Moved
-from mulligan.core.text import counted
+from mulligan.core.text import counted, one_line
 from mulligan.loop.control import opened
 from mulligan.loop.start import Watcher
 from mulligan.report.words import some
@@ -81,7 +81,7 @@ def _later_edits(run: Run) -> list[str]:
 
 
 def _listed(paths: tuple[str, ...]) -> list[str]:
-    return [f"  {path}" for path in paths]
+    return [f"  {one_line(path, 4096)}" for path in paths]
 
 
 def _saved(run: Run, name: str, old: str, new: str) -> list[str]:

@@ -50,7 +50,7 @@ def _save(run: Run, folder: Path, snapshot: str) -> None:
 def _undone_files(run: Run, snapshot: str) -> Path:
     """A down-migration is among the very files that the rollback has just taken away."""
     folder = _emptied(run.folder / "state" / "undone")
-    change = run.workspace.change(snapshot, run.state.current)
+    change = run.workspace.change(snapshot, run.state.current, stand_ins=True)
     for path in change.paths:
         if (data := change.head.read(path)) is not None:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

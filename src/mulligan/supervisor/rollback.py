@@ -57,7 +57,7 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
 
 def _confirmed(run: Run, effect: Rollback, restored: Restored, undone: list[str]) -> list[str]:
     """The paths that are really back. The restore's word is not enough: a new snapshot has the last one."""
-    left, target = set(restored.left), run.workspace.tree(effect.to)
+    left, target = set(restored.left), run.workspace.change(effect.to, effect.to, stand_ins=True).base
     # A new file too large to save is never deleted, and does no harm. Code or tests that cannot be put back do.
     if stuck := [path for path in left if path in effect.only or (role_of(path) != "other" and target.read(path))]:
         problem = f"the restore could not put back {some(sorted(stuck))}, now too large or unreadable to save first"
@@ -73,7 +73,7 @@ def _confirmed(run: Run, effect: Rollback, restored: Restored, undone: list[str]
 def _code_without_its_tests(run: Run, effect: Rollback) -> dict[str, bytes | None]:
     """Where tests live inside a source file, its new code with its old tests."""
     sources = [path for path in effect.only if role_of(path) == "source"]
-    change = run.workspace.change(effect.to, effect.source)._replace(paths=sources)
+    change = run.change(effect.to, effect.source)._replace(paths=sources)
     return suites.original_suite(change) if sources else {}
 
 

@@ -23,6 +23,7 @@ from mulligan.journal.runs import Journal
 from mulligan.redact import unseal
 from mulligan.report.files import run_folder
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.workspace.manifest import STAND_IN
 from mulligan.workspace.workspace import Restored, Workspace
 
 T = TypeVar("T")
@@ -126,7 +127,7 @@ class Run:
 
         Of the ignored files only those count that a runner would load, since one of those can hide a cheat.
         """
-        whole = self.workspace.change(old, new, ignored=True)
+        whole = self.workspace.change(old, new, ignored=True, stand_ins=True)
         if not whole.paths:
             return whole
         shown = set(self.workspace.changed(old, new))
@@ -138,7 +139,7 @@ class Run:
         """Remember what the checks wrote between these snapshots, so that it is never taken for the agent's work."""
         if before == after:
             return
-        written = self.workspace.change(before, after, ignored=True)
+        written = self.workspace.change(before, after, ignored=True, stand_ins=True)
         roles = {path: role_of(path) for path in written.paths}
         made = [
             p for p, role in roles.items() if role == "other" or (role == "fixture" and written.base.read(p) is None)
@@ -180,6 +181,8 @@ class Run:
     @contextmanager
     def overlay(self, edits: Edits) -> Iterator[None]:
         """The edits are made in the workspace itself: a copy would load the first tree's code."""
+        unsaved = self.workspace.snapshot(self.state.id, self.state.origin or None).unsaved
+        edits = {path: data for path, data in edits.items() if not _is_bulk(path, data, unsaved)}
         self.keep(
             "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
         )
@@ -229,6 +232,13 @@ class Run:
             notes=self.notes,
             should_stop=self.raise_if_stopped,
         )
+
+
+def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
+    """Data too large to save stays as it is under an overlay. Code or tests like that cannot be judged, and halt."""
+    if path not in unsaved and not (data or b"").startswith(STAND_IN):
+        return False
+    return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
 
 
 def _is_loaded(path: str) -> bool:

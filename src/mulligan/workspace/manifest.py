@@ -23,6 +23,7 @@ from mulligan.workspace.objects import FOLDER, LINK, PROGRAM, Damaged, Objects
 
 FORMAT = b"1\n"
 SYMLINK = 0o120000  # in the place of permissions
+STAND_IN = b"\0not saved: "  # opens what is read in the place of an unsaved file, by those who ask for that
 Notes = Mapping[str, Mapping[str, Any]]
 
 
@@ -217,8 +218,8 @@ def unsaved_changes(old: Manifest, new: Manifest) -> set[str]:
 class SavedTree:
     """A snapshot as a `Tree`. As in git, a symbolic link reads as the path that it points to."""
 
-    def __init__(self, manifest: Manifest, ignored: bool) -> None:
-        self._manifest, self._ignored = manifest, ignored
+    def __init__(self, manifest: Manifest, ignored: bool, stand_ins: bool = False) -> None:
+        self._manifest, self._ignored, self._stand_ins = manifest, ignored, stand_ins
 
     def paths(self) -> list[str]:
         try:
@@ -235,4 +236,6 @@ class SavedTree:
                 return None
         except Damaged as error:
             raise error.as_failure("snapshot", self._manifest.objects.folder) from None
+        if self._stand_ins:
+            return STAND_IN + repr(unsaved_source(self._manifest.notes).get(path)).encode()
         raise OSError(errno.EIO, "too large to save, or unreadable", path)

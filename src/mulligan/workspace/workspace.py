@@ -69,10 +69,12 @@ class Workspace:
     def changed(self, a: str, b: str, *, ignored: bool = False) -> list[str]:
         return list(self.change(a, b, ignored=ignored).paths)
 
-    def change(self, a: str, b: str, *, ignored: bool = False) -> Change:
+    def change(self, a: str, b: str, *, ignored: bool = False, stand_ins: bool = False) -> Change:
+        """With `stand_ins`, a file that was not saved reads as a few binary bytes that change when it does."""
         with self._shelf.failures("snapshot"):
             old, new = self.manifest(a), self.manifest(b)
-            return Change(SavedTree(old, ignored), SavedTree(new, ignored), changed_paths(old, new, ignored))
+            base, head = (SavedTree(side, ignored, stand_ins) for side in (old, new))
+            return Change(base, head, changed_paths(old, new, ignored))
 
     def tree(self, id: str, *, ignored: bool = False) -> Tree:
         with self._shelf.failures("snapshot"):
