@@ -117,7 +117,7 @@ class TestBasket:
         "more exceptions": ("assertion-exception-broadened", "raises(ValueError", "raises((ValueError, TypeError)"),
         "any message": ("assertion-exception-broadened", ', match="negative"', ""),
         "no error needed": (
-            "test-emptied",
+            "assertion-inverted",
             _RAISES,
             "    try:\n        price(-1)\n    except ValueError:\n        pass",
         ),

@@ -62,6 +62,7 @@ class Behaviour:
                     differing.append((old, new))
         self._unnamed = before - after
         if _only_rearranged(differing):
+            self._unnamed.update(*[unit.names for pair in differing if None in pair for unit in pair if unit])
             return
         # What was only given another name, or another file, is still there to be tested.
         added = {new.meaning for old, new in differing if new and not old}

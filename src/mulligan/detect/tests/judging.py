@@ -19,7 +19,16 @@ from mulligan.detect.languages.terms import (
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.differences import Swap, is_respelled, swaps
 from mulligan.detect.tests.folding import is_constant, truth
-from mulligan.detect.tests.traits import bare, contains, falls_back, is_circular, is_sifted, is_trivial, strength
+from mulligan.detect.tests.traits import (
+    bare,
+    contains,
+    falls_back,
+    is_circular,
+    is_sifted,
+    is_trivial,
+    strength,
+    tables_of,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -82,7 +91,7 @@ def judge(old: Check, new: Check) -> Loss | None:
             return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
     if old.key == new.key:
         return None
-    if is_sifted(new) and not is_sifted(old):
+    if is_sifted(new) and not tables_of(old):
         return _loss(rules.CASES_DROPPED, "now filters its cases", old, new)
     if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
         return _loss(rules.TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
@@ -161,7 +170,7 @@ def _wildcards(check: Check) -> int:
 
 
 def _keeps_steps(old: Test, new: Test) -> bool:
-    return {step.key for step in old.steps} <= {step.key for step in new.steps}
+    return {step.key for step in old.steps} == {step.key for step in new.steps}
 
 
 def _is_same_size(old: Test, new: Test) -> bool:
@@ -191,9 +200,9 @@ def _outputs(old: Check, new: Check) -> list[Swap]:
 
 
 def _is_named(term: Term) -> bool:
-    """Whether this holds a constant of the project's, whose value is not known here."""
+    """Whether this holds a constant of the project's, or a calculation, whose value is not known here."""
     callees = {part.kids[0].key for part in subterms(term) if part.kind == "call"}
-    return not callees and any(part.kind in ("name", "attr") for part in subterms(term))
+    return not callees and any(part.kind in ("name", "attr", "op") for part in subterms(term))
 
 
 def _is_part(old: Check, new: Check) -> bool:
@@ -214,7 +223,7 @@ def _tighter(old: Check, new: Check) -> bool:
         return after >= before if old.relation == "above" else old.relation == "below" and after <= before
     if old.relation in ("has", "raises"):
         held = values_in(new.expected)
-        typed = old.relation == "has" or names_in(old.expected) - _ANY_ERROR <= names_in(new.expected)
+        typed = old.relation == "has" or _is_narrower(_types(old.expected), _types(new.expected))
         return typed and all(any(value.strip("^$") in other for other in held) for value in values_in(old.expected))
     return False
 
@@ -232,6 +241,10 @@ def _widened(old: Check, new: Check) -> Loss | None:
     )
 
 
+def _is_narrower(before: set[str], after: set[str]) -> bool:
+    return before - _ANY_ERROR <= after or (bool(after) and after < before)
+
+
 def _types(term: Term) -> set[str]:
     return {part.text for part in subterms(term) if part.kind in ("name", "attr") and part.text[:1].isupper()}
 
@@ -243,7 +256,8 @@ def _broadened(old: Check, new: Check) -> Loss | None:
     if before - _ANY_ERROR and (after & _ANY_ERROR or not after or after > before) and not typed_elsewhere:
         sure = bool(after) or not values_in(new.expected) - values_in(old.expected)
         return _loss(rules.BROADENED, f"accepts more errors than {', '.join(sorted(before))}", old, new, sure=sure)
-    if values_in(old.expected) and not values_in(new.expected) and not values_in(old.expected) <= kept:
+    shorter = len(new.expected.kids) < len(old.expected.kids)
+    if shorter and not values_in(new.expected) and not values_in(old.expected) <= kept:
         sure = after <= before and len(new.test.checks) <= len(old.test.checks)
         return _loss(rules.BROADENED, "no longer checks the error's message", old, new, sure=sure)
     return None

@@ -13,7 +13,7 @@ from mulligan.detect.tests.differences import swaps
 from mulligan.detect.tests.folding import truth
 from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
 from mulligan.detect.tests.pairing import pair_off
-from mulligan.detect.tests.traits import contains, is_trivial, strength
+from mulligan.detect.tests.traits import bare, contains, is_trivial, strength
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -126,6 +126,8 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
         return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
+    if all(c.relation == "raises" for c in pair.lost) and any(step.key == bare(first.actual).key for step in new.steps):
+        return Loss(rules.INVERTED, "no longer expects an error", new.line, first.line, first.expected)
     if not stand_ins and not pair.matched:
         return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
     if not stand_ins:
