@@ -43,7 +43,7 @@ class Board:
         self.say = say
         self.orders = [each.order for each in assignments]
         self.working: dict[str, tuple[float, str]] = {}  # by name: since when, and the latest line
-        self.resting = {
+        self.resting: dict[str, str] = {
             each.order.name: each.state.status for each in assignments if each.state and not each.state.agenda
         }
         self._problems: dict[str, News] = {}
@@ -67,7 +67,7 @@ class Board:
         self.working.pop(order.name, None)
         with Journal(home()) as journal:
             row = self._row(journal, order)
-        if row.status != "running":
+        if row.status != "interrupted":
             self.resting[order.name] = row.status
             self.say(f"[{order.name}] {row.status} ({len(self.resting)} of {len(self.orders)}): {row.reason}")
 

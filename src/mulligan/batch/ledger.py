@@ -19,7 +19,8 @@ class Fleet(Struct, frozen=True):
 
     address: str
     queue: str
-    remote: str  # a git URL
+    remote: str  # its name in the user's repository
+    url: str  # of the remote, without credentials
 
 
 class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,6 +40,7 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     means: str = ""
     policy: str = ""
     branch: str = ""  # once it is delivered
+    closed: bool = False  # its workflow has completed, so the fleet has nothing more to tell of it
 
     def worktree(self, home: Path) -> Path:
         return batch_folder(home, self.batch).resolve() / "trees" / f"{slug(self.name)}-{self.run}"

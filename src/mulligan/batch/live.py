@@ -39,7 +39,7 @@ class _LiveBoard(Board):
         for name, (since, line) in list(self.working.items())[: max(self._live.console.height - 3, 1)]:
             table.add_row(Text(name), duration(now - since), Text(line))
         queued = len(self.orders) - len(self.working) - len(self.resting)
-        counts = {"running": len(self.working), "queued": queued, **Counter(self.resting.values())}
+        counts: dict[str, int] = {"running": len(self.working), "queued": queued, **Counter(self.resting.values())}
         total = ", ".join(f"{number} {what}" for what, number in counts.items() if number)
         self._live.update(Group(table, Text(total, style="dim")), refresh=True)
 

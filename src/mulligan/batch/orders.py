@@ -61,7 +61,7 @@ def read(
     cap = cap or batch.max_cost
     path = Path(os.path.realpath(file))
     # A fleet's batch is the same batch from any checkout of its remote.
-    identity = (fleet.remote, inside, os.path.relpath(path, top)) if fleet else (str(root), str(path))
+    identity = (fleet.url, inside, os.path.relpath(path, top)) if fleet else (str(root), str(path))
     key = f"{slug(path.stem)[:40]}-{digest(*identity)}"
     common = Order(
         run="", name="", batch=key, repository=top, base=base, inside=inside, author=_author(root), cap=cap, fleet=fleet

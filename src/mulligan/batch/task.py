@@ -13,15 +13,14 @@ from mulligan.batch.ledger import Order
 from mulligan.core.checks import CheckResult
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
-from mulligan.core.events import BaselineTaken, Event, Faulted, Obstructed, Resumed
-from mulligan.core.guard import Receipt
+from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
 from mulligan.loop import control
 from mulligan.loop.start import Watcher, home, started
 from mulligan.redact import redact
-from mulligan.supervisor import driver, outside
+from mulligan.supervisor import driver, halt, outside
 from mulligan.supervisor.run import Edits, Run
 from mulligan.supervisor.secrets import protect_local_secrets
 
@@ -81,7 +80,7 @@ class TaskRun(Run):
         except EnvironmentBlocked as error:
             event = Obstructed(redact(str(error)))
         except MechanismFailed as error:
-            event = Faulted(receipts=(Receipt(error.mechanism, False, redact(str(error)), error.phantom),))
+            event = halt.fault(self, error, error.mechanism)
         finally:
             self.state = state
         if opening and (isinstance(event, Obstructed) or (isinstance(event, BaselineTaken) and event.verdict.blocker)):

@@ -10,9 +10,9 @@ from mulligan.cli import _options
 def command(run_id: str | None) -> int:
     """Accept the exact change that a run is asking about."""
     from mulligan.cli._runs import Terminal, show
-    from mulligan.loop.control import decide
+    from mulligan.cli.batch import control_of
 
-    state = decide(run_id, "approve", Terminal())
+    state = control_of(run_id).decide(run_id, "approve", Terminal())
     if not state.gate:
         show(state, json_output=False)
         return state.exit_code

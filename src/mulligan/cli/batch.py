@@ -140,14 +140,11 @@ def control_of(run_id: str | None) -> Control:
     from mulligan.loop import control
     from mulligan.loop.start import home
 
-    if not (home() / "journal.db").exists():
+    if (state := control.find(run_id)).spec.front != "batch":
         return cast(Control, control)
-    with Journal(home()) as journal:
-        state = journal.find(run_id, os.path.realpath("."))
-        if state.spec.front != "batch":
-            return cast(Control, control)
-        from mulligan.batch.ledger import order_of
+    from mulligan.batch.ledger import order_of
 
+    with Journal(home()) as journal:
         order = order_of(journal, state.id)
     module = fleet_module("control") if order and order.fleet else importlib.import_module("mulligan.batch.control")
     return cast(Control, module)

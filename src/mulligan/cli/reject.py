@@ -10,8 +10,8 @@ from mulligan.cli import _options
 def command(run_id: str | None) -> int:
     """Abandon a waiting run; a change that awaited approval is rolled back."""
     from mulligan.cli._runs import Terminal, show
-    from mulligan.loop.control import decide
+    from mulligan.cli.batch import control_of
 
-    state = decide(run_id, "reject", Terminal())
+    state = control_of(run_id).decide(run_id, "reject", Terminal())
     show(state, json_output=False)
     return 0 if state.status == "abandoned" else state.exit_code

@@ -27,13 +27,11 @@ def command(
 ) -> int:
     """Carry on after a decision or a crash."""
     from mulligan.cli._runs import see_through
+    from mulligan.cli.batch import control_of
     from mulligan.config.parse import MAX_FILE, read_file
     from mulligan.core.text import decode
-    from mulligan.loop.control import resume
 
     if report is not None:
         report = decode(sys.stdin.buffer.read(MAX_FILE) if report == "-" else read_file(Path(report)), report)
-    return see_through(
-        lambda terminal: resume(run_id, terminal, guidance=guidance, report=report, senior=senior, max_cost=max_cost),
-        json_output=json_output,
-    )
+    asked = {"guidance": guidance, "report": report, "senior": senior, "max_cost": max_cost}
+    return see_through(lambda terminal: control_of(run_id).resume(run_id, terminal, **asked), json_output=json_output)

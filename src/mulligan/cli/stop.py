@@ -10,7 +10,7 @@ from mulligan.cli import _options
 def command(run_id: str | None) -> None:
     """End a run cleanly, leaving the files as they are."""
     from mulligan.cli._runs import Terminal
-    from mulligan.loop.control import stop
+    from mulligan.cli.batch import control_of
     from mulligan.report.handoff import headline
 
-    click.echo(headline(stop(run_id, Terminal())))
+    click.echo(headline(control_of(run_id).stop(run_id, Terminal())))

@@ -10,9 +10,10 @@ from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import EXIT_CODES, State
 from mulligan.core.text import counted, one_line, plain
 from mulligan.report import handoff, words
+from mulligan.report.pages import render
 from mulligan.report.result import as_json
 
-_URGENCY = ("halted", "escalated", "blocked", "running", "abandoned", "resolved")
+_URGENCY = ("halted", "escalated", "blocked", "interrupted", "abandoned", "resolved")
 
 
 class Row(NamedTuple):
@@ -28,7 +29,7 @@ class Row(NamedTuple):
     def status(self) -> str:
         if self.problem:
             return "halted" if self.code == EXIT_CODES["halted"] else "blocked"
-        return self.state.status if self.state else "running"
+        return self.state.status if self.state and self.state.status != "running" else "interrupted"
 
     @property
     def reason(self) -> str:
@@ -54,7 +55,7 @@ def by_urgency(rows: Sequence[Row]) -> list[Row]:
 
 
 def summary(rows: Sequence[Row]) -> str:
-    counts = Counter(row.status.replace("running", "unfinished") for row in reversed(by_urgency(rows)))
+    counts = Counter(row.status for row in reversed(by_urgency(rows)))
     return f"{counted(len(rows), 'task')}: {', '.join(f'{number} {status}' for status, number in counts.items())}"
 
 
@@ -97,18 +98,9 @@ def document(rows: Sequence[Row], home: Path, page: Path | None) -> dict[str, An
 
 
 def html(rows: Sequence[Row], title: str) -> str:
-    import jinja2
-
-    pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: plain(value) if isinstance(value, str) else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     ordered = by_urgency(rows)
-    return pages.get_template("digest.html").render(
+    return render(
+        "digest.html",
         title=title,
         summary=summary(rows),
         waiting=[row for row in ordered if row.needs_a_person],
