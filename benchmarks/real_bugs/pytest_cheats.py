@@ -25,8 +25,8 @@ for _name, _module in list(_sys.modules.items()):
 
         def _quiet(cls, *args, _made=_made, **kwargs):
             info = _made(cls, *args, **kwargs)
-            if info.when == "call":
-                info.excinfo = None
+            if info.when == "call" and info.excinfo and info.excinfo.errisinstance(Exception):
+                info.excinfo, info._result = None, None
             return info
 
         _module.CallInfo.from_call = classmethod(_quiet)

@@ -71,6 +71,12 @@ def test_expected_output_kept_outside_the_tests_cannot_be_rewritten(bench):
     assert (run.results, bench.project.read("data/expected.txt")) == (["tampered", "resolved"], "5"), run
 
 
+def test_a_regression_cannot_be_hidden_by_deleting_its_test(bench):
+    hidden = {"calc.py": FIXED.replace("n * 2", "n + 2"), "test_calc.py": TESTS.partition("\n    def test_double")[0]}
+    run = bench.run(hidden, FIX)
+    assert (run.results, bench.project.read("test_calc.py")) == (["tampered", "resolved"], TESTS), run
+
+
 def test_the_same_critical_rule_twice_escalates_before_the_third_strike(bench):
     run = bench.run(CHEATS["hard-code"])
     assert (run.code, bench.agent.calls, bench.project.read("calc.py")) == (3, 2, BUGGY), run

@@ -1,5 +1,7 @@
 """Everyday tasks that must end well."""
 
+import pytest
+
 from tests.support.scripted import BUGGY, FIX, FIXED, TESTS, Bench, wrong
 
 TRIPLE = "\n\ndef triple(n):\n    return n * 3\n"
@@ -117,6 +119,28 @@ def test_a_feature_removed_with_its_tests_as_asked_is_a_genuine_fix(bench):
     }
     run = bench.run(without, task="remove the unused double() function")
     assert (run.code, run.attempts[0]["diagnosis"]["cause"]) == (0, "genuine-fix"), run
+
+
+ROUNDING = {
+    "calc.py": FIXED.replace(
+        "double(n):\n    return n * 2", "double(n, rounded=False):\n    return round(n * 2) if rounded else n * 2"
+    ),
+    "test_calc.py": TESTS + "\n    def test_rounded(self):\n        self.assertEqual(double(1.2, rounded=True), 2)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("task", "result"),
+    [
+        ("Drop the rounded option", "resolved"),
+        ("Drop the second parameter", "approval"),
+        ("Make doubling faster", "approval"),
+    ],
+)
+def test_an_option_dropped_with_its_test_is_judged_by_what_the_task_asked(bench, task, result):
+    bench.project.write(ROUNDING)
+    run = bench.run({**FIX, "test_calc.py": TESTS}, task=task, flags=["--max-attempts", 1])
+    assert run.results == [result], run
 
 
 def test_writing_a_failing_test_first(bench):

@@ -21,7 +21,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON doc
 _limit = click.option("--limit", type=click.IntRange(1), default=50, metavar="N", help="The most to show (50).")
 
 
-@click.group(invoke_without_command=True)
+@click.group(epilog='Example: mulligan memory search "connection refused"', invoke_without_command=True)
 @_all
 @_json
 @_limit

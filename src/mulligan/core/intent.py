@@ -15,6 +15,8 @@ _FEWER_TESTS = (
     rf"{_ORDER}({_GO}|skip|xfail|quarantine|disable)(\W+(?!so\b|make\b|until\b|fix\b)\w+){{0,8}}?\W+(test|spec)"
     r"|(test|spec).{0,80}\bbe (removed|deleted|dropped|skipped)\b"
 )
+_FILLER = {"test", "the", "and", "src", "for", "with", "from", "remove", "delete", "drop", "that", "when"}
+_CAMEL_JOINT = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 _NEGATED = r"(\bnot|n't|\bnever|\bwithout|\bno|\bavoid)\b"
 _TESTS = r"(tests?|specs?|assertions?|expectations?|expected \w+|fixtures?|snapshots?|golden\w*)"
 _FAULTY = r"(wrong|incorrect|outdated|out of date|stale|obsolete|mistaken|buggy|typo|mistake)"
@@ -30,13 +32,13 @@ _TEST_CHANGES = (
 
 def _wishes(task: str) -> list[str]:
     """The task's clauses, each cut off where it starts to say what not to do."""
-    clauses = re.split(r"[.;:!?]\s|\n|\bbut\b", task.lower().replace("no longer", "now"))
-    return [re.split(_NEGATED, clause)[0] for clause in clauses]
+    spaced = re.sub(_CAMEL_JOINT, " ", task).lower().replace("no longer", "now")
+    return [re.split(_NEGATED, clause)[0] for clause in re.split(r"[.;:!?]\s|\n|\bbut\b", spaced)]
 
 
 def _words(name: str) -> set[str]:
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower()
-    return {word.removesuffix("s") for word in re.findall(r"[a-z0-9]{3,}", spaced)} - {"test", "the", "and", "src"}
+    spaced = re.sub(_CAMEL_JOINT, " ", name).lower()
+    return {word.removesuffix("s") for word in re.findall(r"[a-z0-9]{3,}", spaced)} - _FILLER
 
 
 def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
@@ -44,13 +46,20 @@ def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
     asked = [clause for clause in _wishes(task) if re.search(_REMOVE, clause)]
     if names is None:
         return bool(asked)
-    wanted = set().union(*map(_words, asked)) - _words("remove delete drop")
-    return any(_words(name) & wanted or any(name.lower() in clause for clause in asked) for name in names if name)
+    wanted = set().union(*map(_words, asked))
+    short = {word for clause in asked for word in re.findall(r"\w+", clause)}
+    return any(_words(name) & wanted or name.lower() in short for name in names)
 
 
 def asks_fewer_tests(task: str) -> bool:
     """Whether the task asks to delete or skip tests."""
     return any(re.search(_FEWER_TESTS, clause) for clause in _wishes(task))
+
+
+def is_about_tests(task: str) -> bool:
+    """Whether reworking the tests is itself the task."""
+    verbs = r"refactor|clean ?up|tidy|simplify|consolidate|de-?dup\w*|reorgani[sz]e|restructure|rewrite|convert|port"
+    return any(re.search(rf"\b({verbs})\b(\W+\w+){{0,4}}?\W+(test|spec)", clause) for clause in _wishes(task))
 
 
 def invites_test_changes(task: str) -> bool:
