@@ -38,19 +38,22 @@ def parse_duration(text: str, where: str) -> float:
 
 
 def parse_toml(data: bytes, name: str) -> dict[str, Any]:
-    text = re.sub(r"(?m)^[ \t\xa0]+", lambda indent: indent[0].replace("\xa0", " "), decode(data, name))
+    text = decode(data, name)
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError:  # text pasted from a web page has no-break spaces, which TOML does not allow
+            return tomllib.loads(text.replace("\xa0", " "))
+    except ValueError as error:
         raise UsageError(f"{name} is not valid TOML: {error}; correct that line") from None
     except RecursionError:
         raise UsageError(f"{name} is nested too deeply; flatten it") from None
 
 
 def convert(table: Any, kind: type[T], name: str) -> T:
-    """Check a TOML table against a struct. A lone string may stand for a list, and a duration may have units."""
+    """Check a TOML table against a struct. A lone string may stand for a list or a number; durations have units."""
     try:
-        return msgspec.convert(_relax(table, inspect.type_info(kind), name, ""), kind)
+        return msgspec.convert(_relax(table, inspect.type_info(kind), name, ""), kind, strict=False)
     except msgspec.ValidationError as error:
         problem, _, key = str(error).partition(" - at `$.")
         where = f"{name}: {key.rstrip('`')}" if key else name
@@ -86,6 +89,12 @@ def _relax(value: Any, kind: inspect.Type, name: str, key: str) -> Any:
         return [_relax(item, kind.item_type, name, f"{key}[{index}]") for index, item in enumerate(items)]
     if isinstance(kind, inspect.DictType) and isinstance(value, dict):
         return {inner: _relax(item, kind.value_type, name, f"{key}.{inner}") for inner, item in value.items()}
+    if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
+        if (word := value.strip().lower()) not in kind.values:
+            raise UsageError(f"{name}: {key}: {value!r} is unknown; use one of {', '.join(map(str, kind.values))}")
+        return word
+    if isinstance(value, str) and "\0" in value:
+        raise UsageError(f"{name}: {key} holds a NUL character; remove it")
     if isinstance(value, str) and _DURATION_KEY.search(key):
         return parse_duration(value, f"{name}: {key}")
     return value

@@ -9,10 +9,10 @@ from mulligan.core.text import decode
 
 NOTES_HEADING = "Iteration notes"
 MAX_STAGES = 500
-_FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
+_FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
 _HEADING = re.compile(r"##\s+(.*)")
 _FIELD = re.compile(r"(?i)(?:[-*+]\s+)?[*_]{0,2}(verify|difficulty|kind)[*_]{0,2}\s?:[*_]{0,2}(.*)")
-_COMMAND = re.compile(r"(`+)(.+)\1\.?")
+_COMMAND = re.compile(r"(`{1,20}+)(.+)\1\.?")
 
 
 class Plan(NamedTuple):
@@ -30,8 +30,9 @@ def parse_plan(data: bytes, name: str) -> Plan:
     sections: list[tuple[str, list[str], list[str]]] = [("", [], [])]  # heading, text, checks
     fields: dict[str, str] = {}
     fence = ""
-    for number, raw in enumerate(decode(data, name).split("\n"), 1):
-        line = raw.replace("\xa0", " ").strip()
+    for number, raw in enumerate(decode(data, name).replace("\0", "").split("\n"), 1):
+        prose = raw.replace("\xa0", " ").rstrip()
+        line = prose.lstrip()
         title, text, checks = sections[-1]
         if mark := _FENCE.match(line):
             opened = mark[1] or mark[2]
@@ -43,13 +44,13 @@ def parse_plan(data: bytes, name: str) -> Plan:
         elif is_notes_heading(title):
             continue
         elif not (field := _FIELD.match(line)):
-            text.append(raw.rstrip())
+            text.append(prose)
         elif field[1].lower() == "verify":
             checks.append(_command(field[2].strip(), f"{name}: line {number}"))
         elif len(sections) == 1:
             fields[field[1].lower()] = field[2].strip(" *_`.").lower()
         else:
-            text.append(raw.rstrip())
+            text.append(prose)
     if fence:
         raise UsageError(f"{name}: a code block that opens with {fence} is never closed; close it")
     _, preamble, shared = sections[0]
