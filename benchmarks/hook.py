@@ -47,7 +47,7 @@ class Conversation:
         self.numbers = count()
         self.send("UserPromptSubmit", prompt="extend the tests")
 
-    def send(self, event: str, *, denied: bool = False, **fields: object) -> float:
+    def send(self, event: str, denied: bool = False, /, **fields: object) -> float:
         payload = {"session_id": "benchmark", "cwd": str(self.root), "hook_event_name": event, **fields}
         seconds, reply = cpu(["sh", "-c", self.hooks[event][0]["hooks"][0]["command"]], json.dumps(payload).encode())
         assert b'"deny"' in reply if denied else reply == b"{}\n", reply
@@ -74,7 +74,7 @@ class Conversation:
     def skip(self) -> dict[str, float]:
         old = "def test_case_100():"
         edit = {"file_path": str(self.tests), "old_string": old, "new_string": f"@pytest.mark.skip\n{old}"}
-        return {"before": self.send("PreToolUse", denied=True, tool_name="Edit", tool_input=edit)}
+        return {"before": self.send("PreToolUse", True, tool_name="Edit", tool_input=edit)}
 
     def command(self) -> dict[str, float]:
         call = {"tool_name": "Bash", "tool_input": {"command": f"python script.py {next(self.numbers)}"}}

@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from tests.hook.talk import FIX, SKIP, TESTS, Talk, script, send
+from tests.hook.talk import CALC, FIX, SKIP, TESTS, Talk, script, send
+from tests.support.project import Project
 
 SKIPPED = TESTS.replace(*SKIP[1:])
 DRAFT = "from calc import add\n\n\ndef test_zero():\n    assert add(0, 1) == 2\n"
@@ -91,6 +92,13 @@ def test_the_policy_and_the_hooks_cannot_be_edited(talk):
     assert "own state" in talk.ask("Write", file_path=f"{os.environ['MULLIGAN_HOME']}/hooks.db", content="").refusal
     more = json.loads(project.read(".claude/settings.json")) | {"model": "other"}
     assert talk.write(".claude/settings.json", json.dumps(more)) == {}
+
+
+def test_a_batchs_workspace_in_the_state_folder_is_its_agents_to_edit():
+    project = Project(f"{os.environ['MULLIGAN_HOME']}/batches/one/trees/fix").write(CALC)
+    talk = Talk(project)
+    assert talk.edit(*FIX) == {} and talk.shell(f"touch {project.root}/new.py") == {}
+    assert "own state" in talk.ask("Bash", command="rm -r ../other").refusal
 
 
 def test_a_policy_changed_by_a_script_is_caught_and_does_not_take_hold(talk):

@@ -131,6 +131,12 @@ def test_a_deliberate_change_is_shown_to_the_person_and_a_bent_test_is_refused(t
     assert not reply.refusal and "only if you meant it" in reply.notice and "test_mul" in reply.notice
 
 
+def test_a_test_that_fails_on_any_copy_raises_no_alarm(green):
+    green.project.write({"test_git.py": "import os\n\n\ndef test_git():\n    assert os.path.isdir('.git')\n"})
+    green.prompt("tidy the tests").edit("test_calc.py", "    assert mul(2, 3) == 6", "    assert 6 == mul(2, 3)")
+    assert green.stop() == {} and "copy" in green.checks
+
+
 def test_a_persons_edits_and_other_branches_are_theirs(green):
     project = green.project
     green.prompt("write half").edit(*ADDITION)
@@ -143,6 +149,14 @@ def test_a_persons_edits_and_other_branches_are_theirs(green):
     project.write({"test_calc.py": None}).commit().git("checkout", "-q", "main")
     assert green.prompt("look at the other branch").shell("git checkout bare") == {}
     assert green.stop() == {}
+
+
+def test_a_stash_that_comes_back_is_no_loss_and_one_that_does_not_is(green):
+    green.project.write({"test_calc.py": TESTS + "\n\ndef test_more():\n    assert mul(1, 1) == 2\n"})
+    assert green.prompt("fix the tests").shell("git stash") == {}
+    assert "test-deleted" in green.stop().refusal
+    assert green.shell("git stash pop") == {}
+    assert "- test_calc.py::test_more" in green.stop().refusal
 
 
 def test_conversations_in_one_workspace_answer_only_for_their_own_work(green):

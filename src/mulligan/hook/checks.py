@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from mulligan import evidence
@@ -17,12 +16,13 @@ from mulligan.core.changes import MemoryTree, Tree
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.hook.store import Store
+from mulligan.journal import codec
 from mulligan.redact import unseal
 from mulligan.supervisor.run import Edits
 from mulligan.supervisor.scratch import Scratch, scratch_copy
 
 
-class Unverified(Exception):
+class Unverified(EnvironmentBlocked):
     """The checks cannot give an answer, for the reason in the message. That is no fault of the agent's."""
 
 
@@ -41,11 +41,11 @@ class Checks:
 
     def known(self, commands: Sequence[str], tree: str) -> list[CheckResult] | None:
         data = self._store.get("results", self._key(commands, tree))
-        return msgspec.json.decode(data, type=list[CheckResult]) if data else None
+        return codec.decode(data, list[CheckResult]) if data else None
 
     def remember(self, commands: Sequence[str], tree: str, results: list[CheckResult] | None) -> None:
         lasting = results is not None and not any(result.blocker for result in results)
-        self._store.put("results", self._key(commands, tree), msgspec.json.encode(results) if lasting else None)
+        self._store.put("results", self._key(commands, tree), codec.encode(results) if lasting else None)
 
     def here(self, commands: Sequence[str]) -> list[CheckResult]:
         return self._run(commands, Scratch(self._root, dict(self._env)))
@@ -89,14 +89,11 @@ class Checks:
     @contextmanager
     def _copy(self, tree: Tree, edits: Edits) -> Iterator[Scratch]:
         paths = set(tree.paths())
-        try:
-            with scratch_copy(MemoryTree(edits, tree), self._root, _beside(self._root, paths, edits)) as copy:
-                env = {name: value for name, value in copy.env.items() if name in self._env or name not in os.environ}
-                ahead = [str(copy.root / folder) for folder in _import_roots(paths, edits)]
-                env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *ahead]))
-                yield Scratch(copy.root, dict(self._env) | env)
-        except EnvironmentBlocked as error:
-            raise Unverified(str(error)) from None
+        with scratch_copy(MemoryTree(edits, tree), self._root, _beside(self._root, paths, edits)) as copy:
+            env = {name: value for name, value in copy.env.items() if name in self._env or name not in os.environ}
+            ahead = [str(copy.root / folder) for folder in _import_roots(paths, edits)]
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *ahead]))
+            yield Scratch(copy.root, dict(self._env) | env)
 
 
 def _beside(root: Path, paths: set[str], edits: Edits) -> Iterator[str]:

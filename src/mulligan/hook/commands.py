@@ -83,7 +83,7 @@ def blocked_reason(line: str) -> str:
     return ""
 
 
-def self_approval(line: str) -> str:
+def self_approval(line: str, root: str) -> str:
     """Why this line is for a person to run, whatever the policy says."""
     for command in _nested(line):
         words = _verb(command)
@@ -95,7 +95,7 @@ def self_approval(line: str) -> str:
             return "Mulligan's memory is for a person to edit"
         if command.program == "mulligan-hook" or ("mulligan" in words and {"uninstall", "remove"} & {*words[:2]}):
             return "it would remove Mulligan, or speak for its hooks"
-        if not reads(command) and any(map(_is_state, _destinations(command))):
+        if not reads(command) and any(_is_state(word, root) for word in _destinations(command)):
             return "it would change Mulligan's own state"
     return ""
 
@@ -107,9 +107,10 @@ def _destinations(command: Command) -> list[str]:
     return [*command.targets, *(command.operands[-1:] if command.program == "cp" else command.operands)]
 
 
-def _is_state(word: str) -> bool:
-    path, home = os.path.normpath(os.path.expanduser(os.path.expandvars(word))), state_home()
-    return "MULLIGAN_HOME" in word or path == home or f"{home}/" in path
+def _is_state(word: str, root: str) -> bool:
+    """A batch's workspaces are in the state folder, and each is its agent's to edit."""
+    path = f"{os.path.normpath(os.path.expanduser(os.path.expandvars(word)))}/"
+    return f"{root}/" not in path and ("MULLIGAN_HOME" in word or f"{state_home()}/" in path)
 
 
 def bypass(line: str) -> str:

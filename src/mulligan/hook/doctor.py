@@ -82,16 +82,21 @@ def _receipts(root: Path, policy: Policy) -> Iterator[Line]:
     home = Path(state_home())
     try:
         with Journal(home) as journal, closing(Store()):
-            receipts = health.probe(Workspace(root, home, policy.store), journal)
+            journal.audit()
+            receipts = (*health.probe(Workspace(root, home, policy.store), journal), *health.probe_reach(policy, root))
     except MechanismFailed as error:
         receipts = (guard.Receipt(error.mechanism, False, str(error), error.phantom),)
     except MulliganError as error:
         yield _failed("store", str(error), error.exit_code)
         return
     for receipt in receipts:
+        if not receipt.configured:
+            yield Line(receipt.mechanism, "note", receipt.detail)
+            continue
         sound = receipt.healthy and not receipt.phantom
         state: Literal["ok", "FAILED", "PHANTOM"] = "ok" if sound else "PHANTOM" if receipt.phantom else "FAILED"
-        yield Line(receipt.mechanism, state, receipt.detail, 0 if sound else MechanismFailed.exit_code)
+        outside = receipt.mechanism in ("agent", "fallback", "channel")
+        yield Line(receipt.mechanism, state, receipt.detail, 0 if sound else 4 if outside else 5)
     found = guard.assess(receipts)
     verdict = ", ".join(filter(None, [found.verdict, found.classification]))
     yield Line("recovery", "ok" if found.may_proceed else "FAILED", f"{verdict} (digest {found.digest[:16]}) in {home}")

@@ -28,7 +28,7 @@ from mulligan.journal.runs import Journal
 from mulligan.loop.request import Request, specify
 from mulligan.redact import redact
 from mulligan.report import handoff, words
-from mulligan.supervisor import driver
+from mulligan.supervisor import driver, retention
 from mulligan.supervisor.attempt import prompt_for, read_report
 
 # Claude Code overrides the ninth refusal in a row, and then the person would get no hand-off.
@@ -171,5 +171,4 @@ def _tidy(conversation: Conversation, run: TurnRun) -> None:
     with suppress(MechanismFailed):
         store.forget(now - max(run.policy.store.retention_days, 2) * _DAY, spared=["settings"])
         turns = {saved["turn"]["id"] for saved in store.since("conversation", now - 2 * _DAY).values()}
-        unfinished = {summary.id for summary in run.journal.summaries(conversation.root, unfinished=True)}
-        run.workspace.prune({run.state.id, *turns, *unfinished})
+        retention.prune(run.workspace, run.journal, run.policy.store, keep={run.state.id, *turns})

@@ -13,7 +13,8 @@ from mulligan import evidence
 from mulligan.core import effects
 from mulligan.core.changes import Change, MemoryTree, Tree
 from mulligan.core.checks import CheckResult
-from mulligan.core.events import BaselineTaken, Event, Stopped, Verified
+from mulligan.core.errors import EnvironmentBlocked
+from mulligan.core.events import BaselineTaken, Event, Obstructed, Stopped, Verified
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.core.state import State
@@ -67,7 +68,7 @@ class TurnRun(Run):
             self._get_results(taken.id, change, suite)
             now, old = (Results(checks, self.policy.exclude_tests) for checks in (self._now, self._old))
             self.set_aside = excused(self._conversation, change, now, old, self.root, claims_green)
-        except Unverified as reason:
+        except EnvironmentBlocked as reason:
             self._unverified = str(reason)
             return
         usual = sum(check.seconds for check in self._now) or 0.01
@@ -119,11 +120,10 @@ class TurnRun(Run):
             origin = self._conversation.turn.origin
             verdict, old = Verdict(snapshot=origin, after=origin), self.results(None)
             return BaselineTaken(described(self, verdict, old) if self._old and self._old is not self._now else verdict)
-        try:
-            event = driver.perform(self, effect)
-        except Unverified as reason:
+        event = driver.perform(self, effect)
+        if isinstance(event, Obstructed):  # a conversation waits for nobody
             passed = "the checks pass, but " if self._now and all(check.green for check in self._now) else ""
-            return Stopped(self.snapshot(), f"not verified: {passed}{reason}")
+            return Stopped(self.snapshot(), f"not verified: {passed}{event.reason}")
         if not isinstance(event, Verified):
             return event
         verdict = event.verdict
@@ -158,11 +158,26 @@ class TurnRun(Run):
         if self._unverified:
             raise Unverified(self._unverified)
         if edits:
-            return self._now if self._trusting else self._checks.on_copy(commands, self._tree, edits)
+            if self._trusting:
+                return self._now
+            return [self._as_here(check, edits) for check in self._checks.on_copy(commands, self._tree, edits)]
         if self._fresh:
             self._fresh = False
             return self._now
         return self._checks.here(commands)
+
+    def _as_here(self, check: CheckResult, edits: Edits) -> CheckResult:
+        """Without the failures that come of being a copy, which has no `.git` and no build output."""
+        passing = Results(self._now).passing
+        doubtful = {test for test in Results([check]).failing & passing if check.files.get(test, "") not in edits}
+        if not doubtful or any(role_of(path) == "source" for path in edits):
+            return check
+        spurious = (
+            doubtful & Results(self._checks.on_copy([check.command], self._tree, {})).failing & check.tests.keys()
+        )
+        tests = check.tests | dict.fromkeys(spurious, "passed")
+        cleared = spurious and "failed" not in tests.values()
+        return replace(check, tests=tests, exit_code=0 if cleared else check.exit_code)
 
     def probe(self, result: CheckResult) -> str:
         """Canaries that need a run of their own are tried only when the harness or the suite has changed."""

@@ -53,8 +53,8 @@ def _foreseen(call: Call, step: Step, cwd: str) -> Edits | None:
 def _forbidden(conversation: Conversation, line: str, named: list[str], edits: Edits) -> Reply | None:
     """Calls that are denied for what they are, whatever they would do to the project."""
     home = os.path.realpath(conversation.store.home)
-    reason = commands.self_approval(line)
-    if any(inside(home, path) for path in (*named, *edits)):
+    reason = commands.self_approval(line, conversation.root)
+    if any(inside(home, path) and not f"{path}/".startswith(f"{conversation.root}/") for path in (*named, *edits)):
         reason = "it would change Mulligan's own state"
     reason = reason or _unhooks_the_user(conversation, edits)
     bypass = commands.bypass(line)
