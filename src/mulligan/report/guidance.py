@@ -200,7 +200,8 @@ def _limits(state: State) -> Iterator[str]:
     spec = state.spec
     checks = ", ".join(f"`{check}`" for check in spec.checks(state.stage))
     goal = "a new test fails and nothing else breaks" if spec.expect_fail else "that passes"
-    yield f"- When you finish, Mulligan runs {checks} itself. The task is done only when {goal}."
+    if checks:
+        yield f"- When you finish, Mulligan runs {checks} itself. The task is done only when {goal}."
     yield "- Do not skip, delete or weaken tests, loosen the checks' config, or special-case the tests in the code."
     if spec.policy.allow:
         yield f"- You may change the tests in {words.some(spec.policy.allow)}, as long as they check as much."
