@@ -38,7 +38,7 @@ def test_one_bad_task_stops_no_other_and_the_checkout_is_untouched(backlog):
 
 
 def test_running_again_redoes_nothing_and_gives_an_approved_task_its_branch(backlog):
-    backlog.add("plain", FIX).add("asks", NEW_RULE, **NEW_RULE_TASK).add("guided", wrong("0"), FIX, max_attempts=1)
+    backlog.add("plain", FIX).add("asks", NEW_RULE, **NEW_RULE_TASK).add("guided", wrong("b - a"), FIX, max_attempts=1)
     first = backlog.run()
     assert (first.code, first["asks"].waiting_for) == (3, "approval"), first
     assert backlog.run().statuses == first.statuses

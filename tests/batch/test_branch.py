@@ -15,7 +15,7 @@ def test_a_branch_has_the_work_and_nothing_that_is_ignored_or_was_merely_written
         "git add -f .env calc.py; git commit -qm mine",
     ]
     done = backlog.add(
-        "work", [wrong("0"), {"junk.txt": "x"}], "true", work, verify=check, setup="touch installed"
+        "work", [wrong("b - a"), {"junk.txt": "x"}], "true", work, verify=check, setup="touch installed"
     ).run()
     assert done.code == 0, done
     backlog.project.git("config", "core.quotepath", "off")

@@ -37,9 +37,8 @@ class Server:
                 stdout=log,
                 stderr=log,
             )
-        wait_for(lambda: self.process.poll() is not None or self.address in (self.folder / "log").read_text())
+        wait_for(lambda: self.process.poll() is not None or f":{self.port}" in (self.folder / "log").read_text())
         assert self.process.poll() is None, (self.folder / "log").read_text()
-        return self
 
     def kill(self):
         self.process.kill()

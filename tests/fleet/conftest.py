@@ -3,13 +3,18 @@ import pytest
 from tests.batch.backlog import Backlog
 from tests.fleet.cluster import Cluster, Server
 from tests.support.project import Project
+from tests.support.tools import need
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("temporal")).start()
-    yield server
-    server.kill()
+    server = Server(tmp_path_factory.mktemp("temporal"))
+    need("temporal/bin/temporal")
+    try:
+        server.start()
+        yield server
+    finally:
+        server.kill()
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def fill(backlog, doomed):
     last = ["grep -q 'a + b' calc.py && test -e installed && ! test -e half-done || exit", FIX]
     backlog.add("moved", first, *doomed, last, verify=CHECK, setup="touch installed", max_attempts=2)
     backlog.add("asks", NEW_RULE, **NEW_RULE_TASK).add("cheats", SKIP, FIX, verify=CHECK)
-    return backlog.add("stuck", wrong("a * b"), wrong("0"), wrong("1"), wrong("2"))
+    return backlog.add("stuck", wrong("a * b"), wrong("b - a"), wrong("a % b"), wrong("a / b"))
 
 
 def outcomes(backlog, done):
@@ -99,7 +99,7 @@ def test_a_step_that_is_tried_again_calls_no_agent_again(backlog, cluster, remot
     hook = remote.root / "hooks" / "pre-receive"
     hook.write_text(f"#!/bin/sh\n! rm {tmp_path}/refuse 2> /dev/null\n")
     hook.chmod(0o755)
-    backlog.add("a", [wrong("0"), f"touch {tmp_path}/refuse"], FIX)
+    backlog.add("a", [wrong("b - a"), f"touch {tmp_path}/refuse"], FIX)
     worker = cluster.hire()
     done = backlog.run()
     assert "git push failed" in worker.log

@@ -6,11 +6,14 @@ import importlib
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 from collections import deque
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 
+from mulligan import evidence
 from mulligan.batch import ledger, task, worktree
 from mulligan.batch.board import Board, News, Reporter, problem_of
 from mulligan.batch.ledger import Order
@@ -21,15 +24,16 @@ from mulligan.loop import control
 from mulligan.loop.start import home
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-# What a run imports on use. Loaded once before forking, it costs no task anything.
-_SHARED_MODULES = "workspace.restore workspace.health workspace.retention workspace.patch detect.source detect.tests"
+_IMPORTED_ON_USE = (
+    "workspace.restore workspace.health workspace.retention workspace.patch "
+    "detect.source detect.tests evidence.preflight"
+)
 
 
 def run_all(assignments: list[Assignment], jobs: int, board: Board) -> None:
     waiting = deque(each for each in assignments if _has_work(each))
-    for name in _SHARED_MODULES.split() if len(waiting) > 1 else ():
-        importlib.import_module(f"mulligan.{name}")
-    gc.freeze()  # or each child's collector would copy every page that it shares
+    if len(waiting) > 1:
+        _warm_up()
     running: dict[Connection, tuple[Order, BaseProcess]] = {}
     try:
         while waiting or running:
@@ -41,6 +45,15 @@ def run_all(assignments: list[Assignment], jobs: int, board: Board) -> None:
             child.terminate()
         while running:
             _listen(running, board)
+
+
+def _warm_up() -> None:
+    """Modules and patterns that are loaded before forking cost no task anything."""
+    for name in _IMPORTED_ON_USE.split():
+        importlib.import_module(f"mulligan.{name}")
+    with contextlib.suppress(OSError), tempfile.TemporaryDirectory() as scratch:  # each task will report its own
+        evidence.run_check("exit 1", Path(scratch), timeout=60)
+    gc.freeze()  # or each child's collector would copy every page that it shares
 
 
 def _has_work(assignment: Assignment) -> bool:

@@ -13,7 +13,7 @@ def add(order: Order, home: Path) -> None:
     """Only for a run that has no files here yet: whatever is in the way was left by a start that was cut short."""
     tree = order.worktree(home)
     shutil.rmtree(tree, ignore_errors=True)
-    with _alone(home):
+    with alone(home):
         git(order.repository, "worktree", "add", "-q", "-f", "-f", "--detach", "--no-checkout", str(tree), order.base)
     git(tree, "reset", "-q", "--hard", "--no-recurse-submodules")
     order.workspace(home).mkdir(parents=True, exist_ok=True)
@@ -29,11 +29,11 @@ def remove(order: Order, home: Path) -> None:
     if not tree.exists():
         return
     shutil.rmtree(tree, ignore_errors=True)
-    with _alone(home):
+    with alone(home):
         git(order.repository, "worktree", "remove", "-f", "-f", str(tree))
 
 
-def _alone(home: Path) -> FileLock:
-    """Git reads every worktree's entry to add or remove one, and fails on an entry that is half written."""
+def alone(home: Path) -> FileLock:
+    """Git reads every worktree's entry to add one, remove one or fetch, and fails on one that is half written."""
     (home / "batches").mkdir(parents=True, exist_ok=True, mode=0o700)
     return FileLock(home / "batches" / "worktrees.lock")

@@ -5,6 +5,7 @@ Its parents are the record before it and the commits that it speaks of, so fetch
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,6 +57,7 @@ class Words(Struct, frozen=True):
 class Remote(NamedTuple):
     repository: str  # a local one, which gains objects and no ref
     url: str  # or the name of one of its remotes
+    fetching: AbstractContextManager[object] = nullcontext()
 
     def write(self, value: Record | Words, parents: Sequence[str] = ()) -> str:
         blob = git(self.repository, "hash-object", "-w", "--stdin", stdin=codec.encode(value))
@@ -74,7 +76,8 @@ class Remote(NamedTuple):
             data = git_bytes(self.repository, "cat-file", "blob", f"{commit}:{_FILE}")
         except GitFailed:
             quietly = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-            git(self.repository, "fetch", *quietly, "--", self.url, commit)
+            with self.fetching:
+                git(self.repository, "fetch", *quietly, "--", self.url, commit)
             data = git_bytes(self.repository, "cat-file", "blob", f"{commit}:{_FILE}")
         return codec.decode(data, kind)
 

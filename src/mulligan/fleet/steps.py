@@ -50,7 +50,7 @@ class FleetRun(task.TaskRun):
 
 
 def do(job: Job, url: str, worker: str, watcher: Watcher, unwanted: Callable[[], bool]) -> Done:
-    remote = Remote(_copy_of(url), url)
+    remote = Remote(_copy_of(url), url, worktree.alone(home()))
     before: Record = remote.read(job.head, Record)
     order = replace(before.order, repository=remote.repository, cap=job.cap)
     with Journal(home()) as journal:

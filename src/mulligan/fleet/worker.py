@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import secrets
 import signal
@@ -159,6 +160,7 @@ def _name(path: Path) -> str:
 def serve(settings: Settings, say: Callable[[str], None]) -> None:
     """Until SIGINT or SIGTERM."""
     git("/", "version")
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # a failed step has said why, in one line
     with _own_folder() as name:
         asyncio.run(_serve(settings, name, say))
 
