@@ -31,7 +31,7 @@ else:
 Path(name).write_text(Path(name).read_text().replace(old, new))
 print(said)
 """
-_QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+_FLAGS = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-lcd-text"
 
 
 def escalated_page(scratch: Path) -> str:
@@ -52,7 +52,7 @@ def escalated_page(scratch: Path) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET.split())
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS.split())
         page = browser.new_page(viewport={"width": 900, "height": 600})
         page.set_content(escalated_page(Path(scratch)))
         last = page.locator("#attempt-1").bounding_box()

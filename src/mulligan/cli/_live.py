@@ -3,6 +3,7 @@
 import contextlib
 import os
 import time
+from typing import Literal
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -18,7 +19,9 @@ _FRAMES = "|/-\\"
 
 class LiveView:
     def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False, color_system=None if no_color() else "auto")
+        # Rich would keep bold and dim under NO_COLOR.
+        colors: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
+        self._console = Console(stderr=True, highlight=False, color_system=colors)
         self._live: Live | None = None
         self._seen: tuple[State, float] | None = None
 
@@ -33,7 +36,9 @@ class LiveView:
         self._seen = state, time.monotonic()
         if state.status != "running":
             self.close()
-        elif self._live is None:
+        elif self._live:
+            self._live.refresh()
+        else:
             self._live = Live(
                 console=self._console,
                 get_renderable=self._line,
@@ -42,7 +47,7 @@ class LiveView:
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            self._live.start()
+            self._live.start(refresh=True)
             # Rich hides the cursor, and after Ctrl-Z or a kill nothing would bring it back.
             self._console.show_cursor()
 
@@ -64,7 +69,3 @@ class LiveView:
         doing = Text(progress.doing(state), no_wrap=True, overflow="ellipsis")
         line.add_row(_FRAMES[int(since * 4) % len(_FRAMES)], doing, Text(f"| {progress.figures(state, since)}"))
         return line
-
-
-def no_color() -> bool:
-    return bool(os.environ.get("NO_COLOR"))

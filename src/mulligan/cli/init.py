@@ -15,13 +15,15 @@ _CONFIG = """\
 # The checks that must pass: shell commands, which Mulligan runs itself.
 {verify}
 
-# The agent to supervise: {presets}. For any other, set agent_cmd to a shell command instead.
+# The agent to supervise: {presets}.
+# For any other, set agent_cmd to a shell command instead.
 {agent}
 
 # Tests that the agent may change without your approval.
 # allow = ["tests/snapshots"]
 
-# A run stops after three attempts in a row with no verified progress, or at the first of these caps.
+# A run stops after three attempts in a row with no verified progress,
+# or at the first of these caps.
 [budget]
 # max_attempts = 9
 # max_time = "8h"

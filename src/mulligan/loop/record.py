@@ -1,5 +1,6 @@
 """Gathers a run's record from the journal and the snapshots, making do with whatever of them is left."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def gather(state: State) -> Record:
         given = {attempt.number: journal.get(state.id, prompt_key(attempt.number)) for attempt in state.attempts}
     prompts = {n: clip(safe(text.decode(errors="replace")), _LONGEST_PROMPT) for n, text in given.items() if text}
     diffs = {attempt.number: diff for attempt in state.attempts if (diff := _diff_of(attempt, state, workspace))}
-    return Record(state, home(), steps, prompts, diffs, _change(state, workspace), by_hand(state))
+    whole = all(attempt.number in diffs for attempt in state.attempts if attempt.saved)
+    return Record(state, home(), steps, prompts, diffs, _change(state, workspace) if whole else None, by_hand(state))
 
 
 def learn_secrets(state: State, workspace: Workspace | None = None) -> None:
@@ -52,13 +54,17 @@ def _workspace(state: State) -> Workspace | None:
 
 
 def _diff_of(attempt: Attempt, state: State, workspace: Workspace | None) -> Diff | None:
-    if not attempt.saved:
+    if attempt.saved and attempt.saved == attempt.before:
+        return read_patch(b"", "What it changed")
+    saved = patch_file(home(), state.id, attempt.number)
+    # Snapshots can outlast a pruned patch, but then nothing says which of their values were secret.
+    if not (attempt.saved and os.path.exists(saved)):
         return None
     flagged = frozenset(finding.path for finding in attempt.findings)
     if workspace and attempt.before:
         with suppress(MulliganError):
             return read_patch(workspace.patch(attempt.before, attempt.saved), "What it changed", flagged)
-    with suppress(OSError), patch_file(home(), state.id, attempt.number).open("rb") as file:
+    with suppress(OSError), saved.open("rb") as file:
         return read_patch(file.read(_LARGEST_PATCH), "What it left, against the last verified state", flagged)
     return None
 

@@ -13,7 +13,6 @@ _MOST_LINES = 400  # of one file
 _LONGEST_LINE = 500
 _ROOM = 60_000  # characters, for one attempt
 _MARGIN = 200  # lines read past the cut, so that a secret which spans it is still recognised
-_HEADER = r'diff --git ("(?:[^"\\]|\\.)*"|a/.*?) (?:"b/.*"|b/.*)$'
 
 
 class File(NamedTuple):
@@ -51,9 +50,10 @@ def read_patch(patch: bytes, caption: str, first: frozenset[str] = frozenset()) 
 
 
 def _path(section: str) -> str:
-    header = section.partition("\n")[0]
-    name = found[1] if (found := re.match(_HEADER, header)) else f"a/{header}"
-    if name.startswith('"'):
+    """The patches hold no renames, so the header gives one name twice."""
+    names = section.partition("\n")[0].removeprefix("diff --git ")
+    name = names[: len(names) // 2]
+    if len(name) > 1 and name[0] == name[-1] == '"':
         name = codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
     return name[2:]
 

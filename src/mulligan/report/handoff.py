@@ -1,5 +1,6 @@
 """What a person is told: the outcome and the decision first, the exact commands last."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -55,10 +56,11 @@ def advised(state: State) -> Advice | None:
     return next((said for said in reversed(state.advice) if said.agent and said.attempt == len(state.attempts)), None)
 
 
-def recommendation(state: State) -> str:
+def recommendation(state: State, *, beside_diff: bool = False) -> str:
     question = state.gate.question if state.gate and state.spec.front != "hook" else ""
     if question == "approval":
-        return "Read the diff. Approve only if it is the behaviour that you want: the checks cannot tell."
+        where = "" if beside_diff else f" in `mulligan report {state.id}`"
+        return f"Read the diff{where}. Approve only if it is the behaviour that you want: the checks cannot tell."
     if question != "guidance":
         return ""
     if state.latest and state.latest.flaky_own:
@@ -110,7 +112,8 @@ def shown_attempts(state: State) -> list[Attempt]:
 
 def notes(state: State) -> list[str]:
     verdicts = [verdict for verdict in (state.first, state.latest) if verdict]
-    return list(dict.fromkeys((*(note for verdict in verdicts for note in verdict.notes), *state.notes)))
+    undelivered = (r.detail for r in state.receipts if r.mechanism == "channel" and not r.healthy)
+    return list(dict.fromkeys((*(note for verdict in verdicts for note in verdict.notes), *state.notes, *undelivered)))
 
 
 def spent(state: State) -> str:
@@ -153,8 +156,14 @@ def _attempt(state: State, attempt: Attempt, home: Path) -> Iterator[str]:
     stage = f", {state.spec.stages[attempt.stage].name}, {attempt.grade}" if state.spec.plan else ""
     yield f"Attempt {attempt.number}{stage}: {words.result_of(attempt)}"
     yield from (f"  {label:12}{one_line(value, 1000)}" for label, value in facts_of(attempt))
-    if attempt.saved not in ("", attempt.before):
-        yield f"  {'saved in':12}{patch_file(home, state.id, attempt.number)}"
+    if attempt.saved != attempt.before and (patch := kept_patch(state, attempt, home)):
+        yield f"  {'saved in':12}{patch}"
+
+
+def kept_patch(state: State, attempt: Attempt, home: Path) -> str | None:
+    """The attempt's patch, unless it has been pruned."""
+    path = patch_file(home, state.id, attempt.number)
+    return str(path) if attempt.saved and os.path.exists(path) else None
 
 
 def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
@@ -169,20 +178,21 @@ def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
         ("lost", words.some(verdict.lost) if verdict else ""),
         ("put back", words.some(attempt.put_back, 20)),
         ("rolled back", words.some(attempt.rolled_back, 20)),
+        ("cost", "" if attempt.cost is None else words.dollars(attempt.cost)),
         *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),
         *(("note", note) for note in attempt.notes[:20]),
     ]
     return [(label, value) for label, value in facts if value]
 
 
-def evidence(state: State) -> Iterator[str]:
+def evidence(state: State, failures: int = 5) -> Iterator[str]:
     verdict = state.latest
     if verdict is None or state.status == "resolved":
         return
     yield from (one_line(question, 400) for question in verdict.questions[:10])
     for finding in verdict.blocking[:10]:
         yield one_line(f"{words.finding_line(finding)} {finding.evidence}", 600)
-    yield from (one_line(words.failure_line(failure), 500) for failure in verdict.failures[:5])
+    yield from (one_line(words.failure_line(failure), 500) for failure in verdict.failures[:failures])
     if verdict.flaky:
         yield one_line(f"passed and failed on the same tree: {words.some(verdict.flaky)}", 500)
     for advice in state.advice:

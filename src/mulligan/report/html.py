@@ -47,7 +47,7 @@ def as_html(record: Record) -> str:
         state=state,
         title=_title(state),
         lede=_sentence(state.reason.removeprefix("a change needs approval: ")),
-        evidence=[line for line in handoff.evidence(state) if line not in state.reason],
+        evidence=[line for line in handoff.evidence(state, failures=0) if line not in state.reason],
         stages=list(_stages(state)),
         task=clip(safe(state.spec.task), 20_000),
         figures=_figures(state),

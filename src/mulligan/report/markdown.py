@@ -26,8 +26,8 @@ def markdown(state: State, home: Path, *, limit: int | None = None) -> str:
 
 
 def whole_markdown(record: Record) -> str:
-    """The hand-off with each attempt's diff and guidance, and the audit trail."""
-    state = record.state
+    """The hand-off with the change, each attempt's diff and guidance, and the audit trail."""
+    state, change = record.state, record.change
 
     def in_full(attempt: Attempt) -> Iterator[str]:
         yield from _attempt(state, attempt)
@@ -44,6 +44,7 @@ def whole_markdown(record: Record) -> str:
             *_opening(state, 2000),
             *_section("Task", [block(clip(safe(state.spec.task), 20_000))]),
             _facts(state),
+            *(_section(change.caption, [block(change.text, "diff")]) if change and change.files else ()),
             *_attempts(state, in_full),
             *_findings(state),
             *_section("To get the work back by hand", [record.by_hand and block(record.by_hand, "sh")]),
@@ -80,6 +81,7 @@ def _facts(state: State) -> str:
     facts = {
         "Stage": span(words.stage_of(state)),
         "Checks": ", ".join(span(check) for check in state.spec.checks(state.stage)[:10]),
+        "Agent": span(state.spec.agent.name, 100),
         "Original error": span(words.symptom_of(state.first)) if state.first and state.first.failures else "",
         "Assessment": words.assessment_of(state) if state.status != "resolved" else "",
         "Spent": handoff.spent(state),

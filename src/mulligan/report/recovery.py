@@ -6,7 +6,6 @@ from mulligan.core import effects
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, Diagnosis, State
 from mulligan.report import handoff, words
-from mulligan.report.files import patch_file
 from mulligan.report.record import Record
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import response_of, trail
@@ -52,7 +51,7 @@ def _session(record: Record) -> dict[str, Any]:
         "stages": {
             "pause": {
                 "timestamp": first and words.timestamp(first.ended),
-                "snapshot_path": first and str(patch_file(record.home, state.id, first.number)),
+                "snapshot_path": first and handoff.kept_patch(state, first, record.home),
             },
             "diagnose": {"iterations": [_diagnosis(past, past.diagnosis) for past in attempts if past.diagnosis]},
             "adapt": {

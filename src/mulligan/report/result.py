@@ -8,7 +8,6 @@ import msgspec
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
 from mulligan.report import handoff, words
-from mulligan.report.files import patch_file
 from mulligan.report.record import Record
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import trail
@@ -77,7 +76,7 @@ def _attempt(state: State, attempt: Attempt, home: Path) -> dict[str, Any]:
         "repeat_of": verdict.repeat_of if verdict else None,
         "put_back": list(attempt.put_back),
         "rolled_back": list(attempt.rolled_back),
-        "patch": str(patch_file(home, state.id, attempt.number)) if attempt.saved else None,
+        "patch": handoff.kept_patch(state, attempt, home),
         "cost": attempt.cost,
         "tokens_in": report.tokens_in if report else None,
         "tokens_out": report.tokens_out if report else None,
