@@ -29,7 +29,7 @@ def excused(
         written = {
             test for test in now.failing - before if test not in old.outcomes or now.files.get(test) in change.paths
         }
-        if written and written | aside == now.failing:
+        if written and written | aside == now.failing and own <= now.passing:
             raise Unverified(f"tests written in this turn fail, and the source is untouched: {some(sorted(written))}")
     if aside == now.failing and (not now.passing or any(map(Results.is_check, aside))):
         for check in now.red_checks(aside):

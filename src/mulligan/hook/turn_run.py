@@ -143,7 +143,8 @@ class TurnRun(Run):
             return Change(whole.base, whole.head, [path for path in whole.paths if path in turn.owned])
         mine = self._ledger.change(whole.head)
         unseen = set(self.workspace.changed(old, new, ignored=True)) - set(whole.paths)  # ignored, or a check's output
-        return mine._replace(paths=[path for path in mine.paths if path not in unseen])
+        unsaved = {p for p in mine.paths if readable(whole.head, p) is None and (self.root / p).is_file()}
+        return mine._replace(paths=[path for path in mine.paths if path not in unseen and path not in unsaved])
 
     def results(self, verdict: Verdict | None) -> Results:
         is_baseline = verdict is None or not verdict.tree
