@@ -72,7 +72,7 @@ def test_markup_stays_text_and_nothing_overflows_a_phone(scenes, visit):
     unfold(page)
     assert page.locator("body :is(script, img, a, b, i)").count() == 0
     assert all(MARKUP in page.inner_text(part) for part in ("#summary", "#attempt-1 .diff >> nth=1", "#trail"))
-    assert "test_<b>bold</b>_@octocat" in page.inner_text("#attempt-1")
+    assert "test_<b>bold</b>_@octocat" in page.inner_text("#attempt-1 .more")
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
