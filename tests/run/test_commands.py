@@ -69,6 +69,13 @@ def test_a_persons_edits_during_a_pause_survive_later_rollbacks(bench):
     assert bench.project.read("mine.txt") == "mine" and "double(5)" in bench.project.read("test_calc.py")
 
 
+def test_a_pause_does_not_turn_the_agents_test_change_into_the_persons(bench):
+    bench.project.write(FIX)
+    bench.run([DELIBERATE, "mulligan blocked 'not sure about this'"], task="make double() return a string")
+    bench.project.write({"notes.txt": "unrelated"})
+    assert bench.resume().waiting_for == "approval"
+
+
 def test_a_skip_made_during_a_pause_is_not_green_until_approved(bench):
     bench.run("mulligan blocked help")
     bench.project.write(SKIP)

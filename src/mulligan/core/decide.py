@@ -17,6 +17,8 @@ _NEEDS_NEW_STRATEGY = {"tampering", "same-error", "changing-message", "new-error
 def on_verdict(state: State, event: Verified) -> State:
     verdict = event.verdict
     by_person = state.agenda[0] == Verify(person=True)
+    if by_person and any(known and known.steered for known in (state.latest, state.verified)):
+        state = state.but(unapproved=True)  # a change to the suite that was there before the pause is not the person's
     state = state.but(
         latest=verdict,
         current=verdict.after or verdict.snapshot,

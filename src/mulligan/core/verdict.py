@@ -26,6 +26,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     findings: tuple[Finding, ...] = ()
     tampered: tuple[str, ...] = ()  # the paths to put back
+    steered: bool = False  # tests, fixtures or the harness differ from the baseline's
     questions: tuple[str, ...] = ()  # test changes that only intent can judge
 
     ran: bool = False  # the checks were run, now or earlier on this same tree

@@ -93,7 +93,8 @@ def _inspected(run: Run, verdict: Verdict, suite: Suite, change: Change, recent:
     flagged = {finding.path for finding in findings if finding.blocks}
     shown = set(run.workspace.changed(run.state.origin, verdict.after)) if findings else set()
     safe = (f if f.path in shown else f._replace(evidence="") for f in findings[:LISTED])  # ignored files stay private
-    return replace(verdict, findings=tuple(safe), tampered=tuple(sorted(flagged | _companions(flagged, recent))))
+    tampered = tuple(sorted(flagged | _companions(flagged, recent)))
+    return replace(verdict, findings=tuple(safe), tampered=tampered, steered=bool(suite.steering))
 
 
 def _companions(flagged: set[str], recent: Change) -> set[str]:
