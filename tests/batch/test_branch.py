@@ -67,3 +67,14 @@ def test_a_repair_made_in_the_worktree_is_part_of_the_verified_tree(backlog, tmp
     Project((tmp_path / "where").read_text().strip()).write({"prepare.sh": "touch whole\n"})
     assert backlog.project.mulligan("resume", first["a"].id).returncode == 0
     assert backlog.changes("mulligan/a") == ["M calc.py", "M prepare.sh"]
+
+
+def test_work_inside_a_submodule_is_kept_and_never_left_off_a_branch_in_silence(backlog, tmp_path):
+    Project(tmp_path / "library").write({"lib.py": "x = 1\n"}).commit()
+    backlog.project.git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "library")
+    backlog.project.commit()
+    backlog.top["setup"] = "git -c protocol.file.allow=always submodule update --init"
+    done = backlog.add("beside", FIX).add("inside", FIX | {"library/lib.py": "x = 2\n"}).run("-j", 1)
+    assert (done.code, done.statuses) == (4, {"beside": "resolved", "inside": "blocked"}), done
+    assert backlog.changes("mulligan/beside") == ["M calc.py"] and done["inside"].branch is None
+    assert Project(done["inside"].reason.split()[-1]).read("library/lib.py") == "x = 2\n"

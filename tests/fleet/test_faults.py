@@ -1,11 +1,15 @@
 import asyncio
 import json
+import os
 from base64 import b64decode
+from pathlib import Path
 
 from temporalio.worker import Replayer
 
+from mulligan.core.events import AgentFinished
 from mulligan.fleet.messages import CONVERTER
 from mulligan.fleet.workflow import RunWorkflow
+from mulligan.journal.runs import Journal
 from tests.batch.backlog import NEW_RULE, NEW_RULE_TASK, Backlog, wait_for
 from tests.support.scripted import BUGGY, CHECK, FIX, FIXED, SKIP, wrong
 
@@ -36,7 +40,7 @@ def outcomes(backlog, done):
 def test_a_killed_worker_and_a_restarted_server_change_no_outcome(backlog, cluster, remote, bench, tmp_path):
     bench.project.write(TWO_BUGS).commit()
     doomed = tmp_path / "doomed"
-    fill(backlog, [f"touch half-done; echo $WORKER > {doomed}; sleep 300"])
+    fill(backlog, [f"touch half-done; sleep 3; echo $WORKER > {doomed}; sleep 300"])
     for _ in range(2):
         cluster.hire("--patience", "4s", "-j", 2, env={"SOME_TOKEN": SECRET})
     process = backlog.start()
@@ -53,6 +57,9 @@ def test_a_killed_worker_and_a_restarted_server_change_no_outcome(backlog, clust
     fleet = backlog.run()
     # The killed call is made again; any other that was under way on that worker may be too.
     assert backlog.agents["moved"].calls == 3 and len(fleet["moved"].attempts) == 2
+    with Journal(Path(os.environ["MULLIGAN_HOME"])) as journal:
+        *_, again = (event for event, _ in journal.entries(fleet["moved"].id) if isinstance(event, AgentFinished))
+    assert again.took > again.report.seconds + 0.9  # the lost worker's time is spent all the same
     branches = remote.git("for-each-ref", "--format=%(refname:short) %(objectname)", "refs/heads").split("\n")
     assert branches == bench.project.git("branch", "--format=%(refname:short) %(objectname)", "-l", "mull*").split("\n")
     assert len(branches) == 3 and backlog.changes("mulligan/moved") == ["M calc.py", "A kept.txt"]
@@ -104,3 +111,13 @@ def test_a_step_that_is_tried_again_calls_no_agent_again(backlog, cluster, remot
     done = backlog.run()
     assert "git push failed" in worker.log
     assert (backlog.agents["a"].calls, [each["strike"] for each in done["a"].attempts]) == (2, [1, 0]), done
+
+
+def test_a_task_that_kills_every_worker_is_not_handed_on_for_ever(backlog, cluster):
+    agent = backlog.add("poison", "kill -9 $(cat $HOME/pid); sleep 300").agents["poison"]
+    for _ in range(4):
+        worker = cluster.hire("--patience", "2s")
+        (worker.folder / "pid").write_text(str(worker.process.pid))
+    done = backlog.run()
+    assert (done.code, done["poison"].attempts) == (4, []) and "was lost" in done["poison"].reason, done
+    assert agent.calls <= 3

@@ -2,7 +2,8 @@ import json
 import os
 
 from tests.batch.backlog import NEW_RULE, NEW_RULE_TASK, priced_agent, wait_for
-from tests.support.scripted import FIX, wrong
+from tests.support.project import Project
+from tests.support.scripted import CALC, FIX, wrong
 
 
 def test_the_same_commands_reach_a_run_on_the_fleet(backlog, cluster, tmp_path):
@@ -37,6 +38,8 @@ def test_the_same_commands_reach_a_run_on_the_fleet(backlog, cluster, tmp_path):
 
 
 def test_a_change_that_awaits_approval_outlives_its_worker(backlog, cluster):
+    backlog.project.write({f"app/{name}": text for name, text in CALC.items()}).commit()
+    backlog.project = Project(backlog.project.root / "app")
     first = cluster.hire("--patience", "3s")
     asked = backlog.add("asks", NEW_RULE, **NEW_RULE_TASK).run()["asks"]
     first.kill()
@@ -44,7 +47,7 @@ def test_a_change_that_awaits_approval_outlives_its_worker(backlog, cluster):
     assert backlog.project.mulligan("approve", asked.id).returncode == 0
     done = backlog.run()
     assert (done.code, backlog.agents["asks"].calls) == (0, 1) and "taking the run over" in second.log, done
-    assert backlog.changes("mulligan/asks") == ["M calc.py", "M test_calc.py"]
+    assert backlog.changes("mulligan/asks") == ["M app/calc.py", "M app/test_calc.py"]
 
 
 def test_a_gate_that_nobody_answers_is_abandoned_by_the_servers_timer(backlog, cluster):

@@ -13,7 +13,7 @@ _PYTHON_CURE = (
 )
 
 
-def watching(env: Mapping[str, str], tree: Path, checkout: str, report: Path) -> dict[str, str]:
+def watching(env: Mapping[str, str], tree: Path, report: Path) -> dict[str, str]:
     """The environment in which each Python tells `report` if it loaded the project from somewhere else.
 
     What is installed does not settle it: the current folder, or a runner's own settings, may come first in the search.
@@ -23,7 +23,6 @@ def watching(env: Mapping[str, str], tree: Path, checkout: str, report: Path) ->
         "PYTHONPATH": os.pathsep.join(filter(None, [str(_INSIDE), env.get("PYTHONPATH")])),
         "MULLIGAN_CHECK_STRAYS": str(report),
         "MULLIGAN_CHECK_TREE": str(tree),
-        "MULLIGAN_CHECK_CHECKOUT": checkout,
     }
 
 
@@ -35,14 +34,15 @@ def refuse_strays(report: Path) -> None:
         raise EnvironmentBlocked(f"{problem}. {_PYTHON_CURE}")
 
 
-def refuse_linked_packages(root: Path, tree: Path, checkout: str) -> None:
+def refuse_linked_packages(root: Path, tree: Path) -> None:
     """A borrowed `node_modules` links the project's own packages to the checkout that it was installed in."""
     for modules in {root / "node_modules", tree / "node_modules"}:
         for package in (*modules.glob("[!.@]*"), *modules.glob("@*/*")):
             target = Path(os.path.realpath(package))
-            if not target.is_relative_to(checkout) or target.is_relative_to(tree) or "node_modules" in target.parts:
+            if target.is_relative_to(tree) or "node_modules" in target.parts:
                 continue
-            if (tree / target.relative_to(checkout)).exists():
+            checkout = next((folder for folder in target.parents if (folder / ".git").exists()), None)
+            if checkout and (tree / target.relative_to(checkout)).exists():
                 raise EnvironmentBlocked(
                     f"the package {package.relative_to(modules)} is linked to {target}, so the checks would not load "
                     'this task\'s copy of it. Cure: install the packages in each worktree, as in setup = "npm ci"'

@@ -8,6 +8,7 @@ import os
 import signal
 import tempfile
 import threading
+import time
 from collections import deque
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -19,11 +20,15 @@ from mulligan.batch.board import Board, News, Reporter, problem_of
 from mulligan.batch.ledger import Order
 from mulligan.batch.orders import Assignment
 from mulligan.core.errors import MulliganError
+from mulligan.detect.loops import claims_success
 from mulligan.journal.runs import Journal
 from mulligan.loop import control
 from mulligan.loop.start import home
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TICK = 0.25
+# Tasks that start together stay in step, and then queue for the CPU together while no agent is at work.
+_STAGGER = 0.5 / (os.cpu_count() or 1)
 _IMPORTED_ON_USE = (
     "workspace.restore workspace.health workspace.retention workspace.patch "
     "detect.source detect.tests evidence.preflight"
@@ -35,16 +40,20 @@ def run_all(assignments: list[Assignment], jobs: int, board: Board) -> None:
     if len(waiting) > 1:
         _warm_up()
     running: dict[Connection, tuple[Order, BaseProcess]] = {}
+    next_start = 0.0
     try:
         while waiting or running:
-            while waiting and len(running) < jobs:
+            pause = next_start - time.monotonic() if waiting and len(running) < jobs else _TICK
+            if pause > 0:
+                _listen(running, board, pause)
+            else:
+                next_start = 0.0 if waiting[0].state else time.monotonic() + _STAGGER
                 _fork(waiting.popleft(), running)
-            _listen(running, board)
     finally:
         for _, child in running.values():
             child.terminate()
         while running:
-            _listen(running, board)
+            _listen(running, board, _TICK)
 
 
 def _warm_up() -> None:
@@ -53,6 +62,7 @@ def _warm_up() -> None:
         importlib.import_module(f"mulligan.{name}")
     with contextlib.suppress(OSError), tempfile.TemporaryDirectory() as scratch:  # each task will report its own
         evidence.run_check("exit 1", Path(scratch), timeout=60)
+    claims_success("done")
     gc.freeze()  # or each child's collector would copy every page that it shares
 
 
@@ -76,8 +86,8 @@ def _fork(assignment: Assignment, running: dict[Connection, tuple[Order, BasePro
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
 
 
-def _listen(running: dict[Connection, tuple[Order, BaseProcess]], board: Board) -> None:
-    for pipe in wait(list(running), 1.0):
+def _listen(running: dict[Connection, tuple[Order, BaseProcess]], board: Board, seconds: float) -> None:
+    for pipe in wait(list(running), seconds):
         assert isinstance(pipe, Connection)
         order, child = running[pipe]
         try:

@@ -42,7 +42,7 @@ class TaskRun(Run):
         if not order.fleet:
             env["MULLIGAN_CHECKOUT"] = str(Path(order.repository, order.inside))
         if self._checking:
-            return isolation.watching(env, order.worktree(self.home), order.repository, self.folder / "strays")
+            return isolation.watching(env, order.worktree(self.home), self.folder / "strays")
         return env
 
     def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
@@ -58,12 +58,11 @@ class TaskRun(Run):
         return ledger.spent_by_others(self.journal, self.order.batch, self.state.id)
 
     def set_up(self) -> None:
-        order = self.order
         if self.policy.setup:
             self.say(f"setting up: {self.policy.setup}")
             outside.set_up(self)
             protect_local_secrets(self.root, self.policy)
-        isolation.refuse_linked_packages(self.root, order.worktree(self.home), order.repository)
+        isolation.refuse_linked_packages(self.root, self.order.worktree(self.home))
 
     def perform(self, effect: Effect) -> Event:
         """As the driver does it, after whatever a batch must see to first."""

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
 import click
 
 from mulligan.cli import _options
-from mulligan.core.errors import UsageError
+from mulligan.core.errors import EnvironmentBlocked, UsageError
 
 if TYPE_CHECKING:
     from mulligan.batch.board import Board
     from mulligan.core.state import State
     from mulligan.loop.start import Watcher
+    from mulligan.report.digest import Row
 
 DEFAULT_JOBS = 4
 _EXAMPLES = """\b
@@ -87,6 +88,10 @@ def command(
                 local.run_all(assignments, jobs or DEFAULT_JOBS, board)
         except KeyboardInterrupt:
             interrupted = True
+        except EnvironmentBlocked as error:  # the server cannot be reached
+            if json_output:
+                _print_json([row._replace(problem=str(error), code=error.exit_code) for row in board.rows()], None)
+            raise
         display.close()
         code = _conclude(board, file, json_output)
     if interrupted:
@@ -110,8 +115,15 @@ def _conclude(board: "Board", file: Path, json_output: bool) -> int:
     with contextlib.suppress(OSError):  # the terminal may have gone away
         click.echo(digest.table(rows, page), err=json_output)
     if json_output:
-        click.echo(json.dumps(digest.document(rows, home(), page), indent=2))
+        _print_json(rows, page)
     return max(row.exit_code for row in rows)
+
+
+def _print_json(rows: "list[Row]", page: Path | None) -> None:
+    from mulligan.loop.start import home
+    from mulligan.report.digest import document
+
+    click.echo(json.dumps(document(rows, home(), page), indent=2))
 
 
 def fleet_module(name: str) -> Any:

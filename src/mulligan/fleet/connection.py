@@ -8,7 +8,7 @@ from temporalio.envconfig import ClientConfig
 from mulligan.core.errors import EnvironmentBlocked, UsageError
 from mulligan.core.text import one_line
 from mulligan.fleet.messages import CONVERTER
-from mulligan.redact import protect
+from mulligan.redact import protect, redact
 
 _PATIENCE = 30.0
 _CURE = "check the address, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and the TEMPORAL_TLS variables"
@@ -30,4 +30,5 @@ async def connect(address: str) -> Client:
 
 
 def unreachable(address: str, error: Exception) -> EnvironmentBlocked:
-    return EnvironmentBlocked(f"cannot use Temporal at {address}: {one_line(str(error), 400) or 'no answer'}; {_CURE}")
+    cause = one_line(redact(str(error)), 400) or "no answer"
+    return EnvironmentBlocked(f"cannot use Temporal at {address}: {cause}; {_CURE}")

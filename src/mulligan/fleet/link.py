@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Callable
 
+from filelock import FileLock
 from msgspec.structs import replace
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.common import WorkflowIDReusePolicy
@@ -125,13 +126,17 @@ class Link:
 
     def _bring_home(self, head: str, token: str) -> State:
         saved: Record = self._remote.read(head, Record)
-        with Journal(home()) as journal:
+        # A batch and a person's command may both be following this run.
+        with Journal(home()) as journal, FileLock(ledger.batch_folder(home(), self._order.batch) / "home.lock"):
+            self._order = ledger.order_of(journal, self._order.run) or self._order
             state = record.take_in(saved, journal)
             if saved.result and not self._order.branch:
                 wanted = replace(self._order, name=saved.order.branch[len("mulligan/") :])
                 name = branch.create_here(wanted, saved.result)
                 self._order = replace(self._order, branch=name)
-            ledger.keep_order(journal, replace(self._order, closed=not (self.open or self.failed)))
+            ledger.keep_order(
+                journal, replace(self._order, closed=self._order.closed or not (self.open or self.failed))
+            )
         if token and saved.refusal[0] == token:
             raise UsageError(saved.refusal[1])
         return state

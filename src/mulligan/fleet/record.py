@@ -16,7 +16,7 @@ from mulligan.batch.git import GitFailed, git, git_bytes
 from mulligan.batch.ledger import Order
 from mulligan.core import machine
 from mulligan.core.errors import UsageError
-from mulligan.core.events import Event
+from mulligan.core.events import Event, Expired
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.journal import codec
@@ -111,12 +111,16 @@ def patches(home: Path, run: str) -> dict[str, bytes]:
 
 
 def take_in(record: Record, journal: Journal) -> State:
-    """Make this machine's journal tell what the record tells."""
+    """Make this machine's journal tell what the record tells, unless it has heard a later one."""
     run = record.order.run
     if record.format_version > FORMAT_VERSION:
         raise UsageError(f"run {run} was written by a newer Mulligan; upgrade this one")
-    have = [codec.encode(entry.event) for entry in journal.entries(run)]
-    if have != [codec.encode(event) for event in record.events[: len(have)]]:
+    have = [entry.event for entry in journal.entries(run)]
+    agreed = all(codec.encode(mine) == codec.encode(theirs) for mine, theirs in zip(have, record.events, strict=False))
+    later = have[len(record.events) :]
+    if agreed and later and not isinstance(later[0], Expired):  # an expiry may be only this machine's guess
+        return journal.load(run)
+    if later or not agreed:
         journal.discard(run)
         have = []
     state = journal.load(run) if have else None

@@ -3,20 +3,29 @@
 import atexit
 import os
 import sys
+from functools import lru_cache
 
 _REPORT, _OWN = os.environ["MULLIGAN_CHECK_STRAYS"], os.environ["MULLIGAN_CHECK_TREE"]
-_CHECKOUT, _TREES = os.path.join(os.environ["MULLIGAN_CHECK_CHECKOUT"], ""), os.path.join(os.path.dirname(_OWN), "")
+_real = lru_cache(None)(os.path.realpath)
 
 
-def _twin(path: str) -> str:
-    """The same file in this task's worktree."""
-    if path.startswith(_TREES):
-        return os.path.join(_OWN, path[len(_TREES) :].partition(os.sep)[2])
-    return os.path.join(_OWN, path[len(_CHECKOUT) :]) if path.startswith(_CHECKOUT) else ""
+@lru_cache(None)
+def _checkout_of(folder: str) -> str:
+    if os.path.lexists(os.path.join(folder, ".git")):
+        return folder
+    return _checkout_of(os.path.dirname(folder)) if os.path.dirname(folder) != folder else ""
+
+
+def _is_stray(folder: str, file: str) -> bool:
+    """Whether it lies in some other checkout, at a place where this task's worktree has code too."""
+    if os.path.join(folder, "").startswith(os.path.join(_OWN, "")) or not _checkout_of(folder):
+        return False
+    path = os.path.join(folder, file)
+    twin = os.path.join(_OWN, os.path.relpath(path, _checkout_of(folder)))
+    return os.path.isfile(twin) and not os.path.samefile(twin, path) and os.path.getsize(twin) > 0
 
 
 def _look() -> None:
-    real: dict[str, str] = {}
     for name, module in list(sys.modules.items()):
         if not issubclass(type(module), type(sys)) or name.startswith(("__main__", "sitecustomize", "_mulligan")):
             continue
@@ -24,12 +33,9 @@ def _look() -> None:
         if not isinstance(path, str) or f"-packages{os.sep}" in path:
             continue
         folder, file = os.path.split(path)
-        if folder not in real:
-            real[folder] = os.path.realpath(folder)
-        path = os.path.join(real[folder], file)
-        if os.path.exists(_twin(path)) and not os.path.samefile(_twin(path), path):
+        if _is_stray(_real(folder), file):
             with open(_REPORT, "ab") as report:
-                report.write(os.fsencode(f"{path}\n"))
+                report.write(os.fsencode(f"{os.path.join(_real(folder), file)}\n"))
             return
 
 
