@@ -36,7 +36,7 @@ AIMS = {"anywhere": 10, "restore": 3, "command": 5, "resume": 3}  # with their w
 class Kill(NamedTuple):
     aim: str
     steps: int  # of the run that pass first, so that the kills spread over all of it
-    count: int  # of the audit events that the aim is about
+    events: int  # then this many of the audit events that the aim is about
     delay: float  # after which a kill aimed at a command lands
 
 
@@ -53,7 +53,7 @@ def _on_stack(function: str, file: str, within: int | None = None) -> bool:
 
 def _arm(kill: Kill, number: int, log: int) -> None:
     """In the child. The signal is a real one, and nothing in Mulligan knows that it is coming."""
-    steps, left = kill.steps, kill.count
+    steps, left = kill.steps, kill.events
 
     def die(*_: object) -> None:
         places = {"in a restore": ("restore", "restore.py"), "in resume's recovery": ("wake", "control.py")}
@@ -167,8 +167,8 @@ def main() -> bool:
     parser.add_argument("--signal", choices=["KILL", "TERM", "INT"], default="KILL")
     options = parser.parse_args()
     for package in ("detect", "evidence.runners", "loop", "workspace"):
-        folder = Path(mulligan.__file__).parent.joinpath(*package.split("."))
-        for module in pkgutil.walk_packages([str(folder)], f"mulligan.{package}."):
+        place = Path(mulligan.__file__).parent.joinpath(*package.split("."))
+        for module in pkgutil.walk_packages([str(place)], f"mulligan.{package}."):
             importlib.import_module(module.name)
     tally: Counter[str] = Counter()
     problems, runs = 0, 0

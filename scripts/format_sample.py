@@ -122,7 +122,8 @@ def pack(folder: Path) -> str:
 def _renumbered(text: str) -> str:
     """A snapshot names its repository's place, so in another place it has another id, as has all that refers to it."""
     while True:
-        lines, renamed = [json.loads(line) for line in text.splitlines()], {}
+        lines = [json.loads(line) for line in text.splitlines()]
+        renamed: dict[str, str] = {}
         objects = [line for line in lines if "/snapshots/git/objects/" in line.get("file", "")]
         for line in objects:
             header, _, body = _unpacked(line["content"]["zlib"]).partition(b"\0")

@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -10,8 +11,8 @@ import pytest
 from mulligan.core.errors import MulliganError
 from mulligan.journal.breakers import Breaker
 from mulligan.journal.runs import Journal
-from tests.faults.causes import QUICK, halted, home, refused
-from tests.support.scripted import FIX, wrong
+from tests.faults.causes import QUICK, by_hand, halted, home, refused
+from tests.support.scripted import BUGGY, FIX, wrong
 
 DAMAGE = {
     "emptied": lambda data: b"",
@@ -32,6 +33,14 @@ def test_a_ruined_journal_is_refused_with_its_cure_and_the_cure_works(bench):
     journal.rename(home() / "aside.db")
     (home() / "journal.db-wal").write_bytes(whole)
     assert bench.run(FIX, check=QUICK).code == 0
+
+
+@pytest.mark.parametrize("ruin", [": >", "head -c 100000 /dev/urandom >"])
+def test_an_agent_that_ruins_the_journal_gets_no_more_attempts_by_it(bench, ruin):
+    turn = [wrong("a * b"), f'{ruin} "$MULLIGAN_HOME/journal.db"; {ruin} "$MULLIGAN_HOME/journal.db-wal"']
+    run = bench.run(turn, check=QUICK, flags=["--max-attempts", 2])
+    assert run.code == 5 and bench.agent.calls <= 2 and "a bug in Mulligan" not in run.progress, run
+    assert (by_hand(run.progress)[0] / "calc.py").read_text() == BUGGY
 
 
 def test_no_flipped_byte_changes_a_budget_or_a_breaker_unnoticed(rehearsal, tmp_path):
@@ -74,6 +83,19 @@ def test_a_log_lost_with_a_killed_run_takes_no_attempt_with_it(tmp_path):
         shutil.copy(journal.path, tmp_path / "copy")
     with Journal(tmp_path / "copy") as journal:
         assert journal.get("run", "launched") == b"true"
+
+
+def test_eight_writers_that_all_find_no_journal_make_one_and_lose_nothing(tmp_path):
+    def write(writer):
+        with Journal(tmp_path) as journal:
+            journal.probe()
+            for number in range(5):
+                journal.put(writer, str(number), b"kept")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, "abcdefgh"))
+    with Journal(tmp_path) as journal:
+        assert {journal.get(writer, str(number)) for writer in "abcdefgh" for number in range(5)} == {b"kept"}
 
 
 def test_a_journal_that_another_process_keeps_locked_is_named_as_that(tmp_path, monkeypatch):

@@ -3,7 +3,8 @@
 import pytest
 
 from mulligan.core.machine import phase_of
-from mulligan.loop.start import by_hand
+from mulligan.loop import control, undo
+from mulligan.loop.start import Watcher, by_hand
 from mulligan.report.result import as_json
 from mulligan.supervisor import driver
 from tests.faults.injection import Fault, without_marks
@@ -57,6 +58,14 @@ def test_a_fault_in_the_middle_of_a_step_loses_nothing_and_spends_nothing(rehear
         for number in range(1, parts[what] + 1):
             survive(rehearsal, STEPS.index(step), Fault("crash", "after", what, number))
             survive(rehearsal, STEPS.index(step), Fault("fail", "before", what, number))
+
+
+def test_a_run_stopped_after_half_a_put_back_says_how_to_get_the_attempt(rehearsal):
+    rehearsal.strike(STEPS.index("put-back"), Fault("crash", "after", "restore"))
+    notes = control.stop(rehearsal.id, Watcher()).notes
+    assert any(f"mulligan restore {rehearsal.id} --attempt 1" in note for note in notes), notes
+    undo.restore(rehearsal.id, 1, Watcher())
+    assert "a * b" in (rehearsal.ordeal.root / "calc.py").read_text()
 
 
 def survive(rehearsal, step, fault):

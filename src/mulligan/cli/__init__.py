@@ -1,5 +1,6 @@
 """The `mulligan` command. Each verb is a module here with a click command named `command`, loaded when it is used."""
 
+import contextlib
 import importlib
 import os
 import sys
@@ -59,6 +60,9 @@ def main() -> None:
         _fail(str(error), error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", 130)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}; check that the folders exist, are writable and have room", 5)
     except Exception as error:
         from mulligan.cli._crash import log_crash
 
@@ -69,5 +73,6 @@ def _fail(message: str, code: int) -> None:
     from mulligan.core.text import one_line
     from mulligan.redact import redact
 
-    click.echo(f"mulligan: {one_line(redact(message), 2000)}", err=True)
+    with contextlib.suppress(OSError):  # the exit code must get out even if standard error is on a full disk
+        click.echo(f"mulligan: {one_line(redact(message), 2000)}", err=True)
     sys.exit(code)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from mulligan import process
 from mulligan.config import state_home
-from mulligan.core.effects import Rollback
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import Event, Faulted, Started
 from mulligan.core.spec import Spec
@@ -87,10 +86,9 @@ def _end(dead: Run) -> None:
     if dead.state.status == "halted":
         interrupted.leave(dead)
         return
-    midway = "it was in the middle of a rollback, and " if isinstance(dead.state.agenda[0], Rollback) else ""
     driver.feed(dead, driver.stopped(dead))
     state = driver.drive(dead)
-    dead.say(f"run {state.id} had been interrupted, and is now {state.status}; {midway}its work is in {dead.folder}")
+    dead.say(f"run {state.id} had been interrupted, and is now {state.status}; its patches are in {dead.folder}")
 
 
 def by_hand(state: State) -> str:

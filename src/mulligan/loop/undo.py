@@ -28,6 +28,7 @@ def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) ->
                 f"undo would go over what has changed since run {state.id} ({some(later)}); "
                 "add --force to save that as a patch and go on"
             )
+        saved = _saved(run, "undone", state.origin, run.snapshot())  # first, so that a kill leaves it behind
         restored = run.restore(state.origin)
         run.keep("borrowed", None)
         first = next((attempt.before for attempt in state.attempts), "")
@@ -37,7 +38,7 @@ def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) ->
         done = (
             f"Restored {counted(len(restored.paths), 'path')} to before run {state.id}{':' if restored.paths else '.'}"
         )
-        return [done, *_listed(restored.paths), *notes, *_saved(run, "undone", restored.snapshot.id, restored.saved)]
+        return [done, *_listed(restored.paths), *notes, *saved]
 
 
 def restore(run_id: str | None, number: int, watcher: Watcher) -> list[str]:

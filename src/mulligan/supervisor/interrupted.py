@@ -32,6 +32,10 @@ def take_up(run: Run) -> None:
 
 def leave(run: Run) -> None:
     """For a run that will not go on. Weeks of work may have followed it, so only what it wrote itself is taken back."""
+    state = run.state
+    if state.agenda and isinstance(state.agenda[0], Rollback) and run.change(state.current, run.snapshot()).paths:
+        whole = f"`mulligan restore {state.id} --attempt {len(state.attempts)}` brings the whole attempt back"
+        _tell(run, f"A rollback was interrupted, and may have put back only some of its files; {whole}.")
     if (borrowed := _borrowed(run)) is None:
         return
     before, paths = borrowed
@@ -60,12 +64,13 @@ def save_changes(run: Run) -> None:
         edited.discard(run.plan_path)
     if not edited:
         return
-    note = f"Changes found after an interruption ({some(sorted(edited))}) are saved in "
+    note = f"Changes since the run last saw the tree ({some(sorted(edited))}) are saved in "
     note += f"{save_as_patch(run, 'interrupted', known, now)}."
     if edited.difference(workspace.changed(known, now)):
         note += f" For ignored files too: {' '.join(workspace.manual_recovery(now).splitlines())}"
     _tell(run, note)
-    if not borrowed and isinstance(step, Rollback | Consult | Amend | Alert):  # no agent or check was at work
+    agent_at_work = borrowed or (state.open_attempt and not state.open_attempt.saved)
+    if not agent_at_work and isinstance(step, Rollback | Consult | Amend | Alert):
         run.keep("theirs", (run.recall("theirs", _Theirs) or {}) | dict.fromkeys(edited, (now, known)))
 
 

@@ -21,8 +21,10 @@ def save(run: Run, snapshot: str) -> None:
 def restore(run: Run, snapshot: str) -> tuple[str, ...]:
     """Called once the files are back, so that the commands and the code they load are verified ones."""
     commands, folder = run.policy.state, run.folder / "state" / snapshot
-    if not commands.restore or not run.recall(f"saved-{snapshot}", bool):
+    if not commands.restore or not snapshot:
         return ()
+    if not run.recall(f"saved-{snapshot}", bool):
+        return ("State outside the files was left as it is: no save of it is kept.",)
     if not folder.is_dir():  # a command that restores from nothing may well wipe what is there
         problem = f"what `{commands.save}` saved in {folder} was deleted"
         raise MechanismFailed("restore", f"{problem}; put that state back by hand, and start a new run")
