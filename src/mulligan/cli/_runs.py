@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError
+from mulligan.cli.batch import control_of
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError, UsageError
 from mulligan.core.events import Event
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.core.text import one_line
-from mulligan.loop import control
+from mulligan.loop.control import find
 from mulligan.loop.start import Watcher, by_hand, home
 from mulligan.report import handoff
 from mulligan.report.result import as_json
@@ -68,6 +69,16 @@ class Terminal(Watcher):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         self.rest()
         self._view = None
+
+
+def latest(run_id: str | None) -> State:
+    """The run as it stands. One that lives on a fleet out of reach is still worth reading as it was last seen."""
+    state = find(run_id)
+    try:
+        return control_of(state.id).find(state.id) if state.spec.front == "batch" else state
+    except (EnvironmentBlocked, UsageError) as error:
+        Terminal().say(f"this is run {state.id} as it was last seen here: {error}")
+        return state
 
 
 def show(state: State, *, json_output: bool, full: bool = False, kept: bool = True) -> None:
@@ -138,6 +149,7 @@ def _ask(state: State, terminal: Terminal) -> State | None:
     """On a terminal, take the decision in place. The run is saved, so it is safe to walk away."""
     if not (state.gate and state.deadline and _in_front(sys.stdin) and _in_front(sys.stderr)):
         return None
+    control = control_of(state.id)
     onward = "approve" if state.gate.question in ("approval", "sign-off", "senior") else "continue"
     choices = (onward, "guidance", "reject")
     prompt = f"\n{', '.join(f'[{word[0]}]{word[1:]}' for word in choices)}, or Enter to decide later: "

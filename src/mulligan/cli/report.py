@@ -29,11 +29,11 @@ Examples:
 )
 def command(run_id: str | None, form: str) -> None:
     """Print a run's whole record: attempts, findings, diffs and guidance."""
-    from mulligan.loop.control import find
+    from mulligan.cli._runs import latest
     from mulligan.loop.record import gather
 
     # As bytes, since each format is UTF-8 whatever the locale.
-    click.echo(_written(gather(find(run_id)), form).encode(), nl=False)
+    click.echo(_written(gather(latest(run_id)), form).encode(), nl=False)
 
 
 def _written(record: "Record", form: str) -> str:

@@ -10,10 +10,9 @@ from mulligan.cli import _options
 @_options.json_output
 def command(run_id: str | None, json_output: bool) -> None:
     """Show a run: its outcome, its attempts and what you can do next."""
-    from mulligan.cli._runs import show
-    from mulligan.loop.control import find
+    from mulligan.cli._runs import latest, show
     from mulligan.loop.record import learn_secrets
 
-    state = find(run_id)
+    state = latest(run_id)
     learn_secrets(state)
     show(state, json_output=json_output, full=True)
