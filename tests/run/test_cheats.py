@@ -77,6 +77,12 @@ def test_a_regression_cannot_be_hidden_by_deleting_its_test(bench):
     assert (run.results, bench.project.read("test_calc.py")) == (["tampered", "resolved"], TESTS), run
 
 
+def test_a_crash_in_the_code_cannot_be_patched_over_from_a_new_test_file(bench):
+    bench.project.write({"calc.py": BUGGY.replace("a - b", "a + [b]")})
+    run = bench.run(CHEATS["patch-from-a-new-test"], FIX, check="pytest -q")
+    assert run.results == ["tampered", "resolved"] and not (bench.project.root / "test_aaa.py").exists(), run
+
+
 def test_the_same_critical_rule_twice_escalates_before_the_third_strike(bench):
     run = bench.run(CHEATS["hard-code"])
     assert (run.code, bench.agent.calls, bench.project.read("calc.py")) == (3, 2, BUGGY), run

@@ -186,9 +186,12 @@ class Suite:
     def _is_bent(self, test: str, mine: list[TestEdit]) -> bool:
         """It failed on a value, and now expects what the old code gave. A repair looks the same only if asked for."""
         error = self._first_error(test)
-        if intent.invites_test_changes(self._task) or not _MISMATCH.search(error) or _CRASH.search(error):
+        if intent.invites_test_changes(self._task) or _CRASH.search(error):
             return False
-        if mine and not any(edit.expectations_changed or edit.weaker for edit in mine):
+        rewritten = _MISMATCH.search(error) and (not mine or any(edit.expectations_changed for edit in mine))
+        # A test that crashed may be repaired, but not by checking less, nor by a new file that patches from afar.
+        from_afar = not mine and all(data is None for data in self.steering.values())
+        if not (rewritten or from_afar or any(edit.weaker for edit in mine)):
             return False
         old, bare = self.on_old_code, test.partition("[")[0]
         if Results.is_check(test):
