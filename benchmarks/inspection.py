@@ -12,7 +12,8 @@ import time
 from mulligan.core.changes import MemoryTree, edited
 from mulligan.detect import inspect_change
 
-MOST_STARTS, MOST_GROWTH, MOST_MEGABYTES = 9, 12, 500
+MOST_STARTS, MOST_MEGABYTES = 9, 500
+MOST_GROWTH = 15  # for ten times the files: the smaller change fits the caches, and quadratic growth would be 100
 ONE_EDIT = """
 import sys
 from mulligan.core.changes import MemoryTree, edited
