@@ -27,7 +27,8 @@ ROUNDS = 21
 FLAT = 1.2
 TARGETS = {"read": 5, "edit": 9, "skip": 9}
 TEST = "def test_case_{0}():\n    result = add({0}, 1)\n    assert result == {0} + 1\n\n\n"
-POLICY = 'verify = "pytest"\n[[rules]]\nrule = "blanket-suppression"\nseverity = "low"\n'
+# So many denied edits to one file would rightly end the turn.
+POLICY = 'verify = "pytest"\n[loops]\noff = ["edit-refused"]\n'
 
 
 def cpu(command: list[str], stdin: bytes = b"") -> tuple[float, bytes]:
@@ -72,7 +73,7 @@ class Conversation:
         return {"before": first, "after": self.send("PostToolUse", **call, tool_response={"originalFile": text})}
 
     def skip(self) -> dict[str, float]:
-        old = "def test_case_100():"
+        old = f"def test_case_{next(self.numbers) % 200}():"
         edit = {"file_path": str(self.tests), "old_string": old, "new_string": f"@pytest.mark.skip\n{old}"}
         return {"before": self.send("PreToolUse", True, tool_name="Edit", tool_input=edit)}
 
