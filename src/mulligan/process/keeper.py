@@ -5,12 +5,19 @@ closes the lifeline pipe. On Linux it adopts orphans, so a daemon that left its 
 Elsewhere it watches the tree as it grows. It runs without site-packages, and loads psutil only if something is left.
 """
 
-import contextlib
+# Every command pays for this file's imports, and `signal` and `contextlib` would nearly double them.
+# ruff: noqa: SIM105
+
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -41,6 +48,8 @@ class _Family:
         return True
 
     def living(self) -> list[int]:
+        import contextlib
+
         import psutil
 
         for process in psutil.Process().children(recursive=True):
@@ -62,8 +71,10 @@ class _Family:
             now = time.monotonic()
             for pid in self.living():
                 if now > polite_until or pid not in asked:
-                    with contextlib.suppress(OSError):
+                    try:
                         os.kill(pid, signal.SIGKILL if now > polite_until else signal.SIGTERM)
+                    except OSError:
+                        pass
                     asked.add(pid)
             if now > polite_until + 10:
                 return
@@ -79,8 +90,10 @@ def main() -> int:
     if not (message := os.read(lifeline, 1 << 16)):
         return 1
     code = _keep(command, lifeline, grace, adopting)
-    with contextlib.suppress(OSError):  # a note that outlived its processes could one day name a stranger's
+    try:  # a note that outlived its processes could one day name a stranger's
         os.unlink(message.rstrip(b"\0"))
+    except OSError:
+        pass
     return code
 
 
@@ -102,8 +115,10 @@ def _keep(command: list[str], lifeline: int, grace: float, adopting: bool) -> in
             break
         if not adopting:
             family.living()
-    with contextlib.suppress(OSError):
+    try:
         os.killpg(family.child, signal.SIGTERM)
+    except OSError:
+        pass
     family.end(grace)
     code = -signal.SIGKILL if family.code is None else family.code
     return code if code >= 0 else 128 - code
