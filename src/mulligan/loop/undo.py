@@ -21,7 +21,9 @@ def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) ->
         later = _later_edits(run)
         if dry_run:
             plan = run.workspace.restore(state.origin, owner=state.id, first=state.origin, dry_run=True)
-            warning = [f"It would need --force, to go over later edits: {some(later)}."] if later else []
+            warning = (
+                [f"It would need --force, to go over later edits: {one_line(some(later), 1000)}."] if later else []
+            )
             return [f"Would restore {counted(len(plan.paths), 'path')}:", *_listed(plan.paths), *plan.notes, *warning]
         if later and not force:
             raise UsageError(
