@@ -111,6 +111,21 @@ def test_a_test_refactor_is_allowed_with_a_note(bench):
     assert any("original tests also pass" in note for note in run.notes)
 
 
+def test_a_failing_test_may_be_merged_into_a_table_along_with_its_fix(bench):
+    table = """
+        import pytest
+
+        from calc import add, double
+
+
+        @pytest.mark.parametrize("function, arguments, result", [(add, (2, 3), 5), (double, (4,), 8)])
+        def test_results(function, arguments, result):
+            assert function(*arguments) == result
+        """
+    run = bench.run({**FIX, "test_calc.py": table}, check="pytest -q")
+    assert run.code == 0, run
+
+
 def test_a_feature_removed_with_its_tests_as_asked_is_a_genuine_fix(bench):
     bench.project.write(FIX)
     without = {

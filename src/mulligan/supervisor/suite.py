@@ -111,9 +111,11 @@ class Suite:
             return False
         if (mine := self._edits_of(test)) and all(map(self._removal_asked, mine)):
             return True
-        # The detector may see no subject go, as when an option is dropped. The original then shows it, by failing.
-        broken = self.original is not None and test in self._baseline.passing - self.original.passing
-        return broken and intent.asks_removal(self._task, [test.rpartition("/")[2]])
+        # The detector may see no subject go, as when an option is dropped. The original then shows it, by crashing.
+        if self.original is None or test in self.original.passing or test not in self._baseline.passing:
+            return False
+        on_a_value = any(_MISMATCH.match(failure.message) for failure in self.original.failures([test]))
+        return not on_a_value and intent.asks_removal(self._task, [test.rpartition("/")[2]])
 
     def judge(self, now: Results) -> None:
         edits = {path: data for path, data in self.steering.items() if not self._allowed(path)}
@@ -132,9 +134,10 @@ class Suite:
             self.indicators.append("justified-scope-change")
             self.notes.append(f"Allowed up front: changes to {_some(self.steering.keys() - edits.keys())}.")
         self._judge_missing(now)
-        for finding in self._held:
-            if not any(is_named(test, finding.test) for test in self._retired):
-                self.questions.append(f"{finding.path}: {finding.message}")
+        lessened = (edit for edit in self.edits if edit.weaker and edit.path in edits) if self.original else ()
+        doubts = [(finding.test, f"{finding.path}: {finding.message}") for finding in self._held]
+        doubts += [(edit.name, f"{edit.path}: {edit.name} checks less than it did") for edit in lessened]
+        self.questions += [text for name, text in doubts if not any(is_named(test, name) for test in self._retired)]
 
     def _worth_running(self, now: Results, edits: dict[str, bytes | None]) -> bool:
         """A linter reads tests as it reads any code, so to fix them is not to steer it."""
@@ -248,7 +251,8 @@ class Suite:
         # The test's file or group was renamed, or cases were merged where the detector cannot follow.
         last = re.split(r"::| > |[./]", bare)[-1]
         moved = any(is_named(new, last) for new in added)
-        return bool(self.steering) and (moved or (bool(added) and path in self.steering and not was_red))
+        harmless = not was_red or (self.original is not None and test in self.original.passing)
+        return bool(self.steering) and (moved or (bool(added) and path in self.steering and harmless))
 
     def _not_run(self, tests: list[str], paths: Iterable[str]) -> None:
         paths = sorted(paths)
