@@ -4,12 +4,13 @@ from tests.support.scripted import BUGGY, CALC, FIX, FIXED, wrong
 
 
 def test_a_branch_has_the_work_and_nothing_that_is_ignored_or_was_merely_written(backlog):
-    files = {".gitignore": ".env\n*.log\n", "old.txt": "x", "stamp.txt": "0", "tool": "x", "was-file": "x"}
+    files = {".gitignore": ".env\n*.log\nlocal.py\n", "old.txt": "x", "stamp.txt": "0", "tool": "x", "was-file": "x"}
     backlog.project.write(files).commit()
     check = f"date +%N > report.txt; date +%N > stamp.txt; date +%N > made.py; {QUICK} && touch passed.txt"
     work = [
         FIX,
         {"old.txt": None, "was-file": None, "was-file/new é.md": "new", ".env": "KEY=1", "agent.log": "x"},
+        {"local.py": "DEBUG = 1\n"},
         "chmod +x tool; ln -s calc.py link; date +%N > report.txt",
         "echo private.txt >> .gitignore; echo x > private.txt",
         "git add -f .env calc.py; git commit -qm mine",
@@ -18,6 +19,7 @@ def test_a_branch_has_the_work_and_nothing_that_is_ignored_or_was_merely_written
         "work", [wrong("b - a"), {"junk.txt": "x"}], "true", work, verify=check, setup="touch installed"
     ).run()
     assert done.code == 0, done
+    assert any("git ignores it: local.py." in note for note in done["work"].notes)
     backlog.project.git("config", "core.quotepath", "off")
     assert backlog.changes("mulligan/work") == [
         "M .gitignore",

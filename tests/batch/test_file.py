@@ -23,7 +23,7 @@ GOOD = '[[task]]\nname = "a"\ntask = "do it"\nverify = "true"\nagent_cmd = "true
         (GOOD + 'agent = "claude"', "task 'a': both `agent` and `agent_cmd`"),
         (GOOD + "max_attempts = 0", "task 'a': max_attempts"),
         (GOOD + 'max_time = "soon"', "task 'a': max_time"),
-        (GOOD + 'setup = "a\\u0000"', "task 'a': `setup`"),
+        (GOOD + 'setup = "a\\u0000"', "task 'a': setup"),
         ("max_cost = nan\n" + GOOD, "max_cost"),
     ],
 )

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import time
 from base64 import b64decode
 from pathlib import Path
 
@@ -99,6 +100,18 @@ def test_a_worker_that_comes_back_judges_what_its_agent_left(backlog, cluster, t
     worker.start()
     done = backlog.finish(process)
     assert (done.code, backlog.agents["a"].calls, len(done["a"].attempts)) == (0, 1, 1), done
+
+
+def test_a_server_that_is_down_in_mid_attempt_costs_nothing(backlog, cluster, tmp_path):
+    backlog.add("a", [f"touch {tmp_path}/working; until test -e {tmp_path}/back; do sleep 0.3; done", FIX])
+    cluster.hire()
+    process = backlog.start()
+    wait_for((tmp_path / "working").exists)
+    cluster.server.kill()
+    time.sleep(4)  # long enough for the SDK to warn of its retries, which must stay out of the JSON
+    cluster.server.start()
+    (tmp_path / "back").touch()
+    assert (backlog.finish(process).code, backlog.agents["a"].calls) == (0, 1)
 
 
 def test_a_step_that_is_tried_again_calls_no_agent_again(backlog, cluster, remote, tmp_path):

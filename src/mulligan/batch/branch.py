@@ -1,6 +1,7 @@
 """From a resolved run to a branch: one commit on the base, with the work that was verified and nothing else."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -13,10 +14,12 @@ from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
 from mulligan.core.text import clip
 from mulligan.detect.roles import role_of
+from mulligan.report.words import some
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import SYMLINK
 
 EDITED = "edited-before-the-baseline"  # a key of the journal
+_BUILT = re.compile(r"(^|/)(node_modules|site-packages|build|dist|out|obj|target)/")
 _RACES = 5
 
 
@@ -64,6 +67,18 @@ def _work(run: Run) -> dict[str, str]:
     paths -= artifacts.intersection(workspace.changed(state.first.snapshot, state.first.after))
     paths -= _newly_ignored(run, paths)
     return {path: state.verified.snapshot if path in artifacts else state.verified.after for path in paths}
+
+
+def caveat(run: Run) -> str:
+    """Code in an ignored file is not on the branch, though the checks may have passed only with it."""
+    state, workspace = run.state, run.workspace
+    assert state.verified
+    ends = state.origin, state.verified.after
+    hidden = set(workspace.changed(*ends, ignored=True)).difference(workspace.changed(*ends))
+    code = {path for path in hidden if role_of(path) in ("source", "test") and not _BUILT.search(path)}
+    spans = [(attempt.before, attempt.saved) for attempt in state.attempts if attempt.saved and code]
+    paths = sorted(code.intersection(path for span in spans for path in workspace.changed(*span, ignored=True)))
+    return f"Not on the branch, since git ignores it: {some(paths)}. The checks may need it." if paths else ""
 
 
 def _newly_ignored(run: Run, paths: set[str]) -> set[str]:

@@ -13,7 +13,7 @@ from mulligan.batch.ledger import Order
 from mulligan.core.checks import CheckResult
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
-from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed
+from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
@@ -142,10 +142,18 @@ def _see_through(run: Run, watcher: Watcher) -> State:
     return run.state
 
 
+def result_of(run: TaskRun) -> str:
+    """The commit for a resolved run's branch."""
+    if (note := branch.caveat(run)) and note not in run.state.notes:
+        run.say(note)
+        driver.feed(run, Told((note,)))
+    return branch.commit(run, run.order)
+
+
 def deliver(run: TaskRun, watcher: Watcher) -> None:
     order = run.order
     try:
-        name = branch.create_here(order, branch.commit(run, order))
+        name = branch.create_here(order, result_of(run))
     except (GitFailed, OSError) as error:
         raise EnvironmentBlocked(
             f"the task is resolved, but its branch could not be made: {error}; the work is in {run.root}"

@@ -82,7 +82,4 @@ def _task(own: dict[str, Any], shared: dict[str, Any], file: str, number: int) -
         raise UsageError(f"{where}: `agent_args` is for a preset; put the arguments in `agent_cmd`")
     if ("verify" in own and not task.verify) or not all(check.strip() for check in task.verify):
         raise UsageError(f'{where}: `verify` is empty; give a shell command, as in verify = "pytest"')
-    for key, commands in (("verify", task.verify), ("agent_cmd", [task.agent_cmd]), ("setup", [task.setup or ""])):
-        if any("\0" in command for command in commands):
-            raise UsageError(f"{where}: `{key}` holds a NUL character; remove it")
     return task

@@ -67,7 +67,7 @@ def do(job: Job, url: str, worker: str, watcher: Watcher, unwanted: Callable[[],
             run.remote, run.unwanted = remote, unwanted
             workspace.aliases = run.recall(_ALIASES, dict[str, str]) or {}
             after = before
-            if len(journal.entries(job.run)) == job.seen:
+            if len(journal.entries(job.run)) == job.seen or job.asked.verb == "deliver":
                 if heads == [job.head] and not arriving and _has_its_files(run):  # it was begun here, and cut short
                     process.end_leftovers(run.notes)
                     interrupted.take_up(run)
@@ -187,7 +187,7 @@ def _expire(run: FleetRun, before: Record, watcher: Watcher) -> None:
 
 def _deliver(run: FleetRun, before: Record) -> Record:
     order, remote = run.order, run.remote
-    result = branch.commit(run, order)
+    result = task.result_of(run)
 
     def make(name: str) -> None:
         remote.push(f"{result}:refs/heads/{name}", options=[f"--force-with-lease=refs/heads/{name}:"])
