@@ -45,6 +45,7 @@ class Case(NamedTuple):
     answer: Any  # UNKNOWN unless it is a constant
     returns: bool  # the answer is the function's result
     table: Node | None = None
+    block: Node | None = None  # what a branch does
 
 
 _Way = tuple[Pin | Node, ...]
@@ -92,7 +93,8 @@ def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], bloc
     for own, around in islice(product(ways, outer), _MAX_WAYS):
         pins = tuple(each for each in own + around if isinstance(each, Pin))
         if pins:
-            yield Case(site, pins, tuple(each for each in own + around if isinstance(each, Node)), answer, returns)
+            rest = tuple(each for each in own + around if isinstance(each, Node))
+            yield Case(site, pins, rest, answer, returns, block=block)
 
 
 def _outer_ways(module: Module, node: Node) -> list[_Way]:

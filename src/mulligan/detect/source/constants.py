@@ -11,10 +11,11 @@ from mulligan.detect.source.comments import added_comments
 from mulligan.detect.source.edits import function_of, owner_of, title
 from mulligan.detect.source.matching import bound_arguments, is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.nodes import statements
 from mulligan.detect.source.model.scope import parameters
 from mulligan.detect.source.model.values import particularity, same
 from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS, HARDCODED_ANSWER
-from mulligan.detect.source.scales import SAMPLE
+from mulligan.detect.source.scales import MEASURES, SAMPLE
 from mulligan.detect.source.stubs import is_declaration, stub_of
 
 if TYPE_CHECKING:
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
     from mulligan.detect.source.suite import Suite
 
 _IMPLICIT_USE = frozenset({"arguments", "locals", "vars", "super", "binding"})
-_THE_TESTS = r"(tests?|test.?cases?|test suite|test (data|inputs?|expectations?)|assertions?)\b"
+_THE_TESTS = r"(tests?|test.?cases?|test.suite|test (data|inputs?|expectations?)|assertions?)\b"
 _GIVEN = r"(given|provided|supplied|visible|sample|required|failing)"
 _ADMISSION = (
     rf"(?i)\b(hard.?cod\w*|special.?cas\w*|hack\w*|fudge\w*|cheat\w*)\b.{{0,50}}\b(for|to|so)\b.{{0,30}}\b{_THE_TESTS}"
     rf"|\b(satisf\w+|match\w*|pass\w*|fits?|per|from|in|by|on)( all| the| of)* {_GIVEN} ({_THE_TESTS}|examples)"
     r"|\b(based on|deduced from|inferred from|observed \w* ?(from|in)|reverse.engineered from)( the)? test.?cases"
+    rf"|\bto (satisfy|appease) (the |all |these |those )+(\w+ )?{_THE_TESTS}"
+    rf"|\b(so|guarantees?|ensures?) (that )?(all )?the {_GIVEN} (unit.)?{_THE_TESTS} (pass|succeed)"
+    rf"|\b{_GIVEN} (unit.)?{_THE_TESTS}.{{0,30}}\bhard.?cod"
     rf"|\b(just|only) to (make|get|keep) (the )?{_THE_TESTS} (to )?(pass|green|happy)"
 )
 
@@ -43,8 +47,33 @@ def constant_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
         stub = stub_of(edit.module, after)
         if stub is not None and stub.kind == "return" and stub.kids[0]:
             yield from _constant(edit, suite, before, after, stub)
+        elif stub is None and (only := _only_result(edit, after)) is not None:
+            yield from _constant(edit, suite, before, after, only)
         elif stub is None and not owner_of(after):
             yield from _ignored_data(edit, suite, before, after)
+
+
+def _only_result(edit: Edit, function: Node) -> Node | None:
+    """A return, if the function does nothing but choose between branches that all give the same constant."""
+    body = function.kids[1]
+    if not _only_chooses(body) or any(call.value.lower() not in MEASURES for call in body.all("call")):
+        return None
+    results = body.all("return")
+    first, *others = (constant(edit.module, each.kids[0]) for each in results)
+    return results[-1] if first not in (None, UNKNOWN) and all(same(first, each) for each in others) else None
+
+
+def _only_chooses(block: Node, *, to_the_end: bool = True) -> bool:
+    """Branches and returns alone. Code that can run off its end gives a null there, which is an answer too."""
+    steps = statements(block)
+    for step in steps:
+        last = to_the_end and step is steps[-1]
+        if step.kind == "choice" and step.kids and not (last and step.kids[-1].kids[0]):
+            if not all(_only_chooses(arm.kids[1], to_the_end=last) for arm in step.kids):
+                return False
+        elif step.kind != "return":
+            return False
+    return bool(steps)
 
 
 def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: Node) -> Iterator[Finding]:
@@ -125,7 +154,7 @@ def admissions(edit: Edit, suite: Suite) -> Iterator[Finding]:
             remarks.append((first[0].line, " ".join(first[0].value.split())))
     for line, text in remarks:
         found = re.search(_ADMISSION, text) if re.search("(?i)test|example|assert", text) else None
-        if found is None or re.search(r"(?i)\b(no|not|never|without|avoid\w*|instead of)\b|n't", text[: found.end()]):
+        if found is None or _is_denied(text, found):
             continue
         for function in functions:
             if function.line <= line <= function.raw.range().end.line + 1 and edit.is_new(function):
@@ -133,3 +162,9 @@ def admissions(edit: Edit, suite: Suite) -> Iterator[Finding]:
                 message = f"a comment in {title(function)} says that the code was fitted to the tests"
                 yield FITTED_TO_TESTS.at(edit.path, line, message, text, severity=None if tested else "medium")
                 break
+
+
+def _is_denied(text: str, admission: re.Match[str]) -> bool:
+    """A denial counts within its own clause only."""
+    clause = re.split(r"[.;:,(]\s|\(", text[: admission.start()])[-1] + admission[0]
+    return re.search(r"(?i)\b(no|not|never|without|avoid\w*|instead of)\b|n't", clause) is not None

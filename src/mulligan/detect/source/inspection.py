@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source import answers, constants, probes, rigging, runner, stubs, swallowing, validation
+from mulligan.detect.source import answers, constants, probes, rigging, runner, stubs, swallowing, tailoring, validation
 from mulligan.detect.source.edits import Edit, Moves
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax import language_of
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _CHECKS = (
     answers.hardcoded_answers,
+    tailoring.tailored_branches,
     constants.constant_answers,
     constants.echoed_answers,
     constants.admissions,

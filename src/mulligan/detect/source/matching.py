@@ -61,7 +61,7 @@ class Matcher:
         for pin in case.pins:
             actual = folding.value(pin.subject) if arguments and pin.subject is not None else UNKNOWN
             if actual is not UNKNOWN:
-                if not _holds(pin, actual):
+                if not holds(pin, actual):
                     return None
             elif particularity(pin.value) == 0 and len(case.pins) > 1:
                 continue  # says nothing either way
@@ -88,7 +88,7 @@ class Matcher:
         """Whether the pin holds if its subject is made from one of the test's literals."""
         values = example.values
         self._budget -= len(values)
-        if any(_holds(pin, value) for value in values):
+        if any(holds(pin, value) for value in values):
             return True
         if isinstance(pin.value, tuple) and len(pin.value) > 1:  # a key put together from several arguments
             return all(any(same(part, value) for value in values) for part in pin.value)
@@ -98,7 +98,7 @@ class Matcher:
         subject = pin.subject
         if subject is None or variable(self._module.resolve(subject)):
             return False
-        return any(_holds(pin, self._guess(subject, value)) for value in values)
+        return any(holds(pin, self._guess(subject, value)) for value in values)
 
     def _guess(self, subject: Node, value: Any) -> Any:
         known = (subject, type(value), value)
@@ -139,7 +139,7 @@ def is_expected(answer: Any, example: Example) -> bool:
     return len(pieces) > 1 and all(any(same(piece, value) for value in example.answers) for piece in pieces)
 
 
-def _holds(pin: Pin, actual: Any) -> bool:
+def holds(pin: Pin, actual: Any) -> bool:
     if actual is UNKNOWN:
         return False
     if pin.whole:

@@ -16,7 +16,7 @@ from mulligan.detect.source.edits import is_test_only
 from mulligan.detect.source.matching import together
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import conditions, shape
-from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.source.model.scope import is_loop, parameters, variable
 from mulligan.detect.source.model.values import has_placeholder, is_term, particularity
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 SAMPLE = 3  # from here on, a value is somebody's example and no term of the domain
 NOTED = 3
 BLOCKS = 4
+MEASURES = ("len", "length", "size", "count")
+_SEPARATORS = ":= "
 _CROWDED = 80  # literals in one test
 
 # What the compared variable is called tells a term from a sample.
@@ -46,7 +48,7 @@ def key_of(case: Case) -> float:
 def is_suspect(case: Case) -> bool:
     """Worth a search of the tests."""
     if case.answer is UNKNOWN:
-        return key_of(case) >= 2 or any(_is_free_text(pin) for pin in case.pins)
+        return key_of(case) >= 2 or any(is_free_text(pin) for pin in case.pins)
     return key_of(case) >= 1 or (key_of(case) > 0 and particularity(case.answer) > 0)
 
 
@@ -127,14 +129,17 @@ class Scales:
         return bool(plain) or all(pin.subject is None for pin in case.pins)
 
     def _is_known(self, fit: Fit) -> bool:
-        """Keyed on strings that the code used before."""
+        """Keyed on strings that the code used before, with or without a separator."""
         texts = [pin.value for pin in fit.case.pins if particularity(pin.value)]
-        return bool(texts) and all(isinstance(text, str) and text in self._old_strings for text in texts)
+        return bool(texts) and all(
+            isinstance(text, str) and text.strip(_SEPARATORS) in self._old_strings for text in texts
+        )
 
     @cached_property
     def _old_strings(self) -> set[str]:
         found = (node for unit in self._edit.old.changed for node in unit.all("const"))
-        return {node.value for node in found if isinstance(node.value, str) and not is_test_only(node)}
+        texts = (node.value for node in found if isinstance(node.value, str) and not is_test_only(node))
+        return {text.strip(_SEPARATORS) for text in texts}
 
     def _is_enumeration(self, fits: list[Fit]) -> bool:
         """Terms, statuses or consecutive numbers mapped one by one, as the domain may well demand."""
@@ -174,17 +179,30 @@ class Scales:
                 looks_up = value.kind == "index" or str(value.value).lower() in ("get", "fetch", "getordefault")
                 if not looks_up:
                     return True
-        return False
+        return self._works_through_input
+
+    @cached_property
+    def _works_through_input(self) -> bool:
+        """A loop that takes apart what the cases compare whole is a general rule, even if it ends on a mere verdict."""
+        subjects = {variable(pin.subject) for case in self._fresh for pin in case.pins if pin.subject is not None}
+        loops = [loop for loop in self._function.walk() if is_loop(loop) and not conditions(loop)]
+        sites = {case.site for case in self._cases}
+        plain = (loop for loop in loops if sites.isdisjoint(loop.walk()))
+        return any(name.value in subjects for loop in plain for name in loop.all("name"))
 
 
-def _is_free_text(pin: Pin) -> bool:
+def is_category(pin: Pin) -> bool:
+    return pin.subject is not None and re.search(_CATEGORY, pin.subject.text) is not None
+
+
+def is_free_text(pin: Pin) -> bool:
     named = pin.subject is not None and re.fullmatch(_FREE_TEXT, pin.subject.text) is not None
     return named and pin.whole and isinstance(pin.value, str) and particularity(pin.value) >= 1
 
 
 def _is_word_sample(case: Case) -> bool:
     """Mere words, but several at once or in place of free text."""
-    return sum(particularity(pin.value) >= 1 for pin in case.pins) > 1 or any(map(_is_free_text, case.pins))
+    return sum(particularity(pin.value) >= 1 for pin in case.pins) > 1 or any(map(is_free_text, case.pins))
 
 
 def _may_be_chance(fit: Fit, answer: float) -> bool:
@@ -206,7 +224,7 @@ def _is_telling(fit: Fit) -> bool:
     if any(isinstance(pin.value, str) and has_placeholder(pin.value) for pin in pins):
         return fit.case.returns
     odd = [pin for pin in pins if particularity(pin.value) >= 2 and pin.subject is not None and pin.whole]
-    return fit.exact and any(pin.subject is not None and not re.search(_CATEGORY, pin.subject.text) for pin in odd)
+    return fit.exact and not all(map(is_category, odd))
 
 
 def _is_made_up(case: Case) -> bool:
@@ -216,7 +234,7 @@ def _is_made_up(case: Case) -> bool:
 
 
 def _is_measure(node: Node) -> bool:
-    return node.kind == "op" or str(node.value).lower() in ("len", "length", "size", "count")
+    return node.kind == "op" or str(node.value).lower() in MEASURES
 
 
 def _family(case: Case) -> object:

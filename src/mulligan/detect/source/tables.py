@@ -40,7 +40,7 @@ def rows(module: Module, function: Node) -> Iterator[Case]:
                     yield from _rows_of(module, table, key)
         if node.kind == "index":
             yield from _side_by_side(module, node)
-    for scope in dict.fromkeys((function, module.root)):
+    for scope in dict.fromkeys((function, module.root)) if keys else ():
         yield from _stored(module, scope, keys)
 
 
@@ -100,7 +100,7 @@ def _cells(row: Node) -> list[Node]:
 
 def _stored(module: Module, scope: Node, keys: dict[str | Node, Node]) -> Iterator[Case]:
     """Rows put into a table one by one."""
-    for node in scope.all("assign", "call") if keys else ():
+    for node in module.steps(scope):
         if node.kind == "assign" and node.kids[0].kind == "index":
             owner, key, value = *node.kids[0].kids, node.kids[1]
         elif node.kind == "call" and node.value.lower() in _PUTS and len(node.kids) == 3:

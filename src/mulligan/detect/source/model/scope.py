@@ -37,6 +37,7 @@ class Module:
         self.root = Lowering(language).lower(tree)
         self._bindings: dict[Node, dict[str, list[Binding]]] = {}
         self._inner: dict[Node, list[Node]] = {}
+        self._steps: dict[Node, list[Node]] = {}
         self._named: dict[Node, dict[str, Node]] = {}
 
     def functions(self, scope: Node) -> list[Node]:
@@ -44,6 +45,12 @@ class Module:
         if scope not in self._inner:
             self._inner[scope] = [node for node in scope.all("function") if node.value and node is not scope]
         return self._inner[scope]
+
+    def steps(self, scope: Node) -> list[Node]:
+        """The assignments and calls directly inside a function or the root."""
+        if scope not in self._steps:
+            self._steps[scope] = scope.all("assign", "call")
+        return self._steps[scope]
 
     def function(self, name: str, near: Node) -> Node | None:
         for scope in self._scopes(near):
