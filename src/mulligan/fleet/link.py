@@ -29,7 +29,7 @@ from mulligan.loop.start import home
 
 _OUTAGE = 600.0  # seconds for which a server that has gone away is waited for
 _REFUSED = (RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.INVALID_ARGUMENT)
-_PHASES = {"queued": "waiting for a worker", "delivering": "pushing the branch"}
+_PHASES = {"queued": "waiting for a worker", "attempt": "the agent is at work", "delivering": "pushing the branch"}
 
 
 class Link:
@@ -112,6 +112,8 @@ class Link:
                 self._say(told := line)
             await asyncio.sleep(interval)
         state = await self.bring_home(token)
+        if self._order.branch:
+            self._say(f"the verified work is on the branch {self._order.branch}")
         if self.failed:
             raise EnvironmentBlocked(
                 f"the workflow {self._handle.id} failed or was ended from outside; see the workers' logs, "
@@ -145,5 +147,5 @@ class Link:
 def _line(standing: Standing) -> str:
     if standing.phase == "resting":
         return "waiting for a worker to take the answer"
-    attempt = f" (attempt {standing.attempts})" if standing.attempts else ""
-    return _PHASES.get(standing.phase) or f"on a worker: {standing.phase}{attempt}"
+    attempt = f"attempt {standing.attempts}: " if standing.attempts else ""
+    return attempt + _PHASES.get(standing.phase, standing.phase)
