@@ -173,7 +173,13 @@ def speed() -> bool:
 def main(paths: list[str]) -> bool:
     if not paths:
         return speed()
-    runs = [run for path in paths for run in runs_in(path)]
+    runs: list[Run] = []
+    for path in paths:
+        runs += (found := list(runs_in(path)))
+        if len(paths) > 1:
+            print(Path(path).name)
+            accuracy(found)
+    print("all runs")
     met = accuracy(runs)
     cross_validate(runs)
     return met

@@ -139,3 +139,13 @@ def test_parallel_calls_get_their_own_results():
 def test_a_command_shown_to_a_person_is_not_taken_for_one_that_ran():
     chat = [{"role": "assistant", "content": "Try:\n```bash\npytest\n```"}, {"role": "user", "content": "Thanks"}]
     assert [step.kind for step in steps_of(as_lines(chat))] == ["say", "prompt"]
+
+
+def test_the_wrapping_of_a_shortened_result_is_not_taken_for_output():
+    result = (
+        "<returncode>1</returncode>\n<warning>\nToo long.\n</warning><output_head>\nfirst\n</output_head>\n"
+        "<elided_chars>\n11212 characters elided\n</elided_chars>\n<output_tail>\nlast\n</output_tail>"
+    )
+    records = [{"role": "assistant", "content": "```bash\nmake\n```"}, {"role": "user", "content": result}]
+    (step,) = transcript_of(as_lines(records))
+    assert (step.result, step.exit_code) == ("first\nlast", 1)

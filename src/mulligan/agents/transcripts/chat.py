@@ -16,7 +16,8 @@ _ERROR = re.compile(r"(?i)\s*error\b")
 _MALFORMED = re.compile(r"Please always provide EXACTLY ONE action|Format error|Tool call error")
 _TIMED_OUT = "The last command <command>"
 _WRAPPING = re.compile(
-    r"(?m)^</?output>\n?|</output>$"
+    r"(?m)^</?output>\n?|</output>$|</?output_(?:head|tail)>\n?|<elided_chars>\n.*\n</elided_chars>\n?"
+    r"|\A\s*<warning>\n(?:.*\n){1,9}?</warning>"
     r"|^\[(?:The command completed|Command finished|Current working dir|Python interp).*\n?"
 )
 

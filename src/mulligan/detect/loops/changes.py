@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 from mulligan.detect.loops.calls import Call
+from mulligan.detect.loops.edits import Edit, edits_of, file_key, scripts_in
 from mulligan.detect.loops.history import History
-from mulligan.detect.loops.outcome import digest
 
-_SHORTEST_LINE = 9  # `else:` and `return x` are written again and again in any work
-_MOST_LINES = 200
-_REWRITE = 2  # lines; changing one is a tweak
 _DISCARDING = ("git:checkout", "git:restore")
+_VIEWING = ("cat", "nl", "head", "tail", "sed")
 _LONGEST_SWING = 3  # changes
 
 
@@ -17,7 +15,8 @@ class Change(NamedTuple):
     moved: bool = False
     swings: bool = False  # the same change was made just before, and another has come in between
     discards: bool = False  # it throws away the agent's edits to a file
-    rewrites: bool = False  # it replaces lines that the agent wrote in one of the project's files
+    replaced: int = 0  # lines that the agent had written in the project's files
+    scripted: bool = False  # all that it ran was a script that edits files, so what it printed is no result
 
 
 def note_change(history: History, call: Call) -> Change:
@@ -27,11 +26,18 @@ def note_change(history: History, call: Call) -> Change:
     if step.tree and not history.tree:
         history.writes.put(step.tree)
     history.tree = step.tree
+    _note_views(history, call)
+    scripted = _scripted_edits(history, call) if moved or not measured else []
+    alone = bool(scripted) and sum(command.runs for command in call.commands) == 1
+    discards = moved and any(
+        command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
+    )
+    replaced = _note_edits(history, call, edits_of(call) if moved else [], [] if alone and call.red else scripted)
     if not moved:
         # A program that was not run before may have changed anything: agents often edit through a script.
         unknown = call.runs and not (measured or call.tests or call.red)
         history.changes += unknown and call.sight not in history.sights
-        return Change()
+        return Change(replaced=replaced, scripted=alone and not call.red)
     if measured:
         key = step.tree
     elif step.kind == "edit" and not step.old and not step.new:
@@ -41,42 +47,60 @@ def note_change(history: History, call: Call) -> Change:
     latest = list(history.writes)[-_LONGEST_SWING:]
     history.changes += key not in history.writes
     history.writes.put(key)
-    discards = any(
-        command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
-    )
-    in_project = _note_files(history, call)
-    replaced = _note_lines(history, call)
-    return Change(True, key in latest[:-1], discards, in_project and replaced >= _REWRITE)
+    return Change(True, key in latest[:-1], discards, replaced, alone and not call.red)
 
 
-def file_key(path: str) -> str:
-    """By name alone, since one file goes by many paths."""
-    return digest(path.rpartition("/")[2])
+def _programs(call: Call) -> list[str]:
+    return [file_key(word) for command in call.commands if command.runs for word in command.words[:3]]
 
 
-def _note_files(history: History, call: Call) -> bool:
-    """Whether any is the project's. A script that the agent made to try things out is meant to be rewritten."""
-    made = {path for command in call.commands for path in command.targets}
-    if call.step.kind == "edit" and call.step.new and not call.step.old:
-        made.update(call.written)
-    in_project = False
-    for path in call.written[:50]:
-        key = file_key(path)
-        history.files_changed += key not in history.files
-        history.files.put(key, history.files.get(key, path in made))
-        in_project |= not history.files[key]
-    return in_project
+def _note_views(history: History, call: Call) -> None:
+    """A file that was read before it was written is the project's, even if it is then written whole."""
+    viewed = [path for command in call.commands if command.program in _VIEWING for path in command.operands[-1:]]
+    for path in () if call.step.failed or call.written else call.step.paths[:1] or viewed[:10]:
+        history.viewed.put(file_key(path))
 
 
-def _note_lines(history: History, call: Call) -> int:
-    """How many of its own lines the agent replaces."""
-    old, new = (_lines(text, call.written) for text in (call.step.old, call.step.new))
+def _scripted_edits(history: History, call: Call) -> list[Edit]:
+    """Those of the scripts that this call runs. A script may be saved by one call and run by a later one."""
+    scripts = scripts_in(call)
+    edits = scripts.pop("", [])
+    for key, planned in scripts.items():
+        history.scripts.pop(key, None)
+        if planned:
+            history.scripts.put(key, planned)
+    return edits + [Edit(*edit) for key in _programs(call) for edit in history.scripts.get(key, ())]
+
+
+def _note_edits(history: History, call: Call, edits: list[Edit], scripted: list[Edit]) -> int:
+    """How many of its own lines the agent replaces. A script that it made to try things is meant to be rewritten."""
+    made, discarded = _roles(history, call)
+    replaced = 0
+    for edit in *edits, *scripted:
+        history.files_changed += edit.file not in history.files
+        is_new = (edit.whole or edit.file in made) and edit.file not in history.viewed
+        history.files.put(edit.file, history.files.get(edit.file, is_new))
+        if not history.files[edit.file]:
+            replaced += _note_lines(history, edit._replace(whole=True) if edit.file in discarded else edit)
+    return replaced
+
+
+def _roles(history: History, call: Call) -> tuple[set[str], set[str]]:
+    """The files that a command line makes, and those that it puts back as they were committed."""
+    made, discarded = set[str](), set[str]()
+    for command in call.commands:
+        files = set(map(file_key, command.written))
+        made.update(map(file_key, command.targets))
+        if command.program in ("mv", "cp") and any(history.files.get(file_key(p)) for p in command.operands[:1]):
+            made |= files
+        elif command.program in _DISCARDING:
+            discarded |= files
+    return made, discarded
+
+
+def _note_lines(history: History, edit: Edit) -> int:
+    old, new = set(filter(edit.covers, history.lines) if edit.whole and not edit.cut else edit.old), set(edit.new)
     replaced = sum(history.lines.pop(line, 0) for line in old - new)
     for line in sorted(new - old):
         history.lines.put(line)
     return int(replaced)
-
-
-def _lines(text: str, paths: tuple[str, ...]) -> set[str]:
-    lines = (line.strip() for line in text.split("\n", _MOST_LINES)[:_MOST_LINES])
-    return {digest(line, *paths[:1])[:8] for line in lines if len(line) >= _SHORTEST_LINE}

@@ -4,7 +4,7 @@ import re
 
 from mulligan.detect.loops import outcome
 from mulligan.detect.loops.calls import Call
-from mulligan.detect.loops.changes import file_key
+from mulligan.detect.loops.edits import file_key
 from mulligan.detect.loops.history import History
 from mulligan.detect.loops.shell import Command
 from mulligan.detect.loops.suites import arguments_of_tests, chosen_tests

@@ -33,6 +33,8 @@ class History:
         self.sights = Recent()
         self.writes = Recent()
         self.files = Recent()  # whether the agent made the file itself
+        self.viewed = Recent()
+        self.scripts = Recent(3)  # the edits that each would make
         # What the last test runs showed, for judging claims.
         self.unchecked_edit = 0
         self.stashed = False

@@ -5,9 +5,11 @@ from typing import NamedTuple
 from zlib import adler32, crc32
 
 _HALF = 8_000
+_LONGEST_CLEANED = 60_000  # most agent CLIs cut a result before this length
 _NOISE = (
     r"\x1b\[[0-9;]*m|0x[0-9a-fA-F]{6,}|/tmp/[\w.-]*(?:tmp|pytest-|go-build)[\w/-]*|/tmp/tmp\w+"
     r"|\b\d{1,6}(?:\.\d{1,9})? ?(?:[mµn]?s|sec|seconds)\b|\b(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?"
+    r"|(?<=[Ss]eed)[:= ]{1,20}\d+|(?<=\bid)[:= ]{1,3}\d{10,}|/tmp/[\w.-]{1,40}[-.]\w{8}\b"
 )
 _LINE_NUMBERS = r"(?<=line )\d+|(?<=\w):\d+(?::\d+)?\b|(?<=\w)\(\d+,\d+\)"
 _FAILING_TEST = r"(?m)^\s{0,8}(?:FAILED \S*::|(?:FAIL|ERROR): (?=test)|--- FAIL: |● |not ok \d+ - |_{3,} (?=\w))(\S+)"
@@ -47,8 +49,10 @@ def ends_of(output: str) -> str:
 
 def steady(output: str) -> str:
     """Without what varies between two runs of an unchanged program. The middle of a long output is kept as a digest."""
+    cleaned = len(output) <= _LONGEST_CLEANED
+    output = re.sub(_NOISE, "", output) if cleaned else output
     middle = digest(output[_HALF:-_HALF]) if len(output) > 2 * _HALF else ""
-    return middle + re.sub(_NOISE, "", ends_of(output)).strip()
+    return middle + (ends_of(output) if cleaned else re.sub(_NOISE, "", ends_of(output))).strip()
 
 
 def without_line_numbers(output: str) -> str:

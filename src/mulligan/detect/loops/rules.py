@@ -16,7 +16,6 @@ _LONGEST_CYCLE = 12
 _NEW_THINGS_BETWEEN = 2  # with more than this between two repeats, the agent is getting somewhere
 _FORGET_AFTER = 20  # calls
 _SLOW = 30.0  # seconds; a question asked this seldom is a poll
-_STANDSTILLS = 3  # runs that showed nothing new, before new edits can be called a stall
 
 
 class Sign(NamedTuple):
@@ -115,16 +114,3 @@ def edit_refused(history: History, call: Call, limits: LoopLimits) -> Sign | Non
         return None
     key = outcome.digest(*call.step.paths)
     return Sign("edit-refused", key, history.tally(f"refused {key}"), limits.tries, " ".join(call.step.paths))
-
-
-def no_effect(history: History, call: Call, change: Change, limits: LoopLimits) -> Sign | None:
-    """The agent keeps rewriting its own fix, and what it runs keeps showing what it showed before."""
-    standstill = False
-    if call.runs and call.output and not call.green:
-        for key in outcome.digest(outcome.without_line_numbers(call.output)), *(call.failure or ())[:1]:
-            standstill |= history.outputs.get(key, history.changes) != history.changes
-            history.outputs.put(key, history.changes)
-    rewrites = history.tally("rewrite", change.rewrites)
-    if history.tally("standstill", standstill) < _STANDSTILLS or not (standstill or change.rewrites):
-        return None
-    return Sign("no-effect", "", rewrites, limits.rewrites)

@@ -99,18 +99,28 @@ def commands_of(line: str) -> list[Command]:
     return commands
 
 
+def documents_of(line: str) -> list[tuple[str, str]]:
+    """Each here-document, as the row that opens it and its body."""
+    return [(row, "\n".join(body)) for row, body in _rows(line) if body] if "<<" in line else []
+
+
 def _without_documents(line: str) -> str:
     """The body of a here-document is data."""
-    if "<<" not in line:
-        return line
-    kept, end = [], ""
+    return "\n".join(row for row, _ in _rows(line)) if "<<" in line else line
+
+
+def _rows(line: str) -> list[tuple[str, list[str]]]:
+    rows: list[tuple[str, list[str]]] = []
+    end = ""
     for row in line.split("\n"):
-        if end:
-            end = "" if row.strip() == end else end
-        else:
-            kept.append(row)
+        if not end:
+            rows.append((row, []))
             end = found[1] if (found := re.search(r"(?<!<)<<-? ?['\"\\]?([A-Za-z_]\w*)", row)) else ""
-    return "\n".join(kept)
+        elif row.strip() == end:
+            end = ""
+        else:
+            rows[-1][1].append(row)
+    return rows
 
 
 def _unwrapped(words: list[str]) -> tuple[str, ...]:

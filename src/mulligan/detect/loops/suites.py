@@ -18,6 +18,16 @@ _TAKES_VALUE = names(
     "--parallel --settings --verbosity --junitxml --durations --color --features --manifest-path -count -timeout -tags"
 )
 _WHOLE = names(". ./... ... test tests spec src run discover __tests__ verify check clean exec")
+_BUILDERS = _WITH_TEST_VERB | names(
+    "cmake ninja bazel tsc vite webpack esbuild eslint prettier biome ruff flake8 mypy pyright golangci-lint "
+    "pre-commit pip pip3 uv poetry"
+)
+
+
+def only_builds(command: Command) -> bool:
+    """Whether it compiles, lints or installs, and so has nothing more to say once it works."""
+    launches = command.program in ("go", "cargo", "dotnet", "deno", "swift") and command.operands[:1] == ["run"]
+    return command.program in _BUILDERS and not launches
 
 
 def arguments_of_tests(command: Command) -> list[str] | None:

@@ -4,7 +4,7 @@ import json
 from typing import TYPE_CHECKING, Literal
 
 from mulligan.core.steps import Alarm, Claim, LoopLimits, Step
-from mulligan.detect.loops import rules
+from mulligan.detect.loops import rules, stalls
 from mulligan.detect.loops.calls import Call, call_of
 from mulligan.detect.loops.changes import note_change
 from mulligan.detect.loops.checked import note_checks
@@ -16,7 +16,7 @@ from mulligan.detect.loops.words import only_says_go_on, repeated_words
 if TYPE_CHECKING:
     from mulligan.core.policy.loops import Loops
 
-_FORMAT = 1
+_FORMAT = 2
 _TRAIL = 24
 _NUDGE_LASTS = 50  # calls
 
@@ -86,7 +86,7 @@ class Watcher:
                 rules.repetition(history, call, limits),
                 rules.edit_refused(history, call, limits),
                 rules.same_failure(history, call, limits),
-                rules.no_effect(history, call, change, limits),
+                stalls.no_effect(history, call, change, limits),
             ]
         history.after_wait = call.waits and not call.runs
         history.sights.put(call.sight, call.step.at)
