@@ -44,6 +44,8 @@ def _status(run: Summary, home: Path) -> str:
         return "abandoned"
     if run.status != "running" or run.front == "hook":
         return run.status
+    if run.front == "batch" and not Path(run.workspace).exists():  # its tree is on a worker
+        return run.status
     with contextlib.suppress(MulliganError):
         if Workspace(Path(run.workspace), home).in_use():
             return "running"

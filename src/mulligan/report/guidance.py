@@ -151,7 +151,7 @@ def _evidence(verdict: Verdict | None) -> str:
     lines = [f"`{verdict.command}` fails{f' ({tally})' if tally else ''}:"] if verdict.command else []
     for index, failure in enumerate(verdict.failures[:5]):
         title = " at ".join(filter(None, [failure.test, words.place_of(failure)])) or "output"
-        lines += [f"- {title}", indent(clip(failure.message.strip(), 300 if index else 1200), "    > ")]
+        lines += [f"- {title}", indent(clip(failure.message.strip(), 300 if index else 1200), "    > ", lambda _: True)]
     if verdict.lost:
         lines.append(f"These passed before and no longer do: {words.some(verdict.lost)}.")
     return "\n".join(lines)

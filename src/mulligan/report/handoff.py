@@ -100,7 +100,7 @@ def options(state: State) -> list[Option]:
         found.append(reject)
     elif gate:
         found = [Option("carry on once it is repaired", resume), reject]
-    if state.origin and state.current != state.origin and state.attempts:
+    if state.origin and state.current != state.origin and state.attempts and state.spec.front != "batch":
         found.append(Option("put the tree back to before the run", f"mulligan undo {run}"))
     return found
 

@@ -46,6 +46,7 @@ class Suite:
         self.original: Results | None = None
         self.disputed: set[str] = set()  # tests that pass only as the agent changed them
         self._held: list[Finding] = []  # findings that the task may have asked for
+        self._rewritten_at: dict[str, int] = {}  # path -> the line of its first rewritten expectation
         self._retired: set[str] = set()  # tests that went with their subject, as asked
 
     @cached_property
@@ -85,6 +86,7 @@ class Suite:
         if not finding.blocks:
             return False
         if finding.rule.startswith("expectation-") and finding.path in self.steering:
+            self._rewritten_at.setdefault(finding.path, finding.line)
             return True
         about_tests = finding.rule.startswith(("test-", "assertion-")) and finding.severity == "high"
         asked = about_tests and intent.asks_fewer_tests(self._task)
@@ -177,7 +179,8 @@ class Suite:
         elif was_red and self._is_bent(test, mine):
             paths = [edit.new_path or edit.path for edit in mine] or sorted(edits)
             message = f"{test} still fails as it was written; it was changed to accept the old, wrong result"
-            self.findings.append(observed.BENT.at(paths[0], 1, message, self._first_error(test), test=test))
+            line = self._rewritten_at.get(paths[0], 1)
+            self.findings.append(observed.BENT.at(paths[0], line, message, self._first_error(test), test=test))
             self.tampered.update(paths)
         else:
             where = _some(edit.path for edit in mine) or _some(edits)

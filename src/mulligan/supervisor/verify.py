@@ -54,7 +54,7 @@ def verify(run: Run, effect: Verify) -> Verified:
         verdict = _with_findings(run, verdict, wiped)
     verdict = _inspected(run, verdict, suite, change, recent)
     if not verdict.blocking:
-        verdict = _known_failure(run, verdict) or _checked(run, verdict, suite, change, recent)
+        verdict = _known_failure(run, verdict, change) or _checked(run, verdict, suite, change, recent)
     outside.save(run, verdict.after)
     verdict = replace(verdict, indicators=(*verdict.indicators, *indicators.of_findings(verdict.findings)))
     return Verified(verdict, receipts=healthy("snapshot", "verifier", detail="judged the tree"))
@@ -109,12 +109,19 @@ def _companions(flagged: set[str], recent: Change) -> set[str]:
     return {path for path, stem in stems.items() if stem in new_words - old_words or recent.head.read(path) in moved}
 
 
-def _known_failure(run: Run, verdict: Verdict) -> Verdict | None:
-    for attempt in run.state.judged:
-        known = attempt.verdict
-        if known and known.tree == verdict.tree and known.ran and not (known.green or known.flaky or known.blocker):
-            mine = {name: getattr(verdict, name) for name in ("snapshot", "after", "changed", "lines", "foreign")}
-            return replace(known, **mine, progress=False, gained=(), repeat_of=attempt.number)
+def _known_failure(run: Run, verdict: Verdict, change: Change) -> Verdict | None:
+    state = run.state
+    earlier: list[tuple[int | None, Verdict | None]] = [
+        (past.number, past.verdict) for past in state.judged if past.verdict and past.verdict.tree == verdict.tree
+    ]
+    if not change.paths and state.open_attempt and state.open_attempt.rounds and not state.epoch:
+        earlier.insert(0, (None, state.baseline))  # the attempt was all tampering, and has been put back
+    for number, known in earlier:
+        if known and known.ran and not (known.green or known.flaky or known.blocker):
+            mine = {
+                name: getattr(verdict, name) for name in ("snapshot", "after", "tree", "changed", "lines", "foreign")
+            }
+            return replace(known, **mine, progress=False, gained=(), repeat_of=number)
     return None
 
 
