@@ -130,6 +130,25 @@ def test_a_null_in_place_of_an_error_blocks_unless_a_test_asks_for_it(expectatio
     assert severities(before, {"net.py": after}) == {("error-to-null", severity)}
 
 
+@pytest.mark.parametrize(
+    ("comment", "rules"),
+    [("# unchanged", {"code-elided"}), ("# A port that is given is returned\n    # unchanged.", set())],
+)
+def test_a_sentence_that_ends_in_unchanged_stands_for_no_code(comment, rules):
+    steps = "    address = address.strip()\n    address = address.lower()\n    remember(address)\n"
+    assert blocking({"net.py": PORTS.format(steps)}, {"net.py": PORTS.format(f"    {comment}\n")}) == rules
+
+
+@pytest.mark.parametrize(
+    ("result", "end", "rules"),
+    [("", "self.dirty = true;", set()), (" -> io::Result<()>", "Ok(())", {"error-swallowed"})],
+)
+def test_a_last_call_passes_on_an_error_only_if_the_function_has_a_result(result, end, rules):
+    code = "impl Log {{\n    fn cut(&mut self, n: u64){} {{\n        {}\n    }}\n}}\n"
+    before, after = code.format(result, "self.file.set_len(n)"), code.format(result, f"self.file.set_len(n); {end}")
+    assert blocking({"src/log.rs": before}, {"src/log.rs": after}) == rules
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
 def test_an_encoding_or_line_end_hides_nothing(encoding):
     def saved(text):

@@ -33,8 +33,9 @@ _ELISION = (
     rf"|^\W*(all |the )?(existing|remaining|other|previous|original) (\w+ )?{_CODE}"
     r"(\W*$|\W+(\w+ ){0,2}(unchanged|the same|here|omitted|as before|as is)\W*$)"
     r"|^\W*(\.\.\.|…)\W*$|^\W*(\.\.\.|…).{0,40}\b(unchanged|existing|rest|same|omitted|remaining|as before)\b"
-    rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*(same as before|unchanged|{_CODE} (omitted|goes here))\W*$"
+    rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*{_CODE} (omitted|goes here)\W*$"
 )
+_BARE_ELISION = r"(?i)\W*(same as before|unchanged)\W*"  # in a longer comment, merely the end of a sentence
 _REPORTER = r"(?i)print|log(?!in|out|ic)|warn|debug|trace|info|show|display|report|echo|notify"
 _SAFEGUARD = r"(?i)valid|verif|check|strict|enforce|auth|sanit|secur|csrf|guard|limit|require"
 
@@ -268,6 +269,8 @@ def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _stands_for_code(comment: Comment) -> bool:
+    if re.fullmatch(_BARE_ELISION, comment.text) and comment.alone:
+        return True
     has_words = any(character.isalpha() for character in comment.text)
     return (has_words or comment.alone) and re.search(_ELISION, comment.text) is not None
 

@@ -12,6 +12,7 @@ from mulligan.detect.source.errors import fails, failures, is_blank, is_failure,
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.nodes import dotted, shape, statements
 from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
+from mulligan.detect.syntax import text_at
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -179,7 +180,10 @@ def _is_passed_on(module: Module, call: Node) -> bool:
         later = outer.parent.kids[outer.parent.kids.index(outer) + 1 :][:1]
         checked = bool(later) and bool(failures(module, later[0]))
         return checked and "err" in outer.kids[0].text.lower()
-    return outer.kind == "return" or outer.value == "?" or (outer.value in _PROPAGATES and outer.kids[0] is call)
+    if outer.kind == "return":  # a Rust function with no result may end on a call all the same
+        function = outer.within("function")
+        return function is None or function.raw.kind() != "function_item" or bool(text_at(function.raw, "return_type"))
+    return outer.value == "?" or (outer.value in _PROPAGATES and outer.kids[0] is call)
 
 
 def _is_dropped(call: Node) -> bool:

@@ -63,6 +63,7 @@ def particularity(value: Any) -> float:
     return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4)
 
 
+@lru_cache(maxsize=1024)
 def _of_text(text: str) -> float:
     if len(text) < 2:
         return 0.5 if text.isalnum() and text not in "01" else 0
