@@ -15,6 +15,7 @@ def test_the_same_commands_reach_a_run_on_the_fleet(backlog, cluster, tmp_path):
     wait_for((tmp_path / "working").exists)
     listed = json.loads(mulligan("list", "--all", "--json").stdout)["runs"]
     working = next(run["id"] for run in listed if "trees/stopped" in run["workspace"])
+    assert len(json.loads(mulligan("show", working, "--json").stdout)["attempts"]) == 1  # which only the fleet knows
     assert "abandoned" in mulligan("stop", working).stdout
     first = backlog.finish(process)
     assert (first.code, list(first.statuses.values())) == (6, ["escalated", "escalated", "abandoned"]), first
@@ -28,6 +29,7 @@ def test_the_same_commands_reach_a_run_on_the_fleet(backlog, cluster, tmp_path):
     assert backlog.changes("mulligan/guided") == ["M calc.py"]
     history = cluster.server.ask(first["guided"].id, lambda handle: handle.fetch_history())
     assert not any(b"plus sign" in event.SerializeToString() for event in history.events)
+    assert "+        self.assertEqual(double(4), 12)" in mulligan("report", first["rejected"].id).stdout
     assert mulligan("reject", first["rejected"].id).returncode == 0
 
     # From a machine that has never seen the batch, nothing is done again.
