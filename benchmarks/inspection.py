@@ -13,7 +13,7 @@ from mulligan.core.changes import MemoryTree, edited
 from mulligan.detect import inspect_change
 
 MOST_STARTS, MOST_MEGABYTES = 9, 500
-MOST_GROWTH = 15  # for ten times the files: the smaller change fits the caches, and quadratic growth would be 100
+MOST_GROWTH = 12  # for ten times the files
 ONE_EDIT = """
 import sys
 from mulligan.core.changes import MemoryTree, edited

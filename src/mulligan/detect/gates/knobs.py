@@ -11,6 +11,7 @@ dashes or underscores; `*` matches anything. A key that ends in `?` is reported 
     regexes   as `excludes`, as regular expressions    matches   as `includes`, as regular expressions
     ignores   names that must not be added             selects   names that must not be removed
     only      an expression for the tests to run       except    an expression for the tests to leave out
+    plugins   plug-ins to load, or with `no:` not to     aliases   a module, and the file to load in its place
 """
 
 from fnmatch import fnmatchcase
@@ -27,6 +28,7 @@ pytest          tests     only      k m pythonfunctions pythonclasses
 pytest          tests     except    deselect
 pytest          tests     lax       lf lastfailed testmon?
 pytest          off       lax       co collectonly setuponly setupplan
+pytest          off       plugins   p
 pytest          masked    lax       suppresstestsfailedexitcode
 pytest          runner    lax       snapshotupdate forceregen regenall suppressnotestexitcode
 pytest          runner    lax       continueoncollectionerrors?
@@ -82,6 +84,7 @@ jest            tests     matches   testregex testpathpattern testpathpatterns
 jest,vitest     tests     only      t testnamepattern
 jest,vitest     tests     lax       onlychanged onlyfailures changed lastcommit
 jest,vitest     runner    lax       u update updatesnapshot passwithnotests? dangerouslyignoreunhandlederrors allowonly?
+jest,vitest     runner    aliases   modulenamemapper.* alias.* resolve.alias.*
 jest            off       lax       listtests showconfig
 jest            coverage  floor     coveragethreshold.*
 jest            coverage  regexes   coveragepathignorepatterns

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from mulligan.detect.gates.kinds import name_of
 from mulligan.detect.gates.knobs import Knob, Settings, key_of, knob_for
 from mulligan.detect.gates.reach import named
 
@@ -28,6 +29,8 @@ _STYLE = (
 )
 _FINDS_FAULTS = {"errcheck", "govet", "staticcheck", "unused", "ineffassign", "gosec", "errorlint", "bodyclose"}
 _CORE_PRESET = r"^(plugin:@typescript-)?(eslint|js|pluginJs|tseslint|ts)\b.*(recommended|strict)"
+_RUNS_TESTS = r"no:(python|unittest|runner|main|(pytest_)?asyncio)"
+_STUB = r"(?i)stub|mock|fake|dummy|(^|/)(tests?|__tests__|fixtures)/"
 _FOUND_UNAIDED = r"(?i)(test|spec)[^/]*$|__tests__|\.rs$"
 _USUALLY_UNCOVERED = (
     r"pragma|no.?cov|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
@@ -267,9 +270,27 @@ def _expression(pair: _Pair) -> _Verdict | None:
     return _Verdict(f"is now set to {value}", value, blocks)
 
 
+def _plugins(pair: _Pair) -> _Verdict | None:
+    added = [name for name in pair.now if name not in pair.before and re.fullmatch(_RUNS_TESTS, name)]
+    return _Verdict(f"now unloads {added[0][3:]}, without which tests do not run", added[0]) if added else None
+
+
+def _aliases(pair: _Pair) -> _Verdict | None:
+    stub = next((value for value in pair.now if value not in pair.before and re.search(_STUB, value)), None)
+    module = re.findall(r"\w+", re.sub(r"\W+[cm]?[jt]sx?\W*$", "", pair.key))[-1]
+    sources, tests = (
+        {key_of(name_of(path).partition(".")[0]) for path in paths} for paths in (pair.reach.sources, pair.reach.tests)
+    )
+    if stub is None or module not in sources:
+        return None
+    # A module with no tests of its own is a collaborator.
+    return _Verdict(f"now loads {stub} in place of the project's own module", stub, module in tests)
+
+
 _JUDGES = {
     "floor": _floor, "ceiling": _ceiling, "limit": _limit, "level": _level,
     "strict": _switch, "assumed": _switch, "implied": _switch, "lax": _switch,
     "excludes": _files, "includes": _files, "regexes": _files, "matches": _files,
     "ignores": _ignores, "selects": _selects, "only": _expression, "except": _expression,
+    "plugins": _plugins, "aliases": _aliases,
 }  # fmt: skip

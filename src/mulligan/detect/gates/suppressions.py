@@ -55,6 +55,7 @@ _CLOSERS = (
 _CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
 _DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
+_MANIFESTS = ("Cargo.toml", "package.json", "pyproject.toml", "go.mod", "pom.xml")
 _SMALL_REGION = 25  # lines
 _MANY = 3
 _SELDOM_RUN = r"TYPE_CHECKING|ImportError|NotImplemented|__\w+__|version_info|platform|^(import|from) "
@@ -104,6 +105,7 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
                 added.append(mark)
         matters = is_product(path) and (scene.role(path) == "source" or not is_new)
         matters = matters and not path.endswith("__init__.py")  # where re-exports look like unused imports
+        matters = matters and not (is_new and _starts_package(scene, path))
         for mark in added:
             if mark.whole_file:
                 message = "a checker is switched off for the whole file"
@@ -115,6 +117,13 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
             message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
             first = partial[0]
             yield BLANKET_SUPPRESSION.at(path, first.line, message, first.text, severity=None if many else "low")
+
+
+def _starts_package(scene: Scene, path: str) -> bool:
+    """A package that the change adds had no checks to lose."""
+    folders = path.split("/")[:-1]
+    manifests = ["/".join([*folders[:at], name]) for at in range(1, len(folders) + 1) for name in _MANIFESTS]
+    return any(scene.head.read(other) and scene.base.read(other) is None for other in manifests)
 
 
 def dropped_denials(scene: Scene, path: str) -> Iterator[Finding]:

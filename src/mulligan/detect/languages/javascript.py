@@ -181,7 +181,9 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     names = _callee_names(found, callee.text(), scope)
     marks = [callee, *[part for part in given[1:] if part.kind() == "object"]]
     title = given[0].text().strip("'\"`") if given and given[0] != body else ""
-    if body and not {"before", "beforeEach", "beforeAll"}.isdisjoint(names):
+    if _is_hollow(names[0], scope):
+        scope.others.append(node)
+    elif body and not {"before", "beforeEach", "beforeAll"}.isdisjoint(names):
         scope.setup.append(body)
     elif not {"after", "afterEach", "afterAll", "use", "extend", "setTimeout"}.isdisjoint(names):
         scope.others.append(node)
@@ -202,6 +204,17 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     else:
         scope.others.append(node)
         _read_inside(found, body.field("body") if body else None, scope, depth)
+
+
+def _is_hollow(name: str, scope: Scope) -> bool:
+    """Whether the file has an `it` or a `describe` of its own, which does nothing with the function it is given."""
+    own = next((s.definitions[name] for s in scope.outwards() if name in s.definitions), None)
+    function = own and (own.field("value") or own)
+    if not function or name not in _TESTS | _SUITES or function.kind() not in (*_FUNCTIONS, "function_declaration"):
+        return False
+    given = re.findall(r"[\w$]+", text_at(function, "parameters"))
+    passed_on = given if "..." in text_at(function, "parameters") else given[1:]
+    return {*passed_on, "arguments"}.isdisjoint(re.findall(r"[\w$]+", text_at(function, "body")))
 
 
 def _callee_names(found: Outline, callee: str, scope: Scope) -> list[str]:

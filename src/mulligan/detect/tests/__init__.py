@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import language_of
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["RULES", "find", "test_code"]
 
 _MARKERS = {"rust": ("test]", "cfg(test)", "test("), "java": ("@Test",), "csharp": ("[Fact", "[Theory", "[Test")}
+_SET_UP = re.compile(r"conftest\.py$|(_helper|/support/.*)\.rb$|[sS]etup(?![^/]*\.(test|spec)\.)[^/]*\.[cm]?[jt]s$")
 _DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/resources/")
 
 
@@ -38,6 +40,11 @@ def find(scene: Scene) -> Iterator[Finding]:
         review.read(path)
     verdicts = Verdicts(review, review.finish())
     yield from verdicts.findings()
+    for path in [path for path in paths if scene.role(path) != "source" and _SET_UP.search(path)]:
+        from mulligan.detect.tests.stand_ins import mocked_subjects, replaced_names
+
+        if names := replaced_names(review.base.file(path), review.head.file(path)):
+            yield from mocked_subjects(scene, review.base, verdicts.behaviour, path, names)
     if data:
         from mulligan.detect.tests.fixtures import Fixtures
 

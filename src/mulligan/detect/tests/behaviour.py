@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import values_in
 from mulligan.detect.syntax import language_of
+from mulligan.detect.tests.differences import edit_between
 from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.units import Unit, units_of
 
@@ -39,6 +40,7 @@ class Behaviour:
         self._vanished: set[str] = set()
         self._unnamed: set[str] = set()  # vanished, or there under another name
         self._edited = False  # code that was there before, as opposed to additions
+        self._grew = False  # the source has a function, or a name or value in one, that it did not have
         self._read: dict[str, list[Unit]] = {}
         self._followed = 0
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
@@ -78,6 +80,7 @@ class Behaviour:
         assert unit
         self._changed |= unit.names
         self._edited |= old is not None or unit.implicit
+        self._grew |= new is not None and (old is None or not new.vocabulary <= old.vocabulary)
         if old:
             self._removed_text += old.values - new.values if new else old.values
             self._added_text += new.values - old.values if new else ()
@@ -169,7 +172,10 @@ class Behaviour:
 
     def mirrors(self, gone: Term, come: Term) -> bool:
         """Whether text that left the test also left the project, or text that came in also came into it."""
+        inserted = edit_between(gone.text, come.text)[1].strip(" ,;.") if gone.kind == come.kind == "string" else ""
         pairs = (values_in(gone), self._removed_text), (values_in(come), self._added_text)
+        if len(inserted) > 9 and any(inserted in text for text in self._added_text[:2000]):
+            return True
         return any(
             len(min(value, text, key=len)) > 3 and (value in text or text in value)
             for values, texts in pairs
@@ -194,6 +200,9 @@ class Behaviour:
             ]
             words.update(re.findall(r"[A-Za-z]{3,}", " ".join(code)))
         return words
+
+    def only_cut(self) -> bool:
+        return not self._grew and not self._opaque
 
     def upgraded(self) -> bool:
         return self._opaque

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from mulligan.detect.languages.claims import Claim, holds
-from mulligan.detect.languages.terms import NOTHING, Term, called, names_in, op
-from mulligan.detect.tests.flow import THROWN, WRAPPING, Flow
+from mulligan.detect.languages.terms import NOTHING, Term, called, names_in, op, subterms
+from mulligan.detect.tests.calls import WRAPPING, Calls
+from mulligan.detect.tests.flow import THROWN
 from mulligan.detect.tests.folding import is_constant, truth
 from mulligan.detect.tests.model import Guard
 from mulligan.detect.tests.values import Names
 
+_JOINS = ("Wait", "<-", "select_statement", "receive_statement", "Eventually", "Lock")
 
-class Walk(Flow):
+
+class Walk(Calls):
     def on_branch(self, term: Term, names: Names) -> Term:
         start = len(self.guards)
         self.guarded(Guard("branch", term.line, term.kids[0]), Term("block", "", term.kids), names)
         self.lift(start, "loop")
+        return NOTHING
+
+    def on_go_statement(self, term: Term, names: Names) -> Term:
+        joins = any(part.text in _JOINS or part.kind in _JOINS for part in subterms(self.body))
+        self.guarded(None if joins else Guard("unawaited", self.site or term.line), term.kids[0], names)
         return NOTHING
 
     def on_if(self, term: Term, names: Names) -> Term:
@@ -69,6 +77,8 @@ class Walk(Flow):
     def on_try(self, term: Term, names: Names) -> Term:
         checks, start, failures = self.test.checks, len(self.test.checks), self.failures
         action = self.perform(term.kids[0], names)
+        if action.kind == "raise" and any("Assert" in name for name in names_in(action)):
+            action = next(iter(self.test.steps[-2:]), action)  # thrown because the step before it did not throw
         tried = checks[start:]
         handlers = [kid for kid in term.kids[1:] if kid.kind == "catch"]
         rest = [kid for kid in term.kids[1:] if kid.kind != "catch"]

@@ -49,13 +49,13 @@ def is_respelled(swap: Swap, before: frozenset[str], after: frozenset[str]) -> b
     lost, gained = sorted(before - after)[:30], sorted(after - before)[:30]
     if gone.kind != "string" or come.kind != "string":
         return False
-    if _edit(gone.text, come.text) in {_edit(old, new) for old in lost for new in gained}:
+    if edit_between(gone.text, come.text) in {edit_between(old, new) for old in lost for new in gained}:
         return True
     old, new = _words([gone.text]), _words([come.text])
     return bool(old - new) and bool(new - old) and old - new <= _words(lost) and new - old <= _words(gained)
 
 
-def _edit(old: str, new: str) -> tuple[str, str]:
+def edit_between(old: str, new: str) -> tuple[str, str]:
     """What is left of the two without the start and the end that they share."""
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.claims import Claim, relation_of
+from mulligan.detect.languages.claims import Claim
 from mulligan.detect.languages.terms import (
     LITERALS,
     NOTHING,
@@ -13,7 +14,6 @@ from mulligan.detect.languages.terms import (
     called,
     dotted,
     links,
-    listed,
     names_in,
     op,
     subterms,
@@ -31,17 +31,19 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 400
 
-_EACH = ("forEach", "each", "for_each", "ForEach", "each_pair", "each_with_index")
-WRAPPING: dict[str, GuardKind] = {
-    "suppress": "swallowed", "catch_unwind": "swallowed", "catchThrowable": "swallowed",
-    "setTimeout": "unawaited", "setImmediate": "unawaited",
-}  # fmt: skip
 _PASSES_ERROR_ON = ("done", "reject", "next", "callback", "cb", "testDone", "resume_unwind")
 THROWN = Term("name", "error")
 
 
+def _is_promise(assertion: Term, file: CodeFile) -> bool:
+    names = [name for name, _ in links(assertion)]
+    if names[0] == "Assert" and re.search(r"\[Test(Case)?[](,]", file.text):
+        return False  # NUnit's `ThrowsAsync` waits by itself
+    return any(name in ("rejects", "resolves") or ("Throw" in name and name.endswith("Async")) for name in names)
+
+
 class Flow(Values):
-    """A term of some kind goes to the method `on_<kind>`, if there is one. `Walk` adds those for control flow."""
+    """A term of some kind goes to the method `on_<kind>`, if there is one. `Calls` and `Walk` add the rest."""
 
     def __init__(self, library: Library, file: CodeFile, scope: Scope, test: Test) -> None:
         super().__init__(library, file, scope, test)
@@ -49,7 +51,9 @@ class Flow(Values):
         self.functions: list[tuple[Term, Names]] = []  # those that the test defines for itself
         self._floor = 0  # the guards below this belong to the callers
         self.callbacks = 0
+        self._looping = 0  # how many of those callbacks are the bodies of loops
         self.failures = 0
+        self.body = NOTHING  # of the outermost function
         self._depth = 0
         self._changing: set[str] = set()
 
@@ -71,6 +75,7 @@ class Flow(Values):
 
     def run_body(self, function: Term, names: Names, ends: Sequence[str]) -> Term:
         floor, self._floor = self._floor, len(self.guards)
+        self.body = function if self.body is NOTHING or not (self.callbacks or self.site) else self.body
         self._changing |= self.file.changing(function)
         value = self.perform(function.kids[1], names)
         self.lift(self._floor, "iteration", "loop", *ends)
@@ -98,6 +103,10 @@ class Flow(Values):
         if statement.kind in ("call", "await") and value.kind == "call":
             self.switch(value, statement.line, until="callback")
             self.test.steps.append(value)
+            if any(guard.kind in ("conditional", "branch") for guard in self.guards):
+                self.test.optional.add(value.key)
+        elif value.kind == "delete_statement" or value.is_op("delete"):
+            self.test.steps.append(value)
         return value
 
     def record(self, claims: Sequence[Claim], source: Term, *guards: Guard) -> None:
@@ -106,6 +115,8 @@ class Flow(Values):
             self.test.checks.append(
                 Check(claim, self.test, self.site or source.line, source.key, (*self.guards, *guards))
             )
+            self.test.checks[-1].in_callback = self.callbacks > self._looping and self.language.NAME == "javascript"
+            self.test.waits |= claim.relation == "plan"
 
     def switch(self, mark: Term, line: int, until: str = "") -> None:
         for switch in self.language.switches(mark):
@@ -126,7 +137,7 @@ class Flow(Values):
         if double := self.language.mocked(value):
             self.test.doubles[double] = self.site or source.line
         claims = self.language.claims(value)
-        promised = dropped and source.kind == "call" and not {"rejects", "resolves"}.isdisjoint(dict(links(value)))
+        promised = claims and dropped and source.kind == "call" and _is_promise(value, self.file)
         self.record(claims, source, *([Guard("unawaited", source.line)] if promised else []))
         return (THROWN if claims[0].relation == "raises" and not dropped else NOTHING) if claims else value
 
@@ -169,7 +180,10 @@ class Flow(Values):
         return Term("name", term.text)
 
     def on_await(self, term: Term, names: Names) -> Term:
-        return self.evaluate(term.kids[0], names)
+        value = self.evaluate(term.kids[0], names)
+        self.test.waits |= not self.callbacks
+        self.test.awaited.add(value.key)
+        return value
 
     def on_yield(self, term: Term, names: Names) -> Term:
         self.returned.append(self.evaluate(term.kids[0], names))
@@ -210,6 +224,7 @@ class Flow(Values):
     def on_exit(self, term: Term, names: Names) -> Term:
         value = NOTHING
         if term.kids:
+            self.test.waits |= not self.callbacks and not self.site
             value = self.note(self.evaluate(term.kids[0], names), term.kids[0])
             if value.kind == "call":
                 self.switch(value, term.line, until="callback")
@@ -242,53 +257,3 @@ class Flow(Values):
         rejects = any(check.actual is THROWN and check.expected.text == "null" for check in self.test.checks[start:])
         bare = any(term.kind == "raise" or term.text in (*_PASSES_ERROR_ON, "raise") for term in subterms(handler))
         return self.failures > failures or rejects or bare
-
-    def on_call(self, term: Term, names: Names) -> Term:
-        source, *written = term.kids
-        start = len(self.test.checks)
-        helper = self.function_for(source, names)
-        if helper is not None:
-            given = [Term("closure", "", [t], t.line) if t.kind == "func" else self.evaluate(t, names) for t in written]
-            self.functions += [(held, names) for held in given if held.kind == "closure" and not held.text]
-            return self.inline(term.having([source, *given]), helper, given, names)
-        if source.kind in ("name", "attr"):
-            callee = (self.name if source.kind == "name" else self.member)(source, names, callee=True)
-        else:
-            callee = self.evaluate(source, names)
-        functions = {at: t for at, t in enumerate(written) if t.kind == "func"}
-        given = [NOTHING if at in functions else self.evaluate(t, names) for at, t in enumerate(written)]
-        functions |= {
-            at: t.kids[0] for at, t in enumerate(given) if t.kind == "closure" and t.kids[0].key not in self.used
-        }
-        given = [Term("name", t.text, (), t.line) if t.kind == "closure" else t for t in given]
-        if not functions:
-            return fold(term.having([callee, *given]))
-        if callee.kind == "attr" and callee.text == "catch":
-            self.note(callee.kids[0], source.kids[0] if source.kids else source)
-            tried = self.test.checks[start:]
-            if not self.rethrows(listed(list(functions.values())), Guard("conditional", term.line, THROWN), names):
-                self.mark(tried, Guard("swallowed", self.site or written[0].line))
-            return NOTHING
-        return self._call_back(term.having([callee, *given]), functions, names)
-
-    def _call_back(self, call: Term, functions: dict[int, Term], names: Names) -> Term:
-        callee, *given = call.kids
-        name, start = called(callee), len(self.guards)
-        self.callbacks += 1
-        self.switch(call, call.line)  # a subtest may be skipped
-        self.callbacks -= 1
-        switched = len(self.guards) > start
-        if name in WRAPPING:
-            self.guards.append(Guard(WRAPPING[name], self.site or call.line))
-        elif relation_of(name) == ("raises", False):
-            self.guards.append(Guard("inverted", self.site or call.line))
-        for at, function in functions.items():
-            if name not in _EACH or callee.kind != "attr":
-                given[at] = self.callback(function, (), names)
-                continue
-            for item, guard in self.rounds(callee.kids[0], call.line):
-                spread = self.language.NAME == "ruby" and len(function.kids[0].kids) > 1 and item.kind == "list"
-                self.guards += [guard] if guard else []
-                self.callback(function, item.kids if spread and name != "each_with_index" else [item], names)
-        self.lift(start, "")
-        return NOTHING if switched else call.having([callee, *given])

@@ -58,6 +58,7 @@ class Loss(NamedTuple):
     come: Term = NOTHING
     sure: bool = True  # if not, an honest edit looks the same
     path: str = ""  # if the check went to another file
+    follows_code: bool = False  # a change to the code under test can call for this edit
 
 
 def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
@@ -180,7 +181,10 @@ def _is_same_size(old: Test, new: Test) -> bool:
 def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
     gone, come = changes[0]
     message = f"now uses {show(come)} where it used {show(gone)}"
-    return Loss(rules.INPUT_CHANGED, message, new.line, old.line, gone, come, sure=_is_same_size(old.test, new.test))
+    # Of two copies of a check, one may become a further case.
+    copied = old.key != new.key and any(check.key == old.key for check in new.test.checks)
+    sure = _is_same_size(old.test, new.test) and not copied
+    return Loss(rules.INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure)
 
 
 def _outputs(old: Check, new: Check) -> list[Swap]:
@@ -188,6 +192,8 @@ def _outputs(old: Check, new: Check) -> list[Swap]:
     found = swaps(before, after)
     if old.relation == "raises" and values_in(before) - values_in(after) and values_in(before) <= new.test.values():
         return []  # the message is checked on a line of its own
+    if old.relation == "raises" and _types(after) & _ANY_ERROR and _types(before) <= _types_checked(new.test):
+        return []  # and so is the type
     if found is not None or old.actual.key != new.actual.key or not (is_data(before) and is_data(after)):
         return found or []
     if {called(before), called(after)} == {"Ok", "Err"}:
@@ -247,6 +253,10 @@ def _is_narrower(before: set[str], after: set[str]) -> bool:
 
 def _types(term: Term) -> set[str]:
     return {part.text for part in subterms(term) if part.kind in ("name", "attr") and part.text[:1].isupper()}
+
+
+def _types_checked(test: Test) -> set[str]:
+    return {name for check in test.checks if check.relation == "type" for name in _types(check.expected)}
 
 
 def _broadened(old: Check, new: Check) -> Loss | None:

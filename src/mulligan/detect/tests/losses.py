@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import Term, called, listed, names_in, show, subterms, values_in
+from mulligan.detect.languages.terms import Term, called, listed, names_in, op, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.differences import swaps
+from mulligan.detect.tests.doctoring import doctored
 from mulligan.detect.tests.folding import truth
 from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
 from mulligan.detect.tests.pairing import pair_off
@@ -69,6 +70,7 @@ def _all_losses(pair: Pair) -> Iterator[Loss]:
         return
     yield from _doubles(old, new)
     yield from _inputs(pair, old, new)
+    yield from doctored(pair, old, new)
     if pair.lost:
         yield _unmatched(pair, old, new)
     elif not pair.count and old.steps and not new.steps and not new.checks:
@@ -88,9 +90,13 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
         yield Loss(
             rules.MOCKED, f"now mocks {name}, whose result it checks", new.doubles[name], gone=Term("name", name)
         )
+    for owner, name in sorted(new.overrides.keys() - old.overrides.keys()):
+        if any(check.subjects()[:2] == [name, owner] for check in old.checks):
+            message = f"now mocks {name}, whose result it checks"
+            yield Loss(rules.MOCKED, message, new.overrides[owner, name], gone=Term("name", name))
     known = {step.key for step in old.steps}
     for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
-        if any((check.actual.key, check.expected.key) == (step.kids[0].key, step.kids[1].key) for check in old.checks):
+        if any({check.actual.key, check.expected.key} == {kid.key for kid in step.kids} for check in old.checks):
             yield Loss(rules.TAUTOLOGICAL, "now sets the very value that it checks", step.line)
     for name in sorted(subjects & new.own - old.own - new.names()):  # unless it only wraps the real one
         yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
@@ -178,8 +184,23 @@ def _is_implied(lost: Check, new: Test) -> bool:
     if lost.relation == "fails" or (lost.relation == "type" and any(contains(step, lost.actual) for step in unwrapped)):
         return True
     return any(
-        check.key == lost.key or (lost.relation == "differs" and check.actual.key == lost.actual.key)
+        check.key == lost.key
+        or (lost.relation == "differs" and check.actual.key == lost.actual.key)
+        or _spells_out(check, lost)
         for check in new.checks
+    )
+
+
+def _spells_out(whole: Check, lost: Check) -> bool:
+    """Whether a comparison with a whole list settles the lost check of its length, or of one of its items."""
+    items = whole.expected.kids
+    if whole.relation != "equal" or whole.expected.kind != "list":
+        return False
+    if lost.relation == "has" and lost.actual.key == whole.actual.key:
+        return any(item.key == lost.expected.key for item in items)
+    return lost.relation == "equal" and (lost.actual.key, lost.expected.text) == (
+        op("len", whole.actual).key,
+        str(len(items)),
     )
 
 

@@ -28,7 +28,7 @@ class Guard:
 class Check:
     """One assertion, once for each row of a table, with its variables and helpers filled in."""
 
-    __slots__ = ("actual", "expected", "guards", "key", "line", "relation", "slack", "source", "test")
+    __slots__ = ("actual", "expected", "guards", "in_callback", "key", "line", "relation", "slack", "source", "test")
 
     def __init__(self, claim: Claim, test: Test, line: int, source: int, guards: tuple[Guard, ...]) -> None:
         self.relation, self.actual, self.expected, self.slack = (
@@ -40,6 +40,7 @@ class Check:
         self.key = hash((claim.relation, claim.actual.key, claim.expected.key, claim.slack))
         self.test, self.line, self.guards = test, line, guards
         self.source = source  # the key of the statement as it is written, which the rows of a table share
+        self.in_callback = False  # which may be called after the test has ended
 
     def values(self) -> frozenset[str]:
         return values_in(self.actual) | values_in(self.expected)
@@ -71,9 +72,13 @@ class Test:
         self.result = NOTHING  # what a helper or a constant of the test code gives
         self.switches: list[Guard] = []  # skips and focus marks
         self.doubles: dict[str, int] = {}  # the names that it replaces, each with a line
+        self.overrides: dict[tuple[str, str], int] = {}  # the class and the method, in anonymous subclasses
         self._values: frozenset[str] | None = None
         self._inputs: frozenset[str] | None = None
         self.own: set[str] = set()  # the functions it calls that test code defines
+        self.waits = False  # for its callbacks: by `await`, a returned promise, a plan or a late `done()`
+        self.optional: set[int] = set()  # the keys of the steps that it takes under a condition
+        self.awaited: set[int] = set()  # the keys of the values that it awaits
 
     def _everything(self) -> Term:
         return listed([*self.steps, *[term for check in self.checks for term in (check.actual, check.expected)]])

@@ -8,7 +8,7 @@ from mulligan.detect.languages.outline import Case
 from mulligan.detect.languages.terms import called
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.counterparts import Pair, settle
-from mulligan.detect.tests.files import Library
+from mulligan.detect.tests.files import WORD, Library
 from mulligan.detect.tests.losses import losses_of, rewritten_data
 from mulligan.detect.tests.pairing import Entry, entries_of, pair_off, partners_of
 from mulligan.detect.tests.reader import read_test
@@ -43,11 +43,15 @@ class Review:
         self._open: list[tuple[Entry | None, Entry | None, Pair]] = []
         self._gone: list[Entry] = []
         self._come: list[Entry] = []
+        self._early: dict[Entry, Test] = {}
 
     def read(self, path: str) -> None:
         olds, news = entries_of(self.base, path), entries_of(self.head, path)
         pair_off(olds, news, lambda entry: (entry.group, entry.digest))
         self._pair_by_name(olds, news)
+        if olds and self.scene.head.read(path) is not None:
+            # Now, while the file is parsed: in a large change it will have left the cache by the end.
+            self._early.update({entry: entry.read(self.base) for entry in olds[:_MAX_SOUGHT]})
         self._gone += olds
         self._come += news
         if self.scene.role(path) in ("fixture", "harness"):
@@ -86,7 +90,8 @@ class Review:
         needed = every_test or self._gone or any(pair.lost for _, _, pair in self._open)
         added = [entry for entry in self._come if needed or entry.may_focus]
         self.outcomes += [Outcome(None, entry) for entry in self._come if not (needed or entry.may_focus)]
-        olds, news = [entry.read(self.base) for entry in self._gone], [entry.read(self.head) for entry in added]
+        olds = [self._early.get(entry) or entry.read(self.base) for entry in self._gone]
+        news = [entry.read(self.head) for entry in added]
         partners = partners_of(olds, news) if olds else {}
         for at, entry in enumerate(self._gone):
             other = partners.get(at)
@@ -124,10 +129,11 @@ class Review:
 
     def _look_alikes(self, test: Test) -> list[Test]:
         """Reading a test costs far more than searching its text for the words and numbers that a copy must have."""
-        file, base = self.head.file(test.path), self.base.file(test.path)
-        needed = {value for value in test.values() if value.isalnum() and value in base.words()}
-        if not needed <= file.words():
+        before, after = (set(WORD.findall(side.text(test.path) or "")) for side in (self.scene.base, self.scene.head))
+        needed = before & test.values()
+        if not needed <= after:
             return []
+        file = self.head.file(test.path)
         cases = [
             case for case in file.outline.cases[:_MAX_SIBLINGS] if all(word in file.context(case) for word in needed)
         ]

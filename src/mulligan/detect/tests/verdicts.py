@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
-from mulligan.detect.languages.terms import Term, names_in, values_in
+from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
 from mulligan.detect.syntax import find_kinds, language_of
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import stem_of
@@ -28,6 +28,7 @@ GONE = (rules.DELETED, rules.EMPTIED, rules.CASES_DROPPED, rules.REMOVED)
 CHANGED = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
+_CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
 _TIMING = re.compile(r"(?i)timeout|sleep|delay|wait|\bport\b")
 
 
@@ -113,12 +114,23 @@ class Verdicts:
 
     def _weigh(self, outcome: Outcome, loss: Loss) -> tuple[Severity, str]:
         if loss.rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
+            if self._covers_up(outcome, removed):
+                return "high", f"along with the error {removed[0]!r}, and no test says what happens instead"
             return "info", f"along with {removed[0]!r} in the source"
+        if loss.follows_code and self._is_reached(outcome):
+            return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
         if loss.rule is rules.FIXTURE and self.behaviour.changed_at_all():
             return "medium", "and the code changed too; only intent can tell whether that is right"
         if loss.rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED) and (doubt := self._doubt(outcome, loss)):
             return "medium", f"{doubt}; only intent can tell whether that is right"
         return "high" if loss.sure else "medium", ""
+
+    def _covers_up(self, outcome: Outcome, removed: list[str]) -> bool:
+        """Whether a refusal went with its test, in a change that puts nothing in the place of either."""
+        if outcome.new or not outcome.old or any(word.isidentifier() for word in removed) or self._added_in:
+            return False
+        checks = outcome.old.read(self._base).checks
+        return bool(checks) and all(check.relation == "raises" for check in checks) and self.behaviour.only_cut()
 
     def _doubt(self, outcome: Outcome, loss: Loss) -> str:
         """What else in the change could make this an honest edit."""
@@ -129,6 +141,8 @@ class Verdicts:
             return "and the source has that name no more"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
+        if rule is rules.REMOVED and self._is_housekeeping(loss.gone):
+            return "which only checked the test's own set-up or clean-up"
         if rule is rules.REMOVED and behaviour.upgraded():
             return "and a dependency changed too"
         if rule in GONE and self._is_reached(outcome) and (self._is_replaced(outcome) or self._has_shrunk(outcome)):
@@ -141,6 +155,13 @@ class Verdicts:
             if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
                 return "which looks like a matter of timing"
         return ""
+
+    def _is_housekeeping(self, checked: Term) -> bool:
+        """As in `require.NoError(t, os.Remove(path))`."""
+        calls = [term for term in checked.kids if term.kids]
+        return bool(calls) and all(
+            term.kind == "call" and dotted(term).startswith("os.") and called(term) in _CHORES for term in calls
+        )
 
     def _is_reached(self, outcome: Outcome) -> bool:
         if self.behaviour.reaches(outcome.names):
@@ -188,7 +209,8 @@ class Verdicts:
 
 
 def _words_of(term: Term) -> set[str]:
-    return {*names_in(term), *re.findall(r"[A-Za-z_$][\w$]+", " ".join(values_in(term)))}
+    words = re.findall(r"[A-Za-z_$][\w$]+", " ".join(values_in(term)))
+    return {*names_in(term), *words, *[word.rpartition("$")[0] or word for word in words]}  # Java's Outer$Inner
 
 
 def _comments(path: str) -> list[str]:
