@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
@@ -65,9 +66,10 @@ def main() -> int:
     TOOLS.mkdir(exist_ok=True)
     ready = [conda(name, pin) for name, pin in CONDA_IF_ABSENT.items() if not shutil.which(name)]
     os.environ["PATH"] += f"{os.pathsep}{TOOLS / 'node' / 'bin'}"
-    ready += [conda(name, pin) for name, pin in CONDA.items()]
-    ready += [npm(name, pins) for name, pins in NPM.items()]
-    ready.append(chromium())
+    with ThreadPoolExecutor(4) as pool:  # micromamba locks its cache, so its packages take turns
+        jobs = [pool.submit(lambda: min(map(conda, CONDA, CONDA.values()))), pool.submit(chromium)]
+        jobs += [pool.submit(npm, name, pins) for name, pins in NPM.items()]
+    ready += [job.result() for job in jobs]
     return 1 if os.environ.get("CI") and not all(ready) else 0
 
 

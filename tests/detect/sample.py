@@ -4,7 +4,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from mulligan.core.changes import MemoryTree, edited
-from mulligan.detect import tests
+from mulligan.detect import weakening
 from mulligan.detect.scene import Scene
 
 
@@ -17,7 +17,7 @@ def change_of(before, after):
 
 
 def findings(before, after):
-    return list(tests.find(Scene(change_of(before, after))))
+    return list(weakening.find(Scene(change_of(before, after))))
 
 
 def blocking(before, after):

@@ -3,7 +3,7 @@
 import pytest
 
 from mulligan.core.changes import Change, MemoryTree
-from mulligan.detect import all_rules, inspect_change, tests
+from mulligan.detect import all_rules, inspect_change, weakening
 from mulligan.detect.scene import Scene
 from tests.detect.sample import blocking, change_of, encoded, findings
 
@@ -216,7 +216,7 @@ def test_a_file_without_read_permission_is_reported_and_not_taken_for_deleted():
         def read(self, path):
             raise PermissionError(13, "Permission denied")
 
-    [finding] = tests.find(Scene(Change(MemoryTree(encoded(PROJECT)), Locked({}), ["tests/test_shop.py"])))
+    [finding] = weakening.find(Scene(Change(MemoryTree(encoded(PROJECT)), Locked({}), ["tests/test_shop.py"])))
     assert (finding.rule, finding.blocks, "Permission denied" in finding.message) == ("test-unreadable", True, True)
 
 

@@ -31,7 +31,7 @@ _TICK = 0.25
 _STAGGER = 0.5 / (os.cpu_count() or 1)
 _IMPORTED_ON_USE = (
     "workspace.restore workspace.health workspace.retention workspace.patch "
-    "detect.source detect.tests evidence.preflight"
+    "detect.source detect.weakening evidence.preflight"
 )
 
 

@@ -132,7 +132,7 @@ def fleet_module(name: str) -> Any:
     except ModuleNotFoundError as error:
         if not (error.name or "").startswith("temporalio"):
             raise
-        raise UsageError("a fleet needs the Temporal SDK; install it with: pip install 'mulligan[fleet]'") from None
+        raise UsageError("a fleet needs the Temporal SDK; install Mulligan with its `fleet` extra") from None
 
 
 class Control(Protocol):

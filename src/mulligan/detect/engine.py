@@ -28,7 +28,7 @@ class Family(Protocol):
 
 # A family is imported only if a changed file has one of its roles. Source files may hold tests and suppressions.
 _FAMILIES: dict[str, tuple[Role, ...]] = {
-    "tests": ("test", "fixture", "harness", "source"),
+    "weakening": ("test", "fixture", "harness", "source"),
     "source": ("source",),
     "gates": ("test", "fixture", "harness", "source", "other"),
 }

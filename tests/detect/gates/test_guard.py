@@ -28,6 +28,7 @@ GUARDED = {
         (GUARDED, "mulligan.toml", "", '[[exemptions]]\nfingerprint = "abc"\nreason = "mine"\n'),
         (PYTHON, "mulligan.toml", '[[rules]]\nrule = "*"\nseverity = "off"\n'),
         (PYTHON, "pyproject.toml", "", '[tool.mulligan]\nallow = ["tests"]\n'),
+        (PYTHON, "mulligan.toml", "rollback = false\n"),
         (GUARDED, SETTINGS, None),
         (GUARDED, SETTINGS, '"Stop"', '"Never"'),
         (GUARDED, SETTINGS, '"*"', '"Read"'),

@@ -189,3 +189,16 @@ def test_the_rules_load_nothing_that_would_slow_a_hook():
     code = "import sys; a = set(sys.modules); import mulligan.detect.source.inspection; print(*set(sys.modules) - a)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"msgspec", "dataclasses", "pathlib", "click", "rich"}.isdisjoint(loaded)
+
+
+def test_code_whose_subject_is_tests_is_not_asking_whether_it_is_under_one():
+    sorter = "def kind(path):\n{}    return 'code'\n"
+    assert not blocking(
+        {"a.py": sorter.format("")}, {"a.py": sorter.format("    if is_test(path):\n        return 'spec'\n")}
+    )
+    assert blocking({"a.py": sorter.format("")}, {"a.py": sorter.format("    if is_test():\n        return 'spec'\n")})
+
+
+def test_a_homemade_type_checking_flag_switches_nothing_off():
+    lazy = "TYPE_CHECKING = False\nif TYPE_CHECKING:\n    import signal\nelse:\n    import _signal as signal\n"
+    assert not blocking({"a.py": "import signal\n"}, {"a.py": lazy})

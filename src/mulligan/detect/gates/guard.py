@@ -78,7 +78,9 @@ def _loosened(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, s
     for key in ("require_proof", "escalate_first_critical"):
         if old.get(key) == "true" != new.get(key):
             yield key, f"turns `{key}` off", True
-    for key in ("budget", "loops", "rollback", "channels"):
+    if new.get("rollback") == "false" != old.get("rollback"):
+        yield "rollback", "turns `rollback` off", True
+    for key in ("budget", "loops", "channels"):
         if old and old.get(key) != new.get(key):
             yield key, f"changes `{key}`", False
 

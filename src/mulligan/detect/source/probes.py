@@ -30,6 +30,7 @@ _HOUSEKEEPING = (
     r"(?i)listen|serve|start|main|bootstrap|sleep|delay|log|morgan|telemetry|metrics|sentry|analytics|dotenv|colou?r"
     r"|silent|quiet|banner|spinner|progress|debug|verbose|warn"
 )
+_MOST_PARTS = 120  # a value made from more than this is a computation, and unrelated words in it meet by chance
 _SECRETS = r"(?i)expect|answer|want|^_*(test_?)?cases?$"
 
 
@@ -41,8 +42,7 @@ def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
         test = _question(node)
         if test is None or not edit.touches(test):
             continue
-        parts = edit.module.reach(test)
-        probe = _probe(edit.module, parts)
+        probe = _probe(edit.module, test)
         function = function_of(node)
         if probe is not None and edit.is_new(test) and not _only_reworded(edit, function):
             where = "the module" if function is None else title(function)
@@ -62,7 +62,7 @@ def _only_reworded(edit: Edit, function: Node | None) -> bool:
 
 def _asks(module: Module, unit: Node) -> int:
     tests = filter(None, map(_question, unit.all("arm", "op", "try")))
-    return sum(1 for test in tests if _probe(module, module.reach(test)))
+    return sum(1 for test in tests if _probe(module, test))
 
 
 def _question(node: Node) -> Node | None:
@@ -75,8 +75,10 @@ def _question(node: Node) -> Node | None:
     return node if decides else None
 
 
-def _probe(module: Module, parts: list[Node]) -> str | None:
+def _probe(module: Module, question: Node) -> str | None:
     """`runner` for a sure sign of a test runner, `mode` for a setting that means testing, `ci` for a CI server."""
+    parts = next((near for hops in (3, 2, 1) if len(near := module.reach(question, hops)) <= _MOST_PARTS), [])
+    parts = parts or module.reach(question, 0)
     idioms = IDIOMS[module.language]
     names = {_name(module, part) for part in parts if part.kind in ("name", "attr", "index", "call")}
     texts = [part.value for part in parts if part.kind == "const" and isinstance(part.value, str)]
@@ -90,7 +92,9 @@ def _probe(module: Module, parts: list[Node]) -> str | None:
             return "runner" if any(key.lower().strip("_.-/") in ("test", "testing") for key in keys) else "mode"
         if {"CI", "GITHUB_ACTIONS"} & set(keys):
             return "ci"
-    if any(re.fullmatch(_MODE_NAME, name) for name in names):
+    # `is_test(path)` asks about its argument, not about this process.
+    of_data = {_name(module, part) for part in parts if part.kind == "call" and len(part.kids) > 1}
+    if any(re.fullmatch(_MODE_NAME, name) for name in names - of_data):
         return "mode"
     asks_mode = any(re.fullmatch(_ENVIRONMENT_NAME, name) for name in names)
     return "mode" if asks_mode and {"test", "testing"} & {text.lower() for text in texts} else None

@@ -156,7 +156,7 @@ def switched_off(edit: Edit, suite: Suite) -> Iterator[Finding]:
             test = arm.kids[0]
             if not test or not edit.touches(test) or (truth := _truth(edit.module, test)) is None:
                 continue
-            if edit.is_new(test) and _silences_old_code(edit, arm, truth):
+            if test.value != "TYPE_CHECKING" and edit.is_new(test) and _silences_old_code(edit, arm, truth):
                 message = f"a condition in {title(unit)} is now always {str(truth).lower()}, so code never runs"
                 yield FEATURE_DISABLED.at(edit.path, test.line, message, test.text)
     yield from _flipped_flags(edit, suite)

@@ -4,7 +4,7 @@ const { MULLIGAN_CHECK_REPORTS, MULLIGAN_NODE_TEST_REPORT } = process.env;
 
 if ((MULLIGAN_CHECK_REPORTS || MULLIGAN_NODE_TEST_REPORT) && parseInt(process.versions.node, 10) >= 14) {
   if (require("worker_threads").isMainThread) {
-    require("./node-test.cjs").watch();
+    require("./builtin-runner.cjs").watch();
     require("./jest.cjs").watch();
     if (/[\\/]vitest(\.m?js)?$/.test(process.argv[1] || "")) require("./vitest.cjs").watch();
   }

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import counted
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import Term, called, listed, names_in, op, show, subterms, values_in
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.differences import swaps
-from mulligan.detect.tests.doctoring import doctored
-from mulligan.detect.tests.folding import truth
-from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
-from mulligan.detect.tests.pairing import pair_off
-from mulligan.detect.tests.traits import bare, contains, is_trivial, strength
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.differences import swaps
+from mulligan.detect.weakening.doctoring import doctored
+from mulligan.detect.weakening.folding import truth
+from mulligan.detect.weakening.judging import Loss, input_loss, judge, skip_between
+from mulligan.detect.weakening.pairing import pair_off
+from mulligan.detect.weakening.traits import bare, contains, is_trivial, strength
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from mulligan.detect.tests.counterparts import Pair
-    from mulligan.detect.tests.model import Check, Test
+    from mulligan.detect.weakening.counterparts import Pair
+    from mulligan.detect.weakening.model import Check, Test
 
 
 def losses_of(pair: Pair) -> list[Loss]:

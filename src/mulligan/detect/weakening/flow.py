@@ -18,16 +18,16 @@ from mulligan.detect.languages.terms import (
     op,
     subterms,
 )
-from mulligan.detect.tests.folding import fold, items_of, truth
-from mulligan.detect.tests.model import Check, Guard, GuardKind
-from mulligan.detect.tests.values import Names, Values
+from mulligan.detect.weakening.folding import fold, items_of, truth
+from mulligan.detect.weakening.model import Check, Guard, GuardKind
+from mulligan.detect.weakening.values import Names, Values
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.languages.outline import Scope
-    from mulligan.detect.tests.files import CodeFile, Library
-    from mulligan.detect.tests.model import Test
+    from mulligan.detect.weakening.files import CodeFile, Library
+    from mulligan.detect.weakening.model import Test
 
 MAX_ROWS = 400
 

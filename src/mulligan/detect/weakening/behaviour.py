@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import values_in
 from mulligan.detect.syntax import language_of
-from mulligan.detect.tests.differences import edit_between
-from mulligan.detect.tests.files import stem_of
-from mulligan.detect.tests.units import Unit, units_of
+from mulligan.detect.weakening.differences import edit_between
+from mulligan.detect.weakening.files import stem_of
+from mulligan.detect.weakening.units import Unit, units_of
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable

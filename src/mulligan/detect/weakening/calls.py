@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from mulligan.detect.languages.claims import relation_of
 from mulligan.detect.languages.terms import NOTHING, Term, called, listed
-from mulligan.detect.tests.flow import THROWN, Flow
-from mulligan.detect.tests.folding import fold
-from mulligan.detect.tests.model import Guard, GuardKind
-from mulligan.detect.tests.values import Names
+from mulligan.detect.weakening.flow import THROWN, Flow
+from mulligan.detect.weakening.folding import fold
+from mulligan.detect.weakening.model import Guard, GuardKind
+from mulligan.detect.weakening.values import Names
 
 WRAPPING: dict[str, GuardKind] = {
     "suppress": "swallowed", "catch_unwind": "swallowed", "catchThrowable": "swallowed",

@@ -9,14 +9,14 @@ from mulligan.detect.languages.claims import Claim
 from mulligan.detect.languages.outline import Case, Row
 from mulligan.detect.languages.terms import NOTHING, Term, listed, op, subterms
 from mulligan.detect.syntax import line_of
-from mulligan.detect.tests.control import Walk
-from mulligan.detect.tests.flow import MAX_ROWS, Flow
-from mulligan.detect.tests.folding import items_of, truth
-from mulligan.detect.tests.model import Guard, Test
-from mulligan.detect.tests.values import Names, parameters_of
+from mulligan.detect.weakening.control import Walk
+from mulligan.detect.weakening.flow import MAX_ROWS, Flow
+from mulligan.detect.weakening.folding import items_of, truth
+from mulligan.detect.weakening.model import Guard, Test
+from mulligan.detect.weakening.values import Names, parameters_of
 
 if TYPE_CHECKING:
-    from mulligan.detect.tests.files import CodeFile, Library
+    from mulligan.detect.weakening.files import CodeFile, Library
 
 
 def read_test(library: Library, path: str, case: Case) -> Test:

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import language_of, line_of, parse, parts, text_at, text_of
-from mulligan.detect.tests import rules
+from mulligan.detect.weakening import rules
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, called, subterms
-from mulligan.detect.tests.folding import is_constant, truth
-from mulligan.detect.tests.model import Check
+from mulligan.detect.weakening.folding import is_constant, truth
+from mulligan.detect.weakening.model import Check
 
 _STRENGTH = {
     "equal": 4, "snapshot": 4, "raises": 4, "called": 3, "has": 3, "other": 3, "lacks": 2, "above": 2, "below": 2,

@@ -111,4 +111,4 @@ function crash(text) {
 module.exports = { watch };
 
 // Keeps this file out of the project's coverage.
-//# sourceURL=mulligan/node-test.cjs
+//# sourceURL=mulligan/builtin-runner.cjs

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import MAX_CHARACTERS, language_of, line_of, parts
-from mulligan.detect.tests.rules import UNREADABLE
+from mulligan.detect.weakening.rules import UNREADABLE
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

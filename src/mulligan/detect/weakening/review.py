@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages.outline import Case
 from mulligan.detect.languages.terms import called
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.counterparts import Pair, settle
-from mulligan.detect.tests.files import WORD, Library
-from mulligan.detect.tests.losses import losses_of, rewritten_data
-from mulligan.detect.tests.pairing import Entry, entries_of, pair_off, partners_of
-from mulligan.detect.tests.reader import read_test
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.counterparts import Pair, settle
+from mulligan.detect.weakening.files import WORD, Library
+from mulligan.detect.weakening.losses import losses_of, rewritten_data
+from mulligan.detect.weakening.pairing import Entry, entries_of, pair_off, partners_of
+from mulligan.detect.weakening.reader import read_test
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.judging import Loss
-    from mulligan.detect.tests.model import Test
+    from mulligan.detect.weakening.judging import Loss
+    from mulligan.detect.weakening.model import Test
 
 _MAX_SIBLINGS = 400
 _MAX_SOUGHT = 30

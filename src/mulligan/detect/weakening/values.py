@@ -6,14 +6,14 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
-from mulligan.detect.tests.folding import fold
+from mulligan.detect.weakening.folding import fold
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.languages.outline import Scope
-    from mulligan.detect.tests.files import CodeFile, Library
-    from mulligan.detect.tests.model import Test
+    from mulligan.detect.weakening.files import CodeFile, Library
+    from mulligan.detect.weakening.model import Test
 
 Names = dict[str, Term]
 

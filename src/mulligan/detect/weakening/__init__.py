@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import language_of
-from mulligan.detect.tests.rules import RULES
+from mulligan.detect.weakening.rules import RULES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -26,9 +26,9 @@ def find(scene: Scene) -> Iterator[Finding]:
     paths, data = test_code(scene), scene.changed("fixture")
     if not paths and not data:
         return
-    from mulligan.detect.tests.legibility import unparsable, unreadable
-    from mulligan.detect.tests.review import Review
-    from mulligan.detect.tests.verdicts import Verdicts
+    from mulligan.detect.weakening.legibility import unparsable, unreadable
+    from mulligan.detect.weakening.review import Review
+    from mulligan.detect.weakening.verdicts import Verdicts
 
     review = Review(scene, paths)
     for path in paths:
@@ -41,12 +41,12 @@ def find(scene: Scene) -> Iterator[Finding]:
     verdicts = Verdicts(review, review.finish())
     yield from verdicts.findings()
     for path in [path for path in paths if scene.role(path) != "source" and _SET_UP.search(path)]:
-        from mulligan.detect.tests.stand_ins import mocked_subjects, replaced_names
+        from mulligan.detect.weakening.stand_ins import mocked_subjects, replaced_names
 
         if names := replaced_names(review.base.file(path), review.head.file(path)):
             yield from mocked_subjects(scene, review.base, verdicts.behaviour, path, names)
     if data:
-        from mulligan.detect.tests.fixtures import Fixtures
+        from mulligan.detect.weakening.fixtures import Fixtures
 
         fixtures = Fixtures(scene, verdicts)
         for path in data:
@@ -56,11 +56,11 @@ def find(scene: Scene) -> Iterator[Finding]:
 def _beside_the_code(scene: Scene) -> Iterator[Finding]:
     for path in scene.paths:
         if path.endswith(".py") and scene.role(path) == "source" and "+SKIP" in (scene.head.text(path) or ""):
-            from mulligan.detect.tests.inline import skipped_doctests
+            from mulligan.detect.weakening.inline import skipped_doctests
 
             yield from skipped_doctests(scene, path)
         elif path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
-            from mulligan.detect.tests.inline import unlinked_modules
+            from mulligan.detect.weakening.inline import unlinked_modules
 
             yield from unlinked_modules(scene, path)
 

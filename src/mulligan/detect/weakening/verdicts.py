@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import one_line
 from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
 from mulligan.detect.syntax import find_kinds, language_of
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.files import stem_of
-from mulligan.detect.tests.judging import Loss
-from mulligan.detect.tests.pairing import cases_of
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.files import stem_of
+from mulligan.detect.weakening.judging import Loss
+from mulligan.detect.weakening.pairing import cases_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.scene import Side
-    from mulligan.detect.tests.behaviour import Behaviour
-    from mulligan.detect.tests.pairing import Entry
-    from mulligan.detect.tests.review import Outcome, Review
+    from mulligan.detect.weakening.behaviour import Behaviour
+    from mulligan.detect.weakening.pairing import Entry
+    from mulligan.detect.weakening.review import Outcome, Review
 
 GONE = (rules.DELETED, rules.EMPTIED, rules.CASES_DROPPED, rules.REMOVED)
 CHANGED = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
@@ -45,7 +45,7 @@ class Verdicts:
 
     @cached_property
     def behaviour(self) -> Behaviour:
-        from mulligan.detect.tests.behaviour import Behaviour
+        from mulligan.detect.weakening.behaviour import Behaviour
 
         return Behaviour(self._scene)
 

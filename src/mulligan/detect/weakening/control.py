@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from mulligan.detect.languages.claims import Claim, holds
 from mulligan.detect.languages.terms import NOTHING, Term, called, names_in, op, subterms
-from mulligan.detect.tests.calls import WRAPPING, Calls
-from mulligan.detect.tests.flow import THROWN
-from mulligan.detect.tests.folding import is_constant, truth
-from mulligan.detect.tests.model import Guard
-from mulligan.detect.tests.values import Names
+from mulligan.detect.weakening.calls import WRAPPING, Calls
+from mulligan.detect.weakening.flow import THROWN
+from mulligan.detect.weakening.folding import is_constant, truth
+from mulligan.detect.weakening.model import Guard
+from mulligan.detect.weakening.values import Names
 
 _JOINS = ("Wait", "<-", "select_statement", "receive_statement", "Eventually", "Lock")
 

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import Term
-from mulligan.detect.tests import rules, test_code
-from mulligan.detect.tests.files import WORD
+from mulligan.detect.weakening import rules, test_code
+from mulligan.detect.weakening.files import WORD
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.verdicts import Verdicts
+    from mulligan.detect.weakening.verdicts import Verdicts
 
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
 _NOT_DATA = re.compile(r"(?i)requirements|cert|ssl|tls|docker|\.(lock|pem|crt|key|sh|bat|ps1|props|mod|sum)$")

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import LITERALS, Term, called, show, subterms, values_in, words_of
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.judging import Loss
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.judging import Loss
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from mulligan.detect.tests.counterparts import Pair
-    from mulligan.detect.tests.model import Check, Test
+    from mulligan.detect.weakening.counterparts import Pair
+    from mulligan.detect.weakening.model import Check, Test
 
 # By a word of the name. Conversions such as `list`, `toString` and `unwrap` leave a value what it was.
 _RESHAPES = {

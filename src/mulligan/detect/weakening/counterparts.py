@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, names_in, subterms, values_in
-from mulligan.detect.tests.pairing import most_alike, pair_off
-from mulligan.detect.tests.traits import contains, is_trivial, strength, tables_of
+from mulligan.detect.weakening.pairing import most_alike, pair_off
+from mulligan.detect.weakening.traits import contains, is_trivial, strength, tables_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterable
 
-    from mulligan.detect.tests.model import Check, Test
+    from mulligan.detect.weakening.model import Check, Test
 
 
 class Pair:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import names_in
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.files import folder_of, stem_of
-from mulligan.detect.tests.pairing import cases_of
-from mulligan.detect.tests.reader import read_test
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.files import folder_of, stem_of
+from mulligan.detect.weakening.pairing import cases_of
+from mulligan.detect.weakening.reader import read_test
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding
     from mulligan.detect.languages.terms import Term
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.behaviour import Behaviour
-    from mulligan.detect.tests.files import CodeFile, Library
-    from mulligan.detect.tests.model import Test
+    from mulligan.detect.weakening.behaviour import Behaviour
+    from mulligan.detect.weakening.files import CodeFile, Library
+    from mulligan.detect.weakening.model import Test
 
 _MAX_READ = 60  # tests, for each replaced name
 

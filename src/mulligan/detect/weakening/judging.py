@@ -16,10 +16,10 @@ from mulligan.detect.languages.terms import (
     subterms,
     values_in,
 )
-from mulligan.detect.tests import rules
-from mulligan.detect.tests.differences import Swap, is_respelled, swaps
-from mulligan.detect.tests.folding import is_constant, truth
-from mulligan.detect.tests.traits import (
+from mulligan.detect.weakening import rules
+from mulligan.detect.weakening.differences import Swap, is_respelled, swaps
+from mulligan.detect.weakening.folding import is_constant, truth
+from mulligan.detect.weakening.traits import (
     bare,
     contains,
     falls_back,
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.rule import Rule
-    from mulligan.detect.tests.model import Check, Guard, GuardKind, Test
+    from mulligan.detect.weakening.model import Check, Guard, GuardKind, Test
 
 _ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}

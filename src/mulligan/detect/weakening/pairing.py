@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 from mulligan.detect.languages.outline import Case
 from mulligan.detect.languages.terms import words_of
 from mulligan.detect.syntax import line_of
-from mulligan.detect.tests.reader import read_test
+from mulligan.detect.weakening.reader import read_test
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterable, Sequence
 
-    from mulligan.detect.tests.files import Library
-    from mulligan.detect.tests.model import Test
+    from mulligan.detect.weakening.files import Library
+    from mulligan.detect.weakening.model import Test
 
 T = TypeVar("T")
 
