@@ -35,7 +35,8 @@ def commit(run: Run, order: Order) -> str:
         files.mkdir()
         for path, snapshot in sources.items():
             _export(run, snapshot, path, files / order.inside / path)
-        paths = sorted((order.inside + path for path in sources), key=lambda path: os.path.lexists(files / path))
+        # Removals first, and a file that became a folder before what is now in it.
+        paths = sorted((order.inside + path for path in sources), key=lambda p: (os.path.lexists(files / p), p))
         # Through an index of its own, so that git applies the project's filters and line ends as `git add` would.
         own = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(files), "GIT_DIR": str(tree / ".git")}
         git(files, "read-tree", order.base, env=own)
