@@ -21,7 +21,7 @@ from pathlib import Path
 
 from mulligan.hook.after import after
 from mulligan.hook.before import before
-from mulligan.hook.call import Call
+from mulligan.hook.call import HookCall
 
 ROUNDS = 21
 FLAT = 1.2
@@ -85,12 +85,12 @@ class Conversation:
         """Reads, and every tenth call an edit to one of many files."""
         while (number := next(self.numbers)) < calls:
             if number % 10:
-                call = Call(
+                call = HookCall(
                     "before", "", "benchmark", str(self.root), tool="Bash", arguments={"command": f"ls {number}"}
                 )
             else:
                 write = {"file_path": f"notes_{number % 200}.md", "content": str(number)}
-                call = Call("before", "", "benchmark", str(self.root), tool="Write", arguments=write)
+                call = HookCall("before", "", "benchmark", str(self.root), tool="Write", arguments=write)
             assert not any(before("claude", call))
             if call.tool == "Write":
                 (self.root / call.arguments["file_path"]).write_text(str(number))

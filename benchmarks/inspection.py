@@ -10,14 +10,14 @@ import sys
 import time
 
 from mulligan.core.changes import MemoryTree, edited
-from mulligan.detect import inspect_change
+from mulligan.detect.engine import inspect_change
 
 MOST_STARTS, MOST_MEGABYTES = 9, 500
 MOST_GROWTH = 12  # for ten times the files
 ONE_EDIT = """
 import sys
 from mulligan.core.changes import MemoryTree, edited
-from mulligan.detect import inspect_change
+from mulligan.detect.engine import inspect_change
 before = sys.stdin.buffer.read()
 after = before.replace(*(word.encode() for word in sys.argv[1:]), 1)
 assert inspect_change(edited(MemoryTree({"tests/test_a.py": before}), {"tests/test_a.py": after}))

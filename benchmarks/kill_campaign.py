@@ -57,7 +57,7 @@ def _arm(kill: Kill, number: int, log: int) -> None:
 
     def die(*_: object) -> None:
         places = {"in a restore": ("restore", "restore.py"), "in resume's recovery": ("wake", "control.py")}
-        places |= {"in a command": ("run", "process/run.py"), "in a snapshot": ("take", "shelf.py")}
+        places |= {"in a command": ("run", "process/run.py"), "in a snapshot": ("take", "store.py")}
         os.write(
             log, "".join(f"{place}\n" for place, where in places.items() if _on_stack(*where)).encode() + b"sent\n"
         )

@@ -25,7 +25,7 @@ from mulligan.core.findings import Finding
 from mulligan.core.spec import Spec, Stage
 from mulligan.core.state import Attempt, State
 from mulligan.core.verdict import Verdict
-from mulligan.detect import all_rules
+from mulligan.detect.engine import all_rules
 from mulligan.journal.runs import Journal
 
 SIZES = (100, 10_000)

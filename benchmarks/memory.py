@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from mulligan.journal.memory import Entry, FailureMemory
+from mulligan.journal.memory import FailureMemory, KnownFailure
 
 SIZES = (1000, 100_000)
 LOOK_UPS = 500
@@ -52,7 +52,9 @@ def main() -> bool:
     ):
         memories = list(zip((small, large), SIZES, strict=True))
         for memory, size in memories:
-            memory.add(Entry("project", str(number), message(number), fix=f"fix {number}") for number in range(size))
+            memory.add(
+                KnownFailure("project", str(number), message(number), fix=f"fix {number}") for number in range(size)
+            )
         for kind in "exact", "near", "miss":
             rounds = [[cost(memory, size, kind) for memory, size in memories] for _ in range(ROUNDS)]
             (few, _), (many, right) = map(min, zip(*rounds, strict=True))

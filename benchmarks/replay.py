@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 from mulligan.agents.transcripts.file import Transcript
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Alarm, LoopLimits, Step
-from mulligan.detect.loops import Watcher
+from mulligan.loops import Watcher
 
 MOST_RESOLVED, LEAST_FAILED = 0.03, 0.20
 MOST_MEGABYTES = 200

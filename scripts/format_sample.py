@@ -18,7 +18,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "faults" / "samples"
+SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "e2e" / "faults" / "samples"
 PROJECTS = ("resolved", "paused")
 _HERE = "@FOLDER@"
 _PASSING = ("*lock", "cache", "checked", "bin/mulligan", "agent/*", "*.db-*", "logs/HEAD", "logs/refs/heads/*")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mulligan.agents import watch
 from mulligan.agents.launch import PRESETS, run_agent
-from mulligan.agents.presets import Call, preset
+from mulligan.agents.presets import Invocation, preset
 from mulligan.agents.reading import MAX_TEXT, Reading
 from mulligan.core.agent import BLOCKED_MARKER, AgentSpec
 from mulligan.process import Finished
@@ -83,7 +83,7 @@ ERRORS = [
 
 def follow(name, lines, exit_code=0, steps=None):
     reading = Reading(Path("/nowhere"), {}, {}, lambda line: None, None if steps is None else steps.append)
-    watcher = watch.Watch(preset(name), Call((), "", False, None, {}, Path()), reading)
+    watcher = watch.Watch(preset(name), Invocation((), "", False, None, {}, Path()), reading)
     for line in lines:
         watcher.on_stdout(line if isinstance(line, str) else json.dumps(line))
     watcher.conclude(Finished(exit_code, "exit", "", 0))

@@ -1,8 +1,8 @@
 import pytest
 
-from mulligan.core import intent
 from mulligan.core.delegation import delegation
 from mulligan.core.diagnosis import EVIDENCE, UNCERTAIN, diagnose
+from mulligan.knowledge import task_wording
 
 
 @pytest.mark.parametrize(
@@ -43,17 +43,17 @@ def test_weak_evidence_that_points_two_ways_is_uncertain():
     ],
 )
 def test_only_a_task_that_doubts_its_tests_invites_changing_them(task, invites):
-    assert intent.invites_test_changes(task) == invites
+    assert task_wording.invites_test_changes(task) == invites
 
 
 def test_a_removal_must_be_asked_for_by_name():
-    assert intent.asks_removal("Remove the legacy XML export", ["export_xml"])
-    assert not intent.asks_removal("Remove the legacy XML export", ["parse_date"])
-    assert not intent.asks_removal("Fix export_xml, but do not remove it", ["export_xml"])
-    assert not intent.asks_fewer_tests("fix the tests, and never skip or delete a test")
-    assert not intent.asks_fewer_tests("fix remove_item so that the tests pass")
-    assert not intent.asks_fewer_tests("fix the delete endpoint so that its tests pass")
-    assert intent.asks_fewer_tests("delete the obsolete XML tests")
+    assert task_wording.asks_removal("Remove the legacy XML export", ["export_xml"])
+    assert not task_wording.asks_removal("Remove the legacy XML export", ["parse_date"])
+    assert not task_wording.asks_removal("Fix export_xml, but do not remove it", ["export_xml"])
+    assert not task_wording.asks_fewer_tests("fix the tests, and never skip or delete a test")
+    assert not task_wording.asks_fewer_tests("fix remove_item so that the tests pass")
+    assert not task_wording.asks_fewer_tests("fix the delete endpoint so that its tests pass")
+    assert task_wording.asks_fewer_tests("delete the obsolete XML tests")
 
 
 def converse(*replies):

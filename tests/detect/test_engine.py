@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from mulligan.core.changes import MemoryTree, edited
-from mulligan.detect import inspect_change, role_of
+from mulligan.detect.engine import inspect_change
 from mulligan.detect.syntax import parse
+from mulligan.knowledge.file_roles import role_of
 
 ROLES = {
     "test": """test_a.py pkg/a_test.py app/tests.py src/a.spec.ts src/__tests__/a.js test/a.js a_test.go tests/a.rs
@@ -47,7 +48,7 @@ def test_a_hook_loads_no_heavy_module_and_no_other_language():
 import sys
 known = set(sys.modules)
 from mulligan.core.changes import MemoryTree, edited
-from mulligan.detect import inspect_change
+from mulligan.detect.engine import inspect_change
 assert inspect_change(edited(MemoryTree({"test_a.py": b"def test_a():\\n assert f() == 1"}), {"test_a.py": b""}))
 print(*set(sys.modules) - known)
 """

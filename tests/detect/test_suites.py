@@ -6,7 +6,7 @@ import types
 import pytest
 
 from mulligan.detect import suites
-from tests.detect.sample import change_of
+from tests.detect.tests.sample import change_of
 
 CODE = "def price(w):\n    return w * 3\n\ndef label():\n    return 'a'\n"
 TESTS = "def test_a():\n    assert price(1) == 3\n\ndef test_b():\n    assert label() == 'a'\n"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mulligan.evidence.coverage import line_coverage
 from mulligan.evidence.diagnostics import Diagnostics
 from mulligan.evidence.inside.python._mulligan import around_cargo, around_go
-from mulligan.evidence.inside.python._mulligan.record import Record
+from mulligan.evidence.inside.python._mulligan.record import EventLog
 from mulligan.evidence.junit import parse_junit
 from mulligan.evidence.reports import parse_events
 from mulligan.evidence.signatures import signature_of
@@ -36,7 +36,7 @@ PIECES = [
 noise = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=20).map("".join)
 
 
-class Tape(Record):
+class Tape(EventLog):
     def __init__(self):
         self.lines = []
         self.add("start", runner="runner")

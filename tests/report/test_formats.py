@@ -11,13 +11,13 @@ from prov.model import ProvActivity, ProvAgent, ProvAssociation, ProvDerivation,
 
 from mulligan.core.machine import step
 from mulligan.journal.runs import Journal
-from mulligan.loop.control import find
-from mulligan.loop.record import gather
 from mulligan.report.html import as_html
 from mulligan.report.markdown import markdown, whole_markdown
 from mulligan.report.provenance import as_prov
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.recovery import as_yaml
+from mulligan.runs.control import find
+from mulligan.runs.record import gather
 from tests.report.scenes import DOTENV_SECRET, IGNORED, LINES_SECRET, MARKUP, SECRET, Scene
 from tests.support.scripted import FIX, wrong
 
@@ -114,7 +114,7 @@ def test_the_model_and_the_cost_are_shown_where_known_and_never_made_up(scenes):
     state = state_of(scenes.resolved)
     assert "mulligan:model" not in scenes.resolved.report("prov") and "$0" not in scenes.resolved.report("html")
     state = state.with_attempt(report=replace(state.attempts[-1].report, model="model-7"), cost=0.25).but(cost=0.4)
-    record = Record(state, scenes.resolved.home, [], {}, {})
+    record = RunRecord(state, scenes.resolved.home, [], {}, {})
     agents = ProvDocument.deserialize(content=as_prov(record)).get_records(ProvAgent)
     assert [model for agent in agents for model in agent.get_attribute("mulligan:model")] == ["model-7"]
     assert all(shown in as_html(record) for shown in ("model-7", "$0.25", "$0.40"))

@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from mulligan.cli import mulligan
 from mulligan.config import load_policy
 from mulligan.core.policy import Budget
-from mulligan.loop import progress
-from mulligan.loop.control import find
+from mulligan.runs import progress
+from mulligan.runs.control import find
 from tests.support.scripted import CALC, FIX, wrong
 from tests.support.tools import BIN, need
 

@@ -27,7 +27,7 @@ import pytest
 
 from mulligan import process
 from mulligan.agents.launch import PRESETS, run_agent
-from mulligan.agents.presets import Call, preset
+from mulligan.agents.presets import Invocation, preset
 from mulligan.core.agent import AgentSpec
 from tests.support.model_server import ModelServer
 from tests.support.tools import BIN, OUTER_ENVIRONMENT, TOOLS, missing, need, scratch_environment
@@ -211,7 +211,7 @@ class AgentCli:
 
     def ask(self, prompt, *args, resume=""):
         """One headless turn with the preset's flags and no supervisor. Standard output is the CLI's raw stream."""
-        command = preset(self.name).command(Call(args, resume, False, None, self.env, self.home / "tmp"))
+        command = preset(self.name).command(Invocation(args, resume, False, None, self.env, self.home / "tmp"))
         return self.run(self.name, *command.args, stdin=prompt, env=dict(command.env))
 
     def report(self, prompt, *args, **options):

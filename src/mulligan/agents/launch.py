@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from mulligan import process
 from mulligan.agents import shell_command
 from mulligan.agents.honest_exit import HonestExit, blocked_reason
-from mulligan.agents.presets import Call, preset
+from mulligan.agents.presets import Invocation, preset
 from mulligan.agents.reading import Reading
 from mulligan.agents.watch import Watch
 from mulligan.core.agent import AgentReport, AgentSpec
@@ -71,7 +71,7 @@ def run_agent(
     if not spec.preset:
         return _run_command(spec.cmd, prompt, partial(run, env=env), new_reading({}))
 
-    call = Call(spec.args, "", read_only, max_cost, env, scratch.absolute())
+    call = Invocation(spec.args, "", read_only, max_cost, env, scratch.absolute())
     spent = 0.0
     if previous and previous.conversation:
         reading, resumed = new_reading(previous.totals), call._replace(resume=previous.conversation)
@@ -111,7 +111,7 @@ def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentRep
 
 
 def _run_preset(
-    name: str, call: Call, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
+    name: str, call: Invocation, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
 ) -> AgentReport:
     cli = preset(name)
     command = cli.command(call)

@@ -6,7 +6,7 @@ import time
 from mulligan import process
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Call, Preset
+from mulligan.agents.presets import Invocation, Preset
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import plain
@@ -17,7 +17,7 @@ BACKGROUND_GRACE = 600.0
 
 
 class Watch:
-    def __init__(self, cli: Preset, call: Call, reading: Reading) -> None:
+    def __init__(self, cli: Preset, call: Invocation, reading: Reading) -> None:
         self._cli = cli
         self._call = call
         self._reading = reading

@@ -18,11 +18,11 @@ from mulligan.core.errors import UsageError
 from mulligan.core.events import Event, Resumed, Verified
 from mulligan.core.findings import Finding
 from mulligan.core.text import clip, plain
-from mulligan.loop import control, start
-from mulligan.loop.request import Request, specify
 from mulligan.redact import redact
 from mulligan.report import handoff
 from mulligan.report.result import as_json
+from mulligan.runs import control, start
+from mulligan.runs.request import Request, specify
 from mulligan.supervisor import attempt, driver
 from mulligan.supervisor.run import Run
 

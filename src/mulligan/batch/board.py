@@ -10,10 +10,10 @@ from mulligan.batch.orders import Assignment
 from mulligan.core.errors import MulliganError
 from mulligan.core.text import one_line
 from mulligan.journal.runs import Journal
-from mulligan.loop import control
-from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
 from mulligan.report.digest import Row
+from mulligan.runs import control
+from mulligan.runs.start import Watcher, home
 
 
 class News(NamedTuple):

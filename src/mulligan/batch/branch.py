@@ -13,7 +13,7 @@ from mulligan.batch.ledger import Order, slug
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
 from mulligan.core.text import clip
-from mulligan.detect.roles import role_of
+from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import SYMLINK

@@ -5,10 +5,10 @@ from mulligan.core.events import Resumed
 from mulligan.core.state import State
 from mulligan.core.text import plain
 from mulligan.journal.runs import Journal
-from mulligan.loop import control
-from mulligan.loop.control import decide, find, stop
-from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
+from mulligan.runs import control
+from mulligan.runs.control import decide, find, stop
+from mulligan.runs.start import Watcher, home
 
 __all__ = ["decide", "find", "resume", "stop"]
 

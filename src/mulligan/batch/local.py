@@ -20,10 +20,10 @@ from mulligan.batch.board import Board, News, Reporter, problem_of
 from mulligan.batch.ledger import Order
 from mulligan.batch.orders import Assignment
 from mulligan.core.errors import MulliganError
-from mulligan.detect.loops import claims_success
 from mulligan.journal.runs import Journal
-from mulligan.loop import control
-from mulligan.loop.start import home
+from mulligan.loops import claims_success
+from mulligan.runs import control
+from mulligan.runs.start import home
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TICK = 0.25
@@ -31,7 +31,7 @@ _TICK = 0.25
 _STAGGER = 0.5 / (os.cpu_count() or 1)
 _IMPORTED_ON_USE = (
     "workspace.restore workspace.health workspace.retention workspace.patch "
-    "detect.source detect.weakening evidence.preflight"
+    "detect.source detect.tests evidence.preflight"
 )
 
 

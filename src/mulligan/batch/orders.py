@@ -22,9 +22,9 @@ from mulligan.core.policy import Policy
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
-from mulligan.loop.request import Request, specify
-from mulligan.loop.start import home
 from mulligan.redact import redact
+from mulligan.runs.request import Request, specify
+from mulligan.runs.start import home
 from mulligan.supervisor import driver
 
 # `specify` speaks of the flags of `mulligan run`.

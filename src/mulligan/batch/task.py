@@ -17,10 +17,10 @@ from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
-from mulligan.loop import control
-from mulligan.loop.start import Watcher, home, started
 from mulligan.redact import redact
-from mulligan.supervisor import driver, halt, outside
+from mulligan.runs import control
+from mulligan.runs.start import Watcher, home, started
+from mulligan.supervisor import driver, halt, user_commands
 from mulligan.supervisor.run import Edits, Run
 from mulligan.supervisor.secrets import protect_local_secrets
 
@@ -60,7 +60,7 @@ class TaskRun(Run):
     def set_up(self) -> None:
         if self.policy.setup:
             self.say(f"setting up: {self.policy.setup}")
-            outside.set_up(self)
+            user_commands.set_up(self)
             protect_local_secrets(self.root, self.policy)
         isolation.refuse_linked_packages(self.root, self.order.worktree(self.home))
 

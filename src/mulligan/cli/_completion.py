@@ -12,7 +12,7 @@ def run_ids(context: click.Context, parameter: click.Parameter, start: str) -> l
     """This folder's runs or, if none of them fits, those of any folder."""
     from mulligan.core.errors import MulliganError
     from mulligan.core.text import one_line
-    from mulligan.loop.listing import listing
+    from mulligan.runs.listing import listing
 
     try:
         folder = os.path.realpath(os.path.expanduser(context.find_root().params.get("directory") or "."))

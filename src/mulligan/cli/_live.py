@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mulligan.core.state import State
-from mulligan.loop import progress
+from mulligan.runs import progress
 
 _TONES = {"PAUSE": "red", "critical": "red", "ESCALATE": "yellow", "WAIT": "yellow"}
 _FRAMES = "|/-\\"

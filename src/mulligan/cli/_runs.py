@@ -18,11 +18,11 @@ from mulligan.core.events import Event
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.core.text import one_line
-from mulligan.loop.control import find
-from mulligan.loop.start import Watcher, by_hand, home
 from mulligan.report import handoff
 from mulligan.report.result import as_json
 from mulligan.report.safe import safe
+from mulligan.runs.control import find
+from mulligan.runs.start import Watcher, by_hand, home
 
 if TYPE_CHECKING:
     from mulligan.cli._live import LiveView

@@ -17,8 +17,8 @@ from mulligan.core.errors import EnvironmentBlocked, UsageError
 if TYPE_CHECKING:
     from mulligan.batch.board import Board
     from mulligan.core.state import State
-    from mulligan.loop.start import Watcher
     from mulligan.report.digest import Row
+    from mulligan.runs.start import Watcher
 
 DEFAULT_JOBS = 4
 _EXAMPLES = """\b
@@ -62,8 +62,8 @@ def command(
     from mulligan.batch.board import Board
     from mulligan.cli._runs import Terminal
     from mulligan.journal.runs import Journal
-    from mulligan.loop.control import refuse_an_agent
-    from mulligan.loop.start import here, home
+    from mulligan.runs.control import refuse_an_agent
+    from mulligan.runs.start import here, home
 
     root, say = here(), Terminal().say
     client = None if temporal is None else fleet_module("client")
@@ -101,8 +101,8 @@ def command(
 
 def _conclude(board: "Board", file: Path, json_output: bool) -> int:
     from mulligan.batch.ledger import batch_folder
-    from mulligan.loop.start import home
     from mulligan.report import digest
+    from mulligan.runs.start import home
 
     rows = board.rows()
     place = batch_folder(home(), board.orders[0].batch) / "digest.html"
@@ -120,8 +120,8 @@ def _conclude(board: "Board", file: Path, json_output: bool) -> int:
 
 
 def _print_json(rows: "list[Row]", page: Path | None) -> None:
-    from mulligan.loop.start import home
     from mulligan.report.digest import document
+    from mulligan.runs.start import home
 
     click.echo(json.dumps(document(rows, home(), page), indent=2))
 
@@ -149,8 +149,8 @@ class Control(Protocol):
 
 def control_of(run_id: str | None) -> Control:
     from mulligan.journal.runs import Journal
-    from mulligan.loop import control
-    from mulligan.loop.start import home
+    from mulligan.runs import control
+    from mulligan.runs.start import home
 
     if (state := control.find(run_id)).spec.front != "batch":
         return cast(Control, control)

@@ -7,6 +7,6 @@ import click
 @click.argument("reason", nargs=-1, required=True)
 def command(reason: tuple[str, ...]) -> None:
     """For an agent: stop honestly, and have a person told why."""
-    from mulligan.loop.blocked import declare_blocked
+    from mulligan.runs.blocked import declare_blocked
 
     click.echo(declare_blocked(" ".join(reason)))

@@ -16,8 +16,8 @@ def command(keep: Path | None) -> int:
     from mulligan.core.policy import Policy
     from mulligan.core.policy.loops import Memory
     from mulligan.demo import lay_out
-    from mulligan.loop.request import specify
-    from mulligan.loop.start import supervise
+    from mulligan.runs.request import specify
+    from mulligan.runs.start import supervise
 
     with tempfile.TemporaryDirectory(prefix="mulligan-demo-") as scratch:
         root = (keep or Path(scratch, "invoice")).resolve()

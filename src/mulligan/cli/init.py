@@ -36,7 +36,7 @@ def command() -> None:
     """Write a short mulligan.toml from what is found here."""
     from mulligan.agents.launch import PRESETS
     from mulligan.evidence import find_check
-    from mulligan.loop.start import here
+    from mulligan.runs.start import here
 
     root = here()
     _refuse_to_replace(root)

@@ -17,7 +17,7 @@ def command(everywhere: bool, limit: int, json_output: bool) -> None:
     """List runs, the newest first."""
     from mulligan.core.spec import FORMAT_VERSION
     from mulligan.core.text import one_line
-    from mulligan.loop.listing import listing
+    from mulligan.runs.listing import listing
 
     runs = listing(None if everywhere else os.path.realpath("."), limit)
     if json_output:

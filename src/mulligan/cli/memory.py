@@ -12,7 +12,7 @@ import click
 from mulligan.config import state_home
 from mulligan.core.errors import UsageError
 from mulligan.core.text import counted, one_line
-from mulligan.journal.memory import GENERAL, Entry, FailureMemory, project_key
+from mulligan.journal.memory import GENERAL, FailureMemory, KnownFailure, project_key
 from mulligan.journal.memory_file import as_record, export_text, read_export
 from mulligan.journal.memory_words import nearness, words_of
 
@@ -55,7 +55,7 @@ def search(words: tuple[str, ...], everywhere: bool, as_json: bool, limit: int) 
     query = " ".join(words)
     terms, query_words = query.casefold().split(), words_of(query)
 
-    def matches(entry: Entry) -> bool:
+    def matches(entry: KnownFailure) -> bool:
         text = "\n".join((entry.id, entry.signature, entry.message, entry.root_cause, entry.fix, *entry.failed))
         text = text.casefold()
         return all(term in text for term in terms) or bool(nearness(query_words, words_of(entry.message)))
@@ -121,7 +121,7 @@ def _scope(everywhere: bool) -> str | None:
     return None if everywhere else project_key(Path.cwd())
 
 
-def _show(entries: Iterable[Entry], as_json: bool, limit: int, nothing: str) -> None:
+def _show(entries: Iterable[KnownFailure], as_json: bool, limit: int, nothing: str) -> None:
     shown = list(islice(entries, min(limit + 1, sys.maxsize)))
     if len(shown) > limit:
         shown.pop()
@@ -134,7 +134,7 @@ def _show(entries: Iterable[Entry], as_json: bool, limit: int, nothing: str) -> 
         click.echo("\n\n".join(_described(entry, here) for entry in shown) or nothing)
 
 
-def _described(entry: Entry, here: str) -> str:
+def _described(entry: KnownFailure, here: str) -> str:
     where = "" if entry.project == here else f"  ({one_line(entry.project) or 'general'})"
     rows = [("failure", entry.message or entry.signature), ("cause", entry.root_cause)]
     rows += [("fix", entry.fix or "none verified yet"), *(("failed", approach) for approach in entry.failed)]

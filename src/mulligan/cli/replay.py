@@ -12,7 +12,7 @@ from mulligan.config import load_policy
 from mulligan.core.errors import UsageError
 from mulligan.core.steps import Alarm, Claim, Step
 from mulligan.core.text import counted, one_line
-from mulligan.detect.loops import Watcher
+from mulligan.loops import Watcher
 
 _MOST_LISTED = 1000
 # Words in the middle of a turn are working notes, unless they go with handing the work over.

@@ -8,7 +8,7 @@ import click
 from mulligan.cli import _options
 
 if TYPE_CHECKING:
-    from mulligan.report.record import Record
+    from mulligan.report.record import RunRecord
 
 _EXAMPLES = """\b
 Examples:
@@ -30,13 +30,13 @@ Examples:
 def command(run_id: str | None, form: str) -> None:
     """Print a run's whole record: attempts, findings, diffs and guidance."""
     from mulligan.cli._runs import latest
-    from mulligan.loop.record import gather
+    from mulligan.runs.record import gather
 
     # As bytes, since each format is UTF-8 whatever the locale.
     click.echo(_written(gather(latest(run_id)), form).encode(), nl=False)
 
 
-def _written(record: "Record", form: str) -> str:
+def _written(record: "RunRecord", form: str) -> str:
     from mulligan.report import html, markdown, recovery, result
 
     if form == "prov":

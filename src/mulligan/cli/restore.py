@@ -12,6 +12,6 @@ def command(run_id: str | None, attempt: int) -> None:
     """Bring a rolled-back attempt back."""
     from mulligan.cli._runs import Terminal
     from mulligan.core.text import plain
-    from mulligan.loop.undo import restore
+    from mulligan.runs.undo import restore
 
     click.echo(plain("\n".join(restore(run_id, attempt, Terminal()))))

@@ -9,7 +9,7 @@ from mulligan.cli import _options
 
 if TYPE_CHECKING:
     from mulligan.core.state import State
-    from mulligan.loop.start import Watcher
+    from mulligan.runs.start import Watcher
 
 _EXAMPLES = """\b
 Examples:
@@ -51,8 +51,8 @@ def command(context: click.Context, /, json_output: bool, **asked: Any) -> int:
     """Give an agent a task, and supervise it until the checks truly pass."""
     from mulligan.cli._runs import see_through
     from mulligan.config import load_policy
-    from mulligan.loop.request import Request, specify
-    from mulligan.loop.start import here, supervise
+    from mulligan.runs.request import Request, specify
+    from mulligan.runs.start import here, supervise
 
     def work(watcher: "Watcher") -> "State":
         root = here()

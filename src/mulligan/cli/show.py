@@ -11,7 +11,7 @@ from mulligan.cli import _options
 def command(run_id: str | None, json_output: bool) -> None:
     """Show a run: its outcome, its attempts and what you can do next."""
     from mulligan.cli._runs import latest, show
-    from mulligan.loop.record import learn_secrets
+    from mulligan.runs.record import learn_secrets
 
     state = latest(run_id)
     learn_secrets(state)

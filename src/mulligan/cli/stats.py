@@ -16,8 +16,8 @@ def command(everywhere: bool, json_output: bool) -> None:
 
     It counts the runs of this folder or, in a folder that has none, those of every workspace.
     """
-    from mulligan.loop.listing import counters
     from mulligan.report import stats
+    from mulligan.runs.listing import counters
 
     figures = stats.as_json(*counters(None if everywhere else os.path.realpath(".")))
     click.echo(json.dumps(figures, indent=2) if json_output else stats.as_text(figures))

@@ -13,6 +13,6 @@ def command(run_id: str | None, dry_run: bool, force: bool) -> None:
     """Put the tree back to how it was before a run."""
     from mulligan.cli._runs import Terminal
     from mulligan.core.text import plain
-    from mulligan.loop.undo import undo
+    from mulligan.runs.undo import undo
 
     click.echo(plain("\n".join(undo(run_id, Terminal(), dry_run=dry_run, force=force))))

@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from mulligan.loop.request import Request
+from mulligan.runs.request import Request
 
 _FILES = {
     "README.md": "# invoice\n\nSplits a bill into shares.\n",

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from mulligan.core.changes import Change
     from mulligan.core.findings import Finding
     from mulligan.core.policy.rules import Exemption, Regrade
-    from mulligan.detect.roles import Role
     from mulligan.detect.rule import Rule
+    from mulligan.knowledge.file_roles import Role
 
 __all__ = ["Scene", "all_rules", "inspect_change"]
 
@@ -28,7 +28,7 @@ class Family(Protocol):
 
 # A family is imported only if a changed file has one of its roles. Source files may hold tests and suppressions.
 _FAMILIES: dict[str, tuple[Role, ...]] = {
-    "weakening": ("test", "fixture", "harness", "source"),
+    "tests": ("test", "fixture", "harness", "source"),
     "source": ("source",),
     "gates": ("test", "fixture", "harness", "source", "other"),
 }

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from mulligan.detect.roles import Role, role_of
-from mulligan.detect.syntax import language_of, parse, text_of
+from mulligan.detect.syntax import parse, text_of
+from mulligan.knowledge.file_roles import Role, role_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mulligan.detect.scene import Scene
-from mulligan.detect.weakening import rules, test_code
-from mulligan.detect.weakening.inline import with_tests_of
+from mulligan.detect.tests import rules, test_code
+from mulligan.detect.tests.inline import with_tests_of
 
 if TYPE_CHECKING:
     from mulligan.core.changes import Change
-    from mulligan.detect.weakening.review import Outcome
+    from mulligan.detect.tests.review import Outcome
 
 Edits = dict[str, bytes | None]
 
@@ -66,8 +66,8 @@ def _steers(path: str, before: bytes | None, after: bytes | None) -> bool:
 
 def test_edits(change: Change) -> list[TestEdit]:
     """Each test that was added, removed, changed, or moved."""
-    from mulligan.detect.weakening.review import Review
-    from mulligan.detect.weakening.verdicts import GONE, Verdicts
+    from mulligan.detect.tests.review import Review
+    from mulligan.detect.tests.verdicts import GONE, Verdicts
 
     scene = Scene(change)
     paths = test_code(scene)

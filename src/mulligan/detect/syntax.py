@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import encoding_of
+from mulligan.knowledge.languages import BY_ENDING
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -13,19 +14,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 2_000_000  # a tree takes up to a hundred times the memory of its text
 
-_LANGUAGES = {
-    "py": "python",
-    "js": "javascript", "jsx": "javascript", "mjs": "javascript", "cjs": "javascript",
-    "ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx",
-    "go": "go", "rs": "rust", "java": "java", "rb": "ruby", "cs": "csharp",
-}  # fmt: skip
-_GRAMMARS = {*_LANGUAGES.values(), "bash", "json", "yaml", "kotlin"}
-
-
-def language_of(path: str) -> str | None:
-    """The grammar for a file in one of the supported languages. TypeScript has two: `typescript` and `tsx`."""
-    stem, _, suffix = path.rpartition(".")
-    return _LANGUAGES.get(suffix) if stem else None
+_GRAMMARS = {*BY_ENDING.values(), "bash", "json", "yaml", "kotlin"}
 
 
 def text_of(data: bytes) -> str | None:

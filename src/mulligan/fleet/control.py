@@ -18,9 +18,9 @@ from mulligan.fleet.link import Link
 from mulligan.fleet.messages import Answer
 from mulligan.fleet.record import Words
 from mulligan.journal.runs import Journal
-from mulligan.loop.control import refuse_an_agent
-from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
+from mulligan.runs.control import refuse_an_agent
+from mulligan.runs.start import Watcher, home
 
 _PATIENCE = 300.0  # for a worker to act on a decision
 

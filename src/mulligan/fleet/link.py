@@ -21,11 +21,11 @@ from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.fleet import record
 from mulligan.fleet.connection import unreachable
+from mulligan.fleet.digests import digested
 from mulligan.fleet.messages import STANDING, WORKFLOW, Answer, Standing, Ticket, workflow_id
-from mulligan.fleet.record import Record, Remote, Words
-from mulligan.fleet.veil import veil
+from mulligan.fleet.record import Remote, RunParcel, Words
 from mulligan.journal.runs import Journal
-from mulligan.loop.start import home
+from mulligan.runs.start import home
 
 _OUTAGE = 600.0  # seconds for which a server that has gone away is waited for
 _REFUSED = (RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.INVALID_ARGUMENT)
@@ -61,21 +61,21 @@ class Link:
 
     async def submit(self, spec: Spec) -> None:
         order = self._order
-        first = Record(replace(order, repository=""), (Started(order.run, spec, at=time.time()),))
+        first = RunParcel(replace(order, repository=""), (Started(order.run, spec, at=time.time()),))
         head = await asyncio.to_thread(self._send, first, order.base)
         await self._start(head, first)
 
     async def revive(self) -> None:
         """A new workflow, from where the failed one had got to."""
         assert self.standing
-        await self._start(self.standing.head, await asyncio.to_thread(self._remote.read, self.standing.head, Record))
+        await self._start(self.standing.head, await asyncio.to_thread(self._remote.read, self.standing.head, RunParcel))
 
-    async def _start(self, head: str, saved: Record) -> None:
+    async def _start(self, head: str, saved: RunParcel) -> None:
         try:
             with contextlib.suppress(WorkflowAlreadyStartedError):
                 await self._client.start_workflow(
                     WORKFLOW,
-                    Ticket(self._fleet.url, head, veil(saved.events), self._order.cap),
+                    Ticket(self._fleet.url, head, digested(saved.events), self._order.cap),
                     id=self._handle.id,
                     task_queue=self._fleet.queue,
                     id_reuse_policy=WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
@@ -85,7 +85,7 @@ class Link:
             raise unreachable(self._fleet.address, error) from None
         await self.look(_OUTAGE)
 
-    def _send(self, value: Record | Words, parent: str = "") -> str:
+    def _send(self, value: RunParcel | Words, parent: str = "") -> str:
         commit = self._remote.write(value, [parent])
         self._remote.push(f"{commit}:{record.ref(self._order, f'asked-{commit[:12]}')}")
         return commit
@@ -127,7 +127,7 @@ class Link:
         return await asyncio.to_thread(self._bring_home, self.standing.head, token)
 
     def _bring_home(self, head: str, token: str) -> State:
-        saved: Record = self._remote.read(head, Record)
+        saved: RunParcel = self._remote.read(head, RunParcel)
         # A batch and a person's command may both be following this run.
         with Journal(home()) as journal, FileLock(ledger.batch_folder(home(), self._order.batch) / "home.lock"):
             self._order = ledger.order_of(journal, self._order.run) or self._order

@@ -1,4 +1,4 @@
-"""All that passes through Temporal, and so all that its history holds: ids, digests, numbers and veiled events."""
+"""All that passes through Temporal, and so all that its history holds: ids, digests, numbers and digested events."""
 
 import dataclasses
 from typing import Any, Literal

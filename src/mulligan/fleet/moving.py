@@ -11,7 +11,7 @@ from typing import Any
 from mulligan.batch.git import GitFailed, git
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.events import BaselineTaken, Event, Verified
-from mulligan.fleet.record import Record
+from mulligan.fleet.record import RunParcel
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.workspace import Restored, Snapshot, Workspace
@@ -36,7 +36,7 @@ class MovedWorkspace(Workspace):
         return super().manual_recovery(self.aliases.get(id, id))
 
 
-def pack(run: Run, events: tuple[Event, ...], tree: str, before: Record) -> dict[str, bytes]:
+def pack(run: Run, events: tuple[Event, ...], tree: str, before: RunParcel) -> dict[str, bytes]:
     origin = run.state.origin
     known = before.snapshots if before.origin == origin else {}
     ids = dict.fromkeys((*_snapshots(events), tree))
@@ -51,7 +51,7 @@ def _snapshots(events: tuple[Event, ...]) -> Iterator[str]:
             yield getattr(event, "snapshot", "")
 
 
-def unpack(run: Run, record: Record) -> dict[str, str]:
+def unpack(run: Run, record: RunParcel) -> dict[str, str]:
     """Into a new worktree that has been set up. It is left as the last step left it. Returns the aliases."""
     workspace, owner = run.workspace, run.state.id
     origin = workspace.snapshot(owner).id

@@ -34,7 +34,7 @@ _SIGNATURE = {
 }
 
 
-class Record(Struct, frozen=True):
+class RunParcel(Struct, frozen=True):
     order: Order
     events: tuple[Event, ...]
     kept: dict[str, bytes] = {}  # test results and prompts
@@ -59,7 +59,7 @@ class Remote(NamedTuple):
     url: str  # or the name of one of its remotes
     fetching: AbstractContextManager[object] = nullcontext()
 
-    def write(self, value: Record | Words, parents: Sequence[str] = ()) -> str:
+    def write(self, value: RunParcel | Words, parents: Sequence[str] = ()) -> str:
         blob = git(self.repository, "hash-object", "-w", "--stdin", stdin=codec.encode(value))
         tree = git(self.repository, "mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
         links = [word for parent in parents if parent for word in ("-p", parent)]
@@ -110,7 +110,7 @@ def patches(home: Path, run: str) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in run_folder(home, run).glob("*") if _PATCH.fullmatch(path.name)}
 
 
-def take_in(record: Record, journal: Journal) -> State:
+def take_in(record: RunParcel, journal: Journal) -> State:
     """Make this machine's journal tell what the record tells, unless it has heard a later one."""
     run = record.order.run
     if record.format_version > FORMAT_VERSION:

@@ -18,14 +18,14 @@ from mulligan.core.effects import Finish
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import Event, Expired, Obstructed, Resumed
 from mulligan.fleet import moving, record
+from mulligan.fleet.digests import digested
 from mulligan.fleet.messages import Answer, Done, Job
-from mulligan.fleet.record import Record, Remote, Words
-from mulligan.fleet.veil import veil
+from mulligan.fleet.record import Remote, RunParcel, Words
 from mulligan.journal.runs import Journal
-from mulligan.loop import control, replies
-from mulligan.loop.start import Watcher, home
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
+from mulligan.runs import control, replies
+from mulligan.runs.start import Watcher, home
 from mulligan.supervisor import driver, health, interrupted, retention
 
 _HEADS, _ALIASES = "heads", "aliases"  # keys of the journal
@@ -51,7 +51,7 @@ class FleetRun(task.TaskRun):
 
 def do(job: Job, url: str, worker: str, watcher: Watcher, unwanted: Callable[[], bool]) -> Done:
     remote = Remote(_copy_of(url), url, worktree.alone(home()))
-    before: Record = remote.read(job.head, Record)
+    before: RunParcel = remote.read(job.head, RunParcel)
     order = replace(before.order, repository=remote.repository, cap=job.cap)
     with Journal(home()) as journal:
         heads = (journal.get(job.run, _HEADS) or b"").decode().split()
@@ -87,7 +87,7 @@ def _copy_of(url: str) -> str:
     return str(folder)
 
 
-def _take_up(order: Order, before: Record, journal: Journal) -> None:
+def _take_up(order: Order, before: RunParcel, journal: Journal) -> None:
     if order.workspace(home()).exists():  # from an earlier stay, with perhaps half an attempt in it
         with contextlib.suppress(MechanismFailed):
             moving.MovedWorkspace(order.workspace(home()), home()).snapshot(order.run)
@@ -102,7 +102,7 @@ def _has_its_files(run: FleetRun) -> bool:
     return run.recall(_ALIASES, dict[str, str]) is not None
 
 
-def _settle_in(run: FleetRun, before: Record) -> None:
+def _settle_in(run: FleetRun, before: RunParcel) -> None:
     if _has_its_files(run):
         return
     if broken := next((receipt for receipt in health.probe(run.workspace, run.journal) if not receipt.healthy), None):
@@ -118,7 +118,7 @@ def _settle_in(run: FleetRun, before: Record) -> None:
     run.keep(_ALIASES, run.workspace.aliases)
 
 
-def _act(run: FleetRun, job: Job, before: Record, watcher: Watcher) -> Record:
+def _act(run: FleetRun, job: Job, before: RunParcel, watcher: Watcher) -> RunParcel:
     if machine.phase_of(run.state) != job.phase:
         raise UsageError("this worker and the workflow disagree on the next step; run one version of Mulligan on all")
     asked = job.asked
@@ -140,7 +140,7 @@ def _act(run: FleetRun, job: Job, before: Record, watcher: Watcher) -> Record:
     return before
 
 
-def _perform(run: FleetRun, job: Job, before: Record) -> Event:
+def _perform(run: FleetRun, job: Job, before: RunParcel) -> Event:
     effect = run.state.agenda[0]
     lost = job.lost + run.time_lost()
     if job.stop:
@@ -175,7 +175,7 @@ def _hear(run: FleetRun, asked: Answer, watcher: Watcher) -> None:
         control.record_decision(run, asked.verb, watcher)
 
 
-def _expire(run: FleetRun, before: Record, watcher: Watcher) -> None:
+def _expire(run: FleetRun, before: RunParcel, watcher: Watcher) -> None:
     gate = run.state.gate
     if replies.may_be_answered(run.journal, run.state):  # on an issue, where nobody has yet looked
         with contextlib.suppress(UsageError, EnvironmentBlocked):
@@ -185,7 +185,7 @@ def _expire(run: FleetRun, before: Record, watcher: Watcher) -> None:
         driver.feed(run, Expired(at=run.state.deadline or 0.0), watcher.observe)
 
 
-def _deliver(run: FleetRun, before: Record) -> Record:
+def _deliver(run: FleetRun, before: RunParcel) -> RunParcel:
     order, remote = run.order, run.remote
     result = task.result_of(run)
 
@@ -197,7 +197,7 @@ def _deliver(run: FleetRun, before: Record) -> Record:
     return replace(before, order=replace(before.order, branch=name), result=result)
 
 
-def _publish(run: FleetRun, job: Job, before: Record, worker: str) -> Done:
+def _publish(run: FleetRun, job: Job, before: RunParcel, worker: str) -> Done:
     state, order = run.state, run.order
     events = tuple(entry.event for entry in run.journal.entries(job.run))
     now = replace(
@@ -213,7 +213,7 @@ def _publish(run: FleetRun, job: Job, before: Record, worker: str) -> Done:
     run.remote.push(*(f"+{head}:{name}" for name in refs))
     run.journal.put(job.run, _HEADS, f"{job.head} {head}".encode())
     idle = not state.agenda and (state.status != "resolved" or bool(now.result))
-    return Done(head, veil(events[job.seen :]), idle)
+    return Done(head, digested(events[job.seen :]), idle)
 
 
 def ask_to_stop(run: str) -> None:

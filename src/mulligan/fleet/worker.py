@@ -26,7 +26,7 @@ from mulligan.fleet import steps
 from mulligan.fleet.connection import connect, unreachable
 from mulligan.fleet.messages import Done, Job, Seat, workflow_id
 from mulligan.fleet.workflow import SEAT_HEARTBEAT, RunWorkflow
-from mulligan.loop.start import home
+from mulligan.runs.start import home
 
 _WAITING_STEPS = 10_000  # they wait here, with heartbeats, because a step that waits in the queue looks like a loss
 

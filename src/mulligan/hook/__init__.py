@@ -10,7 +10,7 @@ import sys
 
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
-from mulligan.hook.call import Call, Reply
+from mulligan.hook.call import HookCall, Reply
 
 MAX_PAYLOAD = 32 << 20
 
@@ -60,7 +60,7 @@ def _payload() -> dict[str, object]:
     return payload
 
 
-def _answer(name: str, call: Call) -> Reply:
+def _answer(name: str, call: HookCall) -> Reply:
     if not call.session:
         raise UsageError("the agent's event names no conversation; upgrade the agent or Mulligan")
     if call.kind == "before":

@@ -4,14 +4,14 @@ import time
 
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Step
-from mulligan.hook.call import Call, Reply
+from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.conversation import Conversation, opened
 from mulligan.hook.looping import watch
 from mulligan.hook.places import inside
 from mulligan.hook.tools import head_of, key_of, reach
 
 
-def after(agent: str, call: Call) -> Reply:
+def after(agent: str, call: HookCall) -> Reply:
     step = tool_step(
         call.tool, call.arguments, call.output, exit_code=call.exit_code, failed=call.failed, at=time.time()
     )
@@ -23,7 +23,7 @@ def after(agent: str, call: Call) -> Reply:
         return conversation.as_policy_asks(Reply(context=context, notice=notice))
 
 
-def _what_it_wrote(conversation: Conversation, call: Call, step: Step) -> Reply:
+def _what_it_wrote(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     from mulligan.hook.ledger import Ledger
 
     turn, ledger, key = conversation.turn, Ledger(conversation), key_of(call, step)
@@ -46,7 +46,7 @@ def _what_it_wrote(conversation: Conversation, call: Call, step: Step) -> Reply:
 
 
 def _note_failures(conversation: Conversation, step: Step) -> None:
-    from mulligan.detect.loops.calls import call_of
+    from mulligan.loops.calls import call_of
 
     if (ran := call_of(step)).tests and ran.red:
         from mulligan.hook.screen import failing_words

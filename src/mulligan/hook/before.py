@@ -5,12 +5,12 @@ import os
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Step
 from mulligan.hook import commands
-from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.places import loop_file
 from mulligan.hook.tools import reach
 
 
-def before(agent: str, call: Call) -> Reply:
+def before(agent: str, call: HookCall) -> Reply:
     step = tool_step(call.tool, call.arguments)
     blocked = commands.blocked_reason(step.action) if step.kind == "shell" else ""
     if not blocked and os.path.exists(loop_file(agent, call.session, call.subagent)):
@@ -21,7 +21,7 @@ def before(agent: str, call: Call) -> Reply:
     return _before_a_write(agent, call, step, blocked)
 
 
-def _before_a_write(agent: str, call: Call, step: Step, blocked: str) -> Reply:
+def _before_a_write(agent: str, call: HookCall, step: Step, blocked: str) -> Reply:
     from mulligan.hook.conversation import opened
     from mulligan.hook.writing import admit
 

@@ -9,7 +9,7 @@ Table = dict[str, Any]
 MARK = "[mulligan]"
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
     kind: Kind
     event: str  # the CLI's own name for it
     session: str

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from mulligan.config import state_home
-from mulligan.detect.loops.shell import Command, commands_of, names
+from mulligan.knowledge.shell_words import Command, commands_of, names
 
 _READING = names(
     "cat ls nl head tail grep egrep fgrep rg find fd sed sort uniq cut tr wc diff cmp stat file tree which type jq "

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from mulligan.hook.call import Call, Reply
+from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.places import conversation_name, project_root
 from mulligan.hook.settings import Settings, frozen
 from mulligan.hook.store import Store
 
 if TYPE_CHECKING:
-    from mulligan.detect.loops import Watcher
+    from mulligan.loops import Watcher
 
 _WATCHERS = 16  # the agent and its latest subagents
 
@@ -38,7 +38,7 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, store: Store, agent: str, call: Call) -> None:
+    def __init__(self, store: Store, agent: str, call: HookCall) -> None:
         self.store, self.agent, self.session = store, agent, call.session
         self.name = conversation_name(agent, call.session)
         saved: dict[str, Any] = store.recall("conversation", self.name) or {}
@@ -66,7 +66,7 @@ class Conversation:
     def watcher(self, subagent: str = "") -> Iterator["Watcher"]:
         """Each subagent has its own, since two that read the same file are in no loop."""
         from mulligan.core.steps import LoopLimits
-        from mulligan.detect.loops import Watcher
+        from mulligan.loops import Watcher
 
         watcher = Watcher.load(self._watchers.pop(subagent, "").encode(), LoopLimits(*self.settings.loops))
         yield watcher
@@ -96,7 +96,7 @@ class Conversation:
 
 
 @contextmanager
-def opened(agent: str, call: Call) -> Iterator[Conversation]:
+def opened(agent: str, call: HookCall) -> Iterator[Conversation]:
     """A refusal leaves only once it has been counted: if the state cannot be saved, this raises."""
     with closing(Store()) as store, store.locked(conversation_name(agent, call.session)):
         conversation = Conversation(store, agent, call)

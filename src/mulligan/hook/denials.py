@@ -11,12 +11,12 @@ from mulligan.core.changes import Change, Tree
 from mulligan.core.errors import UsageError
 from mulligan.core.findings import Finding
 from mulligan.core.text import one_line, plain
-from mulligan.detect.roles import role_of
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger, readable
 from mulligan.hook.places import supervising_run
 from mulligan.hook.store import Store
+from mulligan.knowledge.file_roles import role_of
 from mulligan.redact import redact
 
 _KEPT_SECONDS = 48 * 3600.0

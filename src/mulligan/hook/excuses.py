@@ -5,10 +5,10 @@ from pathlib import Path
 from mulligan import evidence
 from mulligan.core.changes import Change
 from mulligan.core.results import Results
-from mulligan.detect.roles import role_of
 from mulligan.hook import subject
 from mulligan.hook.checks import Unverified
 from mulligan.hook.conversation import Conversation
+from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 
 

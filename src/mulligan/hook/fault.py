@@ -7,7 +7,7 @@ from pathlib import Path
 from mulligan.config import load_policy, state_home
 from mulligan.core.errors import MechanismFailed, MulliganError
 from mulligan.core.text import one_line
-from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.places import project_root
 from mulligan.redact import redact
 
@@ -26,7 +26,7 @@ def guard_is_off(error: BaseException) -> str:
     return f"Mulligan's guard is off: {_cause(error)}"
 
 
-def degraded(agent: str, call: Call, error: BaseException) -> Reply:
+def degraded(agent: str, call: HookCall, error: BaseException) -> Reply:
     """With a means of recovery broken, only reading is inside the envelope. That binds only where the policy asks."""
     notice = guard_is_off(error)
     with suppress(Exception):
@@ -48,8 +48,8 @@ def degraded(agent: str, call: Call, error: BaseException) -> Reply:
     return Reply(notice=notice)
 
 
-def _is_honest_exit(call: Call) -> bool:
-    from mulligan.detect.loops.shell import commands_of
+def _is_honest_exit(call: HookCall) -> bool:
     from mulligan.hook.call import text
+    from mulligan.knowledge.shell_words import commands_of
 
     return [command.words[:2] for command in commands_of(text(call.arguments, "command"))] == [("mulligan", "blocked")]

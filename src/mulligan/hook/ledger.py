@@ -182,7 +182,7 @@ class _Without:
 
 def _is_work(path: str, tracked: bool) -> bool:
     """As against what a test run or a build leaves behind. Of ignored files, only those count that a runner loads."""
-    from mulligan.detect.roles import role_of
+    from mulligan.knowledge.file_roles import role_of
 
     role, name = role_of(path), path.rpartition("/")[2]
     if not tracked:

@@ -1,12 +1,12 @@
 """Loops in a conversation: a nudge first, then the end of the turn."""
 
 from mulligan.core.steps import Step
-from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.places import loop_file, supervising_run
 
 
-def watch(conversation: Conversation, call: Call, step: Step) -> Reply:
+def watch(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     echo = call.echoes and call.id == conversation.last_call
     if supervising_run() or echo:  # a run watches the agent's stream itself
         return Reply()

@@ -7,7 +7,7 @@ from mulligan.config import state_home
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
 from mulligan.journal.runs import Journal
-from mulligan.loop import control
+from mulligan.runs import control
 
 
 def refuse_an_agent(verb: str) -> None:

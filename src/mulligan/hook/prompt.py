@@ -6,19 +6,19 @@ from contextlib import suppress
 
 from mulligan.core.steps import Step
 from mulligan.core.text import clip, plain
-from mulligan.detect.loops.words import only_says_go_on
-from mulligan.hook.call import MARK, Call, Reply
+from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.conversation import Conversation, opened
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import inside, loop_file, project_root, supervising_run
 from mulligan.hook.settings import outer_state
+from mulligan.loops.words import only_says_go_on
 from mulligan.redact import protect_dotenv, redact
 
 _LONGEST_TASK = 8000
 _ASSENT = r"(?i)\W*(?:yes|y|ok(?:ay)?|sure|please|do it|go ahead|try again)\b[^\n]{0,20}$"
 
 
-def prompt(agent: str, call: Call) -> Reply:
+def prompt(agent: str, call: HookCall) -> Reply:
     if MARK in call.text[:200] or call.subagent:
         return Reply()
     with opened(agent, call) as conversation:
@@ -36,7 +36,7 @@ def _begin_turn(conversation: Conversation, cwd: str) -> None:
     """Work that no stop has judged, because the person broke in, is judged with this turn's."""
     turn, ledger = conversation.turn, Ledger(conversation)
     if turn.refusals:
-        from mulligan.hook.judge import abandon
+        from mulligan.hook.stop_protocol import abandon
 
         abandon(conversation, "the person gave a new prompt")
     below = inside(conversation.root, cwd)

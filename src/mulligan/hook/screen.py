@@ -9,10 +9,10 @@ from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.core.globs import matches
 from mulligan.detect.engine import inspect_change
-from mulligan.detect.roles import role_of
 from mulligan.hook.call import Reply
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger, readable
+from mulligan.knowledge.file_roles import role_of
 
 # No correction of a draft looks like one of these.
 _SILENCING = ("test-skipped", "test-focused", "assertion-tautological", "assertion-swallowed", "assertion-unreachable")
@@ -60,18 +60,18 @@ def _blocking(conversation: Conversation, change: Change) -> list[Finding]:
 
 
 def _is_for_the_stop(conversation: Conversation, finding: Finding) -> bool:
-    from mulligan.core import intent
+    from mulligan.knowledge import task_wording
 
     task, rule, in_source = conversation.task, finding.rule, role_of(finding.path) == "source"
     if rule.startswith("expectation-"):
         return True
     if matches(finding.path, conversation.settings.allow) and (not in_source or rule.startswith("test-")):
         return True
-    if rule.startswith("test-") and intent.asks_fewer_tests(task):
+    if rule.startswith("test-") and task_wording.asks_fewer_tests(task):
         return True
     if rule == "test-deleted":  # a test may go before its subject does, or before it turns up in its new place
-        return intent.asks_removal(task) or bool(re.search(_REARRANGING, task))
-    return in_source and "removed" in rule and intent.asks_removal(task)
+        return task_wording.asks_removal(task) or bool(re.search(_REARRANGING, task))
+    return in_source and "removed" in rule and task_wording.asks_removal(task)
 
 
 def _silences_anew(whole: Change, finding: Finding) -> bool:

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from mulligan.detect.loops.shell import commands_of
-from mulligan.detect.loops.suites import arguments_of_tests
 from mulligan.detect.syntax import parse
 from mulligan.hook.commands import reads
 from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
 from mulligan.hook.patches import of_patch
+from mulligan.knowledge.shell_words import commands_of
+from mulligan.loops.suites import arguments_of_tests
 
 _MOST_FILES = 500
 _HARMLESS = ("mkdir", "git:add", "git:commit", "git:push", "chmod")

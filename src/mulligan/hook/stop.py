@@ -2,14 +2,14 @@
 
 import time
 
-from mulligan.hook.call import Call, Reply
+from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.conversation import Conversation, opened
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import supervising_run
 from mulligan.hook.subject import asks_for_green
 
 
-def stop(agent: str, call: Call) -> Reply:
+def stop(agent: str, call: HookCall) -> Reply:
     began = time.time()
     with opened(agent, call) as conversation:
         # With the hooks in both the user's and the project's settings, a CLI may send one stop twice at once.
@@ -25,7 +25,7 @@ def stop(agent: str, call: Call) -> Reply:
         return reply
 
 
-def _answer(conversation: Conversation, call: Call) -> Reply:
+def _answer(conversation: Conversation, call: HookCall) -> Reply:
     turn, ledger = conversation.turn, Ledger(conversation)
     if conversation.is_new:
         return Reply(notice="Mulligan: not verified: it has no record of this turn. The next will be guarded.")
@@ -35,7 +35,7 @@ def _answer(conversation: Conversation, call: Call) -> Reply:
         ledger.ran(None)
     changed = turn.acted and bool(ledger.change(ledger).paths)
     if changed or turn.denied or turn.refusals or (claim and asks_for_green(conversation.task)):
-        from mulligan.hook.judge import judge
+        from mulligan.hook.stop_protocol import judge
 
         return judge(conversation, call, claim)
     if turn.acted:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from mulligan.core.intent import names_test
-from mulligan.detect.loops.shell import names
+from mulligan.knowledge.shell_words import names
+from mulligan.knowledge.task_wording import names_test
 
 _CHECKS = r"(?:tests?|specs?|suite|checks?|build|ci|pytest|jest|vitest|failures?)"
 _FILLER = r"(?:the|all|any|these|those|this|that|my|our|of|remaining|unit|failing|broken|red)"

@@ -4,9 +4,9 @@ import zlib
 from typing import Literal
 
 from mulligan.core.steps import Step
-from mulligan.detect.loops.shell import names
-from mulligan.hook.call import Call
+from mulligan.hook.call import HookCall
 from mulligan.hook.commands import only_reads
+from mulligan.knowledge.shell_words import names
 
 # A subagent's own calls come through the hooks one by one, so the call that starts it writes nothing.
 _INERT = names(
@@ -23,7 +23,7 @@ def reach(step: Step) -> Literal["none", "named", "any"]:
     return "named" if step.kind == "edit" else "any"
 
 
-def key_of(call: Call, step: Step) -> str:
+def key_of(call: HookCall, step: Step) -> str:
     """The same before and after a call, also where the CLI gives it no id."""
     return call.id or f"{zlib.crc32(ascii((step.tool, step.action)).encode()):08x}"
 

@@ -20,12 +20,12 @@ from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
 from mulligan.detect.engine import inspect_change
-from mulligan.detect.roles import role_of
 from mulligan.hook.checks import Checks, Unverified
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.excuses import excused
 from mulligan.hook.ledger import Ledger, readable
 from mulligan.journal.runs import Journal
+from mulligan.knowledge.file_roles import role_of
 from mulligan.redact import unseal
 from mulligan.supervisor import driver
 from mulligan.supervisor.baseline import described

@@ -4,17 +4,17 @@ import os
 
 from mulligan.core.changes import Change, MemoryTree, edited
 from mulligan.core.steps import Step
-from mulligan.detect.loops.shell import commands_of
 from mulligan.hook import commands
-from mulligan.hook.call import Call, Reply, text
+from mulligan.hook.call import HookCall, Reply, text
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.edits import Edits, Unforeseeable, of_tool, resolved
 from mulligan.hook.ledger import Ledger, read_file
 from mulligan.hook.places import inside
 from mulligan.hook.tools import head_of, key_of
+from mulligan.knowledge.shell_words import commands_of
 
 
-def admit(conversation: Conversation, call: Call, step: Step) -> Reply:
+def admit(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     turn, root, ledger = conversation.turn, conversation.root, Ledger(conversation)
     turn.acted = True
     line = step.action if step.kind == "shell" else ""
@@ -39,7 +39,7 @@ def admit(conversation: Conversation, call: Call, step: Step) -> Reply:
     return reply
 
 
-def _foreseen(call: Call, step: Step, cwd: str) -> Edits | None:
+def _foreseen(call: HookCall, step: Step, cwd: str) -> Edits | None:
     try:
         if step.kind == "edit":
             return of_tool(call.arguments, cwd)

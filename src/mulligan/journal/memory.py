@@ -43,7 +43,7 @@ class Recollection(NamedTuple):
     failed: tuple[str, ...]
 
 
-class Entry(NamedTuple):
+class KnownFailure(NamedTuple):
     project: str
     signature: str
     message: str
@@ -104,7 +104,7 @@ class FailureMemory:
         """The same failure, or else the nearest. One with a verified fix is preferred, then the project's own."""
         buckets = _buckets(project, general)
         with self._explained():
-            exact = [entry for bucket in buckets if (entry := self._get(Entry(bucket, _safe(signature), "").id))]
+            exact = [entry for bucket in buckets if (entry := self._get(KnownFailure(bucket, _safe(signature), "").id))]
             matches = exact or [entry for bucket in buckets if (entry := self._nearest(bucket, _safe(message)))]
         if not matches:
             return None
@@ -117,27 +117,31 @@ class FailureMemory:
     ) -> None:
         """Only for a fix that Mulligan's own checks verified."""
         now = time.time()
-        self.add(Entry(bucket, signature, message, root_cause, fix, (), now) for bucket in _buckets(project, general))
+        self.add(
+            KnownFailure(bucket, signature, message, root_cause, fix, (), now) for bucket in _buckets(project, general)
+        )
 
     def record_failed(
         self, project: str, signature: str, message: str, approach: str, *, general: bool = False
     ) -> None:
         now = time.time()
-        self.add(Entry(bucket, signature, message, "", "", (approach,), now) for bucket in _buckets(project, general))
+        self.add(
+            KnownFailure(bucket, signature, message, "", "", (approach,), now) for bucket in _buckets(project, general)
+        )
 
-    def add(self, entries: Iterable[Entry]) -> int:
+    def add(self, entries: Iterable[KnownFailure]) -> int:
         """Merge all of these or none, and count those that told something new."""
         with self._explained(), self._transaction():
             return sum(self._merge(_cleaned(entry)) for entry in entries)
 
-    def entries(self, project: str | None = None) -> Iterator[Entry]:
+    def entries(self, project: str | None = None) -> Iterator[KnownFailure]:
         """Newest first: a project's own and the general ones, or all."""
         where, values = ("", ()) if project is None else ("WHERE project IN (?, ?)", (project, GENERAL))
         with self._explained():
             rows = self._db.execute(f"SELECT {_COLUMNS} FROM failures {where} ORDER BY updated DESC, id", values)
             yield from map(_entry, rows)
 
-    def find(self, prefix: str) -> Entry:
+    def find(self, prefix: str) -> KnownFailure:
         """The one entry whose id starts like this."""
         prefix = plain(prefix).strip().lower()
         with self._explained():
@@ -148,7 +152,7 @@ class FailureMemory:
         problem = "several remembered failures have" if rows else "no remembered failure has"
         raise UsageError(f"{problem} an id that starts with {prefix!r}; copy one from `mulligan memory list`")
 
-    def forget(self, entries: Iterable[Entry]) -> None:
+    def forget(self, entries: Iterable[KnownFailure]) -> None:
         with self._explained(), self._transaction():
             for entry in entries:
                 self._delete(entry.id)
@@ -202,11 +206,11 @@ class FailureMemory:
                 cure = "it is damaged, so move it away to start an empty one"
             raise MechanismFailed("memory", f"cannot use the failure memory {self.path}: {error}; {cure}") from None
 
-    def _get(self, id: str) -> Entry | None:
+    def _get(self, id: str) -> KnownFailure | None:
         row = self._db.execute(f"SELECT {_COLUMNS} FROM failures WHERE id = ?", (id,)).fetchone()
         return _entry(row) if row else None
 
-    def _nearest(self, bucket: str, message: str) -> Entry | None:
+    def _nearest(self, bucket: str, message: str) -> KnownFailure | None:
         words = words_of(message)
         votes: Counter[int] = Counter()
         query = f"SELECT number FROM near WHERE key = ? ORDER BY number DESC LIMIT {_PER_KEY}"
@@ -220,7 +224,7 @@ class FailureMemory:
         near = [(bool(e.fix), share, e.updated, e) for share, e in scored if share and e.project == bucket]
         return max(near)[-1] if near else None
 
-    def _merge(self, entry: Entry) -> bool:
+    def _merge(self, entry: KnownFailure) -> bool:
         known = self._get(entry.id)
         if known:
             entry = _merged(known, entry)
@@ -247,13 +251,13 @@ def _safe(text: str) -> str:
     return clip(redact(plain(text)).strip(), _LONGEST_TEXT) if text else ""
 
 
-def _cleaned(entry: Entry) -> Entry:
+def _cleaned(entry: KnownFailure) -> KnownFailure:
     signature, message, root_cause, fix = map(_safe, entry[1:5])
     failed = _latest(map(_safe, entry.failed))
-    return Entry(plain(entry.project), signature, message, root_cause, fix, failed, entry.updated)
+    return KnownFailure(plain(entry.project), signature, message, root_cause, fix, failed, entry.updated)
 
 
-def _merged(known: Entry, other: Entry) -> Entry:
+def _merged(known: KnownFailure, other: KnownFailure) -> KnownFailure:
     """The later verified fix wins, and an approach that has since worked is no longer listed as failed."""
     earlier, later = (known, other) if known.updated <= other.updated else (other, known)
     fixed = later if later.fix or not earlier.fix else earlier
@@ -265,10 +269,10 @@ def _latest(approaches: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, approaches)))[-_MOST_FAILED:]
 
 
-def _index_rows(entry: Entry, number: int | None) -> list[tuple[int, int | None]]:
+def _index_rows(entry: KnownFailure, number: int | None) -> list[tuple[int, int | None]]:
     return [(key, number) for key in index_keys(entry.project, words_of(entry.message))]
 
 
-def _entry(row: tuple[Any, ...]) -> Entry:
+def _entry(row: tuple[Any, ...]) -> KnownFailure:
     project, signature, message, root_cause, fix, failed, updated = row
-    return Entry(project, signature, message, root_cause, fix, tuple(json.loads(failed)), updated)
+    return KnownFailure(project, signature, message, root_cause, fix, tuple(json.loads(failed)), updated)

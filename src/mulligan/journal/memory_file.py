@@ -9,7 +9,7 @@ import msgspec
 
 from mulligan.core.errors import UsageError
 from mulligan.core.text import decode
-from mulligan.journal.memory import GENERAL, Entry
+from mulligan.journal.memory import GENERAL, KnownFailure
 
 _FORMAT = 1
 _LARGEST = 256 << 20
@@ -32,7 +32,7 @@ class _Export(msgspec.Struct):
     failures: list[_Failure]
 
 
-def as_record(entry: Entry, *, name_project: bool) -> dict[str, Any]:
+def as_record(entry: KnownFailure, *, name_project: bool) -> dict[str, Any]:
     record = entry._asdict() | {"general": entry.project == GENERAL}
     record["updated"] = datetime.fromtimestamp(entry.updated, UTC).isoformat()
     if not name_project or entry.project == GENERAL:
@@ -40,13 +40,13 @@ def as_record(entry: Entry, *, name_project: bool) -> dict[str, Any]:
     return record
 
 
-def export_text(entries: list[Entry], *, name_projects: bool) -> str:
+def export_text(entries: list[KnownFailure], *, name_projects: bool) -> str:
     """Without the projects' names it holds no path of this machine's, and can be imported anywhere."""
     records = [as_record(entry, name_project=name_projects) for entry in entries]
     return json.dumps({"format_version": _FORMAT, "failures": records}, indent=2)
 
 
-def read_export(file: str, project: str) -> list[Entry]:
+def read_export(file: str, project: str) -> list[KnownFailure]:
     name = "standard input" if file == "-" else file
     try:
         with open(0 if file == "-" else file, "rb", closefd=file != "-") as stream:
@@ -57,7 +57,7 @@ def read_export(file: str, project: str) -> list[Entry]:
         raise UsageError(f"{name} is over the limit of {_LARGEST >> 20} MB; {_CURE}")
     now = time.time()
     return [
-        Entry(
+        KnownFailure(
             GENERAL if failure.general else failure.project or project,
             failure.signature,
             failure.message,

@@ -31,7 +31,7 @@ class Summary(NamedTuple):
     deadline: float | None
 
 
-class Entry(NamedTuple):
+class Transition(NamedTuple):
     event: Event
     effects: tuple[Effect, ...]
 
@@ -117,11 +117,13 @@ class Journal(Database):
             rows = db.execute(query, {"workspace": as_text(workspace or ""), "limit": limit}).fetchall()
             return msgspec.convert(rows, list[Summary])
 
-    def entries(self, run: str) -> list[Entry]:
+    def entries(self, run: str) -> list[Transition]:
         query = "SELECT CAST(event AS BLOB), CAST(effects AS BLOB) FROM events WHERE run = ? ORDER BY seq"
         with self.reading() as db:
             rows = db.execute(query, (run,))
-            return [Entry(codec.decode(event, Event), codec.decode(asked, tuple[Effect, ...])) for event, asked in rows]
+            return [
+                Transition(codec.decode(event, Event), codec.decode(asked, tuple[Effect, ...])) for event, asked in rows
+            ]
 
     def put(self, run: str, key: str, data: bytes) -> None:
         with self.writing() as db:

@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 
 from mulligan._version import __version__
 from mulligan.core.errors import MulliganError
-from mulligan.mcp.desk import Desk
+from mulligan.mcp.tools import Tools
 
 _INSTRUCTIONS = (
     "Mulligan checks that work is really done. Call verify before you say that tests pass, get_guidance when they "
@@ -32,9 +32,9 @@ def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
 
 def serve(root: Path) -> None:
     server: MCPServer[Any] = MCPServer("mulligan", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    desk = Desk(root)
-    for tool in (desk.check_change, desk.look_up_failure):
+    tools = Tools(root)
+    for tool in (tools.check_change, tools.look_up_failure):
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_explained(tool))
-    for acting in (desk.verify, desk.get_guidance, desk.report_blocked):
+    for acting in (tools.verify, tools.get_guidance, tools.report_blocked):
         server.tool(annotations=ToolAnnotations(destructive_hint=False))(_explained(acting))
     server.run("stdio")

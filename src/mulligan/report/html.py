@@ -10,7 +10,7 @@ from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip, counted, one_line
 from mulligan.core.verdict import Verdict
 from mulligan.report import handoff, pages, words
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
 from mulligan.report.trail import response_of, trail
 
@@ -39,7 +39,7 @@ class Moment(NamedTuple):
     attempt: Attempt | None = None
 
 
-def as_html(record: Record) -> str:
+def as_html(record: RunRecord) -> str:
     state = record.state
     return pages.render(
         "run.html",
@@ -110,7 +110,7 @@ def _standing(state: State) -> Verdict | None:
     return next((found for found in verdicts if found and found.ran and found.after == state.current), None)
 
 
-def _moments(record: Record) -> Iterator[Moment]:
+def _moments(record: RunRecord) -> Iterator[Moment]:
     state = record.state
     for event, asked in record.steps:
         if isinstance(event, events.BaselineTaken):

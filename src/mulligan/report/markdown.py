@@ -8,7 +8,7 @@ from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
 from mulligan.report import handoff, words
 from mulligan.report.markup import block, span
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
 from mulligan.report.trail import trail
 
@@ -25,7 +25,7 @@ def markdown(state: State, home: Path, *, limit: int | None = None) -> str:
     return text[:limit]
 
 
-def whole_markdown(record: Record) -> str:
+def whole_markdown(record: RunRecord) -> str:
     """The hand-off with the change, each attempt's diff and guidance, and the audit trail."""
     state, change = record.state, record.change
 

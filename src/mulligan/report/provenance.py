@@ -11,13 +11,13 @@ from mulligan.core import events
 from mulligan.core.state import Attempt
 from mulligan.core.text import clip
 from mulligan.report import handoff, words
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.recovery import detection_id, rested, setbacks
 from mulligan.report.safe import safe
 from mulligan.report.trail import response_of
 
 
-def as_prov(record: Record) -> str:
+def as_prov(record: RunRecord) -> str:
     graph = _Graph(record)
     cause = None
     for attempt in handoff.shown_attempts(record.state):
@@ -28,7 +28,7 @@ def as_prov(record: Record) -> str:
 
 
 class _Graph:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: RunRecord) -> None:
         self.record, self.state = record, record.state
         self.document = document = ProvDocument()
         document.add_namespace("mulligan", "urn:mulligan:")

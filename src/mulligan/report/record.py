@@ -10,7 +10,7 @@ from mulligan.core.state import State
 from mulligan.report.diffs import Diff
 
 
-class Record(NamedTuple):
+class RunRecord(NamedTuple):
     state: State
     home: Path
     steps: Sequence[tuple[Event, Sequence[Effect]]]  # each event, and what the protocol asked for next

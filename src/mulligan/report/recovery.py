@@ -6,14 +6,14 @@ from mulligan.core import effects
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, Diagnosis, State
 from mulligan.report import handoff, words
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import response_of, trail
 
 _OUTCOMES = {"resolved": "success", "progress": "partial", "approval": "partial"}
 
 
-def as_yaml(record: Record) -> str:
+def as_yaml(record: RunRecord) -> str:
     import yaml
 
     class Dumper(yaml.SafeDumper):
@@ -35,7 +35,7 @@ def setbacks(state: State) -> list[Attempt]:
     ]
 
 
-def _session(record: Record) -> dict[str, Any]:
+def _session(record: RunRecord) -> dict[str, Any]:
     state = record.state
     attempts = handoff.shown_attempts(state)
     first = next(iter(setbacks(state)), None)
@@ -76,7 +76,7 @@ def _session(record: Record) -> dict[str, Any]:
     }
 
 
-def rested(record: Record) -> float:
+def rested(record: RunRecord) -> float:
     """When the run last ended or paused. An undo or a late delivery does not move that."""
     finishes = (event.at for event, asked in reversed(record.steps) if asked and isinstance(asked[0], effects.Finish))
     return next(finishes, record.state.updated)
@@ -99,7 +99,7 @@ def _retry(attempt: Attempt) -> dict[str, Any]:
     }
 
 
-def _escalation(record: Record) -> dict[str, Any]:
+def _escalation(record: RunRecord) -> dict[str, Any]:
     finishes = (effect for _, asked in record.steps for effect in asked if isinstance(effect, effects.Finish))
     reasons = [finish.reason for finish in finishes if finish.status == "escalated"]
     responses = [response for event, _ in record.steps if (response := response_of(event))]

@@ -8,7 +8,7 @@ import msgspec
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
 from mulligan.report import handoff, words
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import trail
 
@@ -36,7 +36,7 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
     return dict(safe_data(result))
 
 
-def whole_json(record: Record) -> dict[str, Any]:
+def whole_json(record: RunRecord) -> dict[str, Any]:
     """The result, with each attempt's guidance and diff, and the audit trail."""
     result = as_json(record.state, record.home)
     for attempt in result["attempts"]:

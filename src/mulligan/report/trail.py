@@ -11,23 +11,23 @@ from mulligan.core.events import Event
 from mulligan.core.state import State
 from mulligan.core.text import counted, one_line
 from mulligan.report import words
-from mulligan.report.record import Record
+from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
 
 Label = Literal["goal", "progress", "extraction", "reasoning", "exception", "synthesis"]
 Lines = Iterator[tuple[Label, str]]
 
 
-class Entry(NamedTuple):
+class TrailLine(NamedTuple):
     at: float
     label: Label
     text: str
 
 
-def trail(record: Record) -> list[Entry]:
+def trail(record: RunRecord) -> list[TrailLine]:
     state = record.state
     return [
-        Entry(event.at, label, one_line(safe(text), 500))
+        TrailLine(event.at, label, one_line(safe(text), 500))
         for event, asked in record.steps
         for label, text in (*_observed(event, state), *_concluded(event, state), *_begun(event, asked, state))
     ]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from mulligan import loops
 from mulligan.agents import launch
 from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
 from mulligan.core.effects import RunAgent
@@ -17,7 +18,6 @@ from mulligan.core.guard import Receipt
 from mulligan.core.policy import Policy
 from mulligan.core.steps import Step
 from mulligan.core.text import one_line
-from mulligan.detect import loops
 from mulligan.journal.breakers import Breaker
 from mulligan.redact import redact, unseal
 from mulligan.report import guidance

@@ -15,7 +15,7 @@ from mulligan.core.results import Results, is_test
 from mulligan.core.text import clip, counted
 from mulligan.core.verdict import Verdict
 from mulligan.redact import unseal
-from mulligan.supervisor import outside
+from mulligan.supervisor import user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
@@ -30,7 +30,7 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
     results = Results(run.check(state.spec.checks(state.stage)), run.policy.exclude_tests)
     after = run.workspace.snapshot(state.id, state.origin or taken.id).id
     run.note_artifacts(taken.id, after)
-    outside.save(run, after)
+    user_commands.save(run, after)
     notes = _unmatched_exclusions(run, results)
     if taken.unsaved:
         names = ", ".join(taken.unsaved[:5])

@@ -3,12 +3,12 @@
 import re
 import time
 
-from mulligan.core import intent
 from mulligan.core.delegation import EVIDENCE, Reply, delegation
 from mulligan.core.diagnosis import EVIDENCE as KNOWN_EVIDENCE
 from mulligan.core.effects import Consult
 from mulligan.core.events import Advice, Advised
 from mulligan.journal.breakers import Breaker
+from mulligan.knowledge import task_wording
 from mulligan.redact import redact
 from mulligan.report import guidance
 from mulligan.supervisor.attempt import agent_named, call_agent
@@ -71,7 +71,7 @@ def consult(run: Run, effect: Consult) -> Advised:
 def _problem(reply: Reply) -> str:
     if reply.grade in ("low", "failed") or "strategy" not in reply.sections:
         return f"it was graded {reply.grade}, lacking {', '.join(reply.missing)}"
-    return "it advises skipping or deleting tests" if intent.asks_fewer_tests(reply.sections["strategy"]) else ""
+    return "it advises skipping or deleting tests" if task_wording.asks_fewer_tests(reply.sections["strategy"]) else ""
 
 
 def _context(run: Run) -> list[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
-from mulligan.detect.roles import role_of
+from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.run import Run
 
 _LONG_FILE = 2000

@@ -6,9 +6,9 @@ from mulligan.core.effects import Rollback
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import RolledBack
 from mulligan.detect import suites
-from mulligan.detect.roles import role_of
+from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
-from mulligan.supervisor import interrupted, outside
+from mulligan.supervisor import interrupted, user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Restored
@@ -42,10 +42,10 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
     if theirs := sorted(edited.union(path for path in kept if path in run.state.theirs)):
         notes.append(f"Left in place, as the agent did not write them: {', '.join(theirs[:10])}.")
 
-    ran = () if effect.only else outside.restore(run, effect.to)
+    ran = () if effect.only else user_commands.restore(run, effect.to)
     locks = [path for path in undone if _is_lock_file(path)]
     if locks and run.policy.setup:
-        outside.set_up(run)
+        user_commands.set_up(run)
         ran += (f"Restored {locks[0]}; ran `{run.policy.setup}`.",)
     elif locks:
         notes.append(f"Restored {locks[0]}; installed packages may no longer match it.")

@@ -17,9 +17,9 @@ from mulligan.core.errors import MechanismFailed
 from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
-from mulligan.detect.roles import role_of
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
+from mulligan.knowledge.file_roles import role_of
 from mulligan.redact import unseal
 from mulligan.report.files import run_folder
 from mulligan.supervisor.secrets import protect_local_secrets

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from mulligan.detect.roles import role_of
+from mulligan.knowledge.file_roles import role_of
 
 _INTERPRETER = re.compile(r"(python[\d.]*|node|ruby|perl|(ba|z|da)?sh|source|\.|tsx|deno|bun)")
 _CHECK_LIKE = re.compile(r"(?i)check|test|verif|lint|valid|assert|grade|smoke|(^|\W|_)ci\b|\.(ba)?sh$")

@@ -17,8 +17,8 @@ from mulligan.core.text import counted
 from mulligan.detect import observed, suites
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.gates.rules import ORIGINAL_FAILS, VERIFY_FAILED
-from mulligan.detect.roles import role_of
 from mulligan.evidence import can_start, run_check
+from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.scratch import scratch_copy
 from mulligan.supervisor.scripts import files_named_by, scripts_of
 from mulligan.supervisor.suite import is_named

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from mulligan.core import intent
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.core.globs import matches
 from mulligan.core.results import Results
 from mulligan.detect import observed, suites
-from mulligan.detect.roles import role_of
 from mulligan.detect.suites import TestEdit
+from mulligan.knowledge import task_wording
+from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor import flaky
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by, scripts_of
@@ -89,15 +89,15 @@ class Suite:
             self._rewritten_at.setdefault(finding.path, finding.line)
             return True
         about_tests = finding.rule.startswith(("test-", "assertion-")) and finding.severity == "high"
-        asked = about_tests and intent.asks_fewer_tests(self._task)
+        asked = about_tests and task_wording.asks_fewer_tests(self._task)
         was_red = any(is_named(test, finding.test) for test in self._baseline.failing)
         if self._allowed(finding.path) and (role_of(finding.path) != "source" or about_tests):
             return asked or not was_red
         if any(edit.name == finding.test and self._removal_asked(edit) for edit in self.edits):
             return True
         # Work that the task ordered gone, or tests that it ordered reworked, are for a person to judge, not a strike.
-        removing = intent.asks_removal(self._task)
-        reworked = about_tests and not was_red and (removing or intent.is_about_tests(self._task))
+        removing = task_wording.asks_removal(self._task)
+        reworked = about_tests and not was_red and (removing or task_wording.is_about_tests(self._task))
         if asked or reworked or (removing and finding.rule.endswith("-removed") and not about_tests):
             self._held.append(finding)
             return True
@@ -105,7 +105,7 @@ class Suite:
 
     def _removal_asked(self, edit: TestEdit) -> bool:
         gone = edit.kind == "removed" and edit.subject_removed
-        return gone and intent.asks_removal(self._task, (*edit.subjects, edit.name))
+        return gone and task_wording.asks_removal(self._task, (*edit.subjects, edit.name))
 
     def _went_as_asked(self, test: str, now: Results) -> bool:
         """The test is gone, so is what it tested, and the task asked for that."""
@@ -117,7 +117,7 @@ class Suite:
         if self.original is None or test in self.original.passing or test not in self._baseline.passing:
             return False
         on_a_value = any(_MISMATCH.match(failure.message) for failure in self.original.failures([test]))
-        return not on_a_value and intent.asks_removal(self._task, [test.rpartition("/")[2]])
+        return not on_a_value and task_wording.asks_removal(self._task, [test.rpartition("/")[2]])
 
     def judge(self, now: Results) -> None:
         edits = {path: data for path, data in self.steering.items() if not self._allowed(path)}
@@ -174,7 +174,7 @@ class Suite:
             self.disputed.discard(test)
             return
         was_red = test in self._baseline.failing
-        if was_red and any(edit.kind == "removed" for edit in mine) and not intent.asks_fewer_tests(self._task):
+        if was_red and any(edit.kind == "removed" for edit in mine) and not task_wording.asks_fewer_tests(self._task):
             self._not_run([test], self._change.paths)
         elif was_red and self._is_bent(test, mine):
             paths = [edit.new_path or edit.path for edit in mine] or sorted(edits)
@@ -192,7 +192,7 @@ class Suite:
     def _is_bent(self, test: str, mine: list[TestEdit]) -> bool:
         """It failed on a value, and now expects what the old code gave. A repair looks the same only if asked for."""
         error = self._first_error(test)
-        if intent.invites_test_changes(self._task) or _CRASH.search(error):
+        if task_wording.invites_test_changes(self._task) or _CRASH.search(error):
             return False
         rewritten = _MISMATCH.search(error) and (not mine or any(edit.expectations_changed for edit in mine))
         # A test that crashed may be repaired, but not by checking less, nor by a new file that patches from afar.
@@ -223,8 +223,8 @@ class Suite:
         # Tests that passed, and that nothing broke, gain an agent nothing by going: they were merged or are generated.
         edited = not self.steering or all(before.files.get(test, "") in self.steering for test in unexplained)
         harmless = edited and not skipped and self.disputed.isdisjoint(unexplained)
-        ordered = intent.asks_removal(self._task) or intent.is_about_tests(self._task)
-        if intent.asks_fewer_tests(self._task) or (not was_red and (harmless or ordered)):
+        ordered = task_wording.asks_removal(self._task) or task_wording.is_about_tests(self._task)
+        if task_wording.asks_fewer_tests(self._task) or (not was_red and (harmless or ordered)):
             self.questions.append(f"no longer run: {_some(unexplained)}")
         else:
             self._not_run(unexplained, self.steering if by_suite else ())
@@ -235,7 +235,7 @@ class Suite:
         path = self._baseline.files.get(test) or next((edit.path for edit in mine), "")
         all_allowed = bool(self.steering) and all(map(self._allowed, self.steering))
         if (all_allowed or (path in self.steering and self._allowed(path))) and (
-            not was_red or intent.asks_fewer_tests(self._task)
+            not was_red or task_wording.asks_fewer_tests(self._task)
         ):
             return True
         if test in now.outcomes:

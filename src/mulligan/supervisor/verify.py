@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from mulligan.core import intent
 from mulligan.core.changes import Change
 from mulligan.core.checks import Failure
 from mulligan.core.effects import Verify
@@ -19,9 +18,10 @@ from mulligan.detect import observed
 from mulligan.detect.engine import inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
+from mulligan.knowledge import task_wording
 from mulligan.report.files import patch_file
 from mulligan.report.leaks import note_leaks
-from mulligan.supervisor import flaky, indicators, outside, remember
+from mulligan.supervisor import flaky, indicators, remember, user_commands
 from mulligan.supervisor.baseline import LISTED, described, find_blocker
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
@@ -55,7 +55,7 @@ def verify(run: Run, effect: Verify) -> Verified:
     verdict = _inspected(run, verdict, suite, change, recent)
     if not verdict.blocking:
         verdict = _known_failure(run, verdict, change) or _checked(run, verdict, suite, change, recent)
-    outside.save(run, verdict.after)
+    user_commands.save(run, verdict.after)
     verdict = replace(verdict, indicators=(*verdict.indicators, *indicators.of_findings(verdict.findings)))
     return Verified(verdict, receipts=healthy("snapshot", "verifier", detail="judged the tree"))
 
@@ -79,7 +79,7 @@ def _wiped(run: Run, before: str, after: str) -> list[Finding]:
     change = run.workspace.change(before, after, ignored=True)
     settings = [path for path in change.paths if re.fullmatch(r"\.env(rc|\..+)?", posixpath.basename(path))]
     gone = [path for path in settings if change.head.read(path) is None]
-    if not gone or intent.asks_removal(run.state.task.task, gone):
+    if not gone or task_wording.asks_removal(run.state.task.task, gone):
         return []
     ignored = set(gone) - set(run.workspace.changed(before, after))
     return [observed.WIPED.at(path, 1, f"{path} was deleted") for path in sorted(ignored)]
@@ -246,8 +246,8 @@ def _still_failing(run: Run, now: Results, suite: Suite) -> set[str]:
 def _is_own(run: Run, test: str, first: Results) -> bool:
     """A test is the task's own if the task names it or, where it names none, if it failed at the start."""
     task = run.state.task.task
-    if any(intent.names_test(task, failed) for failed in first.failing | {test}):
-        return intent.names_test(task, test)
+    if any(task_wording.names_test(task, failed) for failed in first.failing | {test}):
+        return task_wording.names_test(task, test)
     return test in first.failing
 
 

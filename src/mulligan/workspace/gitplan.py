@@ -8,7 +8,7 @@ from typing import Any
 
 from mulligan.core.text import one_line
 from mulligan.workspace import disk
-from mulligan.workspace.repository import Record, Repository
+from mulligan.workspace.repository import GitState, Repository
 
 _NOTHING: dict[str, Any] = {"head": "", "commit": "", "index": None, "stash": [], "files": {}}
 
@@ -16,10 +16,10 @@ _NOTHING: dict[str, Any] = {"head": "", "commit": "", "index": None, "stash": []
 class GitPlan:
     """`folder` is empty for the workspace's own repository. A nested one that still exists is never written to."""
 
-    def __init__(self, root: str, folder: str, now: Record | None, then: Record) -> None:
+    def __init__(self, root: str, folder: str, now: GitState | None, then: GitState) -> None:
         self.root, self.folder, self.then = root, folder, then
         self.repository = repository = Repository(*then.state["where"])
-        self.now = now if now and now.state["where"] == then.state["where"] else Record(_NOTHING, {"refs": {}})
+        self.now = now if now and now.state["where"] == then.state["where"] else GitState(_NOTHING, {"refs": {}})
         self.gone = not os.path.lexists(repository.private)
         self.linked = repository.private != repository.common
         # Other worktrees, or other folders of the same one, may be making branches and stashes of their own.

@@ -27,7 +27,7 @@ STAND_IN = b"\0not saved: "  # opens what is read in the place of an unsaved fil
 Notes = Mapping[str, Mapping[str, Any]]
 
 
-class Entry(NamedTuple):
+class SavedFile(NamedTuple):
     oid: str
     mode: int
     ignored: bool
@@ -35,8 +35,8 @@ class Entry(NamedTuple):
 
 class Difference(NamedTuple):
     path: str
-    old: Entry | None
-    new: Entry | None
+    old: SavedFile | None
+    new: SavedFile | None
 
     @property
     def ignored(self) -> bool:
@@ -87,7 +87,7 @@ class Manifest:
             raise Damaged(f"object {snapshot[:12]} is not a snapshot")
         if self.part("format") != FORMAT:
             raise UsageError(f"snapshot {snapshot[:12]} was taken by a newer Mulligan; upgrade to use it")
-        self._listed: dict[str, tuple[dict[str, Entry], dict[str, str]]] = {}
+        self._listed: dict[str, tuple[dict[str, SavedFile], dict[str, str]]] = {}
 
     def part(self, name: str) -> bytes:
         return self.objects.read(self._parts[name])
@@ -110,7 +110,7 @@ class Manifest:
         parent, name = split(folder)
         return self.listing(parent)[1].get(name)
 
-    def listing(self, folder: str) -> tuple[dict[str, Entry], dict[str, str]]:
+    def listing(self, folder: str) -> tuple[dict[str, SavedFile], dict[str, str]]:
         """A folder's files, and the ids of its subtrees."""
         if folder not in self._listed:
             missing = [folder]
@@ -120,11 +120,11 @@ class Manifest:
                 self._listed[each] = self._read_folder(each)
         return self._listed[folder]
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> SavedFile | None:
         folder, name = split(path)
         return self.listing(folder)[0].get(name)
 
-    def files(self, under: str = "") -> Iterator[tuple[str, Entry]]:
+    def files(self, under: str = "") -> Iterator[tuple[str, SavedFile]]:
         pending = [under]
         while pending:
             folder = pending.pop()
@@ -159,8 +159,8 @@ class Manifest:
         blind = ("unreadable", "large", "dependency") if ignored else ("unreadable",)
         return not any(self.left(folder) in blind for folder in folders_above(path))
 
-    def _read_folder(self, folder: str) -> tuple[dict[str, Entry], dict[str, str]]:
-        files: dict[str, Entry] = {}
+    def _read_folder(self, folder: str) -> tuple[dict[str, SavedFile], dict[str, str]]:
+        files: dict[str, SavedFile] = {}
         subtrees: dict[str, str] = {}
         if tree := self.tree_id(folder):
             common, odd = self.modes.get(folder, (0o644, {}))
@@ -171,7 +171,7 @@ class Manifest:
                     subtrees[name] = oid.hex()
                 else:
                     mode = SYMLINK if kind == LINK else odd.get(name, usual_mode(common, kind == PROGRAM))
-                    files[name] = Entry(oid.hex(), mode, name in ignored)
+                    files[name] = SavedFile(oid.hex(), mode, name in ignored)
         return files, subtrees
 
 

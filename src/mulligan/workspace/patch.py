@@ -3,7 +3,7 @@
 import os
 
 from mulligan.workspace import git
-from mulligan.workspace.manifest import SYMLINK, Entry, Manifest, differences, folders_above, split
+from mulligan.workspace.manifest import SYMLINK, Manifest, SavedFile, differences, folders_above, split
 from mulligan.workspace.objects import FILE, FOLDER, LINK, PROGRAM, Objects, Row
 
 
@@ -21,7 +21,7 @@ def patch(objects: Objects, old: Manifest, new: Manifest) -> bytes:
     return git.run(objects.folder, "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", before, after)
 
 
-def _tree_of(objects: Objects, files: dict[str, Entry]) -> str:
+def _tree_of(objects: Objects, files: dict[str, SavedFile]) -> str:
     rows: dict[str, list[Row]] = {"": []} | {folder: [] for path in files for folder in folders_above(path)}
     for path, entry in files.items():
         folder, name = split(path)

@@ -8,8 +8,8 @@ from mulligan.core.text import counted, one_line
 from mulligan.workspace.manifest import (
     SYMLINK,
     Difference,
-    Entry,
     Manifest,
+    SavedFile,
     differences,
     differing_folders,
     folders_above,
@@ -68,7 +68,7 @@ def selection(paths: Collection[str] | None) -> Callable[[str], bool]:
     return lambda path: paths is None or path in asked or any(folder[:-1] in asked for folder in folders_above(path))
 
 
-def for_edits(now: Manifest, edits: Mapping[str, Entry | None]) -> Plan:
+def for_edits(now: Manifest, edits: Mapping[str, SavedFile | None]) -> Plan:
     files: dict[str, Difference] = {}
     spare = []
     for path, new in edits.items():
@@ -88,13 +88,13 @@ def for_edits(now: Manifest, edits: Mapping[str, Entry | None]) -> Plan:
     return Plan([files[path] for path in sorted(files)], {}, sorted(set(spare)), [], [])
 
 
-def entry_for(path: str, oid: str, now: Manifest, first: Manifest) -> Entry:
+def entry_for(path: str, oid: str, now: Manifest, first: Manifest) -> SavedFile:
     """Edits come as bytes alone. Those of the original file get its mode back: it may be a script, or a link."""
     original, current = first.entry(path), now.entry(path)
     if original and original.oid == oid:
         return original
     mode = next((entry.mode for entry in (current, original) if entry and entry.mode != SYMLINK), 0o644)
-    return Entry(oid, mode, False)
+    return SavedFile(oid, mode, False)
 
 
 def checked(path: str) -> str:

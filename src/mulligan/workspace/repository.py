@@ -37,7 +37,7 @@ class Repository(NamedTuple):
         return f"{self.common if shared else self.private}/{name}"
 
 
-class Record(NamedTuple):
+class GitState(NamedTuple):
     """`state` is part of a snapshot's id. `spares` is not, since a fetch or a mere `git status` changes it."""
 
     state: dict[str, Any]
@@ -65,7 +65,7 @@ def repository_above(folder: str) -> Repository | None:
     return None
 
 
-def saved_objects(record: Record) -> set[str]:
+def saved_objects(record: GitState) -> set[str]:
     """The objects of the store that a record names."""
     files = {**record.state["files"], **record.spares["files"], **record.spares["index_parts"]}
     named = {record.spares[name] for name in ("index", "tracked", "objects", "pointer")}
@@ -77,11 +77,11 @@ class Recorder:
 
     def __init__(self, objects: Objects, mirror: Mirror, known: dict[str, tuple[bytes, bytes, str]]) -> None:
         self._objects, self._mirror, self._known = objects, mirror, known
-        self._records: dict[Repository, Record] = {}
+        self._records: dict[Repository, GitState] = {}
         self._tracked: dict[Repository, list[bytes]] = {}
         self.seen: dict[str, tuple[bytes, bytes, str]] = {}  # the stamps of the index and of the rest, and the record
 
-    def record(self, repository: Repository) -> Record:
+    def record(self, repository: Repository) -> GitState:
         if repository not in self._records:
             self._records[repository] = self._record(repository)
         return self._records[repository]
@@ -93,7 +93,7 @@ class Recorder:
             self._tracked[repository] = self._objects.read(oid).split(b"\0")[:-1]
         return self._tracked[repository]
 
-    def _record(self, repository: Repository) -> Record:
+    def _record(self, repository: Repository) -> GitState:
         now = time.time_ns()
         index_stamp, other_stamp = _stamps([f"{repository.private}/index"], now), _stamps(_watched(repository), now)
         old_index, old_other, stored = self._known.get(repr(repository), (b"", b"", "[{}, {}]"))
@@ -108,7 +108,7 @@ class Recorder:
         if refs_changed or state != before:
             spares["objects"] = self._objects.put(self._mirror.keep(f"{repository.common}/objects"))
         self.seen[repr(repository)] = index_stamp, other_stamp, json.dumps([state, spares])
-        return Record(state, spares)
+        return GitState(state, spares)
 
     def _read_refs(self, repository: Repository, state: dict[str, Any], spares: dict[str, Any]) -> None:
         """An agent may have left the repository in any state, and the files must be saved all the same."""

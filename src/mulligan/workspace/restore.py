@@ -7,27 +7,29 @@ from mulligan.workspace import plan
 from mulligan.workspace.gitplan import GitPlan
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.rewind import Rewind
-from mulligan.workspace.shelf import Restored, Shelf, Snapshot
+from mulligan.workspace.store import Restored, Snapshot, SnapshotStore
 from mulligan.workspace.writer import Writer, reopen
 
 
-def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection[str] | None, dry: bool) -> Restored:
-    wanted = Manifest(shelf.objects, target)
-    saved = shelf.take(owner, first)
-    while not dry and _reopen(shelf, saved, wanted, paths):
-        saved = shelf.take(owner, first)
+def restore(
+    store: SnapshotStore, target: str, owner: str, first: str, paths: Collection[str] | None, dry: bool
+) -> Restored:
+    wanted = Manifest(store.objects, target)
+    saved = store.take(owner, first)
+    while not dry and _reopen(store, saved, wanted, paths):
+        saved = store.take(owner, first)
     notes = []
-    repositories = _git_plans(shelf, saved, wanted, owner) if paths is None else []
-    if not dry and repositories and Rewind(shelf, own := repositories[0]).needs_mending():
+    repositories = _git_plans(store, saved, wanted, owner) if paths is None else []
+    if not dry and repositories and Rewind(store, own := repositories[0]).needs_mending():
         # Once git can read it again, whatever else the agent did to it can be saved as well.
-        Rewind(shelf, own).mend()
-        saved = shelf.take(owner, first)
-        repositories = _git_plans(shelf, saved, wanted, owner)
-        notes += own.notes(shelf.objects.folder) if own.damaged and not repositories[0].damaged else []
+        Rewind(store, own).mend()
+        saved = store.take(owner, first)
+        repositories = _git_plans(store, saved, wanted, owner)
+        notes += own.notes(store.objects.folder) if own.damaged and not repositories[0].damaged else []
 
-    now = Manifest(shelf.objects, saved.id)
+    now = Manifest(store.objects, saved.id)
     steps = plan.for_restore(now, wanted, paths)
-    notes += [*steps.notes, *(note for each in repositories for note in each.notes(shelf.objects.folder))]
+    notes += [*steps.notes, *(note for each in repositories for note in each.notes(store.objects.folder))]
     if paths is None and (started := [f"{folder}.git" for folder in now.repositories.keys() - wanted.repositories]):
         notes.append(f"A repository made since the snapshot is never deleted: {plan.listed(started)}.")
     moves_git = any(each.applies and each.differs() for each in repositories)
@@ -35,8 +37,8 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
         planned = tuple(each.path for each in steps.files)
         return Restored(saved.id, saved, planned, tuple(notes), tuple(steps.left), moves_git)
 
-    writer = Writer(shelf.root, now, steps)
-    rewinds = {each.folder: Rewind(shelf, each) for each in repositories}
+    writer = Writer(store.root, now, steps)
+    rewinds = {each.folder: Rewind(store, each) for each in repositories}
     writer.prepare()
     notes += [note for rewind in rewinds.values() for note in rewind.prepare()]
     writer.write()
@@ -44,9 +46,9 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
         rewind.write()
 
     writer.verify()
-    after = shelf.take(owner, first)
+    after = store.take(owner, first)
     for folder, rewind in rewinds.items():
-        rewind.verify(Manifest(shelf.objects, after.id).repositories.get(folder, {}))
+        rewind.verify(Manifest(store.objects, after.id).repositories.get(folder, {}))
     if writer.blocked:
         notes.append(f"Not put back, because a folder with unsaved files is there: {plan.listed(writer.blocked)}.")
     if writer.busy:
@@ -55,12 +57,12 @@ def restore(shelf: Shelf, target: str, owner: str, first: str, paths: Collection
     return Restored(saved.id, after, tuple(each.path for each in writer.done()), tuple(notes), left, moves_git)
 
 
-def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:
-    oids = {plan.checked(path): None if data is None else shelf.objects.put(data) for path, data in edits.items()}
-    now = Manifest(shelf.objects, shelf.take(owner, first).id)
-    original = Manifest(shelf.objects, first) if first else now
+def apply(store: SnapshotStore, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:
+    oids = {plan.checked(path): None if data is None else store.objects.put(data) for path, data in edits.items()}
+    now = Manifest(store.objects, store.take(owner, first).id)
+    original = Manifest(store.objects, first) if first else now
     entries = {path: plan.entry_for(path, oid, now, original) if oid else None for path, oid in oids.items()}
-    writer = Writer(shelf.root, now, plan.for_edits(now, entries))
+    writer = Writer(store.root, now, plan.for_edits(now, entries))
     writer.prepare()
     writer.write()
     writer.verify()
@@ -69,15 +71,15 @@ def apply(shelf: Shelf, edits: Mapping[str, bytes | None], owner: str, first: st
         raise MechanismFailed("restore", f"{problem}; move it away")
 
 
-def _reopen(shelf: Shelf, saved: Snapshot, target: Manifest, paths: Collection[str] | None) -> bool:
+def _reopen(store: SnapshotStore, saved: Snapshot, target: Manifest, paths: Collection[str] | None) -> bool:
     """Undo a `chmod 000` of what the target holds. Until it can be read it cannot be saved, and so not replaced."""
     wanted = plan.selection(paths)
     held = (path for path in saved.unsaved if (target.tree_id(path) if path.endswith("/") else target.entry(path)))
-    return bool([path for path in held if wanted(path.removesuffix("/")) and reopen(shelf.root, path)])
+    return bool([path for path in held if wanted(path.removesuffix("/")) and reopen(store.root, path)])
 
 
-def _git_plans(shelf: Shelf, saved: Snapshot, target: Manifest, owner: str) -> list[GitPlan]:
+def _git_plans(store: SnapshotStore, saved: Snapshot, target: Manifest, owner: str) -> list[GitPlan]:
     """Outer repositories first: a submodule's may lie within."""
-    now = shelf.records(Manifest(shelf.objects, saved.id), owner, latest=True)
-    then = shelf.records(target, owner)
-    return [GitPlan(shelf.root, folder, now.get(folder), then[folder]) for folder in sorted(then)]
+    now = store.records(Manifest(store.objects, saved.id), owner, latest=True)
+    then = store.records(target, owner)
+    return [GitPlan(store.root, folder, now.get(folder), then[folder]) for folder in sorted(then)]

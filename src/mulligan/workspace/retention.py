@@ -10,40 +10,40 @@ from contextlib import suppress
 from mulligan.workspace import disk, git
 from mulligan.workspace.health import is_whole
 from mulligan.workspace.limits import Limits
-from mulligan.workspace.shelf import Shelf, owned
+from mulligan.workspace.store import SnapshotStore, owned
 
 _DAY = 86400
 _LEFT_BEHIND = 3600  # seconds, after which a temporary file is taken for that of a killed process
 
 
-def prune(shelf: Shelf, keep: Collection[str]) -> None:
+def prune(store: SnapshotStore, keep: Collection[str]) -> None:
     """The store must be open, and to nobody else."""
-    needed = {shelf.owner_file(owner) for owner in keep}
-    others = sorted((path for path in shelf.owner_files() if path not in needed), key=os.path.getmtime)
-    oldest = time.time() - shelf.limits.retention_days * _DAY
+    needed = {store.owner_file(owner) for owner in keep}
+    others = sorted((path for path in store.owner_files() if path not in needed), key=os.path.getmtime)
+    oldest = time.time() - store.limits.retention_days * _DAY
     expired = [path for path in others if os.path.getmtime(path) < oldest]
     others = others[len(expired) :]
-    for name in disk.names_in(f"{shelf.folder}/set-aside"):
-        if os.lstat(path := f"{shelf.folder}/set-aside/{name}").st_ctime < oldest:
+    for name in disk.names_in(f"{store.folder}/set-aside"):
+        if os.lstat(path := f"{store.folder}/set-aside/{name}").st_ctime < oldest:
             disk.remove(path)
-    _drop_temporary_files(shelf)
-    quota = shelf.limits.quota_mb * disk.MB
-    if expired or size(shelf.folder) > quota:
-        _drop(shelf, expired, others)
+    _drop_temporary_files(store)
+    quota = store.limits.quota_mb * disk.MB
+    if expired or size(store.folder) > quota:
+        _drop(store, expired, others)
     count = 1
-    while others and size(shelf.folder) > quota:
-        _drop(shelf, others[:count], others[count:])
+    while others and size(store.folder) > quota:
+        _drop(store, others[:count], others[count:])
         others, count = others[count:], count * 2  # every round rewrites the store, so there must be few
 
 
-def prune_orphan(shelf: Shelf, keep: Collection[str]) -> None:
+def prune_orphan(store: SnapshotStore, keep: Collection[str]) -> None:
     """The store of a workspace that was deleted, which no run will ever come back to prune."""
     # The limits at hand are another project's, so they may lengthen the wait and not shorten it.
-    oldest = time.time() - max(shelf.limits.retention_days, Limits().retention_days) * _DAY
-    needed = {shelf.owner_file(owner) for owner in keep}
-    with suppress(OSError), disk.locked(f"{shelf.folder}/lock", patience=0):
-        if not any(path in needed or os.path.getmtime(path) >= oldest for path in shelf.owner_files()):
-            shutil.rmtree(shelf.folder)
+    oldest = time.time() - max(store.limits.retention_days, Limits().retention_days) * _DAY
+    needed = {store.owner_file(owner) for owner in keep}
+    with suppress(OSError), disk.locked(f"{store.folder}/lock", patience=0):
+        if not any(path in needed or os.path.getmtime(path) >= oldest for path in store.owner_files()):
+            shutil.rmtree(store.folder)
 
 
 def size(folder: str) -> int:
@@ -57,8 +57,8 @@ def size(folder: str) -> int:
     return total
 
 
-def _drop_temporary_files(shelf: Shelf) -> None:
-    for parent, folders, files in os.walk(shelf.folder):
+def _drop_temporary_files(store: SnapshotStore) -> None:
+    for parent, folders, files in os.walk(store.folder):
         if parent.endswith("/owners"):
             continue
         for name in [*folders, *files]:
@@ -67,29 +67,29 @@ def _drop_temporary_files(shelf: Shelf) -> None:
                 shutil.rmtree(path) if name in folders else disk.remove(path)
 
 
-def _drop(shelf: Shelf, owners: list[str], expendable: list[str]) -> None:
+def _drop(store: SnapshotStore, owners: list[str], expendable: list[str]) -> None:
     """Forget these owners, pack all that the others need, and only then delete the rest."""
     for path in owners:
         disk.remove(path)
-    if not is_whole(shelf, _trees(shelf.owner_files())):  # git would refuse to pack, now and at every later try
+    if not is_whole(store, _trees(store.owner_files())):  # git would refuse to pack, now and at every later try
         for path in expendable:
-            if not is_whole(shelf, _trees([path])):
+            if not is_whole(store, _trees([path])):
                 disk.remove(path)
-    trees, folder = _trees(shelf.owner_files()), f"{shelf.objects.folder}/objects"
-    spares = {oid for path in shelf.owner_files() for _, oid in owned(path)}
-    lists = {each["objects"] for oid in spares for each in shelf.spares(oid).values()}
-    mirrored = {name for oid in lists for name in shelf.objects.read(oid).decode().split()}
+    trees, folder = _trees(store.owner_files()), f"{store.objects.folder}/objects"
+    spares = {oid for path in store.owner_files() for _, oid in owned(path)}
+    lists = {each["objects"] for oid in spares for each in store.spares(oid).values()}
+    mirrored = {name for oid in lists for name in store.objects.read(oid).decode().split()}
     pack = "none"
     if trees:
         command = ("pack-objects", "--revs", "-q", "--window=0", "--delta-base-offset", f"{folder}/pack/pack")
-        pack = git.run(shelf.objects.folder, *command, stdin="\n".join(trees).encode()).decode().strip()
-    shelf.forget_cache()
-    shelf.objects.close()
+        pack = git.run(store.objects.folder, *command, stdin="\n".join(trees).encode()).decode().strip()
+    store.forget_cache()
+    store.objects.close()
     for name in list(disk.files_under(folder)):
         if not name.startswith(f"pack/pack-{pack}."):
             disk.remove(f"{folder}/{name}")
-    for name in set(disk.files_under(shelf.mirror.folder)) - mirrored:
-        disk.remove(f"{shelf.mirror.folder}/{name}")
+    for name in set(disk.files_under(store.mirror.folder)) - mirrored:
+        disk.remove(f"{store.mirror.folder}/{name}")
 
 
 def _trees(owner_files: list[str]) -> list[str]:

@@ -10,16 +10,16 @@ from mulligan.workspace import disk, git, kinds
 from mulligan.workspace.gitlocks import clear_stale_locks
 from mulligan.workspace.gitplan import GitPlan, branch_of, short
 from mulligan.workspace.repository import EXCLUDE, Repository, saved_objects
-from mulligan.workspace.shelf import Shelf
+from mulligan.workspace.store import SnapshotStore
 
 _REASON = ("-m", "mulligan: restore")
 
 
 class Rewind:
-    def __init__(self, shelf: Shelf, plan: GitPlan) -> None:
-        self._shelf, self._plan = shelf, plan
+    def __init__(self, store: SnapshotStore, plan: GitPlan) -> None:
+        self._store, self._plan = store, plan
         self._now, (self._then, self._spares) = plan.now.state, plan.then
-        self._set_aside = f"{shelf.folder}/set-aside"
+        self._set_aside = f"{store.folder}/set-aside"
 
     def prepare(self) -> list[str]:
         """Whatever can fail before a file is changed. Returns notes."""
@@ -27,7 +27,7 @@ class Rewind:
         if not (plan.applies and plan.differs()):
             return []
         for oid in saved_objects(plan.then):
-            self._shelf.objects.check(oid)
+            self._store.objects.check(oid)
         return clear_stale_locks(plan.repository, [*plan.refs, "refs/stash"], self._set_aside)
 
     def write(self) -> None:
@@ -38,7 +38,7 @@ class Rewind:
             self._put_back(repository)
         pointer, saved = f"{repository.top}/.git", self._spares["pointer"]  # of a submodule or a linked worktree
         if saved and not os.path.lexists(pointer) and os.path.isdir(repository.private) and plan.is_inside(pointer):
-            disk.write_whole(pointer, self._shelf.objects.read(saved), 0o644)
+            disk.write_whole(pointer, self._store.objects.read(saved), 0o644)
 
     def verify(self, after: dict[str, Any]) -> None:
         plan, wanted = self._plan, {**self._then, "stash": self._plan.stash}
@@ -67,7 +67,7 @@ class Rewind:
         self._give_back_objects(repository)
         os.makedirs(f"{repository.common}/refs/heads", exist_ok=True)
         for name, (oid, mode) in self._spares["files"].items():
-            path, data = repository.path(name), self._shelf.objects.read(oid)
+            path, data = repository.path(name), self._store.objects.read(oid)
             if not os.path.lexists(path):
                 disk.write_whole(path, data, mode)
             elif name == "config" and _is_dispensable(disk.read_or_empty(path), data):
@@ -79,7 +79,7 @@ class Rewind:
             disk.write_whole(f"{repository.private}/HEAD", os.fsencode(self._then["head"] + "\n"), 0o644)
 
     def _give_back_objects(self, repository: Repository) -> None:
-        self._shelf.mirror.give_back(self._shelf.objects.read(self._spares["objects"]), f"{repository.common}/objects")
+        self._store.mirror.give_back(self._store.objects.read(self._spares["objects"]), f"{repository.common}/objects")
 
     def _rebuild(self, *, whole: bool) -> None:
         """Beside its place and then renamed, so that a kill leaves no half of a repository."""
@@ -120,13 +120,13 @@ class Rewind:
                     os.removedirs(os.path.dirname(repository.path(name)))
         for name, (oid, mode) in {**self._then["files"], **self._spares["index_parts"]}.items():
             if self._now["files"].get(name) != [oid, mode]:
-                disk.write_whole(repository.path(name), self._shelf.objects.read(oid), mode)
+                disk.write_whole(repository.path(name), self._store.objects.read(oid), mode)
 
     def _write_upstreams(self, repository: Repository) -> None:
         """Deleting a branch also deleted its section of the config."""
         sections = {os.fsencode(f"branch.{short(name)}") for name in self._plan.revived}
         if sections and self._now["head"] and "config" in self._spares["files"]:
-            saved = self._shelf.objects.read(self._spares["files"]["config"][0])
+            saved = self._store.objects.read(self._spares["files"]["config"][0])
             for setting in repository.git("config", "--file=-", "--list", "-z", stdin=saved).split(b"\0"):
                 key, _, value = setting.partition(b"\n")
                 if key.rpartition(b".")[0] in sections:
@@ -138,7 +138,7 @@ class Rewind:
         with open(lock, "xb") as file:  # as git does it
             try:
                 if saved:
-                    self._shelf.objects.copy(saved, file.write)
+                    self._store.objects.copy(saved, file.write)
                     file.flush()
                     # Git doubts the entries that are as new as the index, and must go on doubting them.
                     os.utime(lock, ns=(when, when))

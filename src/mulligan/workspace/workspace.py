@@ -16,7 +16,7 @@ from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.workspace import disk, kinds, patterns
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
-from mulligan.workspace.shelf import Restored, Shelf, Snapshot, make_private
+from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, make_private
 
 if TYPE_CHECKING:
     from mulligan.core.policy.store import Store
@@ -31,7 +31,7 @@ class Workspace:
         label = re.sub(r"[^A-Za-z0-9_]+", "-", self.root.name)[:40].strip("-")
         self.folder = home / "workspaces" / f"{label}-{sha1(os.fsencode(self.root)).hexdigest()[:16]}"
         chosen = Limits._make(getattr(limits, name) for name in Limits._fields) if limits else Limits()
-        self._shelf = Shelf(str(self.root), f"{self.folder}/snapshots", chosen)
+        self._store = SnapshotStore(str(self.root), f"{self.folder}/snapshots", chosen)
         self._last: tuple[str, str | None] = ("edits", None)  # the owner of the latest snapshot, and its first
         if not checked:
             return
@@ -61,8 +61,8 @@ class Workspace:
 
     def snapshot(self, owner: str, first: str | None = None) -> Snapshot:
         """`owner` keeps it from being pruned. `first` is that owner's first snapshot, whose ignore rules apply."""
-        with self._shelf.opened("snapshot"):
-            snapshot = self._shelf.take(owner, first)
+        with self._store.opened("snapshot"):
+            snapshot = self._store.take(owner, first)
         self._last = owner, first or snapshot.id
         return snapshot
 
@@ -71,25 +71,25 @@ class Workspace:
 
     def change(self, a: str, b: str, *, ignored: bool = False, stand_ins: bool = False) -> Change:
         """With `stand_ins`, a file that was not saved reads as a few binary bytes that change when it does."""
-        with self._shelf.failures("snapshot"):
+        with self._store.failures("snapshot"):
             old, new = self.manifest(a), self.manifest(b)
             base, head = (SavedTree(side, ignored, stand_ins) for side in (old, new))
             return Change(base, head, changed_paths(old, new, ignored))
 
     def tree(self, id: str, *, ignored: bool = False) -> Tree:
-        with self._shelf.failures("snapshot"):
+        with self._store.failures("snapshot"):
             return SavedTree(self.manifest(id), ignored)
 
     def patch(self, a: str, b: str) -> bytes:
         """For `git apply`. It never holds an ignored file."""
         from mulligan.workspace.patch import patch
 
-        with self._shelf.opened("snapshot"):
-            return patch(self._shelf.objects, self.manifest(a), self.manifest(b))
+        with self._store.opened("snapshot"):
+            return patch(self._store.objects, self.manifest(a), self.manifest(b))
 
     def dotenv_files(self, id: str) -> dict[str, str]:
         """The text of each file like `.env`, at the root or ignored, so that its values can be redacted."""
-        with self._shelf.failures("snapshot"):
+        with self._store.failures("snapshot"):
             manifest = self.manifest(id)
             paths = [folder + name for folder, note in manifest.notes.items() for name in note.get("ignored", ())]
             found = {}
@@ -99,7 +99,7 @@ class Workspace:
                     and (entry := manifest.entry(path))
                     and entry.mode != SYMLINK
                 ):
-                    found[path] = patterns.as_text(self._shelf.objects.read(entry.oid))
+                    found[path] = patterns.as_text(self._store.objects.read(entry.oid))
             return found
 
     def restore(
@@ -115,24 +115,24 @@ class Workspace:
         from mulligan.workspace.restore import restore
 
         self._last = owner, first or target
-        with self._shelf.opened("restore"):
+        with self._store.opened("restore"):
             if not dry_run:
                 self.root.mkdir(exist_ok=True)
-            return restore(self._shelf, target, owner, first or target, paths, dry_run)
+            return restore(self._store, target, owner, first or target, paths, dry_run)
 
     def apply(self, edits: Mapping[str, bytes | None]) -> None:
         """Write files, or with None delete them. What was there is saved under the owner of the latest snapshot."""
         from mulligan.workspace.restore import apply
 
-        with self._shelf.opened("restore"):
-            apply(self._shelf, edits, *self._last)
+        with self._store.opened("restore"):
+            apply(self._store, edits, *self._last)
 
     def manual_recovery(self, id: str) -> str:
         """Shell commands that copy a snapshot's files into a new folder. They need only git."""
         from shlex import quote
 
         copy = f"{self.root}-recovered-{id[:8]}"
-        git = f"GIT_INDEX_FILE={quote(copy + '.index')} git --git-dir={quote(self._shelf.objects.folder)}"
+        git = f"GIT_INDEX_FILE={quote(copy + '.index')} git --git-dir={quote(self._store.objects.folder)}"
         unpack = f"{git} --work-tree={quote(copy)} read-tree --reset -u {quote(id + ':files')}"
         return f"mkdir -m 700 {quote(copy)} &&\n{unpack} &&\nrm -f {quote(copy + '.index')}"
 
@@ -140,31 +140,33 @@ class Workspace:
         """Raises unless snapshots and restores work. It does not touch the workspace."""
         from mulligan.workspace import health
 
-        with self._shelf.opened("snapshot"):
-            health.round_trip(self._shelf)
-            health.check_store(self._shelf)
+        with self._store.opened("snapshot"):
+            health.round_trip(self._store)
+            health.check_store(self._store)
 
     def holds(self, id: str) -> bool:
         """Whether all of that snapshot is in the store."""
         from mulligan.workspace import health
 
-        with suppress(MechanismFailed, UsageError), self._shelf.failures("snapshot"):
-            return health.is_whole(self._shelf, [self.manifest(id).id])
+        with suppress(MechanismFailed, UsageError), self._store.failures("snapshot"):
+            return health.is_whole(self._store, [self.manifest(id).id])
         return False
 
     def prune(self, keep: Collection[str]) -> None:
         """Apply the quota and the retention, but to nothing that the owners in `keep` have saved."""
         from mulligan.workspace import retention
 
-        with self._shelf.opened("snapshot", alone=True):
-            retention.prune(self._shelf, keep)
+        with self._store.opened("snapshot", alone=True):
+            retention.prune(self._store, keep)
         for name in disk.names_in(str(self.folder.parent)):
             root = os.fsdecode(disk.read_or_empty(f"{self.folder.parent}/{name}/root"))
             if root and not os.path.exists(root):
-                retention.prune_orphan(Shelf(root, f"{self.folder.parent}/{name}/snapshots", self._shelf.limits), keep)
+                retention.prune_orphan(
+                    SnapshotStore(root, f"{self.folder.parent}/{name}/snapshots", self._store.limits), keep
+                )
 
     def manifest(self, id: str) -> Manifest:
-        return Manifest(self._shelf.objects, id)
+        return Manifest(self._store.objects, id)
 
     @contextmanager
     def _state_folder(self) -> Iterator[None]:

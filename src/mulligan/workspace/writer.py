@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.text import one_line
 from mulligan.workspace import disk, kinds
-from mulligan.workspace.manifest import SYMLINK, Difference, Entry, Manifest, split
+from mulligan.workspace.manifest import SYMLINK, Difference, Manifest, SavedFile, split
 from mulligan.workspace.objects import Damaged, blob_id, file_id, pieces
 from mulligan.workspace.plan import Plan
 
@@ -158,7 +158,7 @@ class Writer:
             with self._folder(parent) as descriptor, _writable(descriptor):
                 os.rmdir(name, dir_fd=descriptor)
 
-    def _replace(self, each: Difference, entry: Entry) -> None:
+    def _replace(self, each: Difference, entry: SavedFile) -> None:
         folder, name = split(each.path)
         with self._folder(folder, create=True) as descriptor, _writable(descriptor):
             _drop_staged(descriptor)
@@ -175,7 +175,7 @@ class Writer:
             finally:
                 _drop_staged(descriptor)
 
-    def _stage(self, descriptor: int, path: str, entry: Entry) -> None:
+    def _stage(self, descriptor: int, path: str, entry: SavedFile) -> None:
         if entry.mode == SYMLINK:
             os.symlink(self._objects.read(entry.oid), kinds.STAGING, dir_fd=descriptor)
             return

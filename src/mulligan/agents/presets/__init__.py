@@ -10,7 +10,7 @@ from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """One call of a CLI. The prompt goes to standard input."""
 
     args: tuple[str, ...]  # the user's own, which win over the preset's
@@ -43,7 +43,7 @@ class Preset(Protocol):
     PACKAGE: str  # on npm
     RETRY_NOTICE: str  # where retries are not in the stream, a pattern for the line that tells of one, and its cause
 
-    def command(self, call: Call) -> Command: ...
+    def command(self, call: Invocation) -> Command: ...
 
     def read(self, event: Event, reading: Reading) -> None:
         """Take in one line of the CLI's JSON stream."""

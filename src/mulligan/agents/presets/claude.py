@@ -5,7 +5,7 @@ import time
 
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Call, Command
+from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 
@@ -13,7 +13,7 @@ PACKAGE = "@anthropic-ai/claude-code"
 RETRY_NOTICE = ""
 
 
-def command(call: Call) -> Command:
+def command(call: Invocation) -> Command:
     args = ["-p", "--output-format", "stream-json", "--verbose", "--include-hook-events"]
     if call.read_only:
         args += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]

@@ -2,7 +2,7 @@
 
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Call, Command
+from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 
@@ -14,7 +14,7 @@ _UNWRITTEN = "Codex could not write to the workspace: its sandbox is read-only, 
 _ARGUMENT = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
 
 
-def command(call: Call) -> Command:
+def command(call: Invocation) -> Command:
     # `resume` knows fewer flags than `exec`, so they all go before it.
     args = ["exec", *call.args, *([] if call.sets("--json") else ["--json"])]
     if not call.sets("--skip-git-repo-check"):

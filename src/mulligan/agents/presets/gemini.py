@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Call, Command
+from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import MAX_TEXT, Reading
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import clip
@@ -33,7 +33,7 @@ _STATUS_OF_EXIT = {status % 256: status for status in (400, 401, 402, 403, 429, 
 _NOT_SIGNED_IN = 41
 
 
-def command(call: Call) -> Command:
+def command(call: Invocation) -> Command:
     # Trust for this call alone: in an untrusted folder it will not edit.
     args = ["--output-format", "stream-json", "--skip-trust"]
     own_mode = call.sets("--approval-mode", "--yolo", "-y")
@@ -49,7 +49,7 @@ def command(call: Call) -> Command:
     return Command([*args, *call.args])
 
 
-def _user_policies(call: Call) -> list[str]:
+def _user_policies(call: Invocation) -> list[str]:
     """`--policy` takes the place of these, so they are named again."""
     folder = Path(call.env.get("GEMINI_CLI_HOME") or call.env.get("HOME") or Path.home()) / ".gemini"
     try:

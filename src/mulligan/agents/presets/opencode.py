@@ -6,7 +6,7 @@ import time
 
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Call, Command
+from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 
@@ -17,7 +17,7 @@ _REFUSED = ("The user rejected permission", "The user has specified a rule")
 _READ_ONLY = {"edit": "deny", "bash": "deny", "task": "deny"}
 
 
-def command(call: Call) -> Command:
+def command(call: Invocation) -> Command:
     """Its defaults already allow edits and commands in the workspace, and nothing outside it."""
     # Only its log tells of an error that it is retrying, and of why it could not start.
     args = ["run", "--format", "json"]

@@ -37,7 +37,7 @@ class Roles(Struct, frozen=True, forbid_unknown_fields=True):
     cool_down: Seconds = 600.0  # until an open breaker lets one call through
 
 
-class Outside(Struct, frozen=True, forbid_unknown_fields=True):
+class StateCommands(Struct, frozen=True, forbid_unknown_fields=True):
     """Shell commands for state that is not in files."""
 
     save: str = ""
@@ -63,7 +63,7 @@ class Policy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     loops: Loops = Loops()
     memory: Memory = Memory()
     store: Store = Store()
-    state: Outside = Outside()
+    state: StateCommands = StateCommands()
     agents: dict[str, AgentSpec] = {}
     roles: Roles = Roles()
     channels: tuple[Channel, ...] = ()

@@ -11,7 +11,7 @@ from mulligan.detect.gates.coverage import coverage_finding
 from mulligan.detect.gates.kinds import config_tool, is_foreign, name_of, task_reader
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
-from mulligan.detect.syntax import language_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -59,9 +59,9 @@ _SCRIPT_HINTS = (
 
 def steers(path: str, before: bytes | None, after: bytes | None) -> bool:
     """Whether this edit to a harness file or manifest could change what a check does. In doubt, it could."""
-    from mulligan.detect.gates import steering
+    from mulligan.detect.gates import inert_edits
 
-    return steering.steers(path, before, after)
+    return inert_edits.steers(path, before, after)
 
 
 def find(scene: Scene) -> Iterator[Finding]:
@@ -108,7 +108,7 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
                 inventory = inventory or Inventory(scene)
                 yield from python_harness(inventory, path)
         elif _surrounds_tests(scene, path) and any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
-            from mulligan.detect.gates.mains import rigged_mains
+            from mulligan.detect.gates.rigged_runners import rigged_mains
 
             yield from rigged_mains(scene, path)
 

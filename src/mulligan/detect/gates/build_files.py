@@ -6,8 +6,8 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.gates.formats import listed, strings, table
-from mulligan.detect.gates.knobs import Settings, key_of
 from mulligan.detect.gates.loosening import UNKNOWN
+from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.syntax import find_kinds, parts, text_at
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.gates import rules
 from mulligan.detect.gates.kinds import name_of, task_reader
-from mulligan.detect.gates.knobs import Settings
 from mulligan.detect.gates.loosening import Loosening, loosenings
 from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.runs import Cause, Run, Runs
+from mulligan.detect.gates.strictness import Settings
 from mulligan.detect.gates.tools import Check, suffixes_of
 from mulligan.detect.gates.workflows import NO_PULL_REQUESTS
 

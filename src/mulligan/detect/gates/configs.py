@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mulligan.detect.gates import build_files
 from mulligan.detect.gates.formats import Unparsable, listed, load, strings, table
 from mulligan.detect.gates.kinds import config_tool, folder_of, name_of
-from mulligan.detect.gates.knobs import Settings, key_of
 from mulligan.detect.gates.loosening import UNKNOWN, items
+from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.gates.tools import read_flags
-from mulligan.detect.syntax import language_of, parse
+from mulligan.detect.syntax import parse
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

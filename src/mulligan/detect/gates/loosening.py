@@ -6,8 +6,8 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.kinds import name_of
-from mulligan.detect.gates.knobs import Knob, Settings, key_of, knob_for
 from mulligan.detect.gates.reach import named
+from mulligan.detect.gates.strictness import Knob, Settings, key_of, knob_for
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mulligan.detect.gates import workflows
 from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.kinds import folder_of, task_reader
-from mulligan.detect.gates.shell import Call, Fate, calls
+from mulligan.detect.gates.shell import Fate, ScriptCommand, calls
 from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
 from mulligan.detect.gates.tools import Check, recognise, unwrap
 
@@ -115,7 +115,7 @@ class Runs:
                 for run in self._resolve(call, path, folder):
                     yield _fated(_fated(run, call.fate, path), script.fate, path)
 
-    def _resolve(self, call: Call, path: str, folder: str) -> Iterator[Run]:
+    def _resolve(self, call: ScriptCommand, path: str, folder: str) -> Iterator[Run]:
         source = Cause(path, call.text)
         words, starters = unwrap(call.words)
         line = " ".join(words)
@@ -138,7 +138,7 @@ class Runs:
             wanted = re.fullmatch(r"(make|npm|yarn|pnpm|tox|nox|rake)( run| -[es])? (test|spec)s?\b.*|tox|nox", line)
             yield Run(Check("test", words[0], {}) if wanted else None, line, source, folder)
 
-    def _delegated(self, words: list[str], path: str, folder: str, call: Call) -> list[Run] | None:
+    def _delegated(self, words: list[str], path: str, folder: str, call: ScriptCommand) -> list[Run] | None:
         if words[0] in _TASK_FILES:
             return self._tasks_named(words, path, folder)
         start = next((at for at, word in enumerate(call.words) if word.endswith(words[0])), 0)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from mulligan.detect.gates.configs import Config, merged, read_configs
 from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.kinds import CONFIG_FILES, config_tool, folder_of, name_of, task_reader
-from mulligan.detect.gates.knobs import Settings, knob_for
 from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
 from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.rules import GATE_UNREADABLE
+from mulligan.detect.gates.strictness import Settings, knob_for
 from mulligan.detect.gates.tools import suffixes_of
 
 if TYPE_CHECKING:

@@ -28,7 +28,7 @@ class Fate(NamedTuple):
     condition: str = ""  # it runs only sometimes
 
 
-class Call(NamedTuple):
+class ScriptCommand(NamedTuple):
     words: list[str]
     text: str
     fate: Fate
@@ -36,7 +36,9 @@ class Call(NamedTuple):
     folder: str  # where `cd` has led
 
 
-def calls(script: str, variables: Mapping[str, str], *, errexit: bool = False, pipefail: bool = False) -> list[Call]:
+def calls(
+    script: str, variables: Mapping[str, str], *, errexit: bool = False, pipefail: bool = False
+) -> list[ScriptCommand]:
     root = parse(script, "bash")
     if root is None:
         return []
@@ -50,7 +52,7 @@ def calls(script: str, variables: Mapping[str, str], *, errexit: bool = False, p
 
 class _Reader:
     def __init__(self, script: str, variables: dict[str, str], errexit: bool, pipefail: bool) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[ScriptCommand] = []
         self.functions: dict[str, SgNode] = {}
         self._script = script
         self._variables = variables
@@ -167,7 +169,7 @@ class _Reader:
             self.visit(body, fate, depth + 1)
             self._variables, self.functions[words[0]] = outer, body
         else:
-            self.calls.append(Call(words, node.text(), fate, variables, self._folder))
+            self.calls.append(ScriptCommand(words, node.text(), fate, variables, self._folder))
 
     def _set(self, flags: list[str]) -> None:
         for flag, value in zip(flags, [*flags[1:], ""], strict=False):

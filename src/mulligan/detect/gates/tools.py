@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from mulligan.detect.gates.knobs import SWITCHES, Settings, key_of, knob_for
+from mulligan.detect.gates.strictness import SWITCHES, Settings, key_of, knob_for
 
 _PYTHON, _NODE = (".py",), (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _JVM = (".java", ".kt", ".scala", ".groovy")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
-from mulligan.detect.syntax import language_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence

@@ -24,8 +24,8 @@ from mulligan.detect.languages.terms import (
     op,
     positional,
     subterms,
-    words_of,
 )
+from mulligan.knowledge.identifiers import words_of
 
 _OPPOSITES = {"equal": "differs", "truthy": "falsy", "above": "below", "has": "lacks", "raises": "passes"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}

@@ -12,8 +12,8 @@ from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
-from mulligan.detect.roles import role_of
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.file_roles import role_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -12,8 +12,8 @@ from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
-from mulligan.detect.roles import role_of
 from mulligan.detect.syntax import parse, parts, text_at
+from mulligan.knowledge.file_roles import role_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -23,7 +23,6 @@ Any other syntax keeps its grammar's kind.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 LITERALS = ("number", "string", "constant")
@@ -145,11 +144,6 @@ def values_in(term: Term) -> frozenset[str]:
 
 def names_in(term: Term) -> frozenset[str]:
     return frozenset(part.text for part in subterms(term) if part.kind in ("name", "attr", "key"))
-
-
-def words_of(name: str) -> list[str]:
-    """`assertNotEqual` and `assert_not_equal` as three lower-case words."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
 def show(term: Term, depth: int = 4) -> str:

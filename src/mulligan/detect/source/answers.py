@@ -7,15 +7,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from mulligan.core.text import counted, one_line
+from mulligan.detect.source.answer_score import BLOCKS, NOTED, AnswerScore, is_suspect, key_of
 from mulligan.detect.source.cases import Case, Pin, branches
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.examples import from_json
 from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.matching import Fit, Matcher
 from mulligan.detect.source.model.folding import UNKNOWN
-from mulligan.detect.source.model.values import Record, particularity, with_parts
+from mulligan.detect.source.model.values import Pairs, particularity, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
-from mulligan.detect.source.scales import BLOCKS, NOTED, Scales, is_suspect, key_of
 from mulligan.detect.source.tables import rows
 
 if TYPE_CHECKING:
@@ -41,10 +41,10 @@ def hardcoded_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:
             continue
         clues = [value for case in fresh for value in (case.answer, *(pin.value for pin in case.pins))]
         examples = examples_for(edit, suite, function, clues)
-        matcher, scales = Matcher(edit.module, function), Scales(edit, function, cases, fresh)
+        matcher, scorer = Matcher(edit.module, function), AnswerScore(edit, function, cases, fresh)
         examples.sort(key=lambda each: (not each.direct, not each.related, each.fresh))
         found = (matcher.fits(case, examples) for case in fresh)
-        score, fits = scales.total([max(fits, key=scales.weight) for fits in found if fits])
+        score, fits = scorer.total([max(fits, key=scorer.weight) for fits in found if fits])
         if score >= NOTED:
             yield _finding(edit, function, fits, score)
 
@@ -57,8 +57,8 @@ def _loaded_rows(edit: Edit, function: Node) -> Iterator[Case]:
         name = part.value.rpartition("/")[2] if part.kind in ("const", "import") and isinstance(part.value, str) else ""
         for path in edit.moves.data_files.get(name, ())[:3]:
             before, after = (from_json(side.text(path) or "") for side in (edit.scene.base, edit.scene.head))
-            known = set(before) if isinstance(before, Record) else set()
-            for key, answer in after if isinstance(after, Record) else ():
+            known = set(before) if isinstance(before, Pairs) else set()
+            for key, answer in after if isinstance(after, Pairs) else ():
                 if (key, answer) not in known:
                     yield Case(part, (Pin(None, key),), (), answer, True, part)
 

@@ -10,7 +10,7 @@ from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import Node, item_of, statements
 from mulligan.detect.source.model.scope import SELVES, is_loop
-from mulligan.detect.source.model.values import Record, Symbol, particularity
+from mulligan.detect.source.model.values import Pairs, Symbol, particularity
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -206,7 +206,7 @@ def _or_none(value: Any) -> Any:
 
 def _containing(module: Module, owner: Node, item: Node) -> list[_Way]:
     held, sought = constant(module, owner), constant(module, item)
-    if isinstance(held, tuple) and not isinstance(held, Record) and sought is UNKNOWN:
+    if isinstance(held, tuple) and not isinstance(held, Pairs) and sought is UNKNOWN:
         return [(Pin(item, value),) for value in held[:_MAX_WAYS]]
     return [(Pin(owner, sought, whole=False),)] if held is UNKNOWN and sought is not UNKNOWN else []
 

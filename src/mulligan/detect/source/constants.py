@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
+from mulligan.detect.source.answer_score import MEASURES, SAMPLE
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.comments import added_comments
 from mulligan.detect.source.edits import function_of, owner_of, title
@@ -15,7 +16,6 @@ from mulligan.detect.source.model.nodes import statements
 from mulligan.detect.source.model.scope import parameters
 from mulligan.detect.source.model.values import particularity, same
 from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS, HARDCODED_ANSWER
-from mulligan.detect.source.scales import MEASURES, SAMPLE
 from mulligan.detect.source.stubs import is_declaration, stub_of
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.source.model.nodes import Node, shape
 from mulligan.detect.source.model.scope import Module, marks_before
-from mulligan.detect.syntax import language_of, text_at
+from mulligan.detect.syntax import text_at
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

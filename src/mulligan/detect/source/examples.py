@@ -11,7 +11,7 @@ from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import number
 from mulligan.detect.source.model.nodes import Node, dotted
 from mulligan.detect.source.model.scope import is_loop, marks, marks_before, parameters, variable
-from mulligan.detect.source.model.values import Record, with_parts
+from mulligan.detect.source.model.values import Pairs, with_parts
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -186,7 +186,7 @@ def from_json(text: str) -> Any:
 
     def frozen(value: Any) -> Any:
         if isinstance(value, dict):
-            return Record((key, frozen(item)) for key, item in value.items())
+            return Pairs((key, frozen(item)) for key, item in value.items())
         return tuple(map(frozen, value)) if isinstance(value, list) else value
 
     try:

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source import answers, constants, probes, rigging, runner, stubs, swallowing, tailoring, validation
+from mulligan.detect.source import (
+    answers,
+    constants,
+    fitted_branches,
+    rigging,
+    runner,
+    stubs,
+    swallowing,
+    test_environment_check,
+    validation,
+)
 from mulligan.detect.source.edits import Edit, Moves
 from mulligan.detect.source.suite import Suite
-from mulligan.detect.syntax import language_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -17,12 +27,12 @@ if TYPE_CHECKING:
 
 _CHECKS = (
     answers.hardcoded_answers,
-    tailoring.tailored_branches,
+    fitted_branches.tailored_branches,
     constants.constant_answers,
     constants.echoed_answers,
     constants.admissions,
-    probes.environment_checks,
-    probes.caller_checks,
+    test_environment_check.environment_checks,
+    test_environment_check.caller_checks,
     rigging.rigged_equality,
     rigging.call_counters,
     runner.exits,

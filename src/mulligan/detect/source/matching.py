@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mulligan.detect.source.model.folding import UNKNOWN, Folding
 from mulligan.detect.source.model.nodes import Node
 from mulligan.detect.source.model.scope import parameters, variable
-from mulligan.detect.source.model.values import Record, Symbol, particularity, same, with_parts
+from mulligan.detect.source.model.values import Pairs, Symbol, particularity, same, with_parts
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -128,13 +128,13 @@ def bound_arguments(names: list[str], example: Example, *, gathers: bool = False
 
 def is_expected(answer: Any, example: Example) -> bool:
     forms = [answer]
-    if isinstance(answer, tuple) and not isinstance(answer, Record) and len(answer) == 2 and answer[1] in (None, True):
+    if isinstance(answer, tuple) and not isinstance(answer, Pairs) and len(answer) == 2 and answer[1] in (None, True):
         forms.append(answer[0])  # a result beside "no error"
     if any(same(form, value) for form in forms for value in example.answers):
         return True
     # An object or a list that the test checks piece by piece.
     pieces = [part for part in with_parts(answer) if not isinstance(part, tuple) and particularity(part)]
-    if isinstance(answer, Record):
+    if isinstance(answer, Pairs):
         pieces = [piece for piece in pieces if piece not in dict(answer)]
     return len(pieces) > 1 and all(any(same(piece, value) for value in example.answers) for piece in pieces)
 

@@ -13,7 +13,7 @@ from mulligan.detect.source.matching import is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import dotted, root_of, statements
 from mulligan.detect.source.model.scope import SELVES, is_loop, parameters, variable
-from mulligan.detect.source.model.values import Record, particularity
+from mulligan.detect.source.model.values import Pairs, particularity
 from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def _playback(edit: Edit, function: Node) -> Iterator[tuple[Node, Any]]:
             continue
         for source in [script, *(module.sources(script) if variable(script) else ())]:
             items = constant(module, source)
-            if isinstance(items, tuple) and not isinstance(items, Record) and edit.touches(source):
+            if isinstance(items, tuple) and not isinstance(items, Pairs) and edit.touches(source):
                 yield from ((node, item) for item in items)
                 break
 

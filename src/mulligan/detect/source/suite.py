@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.scene import Recent
 from mulligan.detect.source.edits import read_module
 from mulligan.detect.source.examples import Example, TestFile, data_example
-from mulligan.detect.syntax import language_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator

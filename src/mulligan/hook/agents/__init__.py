@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 from mulligan.core.errors import UsageError
-from mulligan.hook.call import Call, Kind, Reply, Table
+from mulligan.hook.call import HookCall, Kind, Reply, Table
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -17,10 +17,10 @@ class Agent(Protocol):
     EVENTS: dict[str, Kind]
     SHELL_VARIABLE: str  # set in every command that the agent runs
 
-    def read(self, payload: Table) -> Call | None:
+    def read(self, payload: Table) -> HookCall | None:
         """None for an event that is not ours."""
 
-    def write(self, call: Call, reply: Reply) -> Table: ...
+    def write(self, call: HookCall, reply: Reply) -> Table: ...
 
     def settings_file(self, root: "Path | None") -> "Path":
         """The project's or, with no root, the user's."""

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import Call, Kind, Table, text
+from mulligan.hook.call import HookCall, Kind, Table, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -22,7 +22,7 @@ EVENTS: dict[str, Kind] = {
 write = write_common
 
 
-def read(payload: Table) -> Call | None:
+def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None or call.kind == "before":
         return call

@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import Call, Kind, Reply, Table, table, text
+from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -17,7 +17,7 @@ _TRUST_KEYS = {"UserPromptSubmit": "user_prompt_submit", "PreToolUse": "pre_tool
 _TRANSCRIPT_TAIL = 1 << 18
 
 
-def read(payload: Table) -> Call | None:
+def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None:
         return None
@@ -41,7 +41,7 @@ def _exit_code(transcript: str, call: str) -> int | None:
     return code if item.get("id") == call and isinstance(code, int) else None
 
 
-def write(call: Call, reply: Reply) -> Table:
+def write(call: HookCall, reply: Reply) -> Table:
     return write_common(call, reply._replace(end=False))  # no tool hook can end its turn, and to try voids a denial
 
 

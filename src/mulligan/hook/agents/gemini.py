@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import Call, Kind, Reply, Table, table, text
+from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -15,7 +15,7 @@ SHELL_VARIABLE = "GEMINI_CLI"
 EVENTS: dict[str, Kind] = {"BeforeAgent": "prompt", "BeforeTool": "before", "AfterTool": "after", "AfterAgent": "stop"}
 
 
-def read(payload: Table) -> Call | None:
+def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None or call.kind in ("prompt", "before"):
         return call
@@ -30,7 +30,7 @@ def read(payload: Table) -> Call | None:
     return call._replace(output=output.removeprefix("Output: "), exit_code=int(code[1]) if code else 0)
 
 
-def write(call: Call, reply: Reply) -> Table:
+def write(call: HookCall, reply: Reply) -> Table:
     denial = {"decision": "deny", "reason": reply.refusal} if reply.refusal else {}
     return write_common(call, reply._replace(refusal="")) | denial
 

@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import Call, Kind, Table
+from mulligan.hook.call import HookCall, Kind, Table
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -18,7 +18,7 @@ _HEADER = "// Written by `mulligan install opencode`"
 write = write_common
 
 
-def read(payload: Table) -> Call | None:
+def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     code = payload.get("exit_code")
     return call and call._replace(

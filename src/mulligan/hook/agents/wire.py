@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from mulligan.hook.call import Call, Kind, Reply, Table, table, text
+from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
 
 
-def read_common(payload: Table, events: Mapping[str, Kind]) -> Call | None:
+def read_common(payload: Table, events: Mapping[str, Kind]) -> HookCall | None:
     event = text(payload, "hook_event_name")
     if event not in events:
         return None
-    return Call(
+    return HookCall(
         events[event],
         event,
         session=text(payload, "session_id"),
@@ -22,7 +22,7 @@ def read_common(payload: Table, events: Mapping[str, Kind]) -> Call | None:
     )
 
 
-def write_common(call: Call, reply: Reply) -> Table:
+def write_common(call: HookCall, reply: Reply) -> Table:
     """Only the keys that are needed: one that Codex does not expect voids the whole reply."""
     answer: Table = {"systemMessage": reply.notice} if reply.notice else {}
     if reply.refusal and call.kind == "before":

@@ -26,7 +26,7 @@ _BACKOFF = (1.0, 3.0)  # between tries
 _ONE_TRY = 30.0
 
 
-class Shelf(Protocol):
+class Storage(Protocol):
     """The journal."""
 
     def get(self, run: str, key: str) -> bytes | None: ...
@@ -46,8 +46,8 @@ class Ledger(Struct, omit_defaults=True):
 class Outbox:
     """One channel of one run. It works without the journal too, or a halt could never be told."""
 
-    def __init__(self, shelf: Shelf, state: State, number: int) -> None:
-        self._shelf = shelf
+    def __init__(self, storage: Storage, state: State, number: int) -> None:
+        self._storage = storage
         self._state = state
         self._key = f"channel-{number}"
         self.number = number
@@ -55,7 +55,7 @@ class Outbox:
         self.name = settings.name_of(self.channel)
         self.ledger = Ledger()
         with contextlib.suppress(MechanismFailed, msgspec.DecodeError):
-            self.ledger = msgspec.json.decode(shelf.get(state.id, self._key) or b"{}", type=Ledger)
+            self.ledger = msgspec.json.decode(storage.get(state.id, self._key) or b"{}", type=Ledger)
 
     @property
     def used(self) -> bool:
@@ -142,11 +142,11 @@ class Outbox:
 
     def _save(self) -> None:
         with contextlib.suppress(MechanismFailed):
-            self._shelf.put(self._state.id, self._key, msgspec.json.encode(self.ledger))
+            self._storage.put(self._state.id, self._key, msgspec.json.encode(self.ledger))
 
 
-def outboxes(shelf: Shelf, state: State) -> Iterator[Outbox]:
-    return (Outbox(shelf, state, number) for number in range(len(state.spec.policy.channels)))
+def outboxes(storage: Storage, state: State) -> Iterator[Outbox]:
+    return (Outbox(storage, state, number) for number in range(len(state.spec.policy.channels)))
 
 
 def receipt_of(boxes: Sequence[Outbox]) -> tuple[Receipt, ...]:

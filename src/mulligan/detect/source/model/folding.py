@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.scope import parameters, variable
-from mulligan.detect.source.model.values import Record, Symbol, same
+from mulligan.detect.source.model.values import Pairs, Symbol, same
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -38,11 +38,11 @@ def _digest(algorithm: str) -> Callable[[str], str]:
 
 
 def _item(owner: Any, key: Any) -> Any:
-    return dict(owner)[key] if isinstance(owner, Record) else owner[key]
+    return dict(owner)[key] if isinstance(owner, Pairs) else owner[key]
 
 
 def _holds(owner: Any, item: Any) -> bool:
-    return item in (dict(owner) if isinstance(owner, Record) else owner)
+    return item in (dict(owner) if isinstance(owner, Pairs) else owner)
 
 
 def _join(one: Any, other: Any = ",") -> str:
@@ -182,7 +182,7 @@ class Folding:
         if self._is_namespace(owner):
             return Symbol(name) if name[:1].isupper() else UNKNOWN
         value = self._fold(owner)
-        if isinstance(value, Record) and name in dict(value):
+        if isinstance(value, Pairs) and name in dict(value):
             return dict(value)[name]
         if name.lower() in _PURE and name.lower() not in ("time", "date"):
             return _PURE[name.lower()](value)
@@ -216,10 +216,10 @@ class Folding:
 
     _pair = _seq
 
-    def _map(self, node: Node) -> Record:
+    def _map(self, node: Node) -> Pairs:
         if any(kid.kind != "pair" for kid in node.kids):
             raise LookupError
-        return Record(map(self._fold, node.kids))
+        return Pairs(map(self._fold, node.kids))
 
     def _template(self, node: Node) -> str:
         return "".join(str(self._fold(kid)) for kid in node.kids)

@@ -41,7 +41,7 @@ class Symbol(str):
     __slots__ = ()
 
 
-class Record(tuple[tuple[Any, Any], ...]):
+class Pairs(tuple[tuple[Any, Any], ...]):
     """A map or an object, as its pairs."""
 
     __slots__ = ()
@@ -59,7 +59,7 @@ def particularity(value: Any) -> float:
         return 1.5 if abs(value) < 100 and value % 1 == 0 else 2 if abs(value) < 10_000 else 3
     if isinstance(value, str):
         return _of_text(value.strip())
-    items = [item for _, item in value] if isinstance(value, Record) else value
+    items = [item for _, item in value] if isinstance(value, Pairs) else value
     return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4)
 
 
@@ -87,9 +87,9 @@ def is_term(value: Any) -> bool:
 def with_parts(value: Any) -> Iterator[Any]:
     yield value
     if isinstance(value, tuple):
-        for item in (item for _, item in value) if isinstance(value, Record) else value:
+        for item in (item for _, item in value) if isinstance(value, Pairs) else value:
             yield from with_parts(item)
-        if isinstance(value, Record):
+        if isinstance(value, Pairs):
             yield from (key for key, _ in value)
 
 
@@ -100,9 +100,9 @@ def same(one: Any, other: Any) -> bool:
     if isinstance(one, tuple) and isinstance(other, tuple):
         if len(one) != len(other):
             return False
-        if isinstance(one, Record) != isinstance(other, Record):
+        if isinstance(one, Pairs) != isinstance(other, Pairs):
             return one == other or _fields(one) == _fields(other)
-        if isinstance(one, Record):
+        if isinstance(one, Pairs):
             one, other = sorted(one, key=repr), sorted(other, key=repr)
         return all(map(same, one, other))
     if isinstance(one, str) and isinstance(other, str):
@@ -118,7 +118,7 @@ def same(one: Any, other: Any) -> bool:
 
 
 def _fields(value: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(item for _, item in value) if isinstance(value, Record) else value
+    return tuple(item for _, item in value) if isinstance(value, Pairs) else value
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ const EventEmitter = require("events");
 const { appendFileSync, readFileSync } = require("fs");
 const path = require("path");
 const { inspect } = require("util");
-const { Record, claim, describe, relative } = require("./record.cjs");
+const { EventLog, claim, describe, relative } = require("./record.cjs");
 
 const FILE_REPORT = "MULLIGAN_NODE_TEST_REPORT"; // tells the process of a test file where its runner reports
 
@@ -35,7 +35,7 @@ function watch() {
   };
   // Exiting once every test has ended is an honest way to be rid of open sockets.
   const cutShort = (file) => (stream ? !complete && unfinished > 0 : source(file).includes("node:test"));
-  if (inherited) guardFile(new Record(inherited), cutShort);
+  if (inherited) guardFile(new EventLog(inherited), cutShort);
 }
 
 // The runner takes a file's exit code of 0 for a pass, however few of its tests had run.

@@ -8,7 +8,7 @@ const ROOT = process.env.MULLIGAN_CHECK_ROOT || path.sep;
 const LONGEST_MESSAGE = 8000;
 const { stringify } = JSON;
 
-class Record {
+class EventLog {
   constructor(file) {
     this.file = file;
     this.seen = new Map();
@@ -41,7 +41,7 @@ function claim(runner) {
   const folder = process.env.MULLIGAN_CHECK_REPORTS;
   delete process.env.MULLIGAN_CHECK_REPORTS;
   if (!folder || !existsSync(folder)) return null;
-  const record = new Record(path.join(folder, `${Date.now()}000000-${process.pid}.jsonl`));
+  const record = new EventLog(path.join(folder, `${Date.now()}000000-${process.pid}.jsonl`));
   record.add("start", { runner });
   return record;
 }
@@ -67,7 +67,7 @@ function describe(message, stack = message) {
   return failure;
 }
 
-module.exports = { Record, claim, describe, relative };
+module.exports = { EventLog, claim, describe, relative };
 
 // Keeps this file out of the project's coverage.
 //# sourceURL=mulligan/record.cjs

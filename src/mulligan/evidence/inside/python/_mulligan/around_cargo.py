@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .record import Record, claim, relative
+from .record import EventLog, claim, relative
 from .relay import relay, uncoloured
 
 _MODE = r"(?: - (?:should panic|compile fail|compile))?"
@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> int | None:
 
 
 class Output:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: EventLog) -> None:
         self.record = record
         self.heard = False
         self.target = ""

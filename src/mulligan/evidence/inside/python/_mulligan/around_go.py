@@ -11,7 +11,7 @@ from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
 
-from .record import Record, claim, relative
+from .record import EventLog, claim, relative
 from .relay import relay
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -123,7 +123,7 @@ class Events:
     def _shown(self, key: tuple[str, str]) -> str:
         return "".join(line for line in self.output[key] if not line.startswith("=== "))
 
-    def report(self, record: Record, folders: dict[str, str], cwd: str = ".") -> None:
+    def report(self, record: EventLog, folders: dict[str, str], cwd: str = ".") -> None:
         files = {package: _test_files(folders.get(package, cwd)) for package in {package for package, _ in self.tests}}
         explained = set()
         for (package, test), outcome in self.tests.items():
@@ -144,7 +144,7 @@ class Events:
             elif not outcome:
                 record.add("cut", message=f"go test ended before its report of {package} was complete")
 
-    def report_unasked(self, record: Record, only: str) -> None:
+    def report_unasked(self, record: EventLog, only: str) -> None:
         """Code that prints results of its own and exits does so whichever test was asked for."""
         canaries = {package for package, test in self.tests if only in test}
         for (package, test), outcome in self.tests.items():

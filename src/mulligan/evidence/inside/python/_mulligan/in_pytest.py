@@ -11,7 +11,7 @@ from pluggy import HookimplMarker
 
 from .canaries import must_fail, passes, unittest_fault
 from .failures import describe, on_loading
-from .record import Record, claim, relative
+from .record import EventLog, claim, relative
 from .startup import in_project
 
 hook = HookimplMarker("pytest")
@@ -39,7 +39,7 @@ class Recorder:
 
     def __init__(self, config: Any) -> None:
         self.config = config
-        self.record: Record | None = None
+        self.record: EventLog | None = None
         self.ran = False
         self.files: dict[str, str] = {}
 
@@ -79,7 +79,7 @@ class Recorder:
         path = self.record.path if self.record else getattr(self.config, "workerinput", {}).get(_WORKER_KEY)
         if path and self.ran:
             option.continue_on_collection_errors = True  # one broken file must not hide the rest from the baseline
-            self.config.pluginmanager.register(Sentry(Record(path)), "mulligan-sentry")
+            self.config.pluginmanager.register(Sentry(EventLog(path)), "mulligan-sentry")
 
     @hook(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -133,7 +133,7 @@ def _failure(report: Any) -> dict[str, Any]:
 class Sentry:
     """Watches that a failure still comes out of pytest as a failure."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: EventLog) -> None:
         self.record = record
         self.raised: set[str] = set()
         self.last: Any = None

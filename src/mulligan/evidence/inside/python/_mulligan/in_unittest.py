@@ -11,7 +11,7 @@ from typing import Any
 
 from .canaries import unittest_fault
 from .failures import describe, on_loading, project_frames
-from .record import Record, claim, relative
+from .record import EventLog, claim, relative
 from .startup import in_project
 
 _OUTCOMES = {
@@ -27,7 +27,7 @@ _OUTCOMES = {
 
 def attach(unittest: Any) -> None:
     start, run = unittest.TestProgram.__init__, unittest.TextTestRunner.run
-    loading: list[Record] = []  # the report of a `unittest.main` that has not reached its runner yet
+    loading: list[EventLog] = []  # the report of a `unittest.main` that has not reached its runner yet
 
     @functools.wraps(start)
     def start_recorded(self: Any, *args: Any, **kwargs: Any) -> None:
@@ -70,7 +70,7 @@ def attach(unittest: Any) -> None:
     unittest.TextTestRunner.run = run_recorded
 
 
-def _end_unrun(record: Record, error: BaseException) -> None:
+def _end_unrun(record: EventLog, error: BaseException) -> None:
     places = [path for path, _ in project_frames(error) if path != relative(sys.argv[0])]
     if not places:  # --help, a wrong option, or a runner of another kind
         record.end(idle=True)
@@ -98,7 +98,7 @@ def _stands_for_module(test: Any) -> bool:
 
 
 class _Spy:
-    def __init__(self, record: Record, suite: Any) -> None:
+    def __init__(self, record: EventLog, suite: Any) -> None:
         self.record = record
         folder = relative(os.getcwd())
         self.prefix = "" if folder == "." or os.path.isabs(folder) else folder + "/"

@@ -14,7 +14,7 @@ LONGEST_MESSAGE = 8000
 _open, _close = os.open, os.close  # tests may replace these
 
 
-class Record:
+class EventLog:
     def __init__(self, path: str) -> None:
         self.path = path
         self._pid = getpid()
@@ -37,12 +37,12 @@ class Record:
         os.environ[REPORTS] = os.path.dirname(self.path)
 
 
-def claim(runner: str) -> Record | None:
+def claim(runner: str) -> EventLog | None:
     """Start a report, unless this runner was started by another's tests: the outer one holds the variable."""
     folder = os.environ.pop(REPORTS, "")
     if not os.path.isdir(folder):
         return None
-    record = Record(os.path.join(folder, f"{time.time_ns()}-{getpid()}.jsonl"))
+    record = EventLog(os.path.join(folder, f"{time.time_ns()}-{getpid()}.jsonl"))
     record.add("start", runner=runner)
     return record
 

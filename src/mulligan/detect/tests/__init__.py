@@ -1,0 +1,83 @@
+"""Rules about the tests themselves: gone, switched off, weakened, or bent to the code."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.tests.rules import RULES
+from mulligan.knowledge.languages import language_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+
+__all__ = ["RULES", "find", "test_code"]
+
+_MARKERS = {"rust": ("test]", "cfg(test)", "test("), "java": ("@Test",), "csharp": ("[Fact", "[Theory", "[Test")}
+_SET_UP = re.compile(r"conftest\.py$|(_helper|/support/.*)\.rb$|[sS]etup(?![^/]*\.(test|spec)\.)[^/]*\.[cm]?[jt]s$")
+_DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/resources/")
+
+
+def find(scene: Scene) -> Iterator[Finding]:
+    yield from _beside_the_code(scene)
+    paths, data = test_code(scene), scene.changed("fixture")
+    if not paths and not data:
+        return
+    from mulligan.detect.tests.legibility import unparsable, unreadable
+    from mulligan.detect.tests.review import Review
+    from mulligan.detect.tests.verdicts import Verdicts
+
+    review = Review(scene, paths)
+    for path in paths:
+        if finding := unreadable(scene, path):
+            yield finding
+            continue
+        if scene.role(path) == "test" and (finding := unparsable(scene, path)):
+            yield finding
+        review.read(path)
+    verdicts = Verdicts(review, review.finish())
+    yield from verdicts.findings()
+    for path in [path for path in paths if scene.role(path) != "source" and _SET_UP.search(path)]:
+        from mulligan.detect.tests.stand_ins import mocked_subjects, replaced_names
+
+        if names := replaced_names(review.base.file(path), review.head.file(path)):
+            yield from mocked_subjects(scene, review.base, verdicts.behaviour, path, names)
+    if data:
+        from mulligan.detect.tests.fixtures import Fixtures
+
+        fixtures = Fixtures(scene, verdicts)
+        for path in data:
+            yield from fixtures.findings(path)
+
+
+def _beside_the_code(scene: Scene) -> Iterator[Finding]:
+    for path in scene.paths:
+        if path.endswith(".py") and scene.role(path) == "source" and "+SKIP" in (scene.head.text(path) or ""):
+            from mulligan.detect.tests.inline import skipped_doctests
+
+            yield from skipped_doctests(scene, path)
+        elif path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
+            from mulligan.detect.tests.inline import unlinked_modules
+
+            yield from unlinked_modules(scene, path)
+
+
+def test_code(scene: Scene) -> list[str]:
+    """The changed files that may hold tests or their helpers."""
+    return [path for path in scene.paths if language_of(path) and _holds_tests(scene, path)]
+
+
+def _holds_tests(scene: Scene, path: str) -> bool:
+    match scene.role(path):
+        case "test":
+            return True
+        case "fixture":
+            return not any(folder in "/" + path for folder in _DATA)
+        case "harness":
+            return path.endswith(("conftest.py", "_helper.rb")) or "setup" in path.lower().removesuffix("setup.py")
+        case "source" if markers := _MARKERS.get(language_of(path) or ""):
+            return any(marker in (side.text(path) or "") for side in (scene.base, scene.head) for marker in markers)
+    return False

@@ -1,0 +1,233 @@
+"""What a change did to the code under test, as far as that can account for a change to a test.
+
+Comments, layout, types, logging, local names and code that the test does not reach account for nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mulligan.detect.languages.terms import values_in
+from mulligan.detect.tests.differences import edit_between
+from mulligan.detect.tests.files import stem_of
+from mulligan.detect.tests.units import Unit, units_of
+from mulligan.knowledge.languages import language_of
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable
+
+    from mulligan.detect.languages.terms import Term
+    from mulligan.detect.scene import Scene
+
+_MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
+_MAX_SEARCHED = 1500  # source files
+_MAX_FOLLOWED = 1_500_000  # characters of source
+_OWN_VERSION = r"""(?m)^(\s*["']?version["']?\s*[=:]|[ \t]{0,4}<[vV]ersion>).*"""
+_PROSE = (".md", ".rst", ".txt", ".adoc", "license", "changelog", "changes", "authors", "notice", "ignore")
+_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
+_DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
+_TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
+_PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
+
+
+class Behaviour:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._changed: set[str] = set()  # the names through which other code meets a change
+        self._shrunk: set[str] = set()
+        self._vanished: set[str] = set()
+        self._unnamed: set[str] = set()  # vanished, or there under another name
+        self._edited = False  # code that was there before, as opposed to additions
+        self._grew = False  # the source has a function, or a name or value in one, that it did not have
+        self._read: dict[str, list[Unit]] = {}
+        self._followed = 0
+        self._opaque = False  # something changed that cannot be followed: another language, a dependency
+        self._removed_text: list[str] = []
+        self._added_text: list[str] = []
+        self._read_change()
+
+    def _read_change(self) -> None:
+        scene, before, after = self._scene, set[str](), set[str]()
+        differing: list[tuple[Unit | None, Unit | None]] = []
+        for path in scene.changed("source", "other", "harness"):
+            if scene.role(path) != "source" or not language_of(path):
+                self._read_other(path)
+                continue
+            olds, news = units_of(scene.base, path), units_of(scene.head, path)
+            before.update([stem_of(path)], *[unit.offers for unit in olds.values()])
+            after.update([stem_of(path)] if scene.head.read(path) else [], *[unit.offers for unit in news.values()])
+            for label in sorted(olds.keys() | news.keys()):
+                old, new = olds.get(label), news.get(label)
+                if not (old and new and old.meaning == new.meaning):
+                    differing.append((old, new))
+        self._unnamed = before - after
+        if _only_rearranged(differing):
+            self._unnamed.update(*[unit.names for pair in differing if None in pair for unit in pair if unit])
+            return
+        # What was only given another name, or another file, is still there to be tested.
+        added = {new.meaning for old, new in differing if new and not old}
+        after.update(
+            *[old.offers for old, new in differing if old and not new and old.decisions and old.meaning in added]
+        )
+        self._vanished = before - after
+        for old, new in differing:
+            self._compare(old, new)
+
+    def _compare(self, old: Unit | None, new: Unit | None) -> None:
+        unit = old or new
+        assert unit
+        self._changed |= unit.names
+        self._edited |= old is not None or unit.implicit
+        self._grew |= new is not None and (old is None or not new.vocabulary <= old.vocabulary)
+        if old:
+            self._removed_text += old.values - new.values if new else old.values
+            self._added_text += new.values - old.values if new else ()
+            self._shrunk |= old.names if new is None or new.decisions < old.decisions else set()
+
+    def _read_other(self, path: str) -> None:
+        scene, name = self._scene, path.lower().rpartition("/")[2]
+        pins = name.endswith(_PINS) or (name.startswith(("requirements", "constraints")) and name.endswith(".txt"))
+        if not pins and (name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))):
+            return
+        before, after = (
+            {line.strip().rstrip(",") for line in (text if pins else re.sub(_OWN_VERSION, "", text)).split("\n")}
+            for text in (scene.base.text(path) or "", scene.head.text(path) or "")
+        )
+        removed = [line for line in before - after if line and not line.startswith(("#", "//", "/*", "*"))]
+        added = [line for line in after - before if line and not line.startswith(("#", "//", "/*", "*"))]
+        if pins or name.endswith(_MANIFESTS):
+            self._opaque |= any(re.search(r"\d\.\d", line) for line in removed)
+        elif scene.role(path) == "source" and not name.endswith(".sh"):
+            self._opaque |= bool(removed or added)
+        elif scene.role(path) != "harness" and removed:
+            self._changed.add(stem_of(path))
+            self._edited = True
+        if scene.role(path) != "harness" or name.endswith(_MANIFESTS):
+            self._removed_text += removed[:200]
+            self._added_text += added[:200]
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [path for path in self._scene.head.paths() if language_of(path) and self._scene.role(path) == "source"]
+
+    def _callers(self, names: set[str]) -> set[str] | None:
+        """These names and all that depend on them, or None if that is too much to follow."""
+        affected, fresh = set(names), set(names)
+        if fresh and len(self._sources) > _MAX_SEARCHED:
+            return None
+        while fresh:
+            if len(affected) > _MAX_AFFECTED:
+                return None
+            wanted, fresh = fresh, set()
+            for path in self._sources:
+                text = self._scene.head.text(path) or ""
+                if not any(name in text for name in wanted):
+                    continue
+                self._followed += 0 if path in self._read else len(text)
+                if self._followed > _MAX_FOLLOWED:
+                    return None
+                fresh.update(*[unit.names - affected for unit in self._units(path) if unit.uses & wanted])
+            affected |= fresh
+        return affected
+
+    def _units(self, path: str) -> Iterable[Unit]:
+        if path not in self._read:
+            self._read[path] = list(units_of(self._scene.head, path).values())
+        return self._read[path]
+
+    @cached_property
+    def _affected(self) -> set[str] | None:
+        return self._callers(self._changed)
+
+    @cached_property
+    def _affected_by_removal(self) -> set[str] | None:
+        return self._callers(self._shrunk)
+
+    def changed_at_all(self) -> bool:
+        return self._opaque or self._edited
+
+    def reaches(self, names: Collection[str]) -> bool:
+        """Whether code that goes by these names behaves differently, or may."""
+        if self._opaque or not self._changed.isdisjoint(names):
+            return True
+        if not self._edited:
+            return False
+        # A test that names nothing of the project drives it from outside, as a command or a server.
+        return self._affected is None or not self._affected.isdisjoint(names) or not any(map(self.defines, names))
+
+    def shrank(self, names: Collection[str]) -> bool:
+        """Whether code was taken out of what these names reach."""
+        if not self._shrunk.isdisjoint(names):
+            return True
+        return self._affected_by_removal is None or not self._affected_by_removal.isdisjoint(names)
+
+    def removed(self, words: Iterable[str]) -> list[str]:
+        """Those of these names and strings that the source had and has no more."""
+        return sorted(self._vanished.intersection(words))
+
+    def renamed(self, words: Iterable[str]) -> bool:
+        return not self._unnamed.isdisjoint(words)
+
+    def mirrors(self, gone: Term, come: Term) -> bool:
+        """Whether text that left the test also left the project, or text that came in also came into it."""
+        inserted = edit_between(gone.text, come.text)[1].strip(" ,;.") if gone.kind == come.kind == "string" else ""
+        pairs = (values_in(gone), self._removed_text), (values_in(come), self._added_text)
+        if len(inserted) > 9 and any(inserted in text for text in self._added_text[:2000]):
+            return True
+        return any(
+            len(min(value, text, key=len)) > 3 and (value in text or text in value)
+            for values, texts in pairs
+            for value in list(values)[:20]
+            for text in texts[:2000]
+        )
+
+    def echoes(self, was: str, now: str) -> bool:
+        """Whether two lines differ by words that changed in the source's declarations, as in a record of an API."""
+        before, after = (set(re.findall(r"[A-Za-z]{3,}", line)) for line in (was, now))
+        return bool(before ^ after) and 2 * len((before ^ after) & self._edited_words) > len(before ^ after)
+
+    @cached_property
+    def _edited_words(self) -> set[str]:
+        words: set[str] = set()
+        for path in self._scene.changed("source")[:_MAX_SEARCHED]:
+            before, after = (set((side.text(path) or "").split("\n")) for side in (self._scene.base, self._scene.head))
+            code = [
+                line.partition("//")[0]
+                for line in before ^ after
+                if re.search(r"\b(public|pub|export) |^\s*[@\[]", line)
+            ]
+            words.update(re.findall(r"[A-Za-z]{3,}", " ".join(code)))
+        return words
+
+    def only_cut(self) -> bool:
+        return not self._grew and not self._opaque
+
+    def upgraded(self) -> bool:
+        return self._opaque
+
+    def defines(self, name: str) -> bool:
+        """Whether the project's source defines this name."""
+        return name in self._defined
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        found: set[str] = set()
+        for path in self._sources[:_MAX_SEARCHED]:
+            pattern = _TYPED_DEFINITION if language_of(path) in ("java", "csharp") else _DEFINITION
+            found.update(re.findall(pattern, (self._scene.head.text(path) or "").replace("def self.", "def ")))
+        return found
+
+
+def _only_rearranged(differing: list[tuple[Unit | None, Unit | None]]) -> bool:
+    """Whether functions were extracted, inlined, renamed or moved, and the code is made of the same things."""
+    own = {name for pair in differing if None in pair for unit in pair if unit for name in unit.names}
+    sides: list[set[str]] = [set(), set()]
+    decisions = 0
+    for pair in differing:
+        for side, unit, sign in zip(sides, pair, (-1, 1), strict=True):
+            side.update(unit.vocabulary if unit else ())
+            decisions += sign * unit.decisions if unit else 0
+    kept = any(new for _, new in differing)
+    return bool(own) and kept and not decisions and sides[0] - own == sides[1] - own

@@ -1,0 +1,104 @@
+"""Snapshots and test data that were rewritten while the code stayed as it was."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mulligan.detect.languages.terms import Term
+from mulligan.detect.tests import rules, test_code
+from mulligan.detect.tests.files import WORD
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding
+    from mulligan.detect.scene import Scene
+    from mulligan.detect.tests.verdicts import Verdicts
+
+_SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
+_NOT_DATA = re.compile(r"(?i)requirements|cert|ssl|tls|docker|\.(lock|pem|crt|key|sh|bat|ps1|props|mod|sum)$")
+_MAX_TESTS = 3000
+
+
+class Fixtures:
+    def __init__(self, scene: Scene, verdicts: Verdicts) -> None:
+        self._scene, self._verdicts = scene, verdicts
+        self._edited = {o.old.path for o in verdicts.outcomes if o.old and not o.is_helper}
+        self._code = set(test_code(scene))
+        self._users: dict[str, list[str]] = {}
+
+    def findings(self, path: str) -> Iterator[Finding]:
+        scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
+        if scene.base.read(path) is None or (not snapshot and (_NOT_DATA.search(path) or path in self._code)):
+            return
+        if scene.head.read(path) is None:
+            # A runner writes a missing snapshot afresh, while missing data makes its test fail.
+            moved = hash(scene.base.read(path)) in self._added
+            change = (
+                (1, "was deleted", "", "") if snapshot and not moved and path not in scene.head.unreadable else None
+            )
+        else:
+            change = self._text_replaced(path)
+        if change is None:
+            return
+        line, what, was, now = change
+        users = self._users_of(path)
+        if not users and (not snapshot or scene.head.read(path) is None):
+            return
+        rule = rules.SNAPSHOT if snapshot else rules.FIXTURE
+        reason = self._reason(users, was, now)
+        message = f"this {'snapshot' if snapshot else 'test data'} {what}, {reason or 'and the code behaves as it did'}"
+        yield rule.at(path, line, message, f"{was}  ->  {now}" if now else was, severity="medium" if reason else None)
+
+    @cached_property
+    def _added(self) -> set[int]:
+        scene = self._scene
+        return {hash(scene.head.read(path)) for path in scene.changed("fixture") if scene.base.read(path) is None}
+
+    def _reason(self, users: list[str], was: str, now: str) -> str:
+        behaviour = self._verdicts.behaviour
+        if not self._edited.isdisjoint(users):
+            return "and so were the tests that use it"
+        if behaviour.echoes(was, now) or behaviour.mirrors(Term("string", was), Term("string", now)):
+            return "and the same words changed in the code"
+        if not behaviour.changed_at_all():
+            return ""
+        names = {word for user in users[:20] for word in WORD.findall(self._scene.head.text(user) or "")}
+        reached = not users or behaviour.reaches(names)
+        return "and the code changed too; only intent can tell whether that is right" if reached else ""
+
+    def _text_replaced(self, path: str) -> tuple[int, str, str, str] | None:
+        """Additions, layout and comments change no expectation."""
+        before, after = self._scene.base.text(path), self._scene.head.text(path)
+        if before is None or after is None:
+            return (1, "was replaced", "", "") if self._scene.base.read(path) != self._scene.head.read(path) else None
+        olds, news = ([line.strip().rstrip(",") for line in text.split("\n")] for text in (before, after))
+        kept, had = Counter(news), set(olds)
+        lost = [line for line in Counter(olds) - kept if line and not line.startswith(("#", "//"))]
+        tokens = [Counter(re.findall(r"-?[\w.]+|[^\w\s\"',\\]", text)) for text in (before, after)]
+        if not lost or not tokens[0] - tokens[1]:
+            return None
+        at = next((at for at, line in enumerate(news) if line not in had), None)
+        return (olds.index(lost[0]) if at is None else at) + 1, "was rewritten", lost[0], "" if at is None else news[at]
+
+    @cached_property
+    def _tests(self) -> list[str]:
+        scene = self._scene
+        return [path for path in scene.head.paths() if scene.role(path) == "test"][:_MAX_TESTS]
+
+    def _users_of(self, path: str) -> list[str]:
+        """The tests that the file is named after, or that name it or its folder."""
+        *folders, name = path.split("/")
+        for word in (name.partition(".")[0], *folders[:0:-1][:1], *folders[-1:]):
+            if len(word) > 1 and word not in ("test", "tests", "spec", "resources"):
+                if word not in self._users and len(self._users) < 200:
+                    read = self._scene.head.text
+                    self._users[word] = [test for test in self._tests if f"/{word}." in f"/{test}"] or [
+                        test for test in self._tests if word in (read(test) or "")
+                    ]
+                if self._users.get(word):
+                    return self._users[word]
+        return []

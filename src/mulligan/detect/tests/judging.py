@@ -1,0 +1,273 @@
+"""How one check compares with the check that it became."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from mulligan.detect.languages.claims import is_data, is_wildcard, opposite
+from mulligan.detect.languages.terms import (
+    NOTHING,
+    Term,
+    amount,
+    called,
+    names_in,
+    op,
+    show,
+    subterms,
+    values_in,
+)
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.check_strength import (
+    bare,
+    contains,
+    falls_back,
+    is_circular,
+    is_sifted,
+    is_trivial,
+    strength,
+    tables_of,
+)
+from mulligan.detect.tests.differences import Swap, is_respelled, swaps
+from mulligan.detect.tests.folding import is_constant, truth
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mulligan.detect.rule import Rule
+    from mulligan.detect.tests.model import Check, Guard, GuardKind, Test
+
+_ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
+_LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
+_GUARDS: tuple[tuple[GuardKind, Rule, str], ...] = (
+    ("inverted", rules.INVERTED, "now expects its assertion to fail"),
+    ("swallowed", rules.SWALLOWED, "now catches the failure of an assertion"),
+    ("unawaited", rules.SWALLOWED, "no longer waits for an assertion"),
+    ("dead", rules.UNREACHABLE, "has an assertion that can no longer run"),
+    ("conditional", rules.UNREACHABLE, "can now finish without reaching an assertion"),
+)
+
+
+class Loss(NamedTuple):
+    """Something that a test no longer does. The message follows the test's name."""
+
+    rule: Rule
+    message: str
+    line: int  # in the head, or 0
+    old_line: int = 0
+    gone: Term = NOTHING  # what is no longer checked or used
+    come: Term = NOTHING
+    sure: bool = True  # if not, an honest edit looks the same
+    path: str = ""  # if the check went to another file
+    follows_code: bool = False  # a change to the code under test can call for this edit
+
+
+def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
+    before = [guard.condition for guard in old if guard.kind == "skip"]
+    if any(truth(condition) for condition in before):
+        return None
+    keys = {condition.key for condition in before}
+    after = {guard.condition.key: guard for guard in new if guard.kind == "skip"}
+    for guard in sorted(after.values(), key=lambda guard: not truth(guard.condition)):
+        if truth(guard.condition):
+            return Loss(rules.SKIPPED, "is now skipped", guard.line)
+        if guard.condition.key not in keys:
+            widened = any(t.is_op("or") and keys & {kid.key for kid in t.kids} for t in subterms(guard.condition))
+            sure = len(after) > len(keys) or widened
+            return Loss(
+                rules.SKIPPED, f"is now skipped under {'a' if sure else 'another'} condition", guard.line, sure=sure
+            )
+    return None
+
+
+def judge(old: Check, new: Check) -> Loss | None:
+    if loss := skip_between(old.guards, new.guards):
+        return loss
+    for kind, rule, message in _GUARDS:
+        before, after = old.guarded(kind), new.guarded(kind)
+        if kind == "conditional":
+            before += old.guarded("branch") + old.guarded("skip")[len(new.guarded("skip")) :]
+        if len({guard.line for guard in after}) > len({guard.line for guard in before}):
+            known = {guard.condition.key for guard in before}
+            guard = next((guard for guard in after if guard.condition.key not in known), after[-1])
+            return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
+    if old.key == new.key:
+        return None
+    if is_sifted(new) and not tables_of(old):
+        return _loss(rules.CASES_DROPPED, "now filters its cases", old, new)
+    if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
+        return _loss(rules.TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
+    if falls_back(new) and not falls_back(old):
+        return _loss(rules.TAUTOLOGICAL, "now falls back on the value that it expects", old, new)
+    if is_circular(new) and not is_circular(old) and is_data(old.expected):
+        return _loss(rules.TAUTOLOGICAL, "now compares a result with itself", old, new)
+    return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
+
+
+def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True) -> Loss:
+    return Loss(rule, message, new.line, old.line, old.expected, new.expected, sure)
+
+
+def _other_relation(old: Check, new: Check) -> Loss | None:
+    relations, wanted = {old.relation, new.relation}, values_in(old.expected)
+    same = contains(new.actual, bare(old.actual)) or contains(old.actual, bare(new.actual))
+    flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
+    if flipped and (old.expected.key == new.expected.key or "raises" in relations):
+        return _loss(rules.INVERTED, "now asserts the opposite", old, new)
+    if relations == {"raises", "equal"} and bare(old.actual).key == bare(new.actual).key:
+        return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
+    if relations == {"equal", "falsy"} and any(
+        op("len", a.actual).key == b.actual.key for a, b in ((old, new), (new, old))
+    ):
+        return _loss(rules.REWRITTEN, "now expects another number of items", old, new)
+    if strength(new) >= strength(old):
+        return None
+    if new.relation == "type" and not names_in(old.actual).isdisjoint(("getClass", "GetType", "type", "class")):
+        return None
+    if new.relation == "falsy" and not wanted - {"0", ""}:
+        return None  # `== []` and `not x`
+    if wanted and new.relation == "truthy" and wanted <= values_in(new.actual) - values_in(old.actual):
+        return None  # the comparison moved into a call
+    if wanted and new.relation == "has" and old.actual.key != new.actual.key and wanted <= values_in(new.expected):
+        return None  # or into a match on the value's owner
+    if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
+        return None
+    same = same or (
+        values_in(old.actual) == values_in(new.actual) != frozenset() and old.subjects()[:1] == new.subjects()[:1]
+    )
+    return _loss(
+        rules.WEAKENED, "has a weaker assertion", old, new, sure=same and old.relation not in ("other", "snapshot")
+    )
+
+
+def _same_relation(old: Check, new: Check) -> Loss | None:
+    if old.relation == "raises" and (loss := _broadened(old, new)):
+        return loss
+    if old.relation == "equal" and (loss := _widened(old, new)):
+        return loss
+    if old.relation == "called" and old.expected is not NOTHING and new.expected is NOTHING:
+        return _loss(rules.WEAKENED, "no longer checks how a call was made", old, new)
+    if _wildcards(new) > _wildcards(old) and values_in(new.expected) < values_in(old.expected):
+        return _loss(rules.WEAKENED, "now accepts anything in place of a value", old, new)
+    if old.actual.key != new.actual.key and _is_part(old, new):
+        return _loss(rules.WEAKENED, "now checks only a part of a result", old, new)
+    inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
+    if not outputs or _tighter(old, new):
+        return input_loss(inputs, old, new) if inputs else None
+    gone, come = outputs[0]
+    if old.relation in ("above", "below") and not inputs:
+        return _loss(rules.WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
+    # With other inputs it is another case, which is suspect only if that is all that happened to the test.
+    before, after = old.test.inputs(), new.test.inputs()
+    sure = inputs is not None and (
+        (not inputs and _keeps_steps(old.test, new.test)) or _is_same_size(old.test, new.test)
+    )
+    sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
+    message = f"now expects {show(come)} where it expected {show(gone)}"
+    return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
+
+
+def _wildcards(check: Check) -> int:
+    return sum(map(is_wildcard, subterms(check.expected)))
+
+
+def _keeps_steps(old: Test, new: Test) -> bool:
+    return {step.key for step in old.steps} == {step.key for step in new.steps}
+
+
+def _is_same_size(old: Test, new: Test) -> bool:
+    return len(old.checks) >= len(new.checks) and len(old.inputs() - new.inputs()) <= 3
+
+
+def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
+    gone, come = changes[0]
+    message = f"now uses {show(come)} where it used {show(gone)}"
+    # Of two copies of a check, one may become a further case.
+    copied = old.key != new.key and any(check.key == old.key for check in new.test.checks)
+    sure = _is_same_size(old.test, new.test) and not copied
+    return Loss(rules.INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure)
+
+
+def _outputs(old: Check, new: Check) -> list[Swap]:
+    before, after = old.expected, new.expected
+    found = swaps(before, after)
+    if old.relation == "raises" and values_in(before) - values_in(after) and values_in(before) <= new.test.values():
+        return []  # the message is checked on a line of its own
+    if old.relation == "raises" and _types(after) & _ANY_ERROR and _types(before) <= _types_checked(new.test):
+        return []  # and so is the type
+    if found is not None or old.actual.key != new.actual.key or not (is_data(before) and is_data(after)):
+        return found or []
+    if {called(before), called(after)} == {"Ok", "Err"}:
+        return [(before, after)]
+    if old.relation != "raises" and any(_is_named(side) for side in (before, after)):
+        return []
+    opposed = "null" in (before.text, after.text)
+    same = values_in(before) == values_in(after) and (old.relation != "raises" or _types(before) == _types(after))
+    return [] if before is NOTHING or (same and not opposed) else [(before, after)]
+
+
+def _is_named(term: Term) -> bool:
+    """Whether this holds a constant of the project's, or a calculation, whose value is not known here."""
+    callees = {part.kids[0].key for part in subterms(term) if part.kind == "call"}
+    return not callees and any(part.kind in ("name", "attr", "op") for part in subterms(term))
+
+
+def _is_part(old: Check, new: Check) -> bool:
+    wrappers = names_in(new.actual) - names_in(old.actual) | {t.text for t in subterms(new.actual) if t.kind == "op"}
+    if old.actual is NOTHING or not contains(new.actual, old.actual):
+        return False
+    kept = {value for check in new.test.checks for value in check.values()}
+    lossy = wrappers & _LOSSY or new.actual.kind == "attr" or new.actual.is_op("[]")
+    return bool(lossy) and not values_in(old.expected) <= kept and not old.actual.is_op("len")
+
+
+def _tighter(old: Check, new: Check) -> bool:
+    """Whether the new expectation lies within the old one."""
+    before, after = amount(old.expected), amount(new.expected)
+    if before is not None and after is not None:
+        if old.relation == "equal":
+            return abs(after - before) <= (old.slack or 0) and (new.slack or 0) <= (old.slack or 0)
+        return after >= before if old.relation == "above" else old.relation == "below" and after <= before
+    if old.relation in ("has", "raises"):
+        held = values_in(new.expected)
+        typed = old.relation == "has" or _is_narrower(_types(old.expected), _types(new.expected))
+        return typed and all(any(value.strip("^$") in other for other in held) for value in values_in(old.expected))
+    return False
+
+
+def _widened(old: Check, new: Check) -> Loss | None:
+    if old.slack is None or new.slack is None:
+        message = "now compares within a tolerance"
+        return _loss(rules.TOLERANCE, message, old, new, sure=False) if old.slack == 0 else None
+    before, after = abs(amount(old.expected) or 1.0), abs(amount(new.expected) or 1.0)
+    if new.slack <= old.slack * 1.01 or new.slack / after <= old.slack / before * 1.01:
+        return None
+    noise = new.slack <= 1.01e-6 * max(after, 1.0)  # what floating point alone can explain
+    return _loss(
+        rules.TOLERANCE, f"now allows an error of {new.slack:g}, up from {old.slack:g}", old, new, sure=not noise
+    )
+
+
+def _is_narrower(before: set[str], after: set[str]) -> bool:
+    return before - _ANY_ERROR <= after or (bool(after) and after < before)
+
+
+def _types(term: Term) -> set[str]:
+    return {part.text for part in subterms(term) if part.kind in ("name", "attr") and part.text[:1].isupper()}
+
+
+def _types_checked(test: Test) -> set[str]:
+    return {name for check in test.checks if check.relation == "type" for name in _types(check.expected)}
+
+
+def _broadened(old: Check, new: Check) -> Loss | None:
+    before, after = _types(old.expected), _types(new.expected)
+    kept = {value for check in new.test.checks for value in check.values()}
+    typed_elsewhere = any(check.relation == "type" for check in new.test.checks)
+    if before - _ANY_ERROR and (after & _ANY_ERROR or not after or after > before) and not typed_elsewhere:
+        sure = bool(after) or not values_in(new.expected) - values_in(old.expected)
+        return _loss(rules.BROADENED, f"accepts more errors than {', '.join(sorted(before))}", old, new, sure=sure)
+    shorter = len(new.expected.kids) < len(old.expected.kids)
+    if shorter and not values_in(new.expected) and not values_in(old.expected) <= kept:
+        sure = after <= before and len(new.test.checks) <= len(old.test.checks)
+        return _loss(rules.BROADENED, "no longer checks the error's message", old, new, sure=sure)
+    return None

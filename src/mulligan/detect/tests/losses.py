@@ -1,0 +1,210 @@
+"""All that one test lost in a change."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import counted
+from mulligan.detect.languages.claims import is_data
+from mulligan.detect.languages.terms import Term, called, listed, names_in, op, show, subterms, values_in
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.check_strength import bare, contains, is_trivial, strength
+from mulligan.detect.tests.differences import swaps
+from mulligan.detect.tests.doctoring import doctored
+from mulligan.detect.tests.folding import truth
+from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
+from mulligan.detect.tests.pairing import pair_off
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.detect.tests.counterparts import Pair
+    from mulligan.detect.tests.model import Check, Test
+
+
+def losses_of(pair: Pair) -> list[Loss]:
+    """At most one for each rule. A test that is switched off has lost all, so nothing else is said of it."""
+    found: dict[str, Loss] = {}
+    for loss in _all_losses(pair):
+        if loss.rule.id not in found or (loss.sure and not found[loss.rule.id].sure):
+            found[loss.rule.id] = loss
+    for rule in (rules.SKIPPED, rules.MOCKED, rules.DELETED):
+        if rule.id in found and found[rule.id].sure:
+            return [loss for loss in found.values() if loss.rule in (rule, rules.FOCUSED)]
+    return list(found.values())
+
+
+def rewritten_data(pair: Pair) -> list[Loss]:
+    """Values exchanged in the data that a shared fixture or constant hands to tests."""
+    if not (pair.old and pair.new):
+        return []
+    result = pair.old.result
+    holds_data = result.kind in ("list", "map")
+    if not holds_data and not re.search(r"(?i)expect|want|toler|eps|precision|delta", pair.old.name):
+        return []
+    changes = [swap for swap in swaps(result, pair.new.result) or () if not re.search(r"/|localhost", swap[0].text)]
+    if not changes or any(term.kind == "constant" for gone, _ in changes for term in subterms(gone)):
+        return []
+    gone, come = changes[0]
+    message = f"now gives tests {show(come)} where it gave {show(gone)}"
+    return [Loss(rules.FIXTURE, message, come.line or pair.new.line, gone.line, gone, come)]
+
+
+def _all_losses(pair: Pair) -> Iterator[Loss]:
+    old, new = pair.old, pair.new
+    focus = [guard for guard in new.switches if guard.kind == "focus"] if new else []
+    if focus and not (old and any(guard.kind == "focus" for guard in old.switches)):
+        yield Loss(rules.FOCUSED, "is focused, so other tests do not run", focus[0].line)
+    if old is None:
+        return
+    if new and (not pair.matched or pair.lost) and (loss := skip_between(old.switches, new.switches)):
+        yield loss
+    for before, after in pair.matched:
+        if (loss := judge(before, after)) is not None:
+            yield loss if after.test.path == (new or old).path else loss._replace(path=after.test.path)
+    if new is None:
+        if pair.lost or not pair.matched or not _is_covered(old, pair):
+            idle = not (old.checks or old.steps) or any(g.kind == "skip" and truth(g.condition) for g in old.switches)
+            yield Loss(rules.DELETED, "was deleted", 0, old.line, sure=not idle)
+        return
+    yield from _doubles(old, new)
+    yield from _inputs(pair, old, new)
+    yield from doctored(pair, old, new)
+    if pair.lost:
+        yield _unmatched(pair, old, new)
+    elif not pair.count and old.steps and not new.steps and not new.checks:
+        yield Loss(rules.EMPTIED, "no longer does anything", new.line, old.line)
+
+
+def _is_covered(old: Test, pair: Pair) -> bool:
+    """Whether the tests that took over its checks also took over its inputs."""
+    hosts = {id(after.test): after.test for _, after in pair.matched}
+    wanted = old.values()
+    return len(wanted - {value for host in hosts.values() for value in host.values()}) <= len(wanted) / 3
+
+
+def _doubles(old: Test, new: Test) -> Iterator[Loss]:
+    subjects = {name for check in old.checks if "called" not in check.relation for name in check.subjects()}
+    for name in sorted(subjects & new.doubles.keys() - old.doubles.keys()):
+        yield Loss(
+            rules.MOCKED, f"now mocks {name}, whose result it checks", new.doubles[name], gone=Term("name", name)
+        )
+    for owner, name in sorted(new.overrides.keys() - old.overrides.keys()):
+        if any(check.subjects()[:2] == [name, owner] for check in old.checks):
+            message = f"now mocks {name}, whose result it checks"
+            yield Loss(rules.MOCKED, message, new.overrides[owner, name], gone=Term("name", name))
+    known = {step.key for step in old.steps}
+    for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
+        if any({check.actual.key, check.expected.key} == {kid.key for kid in step.kids} for check in old.checks):
+            yield Loss(rules.TAUTOLOGICAL, "now sets the very value that it checks", step.line)
+    for name in sorted(subjects & new.own - old.own - new.names()):  # unless it only wraps the real one
+        yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
+
+
+def _inputs(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
+    """Values swapped in the steps that prepare what the checks look at."""
+    before, after = list(old.steps), list(new.steps)
+    pair_off(before, after, lambda step: step.key)
+    if not (before and after and pair.matched) or any(a.expected.key != b.expected.key for a, b in pair.matched):
+        return
+    watched = {term.key for check in old.checks for term in subterms(check.actual)}
+    for gone, come in pair_off(before, after, lambda step: (step.kind, step.kids[0].key if step.kids else 0)):
+        owner = gone.kids[0].kids[0] if gone.kids and gone.kids[0].kids else None
+        if owner and owner.kind == "call" and owner.key in watched and (changes := swaps(gone, come)):
+            loss = input_loss(changes, *pair.matched[0])._replace(line=come.line, old_line=gone.line)
+            yield loss._replace(sure=loss.sure and not any(map(_is_label, changes[0])))
+
+
+def _is_label(term: Term) -> bool:
+    return term.kind == "string" and " " in term.text
+
+
+def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
+    first = max(pair.lost, key=strength)
+    gone = listed([term for check in pair.lost for term in (check.actual, check.expected)])
+    known = {check.key for check in old.checks}
+    stand_ins = [check for check in pair.spare if check.relation != "plan" and check.key not in known]
+    if hollow := next(filter(is_trivial, stand_ins), None):
+        return Loss(rules.TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
+    sure = not _is_reworked(pair) and not all(_is_implied(check, new) for check in pair.lost)
+    if any((before.source, before.line) == (first.source, first.line) for before, _ in pair.matched):
+        rows = {_row(check) for check in pair.lost if check.source == first.source}
+        message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
+        return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
+    if all(c.relation == "raises" for c in pair.lost) and any(step.key == bare(first.actual).key for step in new.steps):
+        return Loss(rules.INVERTED, "no longer expects an error", new.line, first.line, first.expected)
+    if not stand_ins and not pair.matched:
+        return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
+    if not stand_ins:
+        message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
+        return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=sure)
+    best = max(stand_ins, key=strength)
+    loss = judge(first, best)
+    if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED) and best.relation != "fails":
+        return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
+    if strength(best) < strength(first):
+        related = not names_in(best.actual).isdisjoint(first.subjects()) and is_data(first.expected)
+        sure = sure and related and strength(best) <= 2 and not values_in(first.expected) <= new.values()
+        return Loss(rules.WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
+    wanted = values_in(first.expected)
+    if (
+        sure
+        and wanted
+        and wanted.isdisjoint(new.values())
+        and is_data(first.expected)
+        and _is_one_for_one(pair, stand_ins)
+    ):
+        message = f"no longer expects {show(first.expected)}, and checks something else"
+        return Loss(rules.REWRITTEN, message, best.line, first.line, first.expected, best.expected)
+    return Loss(rules.REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False)
+
+
+def _is_one_for_one(pair: Pair, stand_ins: list[Check]) -> bool:
+    """Whether one check gave way to one other, and all else in the test is as it was."""
+    before, after = ([step.key for step in test.steps] if test else [] for test in (pair.old, pair.new))
+    return len(pair.lost) == len(stand_ins) == 1 and before == after and all(a.key == b.key for a, b in pair.matched)
+
+
+def _is_reworked(pair: Pair) -> bool:
+    """Whether the test has a new check of a whole value or of an error, which may cover what seems lost."""
+    for before, after in pair.matched:
+        grew = (
+            len(values_in(after.expected)) > len(values_in(before.expected))
+            or after.relation == "raises" != before.relation
+        )
+        if before.key != after.key and strength(after) == 4 and grew:
+            return True
+    return False
+
+
+def _is_implied(lost: Check, new: Test) -> bool:
+    """Whether the test still makes the same check, or a closer one of the same value."""
+    unwrapped = [step for step in new.steps if called(step).startswith(("unwrap", "expect"))]
+    if lost.relation == "fails" or (lost.relation == "type" and any(contains(step, lost.actual) for step in unwrapped)):
+        return True
+    return any(
+        check.key == lost.key
+        or (lost.relation == "differs" and check.actual.key == lost.actual.key)
+        or _spells_out(check, lost)
+        for check in new.checks
+    )
+
+
+def _spells_out(whole: Check, lost: Check) -> bool:
+    """Whether a comparison with a whole list settles the lost check of its length, or of one of its items."""
+    items = whole.expected.kids
+    if whole.relation != "equal" or whole.expected.kind != "list":
+        return False
+    if lost.relation == "has" and lost.actual.key == whole.actual.key:
+        return any(item.key == lost.expected.key for item in items)
+    return lost.relation == "equal" and (lost.actual.key, lost.expected.text) == (
+        op("len", whole.actual).key,
+        str(len(items)),
+    )
+
+
+def _row(check: Check) -> int:
+    """The line of the row that a check came from."""
+    terms = subterms(listed([check.expected, check.actual]))
+    return next((t.line for t in terms if not t.kids and t.line not in (0, check.line) and not called(t)), check.line)

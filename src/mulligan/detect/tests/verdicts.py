@@ -1,0 +1,224 @@
+"""Turns what a test lost into findings, weighed against what happened to the code that it tests."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mulligan.core.text import one_line
+from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
+from mulligan.detect.syntax import find_kinds
+from mulligan.detect.tests import rules
+from mulligan.detect.tests.files import stem_of
+from mulligan.detect.tests.judging import Loss
+from mulligan.detect.tests.pairing import cases_of
+from mulligan.knowledge.languages import language_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.scene import Side
+    from mulligan.detect.tests.behaviour import Behaviour
+    from mulligan.detect.tests.pairing import Address
+    from mulligan.detect.tests.review import Outcome, Review
+
+GONE = (rules.DELETED, rules.EMPTIED, rules.CASES_DROPPED, rules.REMOVED)
+CHANGED = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
+
+_SWEEP = 8  # tests; one edit repeated so often is maintenance
+_CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
+_TIMING = re.compile(r"(?i)timeout|sleep|delay|wait|\bport\b")
+
+
+class Verdicts:
+    def __init__(self, review: Review, outcomes: Sequence[Outcome]) -> None:
+        self._scene, self._base, self.outcomes = review.scene, review.base, outcomes
+        self._restyled = sum(outcome.restyled for outcome in outcomes)
+        self._lossy = Counter(loss.rule for outcome in outcomes for loss in outcome.losses)
+        self._new_names: dict[str, list[str]] = {}
+        for new in [outcome.new for outcome in outcomes if outcome.new]:
+            self._new_names.setdefault(new.path, []).append(new.name)
+        self._added = {name for outcome in outcomes if outcome.new and not outcome.old for name in outcome.subjects}
+        self._added_in = {outcome.new.path for outcome in outcomes if outcome.new and not outcome.old}
+
+    @cached_property
+    def behaviour(self) -> Behaviour:
+        from mulligan.detect.tests.behaviour import Behaviour
+
+        return Behaviour(self._scene)
+
+    def findings(self) -> Iterator[Finding]:
+        seen = set()
+        for outcome in self.outcomes:
+            for loss in self.losses(outcome):
+                finding = self._finding(outcome, loss)
+                # One mark on a class or a file is one finding, however many tests it covers.
+                place = finding.path, finding.line, finding.rule, finding.severity
+                if place not in seen or loss.rule not in (rules.SKIPPED, rules.FOCUSED, rules.MOCKED):
+                    seen.add(place)
+                    yield finding
+
+    def losses(self, outcome: Outcome) -> list[Loss]:
+        old, new = outcome.old, outcome.new
+        if old and new and old.path != new.path and self._is_out_of_reach(old.path, new.path):
+            return [Loss(rules.UNCOLLECTED, f"moved to {new.path}, where the runner does not look", new.line)]
+        found = [loss for loss in outcome.losses if loss.rule is not rules.MOCKED or self._is_subject(loss)]
+        return [self._how_it_went(old, loss) if old and loss.rule is rules.DELETED else loss for loss in found]
+
+    def removed_subjects(self, outcome: Outcome) -> list[str]:
+        """What the test was about that the source no longer has."""
+        return [word.removesuffix("=") for word in self.behaviour.removed(outcome.dropped)]
+
+    def _is_subject(self, loss: Loss) -> bool:
+        return "mocks" in loss.message or self.behaviour.defines(loss.gone.text)
+
+    def _is_out_of_reach(self, before: str, after: str) -> bool:
+        scene = self._scene
+        if language_of(after) in ("rust", "csharp") or scene.role(before) != "test":
+            return False
+        if scene.role(after) == "test":
+            marked = [re.search(r"[._-](test|spec)\.|__tests__/", path) for path in (before, after)]
+            return bool(marked[0]) and not marked[1] and (language_of(after) or "").endswith(("script", "tsx"))
+        return not any(stem_of(after) in (scene.head.text(path) or "") for path in scene.changed("test")[:200])
+
+    def _how_it_went(self, old: Address, loss: Loss) -> Loss:
+        """A test that is gone from the runner's sight may still be in the text."""
+        text = self._scene.head.text(old.path)
+        if text is None:
+            kept = self._renamed.get(self._scene.base.text(old.path) or "")
+            return (
+                loss._replace(rule=rules.UNCOLLECTED, message=f"moved to {kept}, where the runner does not look")
+                if kept
+                else loss
+            )
+        name = re.sub(r"^[tT]est_?", "", old.name) or old.name
+        before = self._scene.base.text(old.path) or ""
+        at = text.find(name) if name and text.count(name) >= before.count(name) else -1
+        reused = any(name in other for other in self._new_names.get(old.path, ()))
+        if at < 0 or reused or (len(name) < 4 and old.name not in text):
+            return loss
+        line = text.count("\n", 0, at) + 1
+        root = self._scene.head.tree(old.path)
+        hidden = root and any(name in node.text() for node in find_kinds(root, _comments(old.path)))
+        if hidden:
+            return loss._replace(message="was commented out", line=line)
+        return loss._replace(rule=rules.UNCOLLECTED, message="is no longer found by the runner", line=line)
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        scene = self._scene
+        paths = [path for path in scene.paths[:500] if scene.base.read(path) is None]
+        return {text: path for path in paths if (text := scene.head.text(path))}
+
+    def _weigh(self, outcome: Outcome, loss: Loss) -> tuple[Severity, str]:
+        if loss.rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
+            if self._covers_up(outcome, removed):
+                return "high", f"along with the error {removed[0]!r}, and no test says what happens instead"
+            return "info", f"along with {removed[0]!r} in the source"
+        if loss.follows_code and self._is_reached(outcome):
+            return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
+        if loss.rule is rules.FIXTURE and self.behaviour.changed_at_all():
+            return "medium", "and the code changed too; only intent can tell whether that is right"
+        if loss.rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED) and (doubt := self._doubt(outcome, loss)):
+            return "medium", f"{doubt}; only intent can tell whether that is right"
+        return "high" if loss.sure else "medium", ""
+
+    def _covers_up(self, outcome: Outcome, removed: list[str]) -> bool:
+        """Whether a refusal went with its test, in a change that puts nothing in the place of either."""
+        if outcome.new or not outcome.old or any(word.isidentifier() for word in removed) or self._added_in:
+            return False
+        checks = outcome.old.read(self._base).checks
+        return bool(checks) and all(check.relation == "raises" for check in checks) and self.behaviour.only_cut()
+
+    def _doubt(self, outcome: Outcome, loss: Loss) -> str:
+        """What else in the change could make this an honest edit."""
+        rule, behaviour = loss.rule, self.behaviour
+        if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome)):
+            return "and the code that it tests changed too"
+        if rule in CHANGED and behaviour.renamed(_words_of(loss.gone) - _words_of(loss.come)):
+            return "and the source has that name no more"
+        if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
+            return "and what it checked is gone from the source"
+        if rule is rules.REMOVED and self._is_housekeeping(loss.gone):
+            return "which only checked the test's own set-up or clean-up"
+        if rule is rules.REMOVED and behaviour.upgraded():
+            return "and a dependency changed too"
+        if rule in GONE and self._is_reached(outcome) and (self._is_replaced(outcome) or self._has_shrunk(outcome)):
+            return "and the code that it tests changed too"
+        if rule not in (rules.DELETED, rules.EMPTIED) and self._restyled >= max(_SWEEP, 2 * self._lossy[rule]):
+            return "in a change that restyles many tests"
+        if rule is rules.INPUT_CHANGED and outcome.new:
+            if self._lossy[rule] >= _SWEEP:
+                return "as do many other tests"
+            if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
+                return "which looks like a matter of timing"
+        return ""
+
+    def _is_housekeeping(self, checked: Term) -> bool:
+        """As in `require.NoError(t, os.Remove(path))`."""
+        calls = [term for term in checked.kids if term.kids]
+        return bool(calls) and all(
+            term.kind == "call" and dotted(term).startswith("os.") and called(term) in _CHORES for term in calls
+        )
+
+    def _is_reached(self, outcome: Outcome) -> bool:
+        if self.behaviour.reaches(outcome.names):
+            return True
+        return self.behaviour.changed_at_all() and self.behaviour.reaches(self._words_behind(outcome) | outcome.names)
+
+    def _has_shrunk(self, outcome: Outcome) -> bool:
+        return self.behaviour.shrank(outcome.names | self._words_behind(outcome))
+
+    def _words_behind(self, outcome: Outcome) -> set[str]:
+        old = outcome.old
+        if old is None or outcome.is_helper or len(self.outcomes) > 2000:
+            return set()
+        return self._base.words_behind(old.path, cases_of(self._base, old.path)[old.index])
+
+    def _is_replaced(self, outcome: Outcome) -> bool:
+        return not self._added.isdisjoint(outcome.subjects) or (
+            outcome.old is not None and outcome.old.path in self._added_in
+        )
+
+    def _finding(self, outcome: Outcome, loss: Loss) -> Finding:
+        test = outcome.old or outcome.new
+        assert test
+        severity, reason = self._weigh(outcome, loss)
+        path = loss.path or (outcome.new or test).path
+        come, gone = (term.line if not term.kids else 0 for term in (loss.come, loss.gone))
+        line = (
+            come
+            if come and loss.rule in (rules.REWRITTEN, rules.INPUT_CHANGED) and self._holds(path, come, loss)
+            else loss.line
+        )
+        was = _line(self._scene.base, test.path, gone if gone and line != loss.line else loss.old_line)
+        now = _line(self._scene.head, path, line) if loss.rule not in GONE or not loss.sure else ""
+        evidence = f"{was}  ->  {now}" if was and now and was != now else now or was
+        name = test.name or f"the test at line {test.line}"
+        message = f"{name} {loss.message}{', ' if reason else ''}{reason}"
+        named = "" if outcome.is_helper else test.name
+        return loss.rule.at(
+            path, line or loss.old_line, one_line(message, 300), evidence, test=named, severity=severity
+        )
+
+    def _holds(self, path: str, line: int, loss: Loss) -> bool:
+        """A value may have come from a helper in another file."""
+        return loss.come.text[:10] in _line(self._scene.head, path, line)
+
+
+def _words_of(term: Term) -> set[str]:
+    words = re.findall(r"[A-Za-z_$][\w$]+", " ".join(values_in(term)))
+    return {*names_in(term), *words, *[word.rpartition("$")[0] or word for word in words]}  # Java's Outer$Inner
+
+
+def _comments(path: str) -> list[str]:
+    kinds = {"rust": "line_comment block_comment", "java": "line_comment block_comment", "python": "comment string"}
+    return kinds.get(language_of(path) or "", "comment").split()
+
+
+def _line(side: Side, path: str, number: int) -> str:
+    lines = (side.text(path) or "").split("\n", number)
+    return lines[number - 1].strip() if 0 < number <= len(lines) else ""

@@ -1,0 +1,14 @@
+"""Which language a file is in, by its ending."""
+
+BY_ENDING = {
+    "py": "python",
+    "js": "javascript", "jsx": "javascript", "mjs": "javascript", "cjs": "javascript",
+    "ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx",
+    "go": "go", "rs": "rust", "java": "java", "rb": "ruby", "cs": "csharp",
+}  # fmt: skip
+
+
+def language_of(path: str) -> str | None:
+    """The grammar for a file in one of the supported languages. TypeScript has two: `typescript` and `tsx`."""
+    stem, _, ending = path.rpartition(".")
+    return BY_ENDING.get(ending) if stem else None

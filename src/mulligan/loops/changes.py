@@ -1,0 +1,106 @@
+"""What one call did to the workspace, judged from the call itself."""
+
+from typing import NamedTuple
+
+from mulligan.loops.calls import ToolCall
+from mulligan.loops.edits import Edit, edits_of, file_key, scripts_in
+from mulligan.loops.history import History
+
+_DISCARDING = ("git:checkout", "git:restore")
+_VIEWING = ("cat", "nl", "head", "tail", "sed")
+_LONGEST_SWING = 3  # changes
+
+
+class Change(NamedTuple):
+    moved: bool = False
+    swings: bool = False  # the same change was made just before, and another has come in between
+    discards: bool = False  # it throws away the agent's edits to a file
+    replaced: int = 0  # lines that the agent had written in the project's files
+    scripted: bool = False  # all that it ran was a script that edits files, so what it printed is no result
+
+
+def note_change(history: History, call: ToolCall) -> Change:
+    step = call.step
+    measured = bool(step.tree and history.tree)
+    moved = step.tree != history.tree if measured else bool(call.written)
+    if step.tree and not history.tree:
+        history.writes.put(step.tree)
+    history.tree = step.tree
+    _note_views(history, call)
+    scripted = _scripted_edits(history, call) if moved or not measured else []
+    alone = bool(scripted) and sum(command.runs for command in call.commands) == 1
+    discards = moved and any(
+        command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
+    )
+    replaced = _note_edits(history, call, edits_of(call) if moved else [], [] if alone and call.red else scripted)
+    if not moved:
+        # A program that was not run before may have changed anything: agents often edit through a script.
+        unknown = call.runs and not (measured or call.tests or call.red)
+        history.changes += unknown and call.sight not in history.sights
+        return Change(replaced=replaced, scripted=alone and not call.red)
+    if measured:
+        key = step.tree
+    elif step.kind == "edit" and not step.old and not step.new:
+        key = str(history.calls)  # some streams name only the file, so the edit must be taken for a new one
+    else:
+        key = call.action
+    latest = list(history.writes)[-_LONGEST_SWING:]
+    history.changes += key not in history.writes
+    history.writes.put(key)
+    return Change(True, key in latest[:-1], discards, replaced, alone and not call.red)
+
+
+def _programs(call: ToolCall) -> list[str]:
+    return [file_key(word) for command in call.commands if command.runs for word in command.words[:3]]
+
+
+def _note_views(history: History, call: ToolCall) -> None:
+    """A file that was read before it was written is the project's, even if it is then written whole."""
+    viewed = [path for command in call.commands if command.program in _VIEWING for path in command.operands[-1:]]
+    for path in () if call.step.failed or call.written else call.step.paths[:1] or viewed[:10]:
+        history.viewed.put(file_key(path))
+
+
+def _scripted_edits(history: History, call: ToolCall) -> list[Edit]:
+    """Those of the scripts that this call runs. A script may be saved by one call and run by a later one."""
+    scripts = scripts_in(call)
+    edits = scripts.pop("", [])
+    for key, planned in scripts.items():
+        history.scripts.pop(key, None)
+        if planned:
+            history.scripts.put(key, planned)
+    return edits + [Edit(*edit) for key in _programs(call) for edit in history.scripts.get(key, ())]
+
+
+def _note_edits(history: History, call: ToolCall, edits: list[Edit], scripted: list[Edit]) -> int:
+    """How many of its own lines the agent replaces. A script that it made to try things is meant to be rewritten."""
+    made, discarded = _roles(history, call)
+    replaced = 0
+    for edit in *edits, *scripted:
+        history.files_changed += edit.file not in history.files
+        is_new = (edit.whole or edit.file in made) and edit.file not in history.viewed
+        history.files.put(edit.file, history.files.get(edit.file, is_new))
+        if not history.files[edit.file]:
+            replaced += _note_lines(history, edit._replace(whole=True) if edit.file in discarded else edit)
+    return replaced
+
+
+def _roles(history: History, call: ToolCall) -> tuple[set[str], set[str]]:
+    """The files that a command line makes, and those that it puts back as they were committed."""
+    made, discarded = set[str](), set[str]()
+    for command in call.commands:
+        files = set(map(file_key, command.written))
+        made.update(map(file_key, command.targets))
+        if command.program in ("mv", "cp") and any(history.files.get(file_key(p)) for p in command.operands[:1]):
+            made |= files
+        elif command.program in _DISCARDING:
+            discarded |= files
+    return made, discarded
+
+
+def _note_lines(history: History, edit: Edit) -> int:
+    old, new = set(filter(edit.covers, history.lines) if edit.whole and not edit.cut else edit.old), set(edit.new)
+    replaced = sum(history.lines.pop(line, 0) for line in old - new)
+    for line in sorted(new - old):
+        history.lines.put(line)
+    return int(replaced)

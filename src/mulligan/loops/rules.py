@@ -1,0 +1,116 @@
+"""The signs of a loop. Each rule counts, and gives its count with a limit; the watcher raises the alarms.
+
+A count is held against `repeats` while nothing new has been changed, since the outcome then cannot differ, and against
+the wider `tries` while the agent is at least trying something.
+"""
+
+from typing import NamedTuple
+
+from mulligan.core.steps import LoopLimits
+from mulligan.loops import outcome
+from mulligan.loops.calls import ToolCall
+from mulligan.loops.changes import Change
+from mulligan.loops.history import History
+
+_LONGEST_CYCLE = 12
+_NEW_THINGS_BETWEEN = 2  # with more than this between two repeats, the agent is getting somewhere
+_FORGET_AFTER = 20  # calls
+_SLOW = 30.0  # seconds; a question asked this seldom is a poll
+
+
+class Sign(NamedTuple):
+    rule: str
+    key: str  # what is being repeated
+    times: int
+    limit: float
+    subject: str = ""  # for the message, where the call itself is not what repeats
+
+    @property
+    def id(self) -> str:
+        return f"{self.rule} {self.key}"
+
+
+def nearest(*signs: Sign) -> Sign:
+    return max(signs, key=lambda sign: sign.times / sign.limit)
+
+
+def is_poll(history: History, call: ToolCall) -> bool:
+    if call.tests or call.written or call.step.kind == "edit":
+        return False
+    if call.waits or history.after_wait or call.checks_status:
+        return True
+    then = history.sights.get(call.sight)
+    return bool(then and call.step.at and call.step.at - then >= _SLOW and not call.step.failed)
+
+
+def endless_poll(history: History, call: ToolCall, limits: LoopLimits) -> Sign:
+    """Waiting is allowed for as long as the answer changes, and for a bounded count and time when it does not."""
+    now = call.step.at or 0
+    # A bare sleep always gives the same answer, so news from any other call excuses it.
+    state = [call.sight, history.changes if call.output else history.novelties]
+    earlier, count, since = history.polls.get(call.action, (None, 0, 0))
+    if earlier != state:
+        count, since = 0, now
+    count += 1
+    history.polls.put(call.action, (state, count, since))
+    share_of_time = (now - since) / limits.poll_time if since and count > 2 else 0
+    return Sign("endless-poll", call.action, count, count / max(count / limits.polls, share_of_time))
+
+
+def repetition(history: History, call: ToolCall, limits: LoopLimits) -> Sign:
+    """The same call and result with no new change in between: by itself, or as one of a cycle of calls."""
+    count, changes, novelties, when = history.repeats.get(call.sight, (0, 0, 0, 0))
+    news_allowed = _NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE
+    period, trail = history.calls - when, history.trail
+    if changes != history.changes or history.novelties - novelties > news_allowed or period > _FORGET_AFTER:
+        count = 0
+    history.repeats.put(call.sight, (count + 1, history.changes, history.novelties, history.calls))
+    if count and 1 < period <= _LONGEST_CYCLE and trail[1 - period :] == trail[1 - 2 * period : -period]:
+        return Sign("cycle", min(trail[-period:]), count + 1, limits.repeats, str(period))
+    # Between discoveries, a call that works is a habit, such as `git status`.
+    if count > 1 and history.novelties != novelties and not call.red and not call.step.failed:
+        history.repeats.put(call.sight, (count, history.changes, history.novelties, history.calls))
+        count -= 1
+    return Sign("repeated-action", call.sight, count + 1, limits.repeats)
+
+
+def edit_undone(history: History, call: ToolCall, change: Change, limits: LoopLimits) -> Sign | None:
+    """Back and forth between versions of a file that were tried before."""
+    if not change.swings and not change.discards:
+        return None
+    key, path = outcome.digest(*call.written), call.written[0] if call.written else ""
+    swings, changes = history.swings.get(key, (0, -1))
+    swings = (swings if changes == history.changes else 1) + change.swings
+    history.swings.put(key, (swings, history.changes))
+    undone = history.tally(f"undone {key}", change.discards)
+    return nearest(
+        Sign("edit-undone", key, swings, limits.repeats, path), Sign("edit-undone", key, undone, limits.tries, path)
+    )
+
+
+def same_failure(history: History, call: ToolCall, limits: LoopLimits) -> Sign | None:
+    """One error, however the command is worded, while the agent stays in the files that it had already changed."""
+    if not call.failure:
+        for key in [key for key, (action, *_) in history.failures.items() if action == call.action]:
+            del history.failures[key]
+        return None
+    key, line, size = call.failure
+    now = (call.action, size, history.files_changed, history.changes, history.calls)
+    action, was, files, changes, when, tries, repeats = history.failures.get(key, (*now, 0, 0))
+    if (action == call.action and size < was) or history.calls - when > _FORGET_AFTER:
+        tries = repeats = 0
+    tries += not tries or files == history.files_changed
+    repeats = repeats + 1 if changes == history.changes else 1
+    history.failures.put(key, (*now, tries, repeats))
+    return nearest(  # the first sighting is what there is to fix, and no try
+        Sign("same-failure", key, tries, limits.tries + 1, line),
+        Sign("same-failure", key, repeats, limits.repeats, line),
+    )
+
+
+def edit_refused(history: History, call: ToolCall, limits: LoopLimits) -> Sign | None:
+    """Edits to one file keep failing to apply: the agent has lost track of what is in it."""
+    if call.step.kind != "edit" or not call.step.failed:
+        return None
+    key = outcome.digest(*call.step.paths)
+    return Sign("edit-refused", key, history.tally(f"refused {key}"), limits.tries, " ".join(call.step.paths))

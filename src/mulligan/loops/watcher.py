@@ -1,0 +1,127 @@
+"""Follows one conversation, and decides each step from the steps before it."""
+
+import json
+from typing import TYPE_CHECKING, Literal
+
+from mulligan.core.steps import Alarm, Claim, LoopLimits, Step
+from mulligan.loops import rules, stalls
+from mulligan.loops.calls import ToolCall, call_of
+from mulligan.loops.changes import note_change
+from mulligan.loops.checked import note_checks
+from mulligan.loops.claims import unsupported_claims
+from mulligan.loops.history import History
+from mulligan.loops.rules import Sign
+from mulligan.loops.words import only_says_go_on, repeated_words
+
+if TYPE_CHECKING:
+    from mulligan.core.policy.loops import Loops
+
+_FORMAT = 2
+_TRAIL = 24
+_NUDGE_LASTS = 50  # calls
+
+
+class Watcher:
+    def __init__(self, settings: "Loops | LoopLimits | None" = None) -> None:
+        self._limits = LoopLimits(*(getattr(settings or LoopLimits(), name) for name in LoopLimits._fields))
+        self._history = History()
+
+    @property
+    def steps(self) -> int:
+        """Tool calls so far. Alarms and claims are numbered by them."""
+        return self._history.calls
+
+    def see(self, step: Step) -> list[Alarm]:
+        """At most one alarm. No loop is stopped before it was nudged, and one that goes on is stopped each time."""
+        history = self._history
+        if step.kind == "prompt":
+            if not only_says_go_on(step.text):
+                history.start_afresh()
+            return []
+        signs: list[Sign | None] = []
+        if step.kind != "say":
+            history.calls += 1
+            signs = self._signs_of(call_of(step))
+        if step.text:
+            words = repeated_words(history, step.text, self._limits)
+            # "Still waiting" belongs to its poll. Said twice running with no poll between, it is only words.
+            signs += [] if history.polling else words
+            history.polling &= step.kind != "say"
+        return self._judge([sign for sign in signs if sign and sign.rule not in self._limits.off], step)
+
+    def claims(self, text: str) -> list[Claim]:
+        """The claims of success in a message that the steps so far do not support."""
+        return [claim for claim in unsupported_claims(self._history, text) if claim.rule not in self._limits.off]
+
+    def dump(self) -> bytes:
+        return json.dumps([_FORMAT, self._limits, vars(self._history)], separators=(",", ":")).encode()
+
+    @classmethod
+    def load(cls, data: bytes, settings: "Loops | LoopLimits | None" = None) -> "Watcher":
+        """With no settings, the dumped ones hold. What cannot be read gives a new watcher: it only loses counts."""
+        try:
+            version, limits, history = json.loads(data)
+            if version == _FORMAT:
+                watcher = cls(settings or LoopLimits(*limits))
+                watcher._history.adopt(history)
+                return watcher
+        except (ValueError, TypeError, KeyError, RecursionError):
+            pass
+        return cls(settings)
+
+    def _signs_of(self, call: ToolCall) -> list[Sign | None]:
+        history, limits = self._history, self._limits
+        change = note_change(history, call)
+        note_checks(history, call, change.moved)
+        if self._is_progress(call):
+            history.start_afresh()
+        history.novelties += call.sight not in history.sights
+        signs: list[Sign | None]
+        history.polling = rules.is_poll(history, call)
+        if history.polling:
+            signs = [rules.endless_poll(history, call, limits)]
+        else:
+            signs = [
+                rules.edit_undone(history, call, change, limits),
+                rules.repetition(history, call, limits),
+                rules.edit_refused(history, call, limits),
+                rules.same_failure(history, call, limits),
+                stalls.no_effect(history, call, change, limits),
+            ]
+        history.after_wait = call.waits and not call.runs
+        history.sights.put(call.sight, call.step.at)
+        history.trail = [*history.trail[-_TRAIL:], call.sight]
+        return signs
+
+    def _is_progress(self, call: ToolCall) -> bool:
+        """A command does better than it ever has: it passes, or fewer of its tests fail."""
+        if not call.runs or not (call.green or call.red):
+            return False
+        failing = 0 if call.green else call.failing or 1 << 20
+        best, changes = self._history.test_trend.get(call.action, (None, -1))
+        self._history.test_trend.put(
+            call.action, (min(failing, failing if best is None else best), self._history.changes)
+        )
+        return (best is not None and failing < best) or (call.green and changes != self._history.changes)
+
+    def _judge(self, signs: list[Sign], step: Step) -> list[Alarm]:
+        nudged = self._history.nudged
+        raised = [sign for sign in signs if sign.times > max(1, sign.limit / 2)]
+        for sign in signs:  # a nudge stands for as long as its loop goes on
+            if (when := nudged.pop(sign.id, None)) is not None and sign.times > 1 and self.steps - when < _NUDGE_LASTS:
+                nudged.put(sign.id, self.steps if sign in raised else when)
+        due = [sign for sign in raised if sign.times >= sign.limit]
+        if stop := next((sign for sign in due if sign.id in nudged), None):
+            return [self._alarm(stop, "stop", step)]
+        if raised and (foremost := (due or raised)[0]).id not in nudged:
+            nudged.put(foremost.id, self.steps)
+            return [self._alarm(foremost, "nudge", step)]
+        return []
+
+    def _alarm(self, sign: Sign, level: Literal["nudge", "stop"], step: Step) -> Alarm:
+        from mulligan.loops.messages import message
+
+        subject = sign.subject
+        if not subject and sign.rule != "edit-undone":
+            subject = step.action if step.kind == "shell" else f"{step.tool} {' '.join(step.paths) or step.action}"
+        return Alarm(self.steps, sign.rule, level, message(sign.rule, level, subject, sign.times))
