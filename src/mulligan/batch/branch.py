@@ -1,7 +1,6 @@
 """From a resolved run to a branch: one commit on the base, with the work that was verified and nothing else."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -13,13 +12,14 @@ from mulligan.batch.ledger import Order, slug
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
 from mulligan.core.text import clip
+from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import SYMLINK
 
 EDITED = "edited-before-the-baseline"  # a key of the journal
-_BUILT = re.compile(r"(^|/)(node_modules|site-packages|build|dist|out|obj|target)/")
+_NOT_WRITTEN_BY_HAND = build_folders.OUTPUT | build_folders.INSTALLED
 _RACES = 5
 
 
@@ -76,7 +76,8 @@ def caveat(run: Run) -> str:
     assert state.verified
     ends = state.origin, state.verified.after
     hidden = set(workspace.changed(*ends, ignored=True)).difference(workspace.changed(*ends))
-    code = {path for path in hidden if role_of(path) in ("source", "test") and not _BUILT.search(path)}
+    by_hand = (path for path in hidden if not build_folders.is_under(path, _NOT_WRITTEN_BY_HAND))
+    code = {path for path in by_hand if role_of(path) in ("source", "test")}
     spans = [(attempt.before, attempt.saved) for attempt in state.attempts if attempt.saved and code]
     paths = sorted(code.intersection(path for span in spans for path in workspace.changed(*span, ignored=True)))
     return f"Not on the branch, since git ignores it: {some(paths)}. The checks may need it." if paths else ""

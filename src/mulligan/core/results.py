@@ -2,21 +2,12 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatchcase
 
 from mulligan.core.checks import CheckResult, Failure, Outcome
 from mulligan.core.verdict import Tally
+from mulligan.knowledge import test_ids
 
 _WORST: dict[Outcome, int] = {"skipped": 0, "passed": 1, "failed": 2}
-
-
-def is_test(test: str, pattern: str) -> bool:
-    """Whether a person's `pattern` names this id: all of it, its file or group, its last parts, or by a wildcard."""
-    bare = test.partition("[")[0]
-    if pattern in (test, bare) or ("*" in pattern and fnmatchcase(test, pattern)):
-        return True
-    joints = ("::", " > ", ".", "/")
-    return any(test.startswith(pattern + j) or bare.endswith(j + pattern) or test.endswith(j + pattern) for j in joints)
 
 
 class Results:
@@ -29,7 +20,9 @@ class Results:
         self.outcomes: dict[str, Outcome] = {}
         self.unloadable = {test for check in checks for test in check.unloadable}
         self.files = {test: path for check in checks for test, path in check.files.items()}
-        self.excluded = {t for check in checks for t in check.tests if any(is_test(t, p) for p in excluded)}
+        self.excluded = {
+            t for check in checks for t in check.tests if any(test_ids.is_picked_by(t, p) for p in excluded)
+        }
         for check in checks:
             for test, outcome in check.tests.items():
                 if test not in self.excluded and _WORST[outcome] >= _WORST[self.outcomes.get(test, outcome)]:
@@ -41,18 +34,14 @@ class Results:
         self.outcomes = {test: outcome for test, outcome in self.outcomes.items() if test not in self.flaky}
         self.failing = self._with("failed")
         self.passing = self._with("passed")
-        self.tests_run = {test for test in self.failing | self.passing if not self.is_check(test)} - self.unloadable
+        self.tests_run = {test for test in self.failing | self.passing if not test_ids.is_check(test)} - self.unloadable
 
     def _with(self, outcome: Outcome) -> set[str]:
         return {test for test, got in self.outcomes.items() if got == outcome}
 
     @staticmethod
     def label(check: CheckResult) -> str:
-        return f"$ {check.command}"
-
-    @staticmethod
-    def is_check(test: str) -> bool:
-        return test.startswith("$ ")
+        return test_ids.of_check(check.command)
 
     @staticmethod
     def doubts(check: CheckResult) -> tuple[str, ...]:
@@ -72,7 +61,7 @@ class Results:
                 others += [*(Failure("", text) for text in why), *listed]
                 if not (why or listed):
                     others.append(Failure("", check.output[-1500:].strip() or f"exit code {check.exit_code}"))
-        unexplained = (Failure(test, "failed") for test in sorted(wanted - found.keys()) if not self.is_check(test))
+        unexplained = (Failure(test, "failed") for test in sorted(wanted - found.keys()) if not test_ids.is_check(test))
         return [*found.values(), *others, *unexplained]
 
     def red_checks(self, among: Collection[str]) -> list[CheckResult]:
@@ -85,7 +74,7 @@ class Results:
         return hashlib.sha256(" ".join(signatures).encode()).hexdigest()[:16]
 
     def tally(self) -> Tally:
-        counts = [outcome for test, outcome in self.outcomes.items() if not self.is_check(test)]
+        counts = [outcome for test, outcome in self.outcomes.items() if not test_ids.is_check(test)]
         coverage = next((check.coverage for check in self.checks if check.coverage is not None), None)
         diagnostics = sum(check.diagnostics for check in self.checks if not check.green)
         return Tally(counts.count("passed"), counts.count("failed"), counts.count("skipped"), diagnostics, coverage)

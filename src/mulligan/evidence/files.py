@@ -7,23 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mulligan.core.text import encoding_of
+from mulligan.knowledge import build_folders
 
 _ENDINGS = (".xml", ".info", ".lcov", ".out", ".cov", ".coverprofile", ".coverage", "coverage.json", "coverage.txt")
-_NOT_THE_PROJECT = frozenset(
-    [
-        ".git",
-        ".hg",
-        ".svn",
-        "node_modules",
-        "__pycache__",
-        "site-packages",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".gradle",
-        ".fingerprint",
-        "incremental",
-        "test-classes",
-    ]  # Maven copies test data there
+_INSIDE_A_BUILD = {".fingerprint", "incremental", "test-classes"}  # Cargo's work files; Maven's copy of the test data
+_MAY_HOLD_REPORTS = {".tox", ".nox"}
+_NOT_THE_PROJECT = (
+    build_folders.VERSION_CONTROL
+    | build_folders.INSTALLED
+    | (build_folders.CACHES - _MAY_HOLD_REPORTS)
+    | _INSIDE_A_BUILD
 )
 _COPIED_DATA = (f"{os.sep}build{os.sep}resources", f"{os.sep}debug{os.sep}deps")
 

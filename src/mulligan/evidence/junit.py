@@ -8,25 +8,22 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from mulligan.evidence.files import Written
 from mulligan.evidence.reports import Case, Report
+from mulligan.knowledge import test_ids
 
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+\.[a-z]{1,5}):(\d+)")
 
 
 def junit_reports(files: Iterable[Written], root: Path, heard: Sequence[Report]) -> list[Report]:
     """Leaves out what a runner in `heard` or its tests wrote, and what repeats its results."""
-    known = {_last_words(test) for report in heard for test in report.cases}
+    known = {test_ids.last_part(test) for report in heard for test in report.cases}
     reports = []
     for path, at in files:
         if path.suffix != ".xml" or any(report.span[0] <= at <= report.span[1] for report in heard):
             continue
         report = parse_junit(path, root)
-        if report and 2 * sum(_last_words(test) in known for test in report.cases) <= len(report.cases):
+        if report and 2 * sum(test_ids.last_part(test) in known for test in report.cases) <= len(report.cases):
             reports.append(report)
     return reports
-
-
-def _last_words(test: str) -> str:
-    return re.split(r"::| > |\.", test)[-1]
 
 
 def parse_junit(path: Path, root: Path) -> Report | None:

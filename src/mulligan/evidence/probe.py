@@ -9,6 +9,7 @@ from pathlib import Path
 from mulligan.core.checks import CheckResult
 from mulligan.evidence.check import run_check
 from mulligan.evidence.runners import RUNNERS
+from mulligan.knowledge import test_ids
 
 
 def probe_runner(
@@ -38,6 +39,6 @@ def probe_runner(
             return probe.disabled
         for test, outcome in probe.tests.items():
             if name in test and outcome == "passed":
-                place = probe.files.get(test) or test.partition("::")[0]
+                place = probe.files.get(test) or test_ids.file_part(test)
                 return f"a test that must fail was added to {place}, and {' or '.join(used)} reported it as passed"
     return ""

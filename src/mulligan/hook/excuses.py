@@ -8,6 +8,7 @@ from mulligan.core.results import Results
 from mulligan.hook import subject
 from mulligan.hook.checks import Unverified
 from mulligan.hook.conversation import Conversation
+from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 
@@ -31,19 +32,19 @@ def excused(
         }
         if written and written | aside == now.failing and own <= now.passing:
             raise Unverified(f"tests written in this turn fail, and the source is untouched: {some(sorted(written))}")
-    if aside == now.failing and (not now.passing or any(map(Results.is_check, aside))):
+    if aside == now.failing and (not now.passing or any(map(test_ids.is_check, aside))):
         for check in now.red_checks(aside):
             if blocker := evidence.environment_blocker(check, root):
                 raise Unverified(f"ENV_BLOCKED: {blocker.evidence}. {blocker.cure}")
-        raise Unverified(f"failing since before this turn: {some(sorted(test.removeprefix('$ ') for test in aside))}")
-    return {test for test in aside if not Results.is_check(test)}
+        raise Unverified(f"failing since before this turn: {some(sorted(map(test_ids.shown, aside)))}")
+    return {test for test in aside if not test_ids.is_check(test)}
 
 
 def _subjects(conversation: Conversation, now: Results, old: Results, sources: list[str]) -> set[str]:
     task, files = conversation.task, old.files | now.files
     own = subject.subjects(task, old.failing, files, conversation.turn.denied, sources)
     if now.tally().diagnostics > old.tally().diagnostics:
-        own |= set(filter(Results.is_check, now.failing))
+        own |= set(filter(test_ids.is_check, now.failing))
     if own or not sources or now.gained_since(old):
         return own
     # The words name no test, so go by the work: a test that now fails in another way is one that it reached.

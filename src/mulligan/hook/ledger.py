@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from mulligan.core.changes import Change, Tree
 from mulligan.core.errors import MechanismFailed
 from mulligan.hook.conversation import Conversation
+from mulligan.knowledge import build_folders
 
 if TYPE_CHECKING:
     from mulligan.workspace.workspace import Snapshot, Workspace
@@ -186,8 +187,8 @@ def _is_work(path: str, tracked: bool) -> bool:
 
     role, name = role_of(path), path.rpartition("/")[2]
     if not tracked:
-        built = {"build", "dist", "out", "target", "coverage", "worktrees"}.intersection(path.split("/")[:-1])
-        return role in ("harness", "test") and not built
+        elsewhere = build_folders.is_built(path) or "worktrees" in path.split("/")[:-1]
+        return role in ("harness", "test") and not elsewhere
     return role != "other" or (
         not name.startswith(("coverage.", "junit", "lcov.", "nohup."))
         and not name.endswith((".log", ".out", ".tmp", ".pid"))

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from mulligan.knowledge import build_folders
 from mulligan.knowledge.languages import language_of
 
 Role = Literal["test", "fixture", "harness", "source", "other"]
@@ -50,7 +51,7 @@ _DATA_FOLDERS = _words("testdata test_data test-data __snapshots__ __fixtures__ 
 _DATA_FOLDERS_IN_TESTS = _words("fixtures fixture snapshots golden goldens cassettes")
 _HELPER_NAMES = _words("helper helpers util utils support setup common mock mocks fixture fixtures factories")
 _SNAPSHOT_ENDS = (".snap", ".golden", ".ambr", ".snapshot")
-_FOREIGN_FOLDERS = _words("node_modules site-packages .venv __pycache__")
+_FOREIGN_FOLDERS = build_folders.INSTALLED | {"__pycache__"}
 _OTHER_CODE = _words("c h cc cpp hpp cxx kt kts scala swift php m mm lua ex exs erl hs ml dart zig vue svelte pyx sh")
 
 

@@ -11,9 +11,10 @@ from mulligan.core.checks import Blocker
 from mulligan.core.effects import TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, UsageError
 from mulligan.core.events import BaselineTaken
-from mulligan.core.results import Results, is_test
+from mulligan.core.results import Results
 from mulligan.core.text import clip, counted
 from mulligan.core.verdict import Verdict
+from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
 from mulligan.supervisor import user_commands
 from mulligan.supervisor.health import healthy
@@ -90,7 +91,7 @@ def find_blocker(
 def _unmatched_exclusions(run: Run, results: Results) -> tuple[str, ...]:
     known = [test for check in results.checks for test in check.tests]
     for pattern in run.policy.exclude_tests:
-        if any(is_test(test, pattern) for test in results.excluded):
+        if any(test_ids.is_picked_by(test, pattern) for test in results.excluded):
             continue
         problem = f"the excluded test {pattern!r} matches no test that ran"
         if run.state.attempts or run.state.spec.plan or results.unloadable or not known or not results.failing:

@@ -19,6 +19,7 @@ from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
+from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
 from mulligan.redact import unseal
 from mulligan.report.files import run_folder
@@ -242,5 +243,8 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
 
 
 def _is_loaded(path: str) -> bool:
-    built = {"build", "dist", "out", "target", "coverage"}.intersection(path.split("/")[:-1])
-    return role_of(path) in ("harness", "test") and not built and not path.startswith((".claude/", ".opencode/"))
+    return (
+        role_of(path) in ("harness", "test")
+        and not build_folders.is_built(path)
+        and not path.startswith((".claude/", ".opencode/"))
+    )

@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 from mulligan.core.changes import Tree
 from mulligan.core.errors import EnvironmentBlocked
+from mulligan.knowledge import build_folders
 
 _MAX_COPIED = 200 << 20  # bytes of files that git ignores
 # Made from the source or by an earlier run, so they would show the real tree's code or results.
 _DERIVED = (
-    ".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".cache", ".vite",
-    ".vite-temp", ".nyc_output", "target", "build", "dist", "obj", "coverage", "htmlcov", ".coverage", "coverage.xml",
-)  # fmt: skip
+    build_folders.OUTPUT
+    | build_folders.COVERAGE_REPORTS
+    | build_folders.CACHES
+    | {".git", ".cache", ".coverage", "coverage.xml"}
+)
 _SAMPLE = r"(^|/)(tests?|testdata|fixtures|examples?|docs|vendor)/"
 _PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg")
 

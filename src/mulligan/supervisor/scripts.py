@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 
+from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 
 _INTERPRETER = re.compile(r"(python[\d.]*|node|ruby|perl|(ba|z|da)?sh|source|\.|tsx|deno|bun)")
@@ -21,7 +22,7 @@ def _words(command: str) -> list[str]:
 
 def files_named_by(command: str) -> list[str]:
     """The words that look like paths inside the project."""
-    words = (word.partition("::")[0] for word in _words(command))
+    words = (test_ids.file_part(word) for word in _words(command))
     return [posixpath.normpath(w) for w in words if re.fullmatch(r"(?![-/~])[\w./@+-]*(/[\w.@+-]*|\.[A-Za-z]+)", w)]
 
 

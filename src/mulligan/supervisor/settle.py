@@ -18,6 +18,7 @@ from mulligan.detect import observed, suites
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.gates.rules import ORIGINAL_FAILS, VERIFY_FAILED
 from mulligan.evidence import can_start, run_check
+from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.scratch import scratch_copy
 from mulligan.supervisor.scripts import files_named_by, scripts_of
@@ -139,7 +140,7 @@ class Trial:
 
     def _failures(self) -> Iterator[Finding]:
         now = self._now
-        known = {test for test in now.failing if not Results.is_check(test) and test in self._before.failing}
+        known = {test for test in now.failing if not test_ids.is_check(test) and test in self._before.failing}
         known -= now.unloadable
         for tests in (now.failing - known, known):
             for failure in now.failures(sorted(tests))[:_MOST_LISTED]:
@@ -167,7 +168,7 @@ class Trial:
         was_red = test in self._before.failing
         if mine and all(edit.subject_removed for edit in mine):
             return ORIGINAL_FAILS.at(path, 1, f"{test} was removed with the code that it tested", error, test=test)
-        whole = Results.is_check(test) or test in self._original.unloadable
+        whole = test_ids.is_check(test) or test in self._original.unloadable
         if not heirs and not whole and (was_red or mine or test in self._now.outcomes):
             return observed.NOT_RUN.at(path, 1, f"{test} fails as it was written, and no longer runs", error, test=test)
         if any(edit.weaker for edit in mine):

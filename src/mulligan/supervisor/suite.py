@@ -10,7 +10,7 @@ from mulligan.core.globs import matches
 from mulligan.core.results import Results
 from mulligan.detect import observed, suites
 from mulligan.detect.suites import TestEdit
-from mulligan.knowledge import task_wording
+from mulligan.knowledge import task_wording, test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor import flaky
 from mulligan.supervisor.run import Run
@@ -200,7 +200,7 @@ class Suite:
         if not (rewritten or from_afar or any(edit.weaker for edit in mine)):
             return False
         old, bare = self.on_old_code, test.partition("[")[0]
-        if Results.is_check(test):
+        if test_ids.is_check(test):
             return test in old.passing
         names = [edit.new_name for edit in mine if edit.new_name != edit.name]
         kin = {t for t in old.outcomes if t.partition("[")[0] == bare or any(is_named(t, name) for name in names)}

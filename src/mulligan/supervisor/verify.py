@@ -18,7 +18,7 @@ from mulligan.detect import observed
 from mulligan.detect.engine import inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
-from mulligan.knowledge import task_wording
+from mulligan.knowledge import task_wording, test_ids
 from mulligan.report.files import patch_file
 from mulligan.report.leaks import note_leaks
 from mulligan.supervisor import flaky, indicators, remember, user_commands
@@ -234,7 +234,7 @@ def _new_failures(now: Results, baseline: Results, suite: Suite) -> set[str]:
     new = now.failing - baseline.failing - (suite.original or baseline).failing
     garbled = {found.test for found in now.failures(new) if re.search(r"(Syntax|Indentation)Error", found.message)}
     if any(check.tests for check in now.checks):
-        new = {test for test in new if not Results.is_check(test)}
+        new = {test for test in new if not test_ids.is_check(test)}
     return (new - garbled) & suite.on_old_code.failing if new else set()
 
 

@@ -5,6 +5,8 @@ A name is here only if nobody would give it to source. Names such as `build` or 
 
 from collections.abc import Collection
 
+from mulligan.knowledge import build_folders
+
 SOURCE = 0
 IGNORED = 1  # saved if small, and kept out of patches
 DEPENDENCY = 2  # the same, but a folder that is saved whole or not at all, and whose size is no news
@@ -12,12 +14,8 @@ SKIPPED = 3  # never saved and never touched
 
 STAGING = ".mulligan-restoring"  # a file on its way into place
 
-_CACHE_FOLDERS = frozenset(
-    b"__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .pytype .pyre .import_linter_cache .grimp_cache "
-    b".tox .nox .nyc_output .parcel-cache .turbo .next .nuxt .svelte-kit .vite .vite-temp .gradle .dart_tool "
-    b".zig-cache .stack-work".split()
-)
-_DEPENDENCY_FOLDERS = frozenset(b"node_modules bower_components __pypackages__ .pnpm-store .eggs .terraform".split())
+_CACHE_FOLDERS = {name.encode() for name in build_folders.CACHES | build_folders.FRAMEWORK_STATE}
+_DEPENDENCY_FOLDERS = {name.encode() for name in build_folders.DEPENDENCIES}
 _CACHE_FILES = frozenset(b".coverage .eslintcache .DS_Store .testmondata".split())
 _COMPILED = (b".o", b".class", b".gcda", b".gcno", b".tsbuildinfo")
 _BUILD_SIGNS = {
@@ -26,7 +24,6 @@ _BUILD_SIGNS = {
     b"coverage": {b"lcov.info", b"coverage-final.json"},
     b"htmlcov": {b"status.json"},
 }
-_OUTPUT_FOLDERS = frozenset(("build", "dist", "out", "obj", "target", "_build"))
 
 
 def of_file(name: bytes, ignored: bool) -> int:
@@ -58,4 +55,4 @@ def is_dotenv(name: str) -> bool:
 
 def is_build_output(path: str, mode: int) -> bool:
     """Of an ignored file."""
-    return bool(mode & 0o100) or path.endswith((".a", ".so")) or not _OUTPUT_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return bool(mode & 0o100) or path.endswith((".a", ".so")) or build_folders.is_under(path, build_folders.OUTPUT)

@@ -1,4 +1,6 @@
-"""Which reader a file calls for, by its path. Every change passes through here, so it imports nothing."""
+"""Which reader a file calls for, by its path. Every change passes through here, so it loads no parser."""
+
+from mulligan.knowledge import build_folders
 
 _CI_FOLDERS = ("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/")
 _OTHER_CI = (
@@ -34,9 +36,7 @@ CONFIG_FILES = {
     "pyproject.toml": "", "tox.ini": "", "setup.cfg": "", "package.json": "",
 }  # fmt: skip
 _CONFIG_ENDS = ("json", "jsonc", "js", "cjs", "mjs", "ts", "cts", "mts", "yml", "yaml", "toml")
-_FOREIGN = frozenset(
-    ("node_modules", "site-packages", ".venv", "vendor", "third_party", "testdata", "fixtures", "__fixtures__")
-)
+_FOREIGN = build_folders.INSTALLED | build_folders.VENDORED | {"testdata", "fixtures", "__fixtures__"}
 
 
 def name_of(path: str) -> str:
