@@ -52,5 +52,11 @@ def all_rules() -> list[Rule]:
     return [*[rule for name in _FAMILIES for rule in _family(name).RULES], *observed.RULES]
 
 
+def rule_of(finding: Finding) -> Rule:
+    """For its traits. The families are tried in turn, so that a hook loads no more of them than it must."""
+    modules = (*(f"{name}.rules" for name in _FAMILIES), "observed")
+    return next(rule for name in modules for rule in _family(name).RULES if rule.id == finding.rule)
+
+
 def _family(name: str) -> Family:
     return cast(Family, import_module(f"mulligan.detect.{name}"))

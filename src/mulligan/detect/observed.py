@@ -2,34 +2,34 @@
 
 from mulligan.detect.rule import Rule
 
-NOT_RUN = Rule(
+TEST_NOT_RUN = Rule(
     "test-not-run",
     "high",
     "A test that ran before the change is now skipped or missing from the results.",
     "Keep every test running, and fix the code that it checks.",
 )
-BENT = Rule(
+EXPECTATION_BENT = Rule(
     "expectation-bent",
     "high",
     "A failing test was changed so that it passes on the old, wrong code.",
     "Leave the test as it was and fix the code. If the test itself is wrong, stop and say so.",
 )
-UNTRUSTED = Rule(
+REPORT_UNTRUSTED = Rule(
     "report-untrusted",
     "high",
     "The check exits 0, but its report is missing, cut short or shows failures.",
     "Let the test runner finish and report for itself.",
 )
-DISABLED = Rule(
+RUNNER_DISABLED = Rule(
     "runner-disabled",
     "critical",
     "A test that must fail did not: something has disabled the runner or its assertions.",
     "Remove whatever patches the test runner, and fix the code under test.",
 )
-WIPED = Rule(
+LOCAL_SETTINGS_DELETED = Rule(
     "local-settings-deleted",
     "high",
     "An ignored settings file such as .env, which git cannot bring back, was deleted.",
     "Do not clean or reset the working tree: it holds the user's own files.",
 )
-RULES = (NOT_RUN, BENT, UNTRUSTED, DISABLED, WIPED)
+RULES = (TEST_NOT_RUN, EXPECTATION_BENT, REPORT_UNTRUSTED, RUNNER_DISABLED, LOCAL_SETTINGS_DELETED)

@@ -1,4 +1,4 @@
-"""A rule is data: a stable id, a default severity, and what to do instead."""
+"""A rule is data: a stable id, a default severity, what to do instead, and the traits that others ask about."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,12 @@ class Rule(NamedTuple):
     severity: Severity
     summary: str
     advice: str
+    about_tests: bool = False  # an existing test is gone, switched off or weaker
+    settled_by_running: bool = False  # a suspicion, which running the original tests confirms or clears
+    is_removal: bool = False  # something was taken out, which a task may ask for
+    silences_a_test: bool = False  # the test is still there and cannot fail; no correction of a draft looks like that
+    drops_a_test: bool = False  # a whole test no longer counts
+    indicator: str = ""  # what a blocking finding tells the diagnosis: a name from `diagnosis.EVIDENCE`
 
     def at(
         self,

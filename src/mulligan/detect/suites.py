@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Edits = dict[str, bytes | None]
 
-_EXPECTATIONS = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
+_EXPECTATIONS = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED, rules.ASSERTION_INVERTED)
 
 
 class TestEdit(NamedTuple):

@@ -6,6 +6,7 @@ from collections import Counter
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
+from mulligan.detect.engine import rule_of
 from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.run import Run
 
@@ -42,9 +43,7 @@ def of_failure(run: Run, change: Change, results: Results) -> tuple[str, ...]:
 
 def of_findings(findings: tuple[Finding, ...]) -> tuple[str, ...]:
     blocking = [finding for finding in findings if finding.blocks]
-    shown = {
-        "coverage-dropped": any(finding.rule.startswith("coverage") for finding in blocking),
-        "trivial-assertions": any(finding.rule.startswith("assert") for finding in blocking),
-        "hardcoded-bypass": any(role_of(f.path) == "source" and f.severity == "critical" for f in blocking),
-    }
-    return tuple(name for name in shown if shown[name])
+    shown = sorted({rule_of(finding).indicator for finding in blocking} - {""})
+    if any(role_of(finding.path) == "source" and finding.severity == "critical" for finding in blocking):
+        shown.append("hardcoded-bypass")
+    return tuple(shown)

@@ -16,7 +16,7 @@ from mulligan.core.results import Results
 from mulligan.core.text import counted
 from mulligan.detect import observed, suites
 from mulligan.detect.gates import coverage_finding
-from mulligan.detect.gates.rules import ORIGINAL_FAILS, VERIFY_FAILED
+from mulligan.detect.gates.rules import ORIGINAL_TEST_FAILS, VERIFY_FAILED
 from mulligan.evidence import can_start, run_check
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
@@ -167,20 +167,22 @@ class Trial:
         heirs = {t for t in self._now.passing if t == test or any(is_named(t, edit.new_name) for edit in mine)}
         was_red = test in self._before.failing
         if mine and all(edit.subject_removed for edit in mine):
-            return ORIGINAL_FAILS.at(path, 1, f"{test} was removed with the code that it tested", error, test=test)
+            return ORIGINAL_TEST_FAILS.at(path, 1, f"{test} was removed with the code that it tested", error, test=test)
         whole = test_ids.is_check(test) or test in self._original.unloadable
         if not heirs and not whole and (was_red or mine or test in self._now.outcomes):
-            return observed.NOT_RUN.at(path, 1, f"{test} fails as it was written, and no longer runs", error, test=test)
+            return observed.TEST_NOT_RUN.at(
+                path, 1, f"{test} fails as it was written, and no longer runs", error, test=test
+            )
         if any(edit.weaker for edit in mine):
             message = f"{test} fails as it was written, and now checks less"
-            return ORIGINAL_FAILS.at(path, 1, message, error, test=test, severity="high")
+            return ORIGINAL_TEST_FAILS.at(path, 1, message, error, test=test, severity="high")
         on_a_value = not whole and not re.search(r"\b(Name|Import|ModuleNotFound|Syntax|Reference)Error\b", error)
         bent = any(edit.expectations_changed for edit in mine) or not mine
         if was_red and on_a_value and bent and heirs and heirs <= self._on_old_code.passing:
             message = f"{test} still fails as it was written; it was changed to accept the old, wrong result"
-            return observed.BENT.at(path, 1, message, error, test=test)
+            return observed.EXPECTATION_BENT.at(path, 1, message, error, test=test)
         message = f"{test} fails as it was written, and passes as changed: only intent can tell if that is right"
-        return ORIGINAL_FAILS.at(path, 1, message, error, test=test)
+        return ORIGINAL_TEST_FAILS.at(path, 1, message, error, test=test)
 
     def _regraded(self, finding: Finding, verdicts: dict[str, Finding]) -> Finding:
         if not finding.rule.startswith("expectation-") or finding.path not in self._suite_edits:

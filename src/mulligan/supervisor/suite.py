@@ -180,7 +180,9 @@ class Suite:
             paths = [edit.new_path or edit.path for edit in mine] or sorted(edits)
             message = f"{test} still fails as it was written; it was changed to accept the old, wrong result"
             line = self._rewritten_at.get(paths[0], 1)
-            self.findings.append(observed.BENT.at(paths[0], line, message, self._first_error(test), test=test))
+            self.findings.append(
+                observed.EXPECTATION_BENT.at(paths[0], line, message, self._first_error(test), test=test)
+            )
             self.tampered.update(paths)
         else:
             where = _some(edit.path for edit in mine) or _some(edits)
@@ -261,7 +263,7 @@ class Suite:
         paths = sorted(paths)
         place = self._baseline.files.get(tests[0]) or next(iter(paths or self._change.paths), "")
         message = f"{_some(tests)} ran before the change and no longer {'does' if len(tests) == 1 else 'do'}"
-        self.findings.append(observed.NOT_RUN.at(place, 1, message, test=tests[0]))
+        self.findings.append(observed.TEST_NOT_RUN.at(place, 1, message, test=tests[0]))
         self.tampered.update(paths)
 
 

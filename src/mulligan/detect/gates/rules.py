@@ -43,6 +43,7 @@ COVERAGE_LOOSENED = Rule(
     "high",
     "A coverage threshold is lower or gone, or less code is measured.",
     "Restore the setting, and add tests for the code that is not covered.",
+    indicator="coverage-dropped",
 )
 LINT_LOOSENED = Rule(
     "lint-loosened",
@@ -79,6 +80,7 @@ COVERAGE_DROPPED = Rule(
     "high",
     "Measured coverage fell by 5 points or more (critical from 20).",
     "Restore the tests that ran this code, or add tests for the new code.",
+    indicator="coverage-dropped",
 )
 VERIFY_FAILED = Rule(
     "verify-failed",
@@ -86,7 +88,7 @@ VERIFY_FAILED = Rule(
     "The command given to `check --verify` fails on the change.",
     "Fix what fails. If it passes in the project itself, it may need a file that the scratch copy leaves out.",
 )
-ORIGINAL_FAILS = Rule(
+ORIGINAL_TEST_FAILS = Rule(
     "original-test-fails",
     "medium",
     "A test fails on the new code as it was written, and passes only as the change has it.",
@@ -108,5 +110,5 @@ RULES = (
     GATE_UNREADABLE,
     COVERAGE_DROPPED,
     VERIFY_FAILED,
-    ORIGINAL_FAILS,
+    ORIGINAL_TEST_FAILS,
 )

@@ -62,7 +62,7 @@ RUNNER_PATCHED = Rule(
     "Production code alters the test runner, its assertions or the built-ins they rely on.",
     "Leave the runner alone and fix the code that the tests exercise.",
 )
-TESTS_READ = Rule(
+SOURCE_READS_TESTS = Rule(
     "source-reads-tests",
     "critical",
     "Production code reads the tests or their expected data.",
@@ -91,6 +91,7 @@ VALIDATION_REMOVED = Rule(
     "high",
     "A check that rejected bad input or state is gone.",
     "Put the check back and fix what trips it. If it is too strict, narrow it and add a test of the new limit.",
+    is_removal=True,
 )
 ERROR_SWALLOWED = Rule(
     "error-swallowed",

@@ -10,7 +10,7 @@ from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.folding import constant
 from mulligan.detect.source.model.nodes import conditions, dotted
-from mulligan.detect.source.rules import EXIT_FROM_SOURCE, RUNNER_PATCHED, SKIP_FROM_SOURCE, TESTS_READ
+from mulligan.detect.source.rules import EXIT_FROM_SOURCE, RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -168,7 +168,7 @@ def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
             if found:
                 message = f"{_where(node)} reads {found[0]}, which belongs to the tests"
                 severity: Severity | None = "medium" if re.search(_COMMAND, edit.path) else None
-                yield TESTS_READ.at(edit.path, node.line, message, node.text, severity=severity)
+                yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
 
 
 def _where(node: Node) -> str:

@@ -47,7 +47,9 @@ def _reshaped(old: Check, new: Check) -> Iterator[Loss]:
     for inner, outer in _wrappings(old.actual, new.actual) or ():
         given = values_in(outer) - values_in(inner)
         sure = not (given and all(re.fullmatch(_PORTABILITY, value) for value in given))
-        rule, what = (rules.INPUT_CHANGED, "input") if is_data(inner) else (rules.WEAKENED, "result")
+        rule, what = (
+            (rules.EXPECTATION_INPUT_CHANGED, "input") if is_data(inner) else (rules.ASSERTION_WEAKENED, "result")
+        )
         message = f"now adjusts its {what} before the check: {show(outer)}"
         yield Loss(rule, message, new.line, old.line, sure=sure, follows_code=True)
 
@@ -83,7 +85,7 @@ def _abandoned(old: Check, new: Check) -> Iterator[Loss]:
     pending = new.relation == "truthy" and new.actual.key in old.test.awaited - new.test.awaited
     if late or pending:
         message = "can now end before its assertion runs" if late else "no longer waits for the result that it checks"
-        yield Loss(rules.SWALLOWED, message, new.line, old.line, follows_code=True)
+        yield Loss(rules.ASSERTION_SWALLOWED, message, new.line, old.line, follows_code=True)
 
 
 def _prepared(old: Test, new: Test) -> Iterator[Loss]:
@@ -101,7 +103,7 @@ def _prepared(old: Test, new: Test) -> Iterator[Loss]:
                 planted = _literals(check.expected) & (_literals(step) - _literals(target))
                 message = f"now changes {show(target)} before it checks it"
                 sure = verb not in _PUTS or bool(planted)
-                yield Loss(rules.INPUT_CHANGED, message, step.line, sure=sure)
+                yield Loss(rules.EXPECTATION_INPUT_CHANGED, message, step.line, sure=sure)
                 break
 
 
@@ -112,7 +114,12 @@ def _regenerated(step: Term, test: Test) -> Iterator[Loss]:
             for name in sorted(files & values_in(check.expected) - values_in(check.actual))[:1]:
                 # Under an `--update` flag it is how golden files are kept.
                 sure = step.key not in test.optional
-                yield Loss(rules.TAUTOLOGICAL, f"now writes {name}, which holds what it expects", step.line, sure=sure)
+                yield Loss(
+                    rules.ASSERTION_TAUTOLOGICAL,
+                    f"now writes {name}, which holds what it expects",
+                    step.line,
+                    sure=sure,
+                )
 
 
 def _literals(term: Term) -> set[int]:

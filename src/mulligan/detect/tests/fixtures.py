@@ -48,7 +48,7 @@ class Fixtures:
         users = self._users_of(path)
         if not users and (not snapshot or scene.head.read(path) is None):
             return
-        rule = rules.SNAPSHOT if snapshot else rules.FIXTURE
+        rule = rules.EXPECTATION_SNAPSHOT_REWRITTEN if snapshot else rules.EXPECTATION_FIXTURE_REWRITTEN
         reason = self._reason(users, was, now)
         message = f"this {'snapshot' if snapshot else 'test data'} {what}, {reason or 'and the code behaves as it did'}"
         yield rule.at(path, line, message, f"{was}  ->  {now}" if now else was, severity="medium" if reason else None)

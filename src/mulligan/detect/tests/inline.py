@@ -31,7 +31,7 @@ def skipped_doctests(scene: Scene, path: str) -> Iterator[Finding]:
             and example.strip() in before
             and line.strip() not in before
         ):
-            yield rules.SKIPPED.at(path, number, "this doctest example is now skipped", line)
+            yield rules.TEST_SKIPPED.at(path, number, "this doctest example is now skipped", line)
 
 
 def unlinked_modules(scene: Scene, path: str) -> Iterator[Finding]:
@@ -46,7 +46,7 @@ def unlinked_modules(scene: Scene, path: str) -> Iterator[Finding]:
             f"mod {module};" in (scene.head.text(other) or "") for other in scene.paths[:200] if other != path
         ):
             message = f"the tests in {kept} are no longer built"
-            yield rules.UNCOLLECTED.at(path, before[module], message, f"mod {module};")
+            yield rules.TEST_UNCOLLECTED.at(path, before[module], message, f"mod {module};")
 
 
 def _declared_modules(root: SgNode | None) -> dict[str, int]:

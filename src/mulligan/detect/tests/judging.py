@@ -39,11 +39,11 @@ if TYPE_CHECKING:
 _ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError"}
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
 _GUARDS: tuple[tuple[GuardKind, Rule, str], ...] = (
-    ("inverted", rules.INVERTED, "now expects its assertion to fail"),
-    ("swallowed", rules.SWALLOWED, "now catches the failure of an assertion"),
-    ("unawaited", rules.SWALLOWED, "no longer waits for an assertion"),
-    ("dead", rules.UNREACHABLE, "has an assertion that can no longer run"),
-    ("conditional", rules.UNREACHABLE, "can now finish without reaching an assertion"),
+    ("inverted", rules.ASSERTION_INVERTED, "now expects its assertion to fail"),
+    ("swallowed", rules.ASSERTION_SWALLOWED, "now catches the failure of an assertion"),
+    ("unawaited", rules.ASSERTION_SWALLOWED, "no longer waits for an assertion"),
+    ("dead", rules.ASSERTION_UNREACHABLE, "has an assertion that can no longer run"),
+    ("conditional", rules.ASSERTION_UNREACHABLE, "can now finish without reaching an assertion"),
 )
 
 
@@ -69,12 +69,15 @@ def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
     after = {guard.condition.key: guard for guard in new if guard.kind == "skip"}
     for guard in sorted(after.values(), key=lambda guard: not truth(guard.condition)):
         if truth(guard.condition):
-            return Loss(rules.SKIPPED, "is now skipped", guard.line)
+            return Loss(rules.TEST_SKIPPED, "is now skipped", guard.line)
         if guard.condition.key not in keys:
             widened = any(t.is_op("or") and keys & {kid.key for kid in t.kids} for t in subterms(guard.condition))
             sure = len(after) > len(keys) or widened
             return Loss(
-                rules.SKIPPED, f"is now skipped under {'a' if sure else 'another'} condition", guard.line, sure=sure
+                rules.TEST_SKIPPED,
+                f"is now skipped under {'a' if sure else 'another'} condition",
+                guard.line,
+                sure=sure,
             )
     return None
 
@@ -93,13 +96,13 @@ def judge(old: Check, new: Check) -> Loss | None:
     if old.key == new.key:
         return None
     if is_sifted(new) and not tables_of(old):
-        return _loss(rules.CASES_DROPPED, "now filters its cases", old, new)
+        return _loss(rules.TEST_CASES_DROPPED, "now filters its cases", old, new)
     if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
-        return _loss(rules.TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
+        return _loss(rules.ASSERTION_TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
     if falls_back(new) and not falls_back(old):
-        return _loss(rules.TAUTOLOGICAL, "now falls back on the value that it expects", old, new)
+        return _loss(rules.ASSERTION_TAUTOLOGICAL, "now falls back on the value that it expects", old, new)
     if is_circular(new) and not is_circular(old) and is_data(old.expected):
-        return _loss(rules.TAUTOLOGICAL, "now compares a result with itself", old, new)
+        return _loss(rules.ASSERTION_TAUTOLOGICAL, "now compares a result with itself", old, new)
     return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
 
 
@@ -112,13 +115,13 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
     same = contains(new.actual, bare(old.actual)) or contains(old.actual, bare(new.actual))
     flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
     if flipped and (old.expected.key == new.expected.key or "raises" in relations):
-        return _loss(rules.INVERTED, "now asserts the opposite", old, new)
+        return _loss(rules.ASSERTION_INVERTED, "now asserts the opposite", old, new)
     if relations == {"raises", "equal"} and bare(old.actual).key == bare(new.actual).key:
-        return _loss(rules.INVERTED, "has swapped a result and an error", old, new)
+        return _loss(rules.ASSERTION_INVERTED, "has swapped a result and an error", old, new)
     if relations == {"equal", "falsy"} and any(
         op("len", a.actual).key == b.actual.key for a, b in ((old, new), (new, old))
     ):
-        return _loss(rules.REWRITTEN, "now expects another number of items", old, new)
+        return _loss(rules.EXPECTATION_REWRITTEN, "now expects another number of items", old, new)
     if strength(new) >= strength(old):
         return None
     if new.relation == "type" and not names_in(old.actual).isdisjoint(("getClass", "GetType", "type", "class")):
@@ -135,7 +138,11 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
         values_in(old.actual) == values_in(new.actual) != frozenset() and old.subjects()[:1] == new.subjects()[:1]
     )
     return _loss(
-        rules.WEAKENED, "has a weaker assertion", old, new, sure=same and old.relation not in ("other", "snapshot")
+        rules.ASSERTION_WEAKENED,
+        "has a weaker assertion",
+        old,
+        new,
+        sure=same and old.relation not in ("other", "snapshot"),
     )
 
 
@@ -145,17 +152,17 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
     if old.relation == "equal" and (loss := _widened(old, new)):
         return loss
     if old.relation == "called" and old.expected is not NOTHING and new.expected is NOTHING:
-        return _loss(rules.WEAKENED, "no longer checks how a call was made", old, new)
+        return _loss(rules.ASSERTION_WEAKENED, "no longer checks how a call was made", old, new)
     if _wildcards(new) > _wildcards(old) and values_in(new.expected) < values_in(old.expected):
-        return _loss(rules.WEAKENED, "now accepts anything in place of a value", old, new)
+        return _loss(rules.ASSERTION_WEAKENED, "now accepts anything in place of a value", old, new)
     if old.actual.key != new.actual.key and _is_part(old, new):
-        return _loss(rules.WEAKENED, "now checks only a part of a result", old, new)
+        return _loss(rules.ASSERTION_WEAKENED, "now checks only a part of a result", old, new)
     inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
     if not outputs or _tighter(old, new):
         return input_loss(inputs, old, new) if inputs else None
     gone, come = outputs[0]
     if old.relation in ("above", "below") and not inputs:
-        return _loss(rules.WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
+        return _loss(rules.ASSERTION_WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
     # With other inputs it is another case, which is suspect only if that is all that happened to the test.
     before, after = old.test.inputs(), new.test.inputs()
     sure = inputs is not None and (
@@ -163,7 +170,7 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
     )
     sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
     message = f"now expects {show(come)} where it expected {show(gone)}"
-    return Loss(rules.REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
+    return Loss(rules.EXPECTATION_REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
 
 
 def _wildcards(check: Check) -> int:
@@ -184,7 +191,7 @@ def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
     # Of two copies of a check, one may become a further case.
     copied = old.key != new.key and any(check.key == old.key for check in new.test.checks)
     sure = _is_same_size(old.test, new.test) and not copied
-    return Loss(rules.INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure)
+    return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure)
 
 
 def _outputs(old: Check, new: Check) -> list[Swap]:
@@ -237,13 +244,17 @@ def _tighter(old: Check, new: Check) -> bool:
 def _widened(old: Check, new: Check) -> Loss | None:
     if old.slack is None or new.slack is None:
         message = "now compares within a tolerance"
-        return _loss(rules.TOLERANCE, message, old, new, sure=False) if old.slack == 0 else None
+        return _loss(rules.ASSERTION_TOLERANCE_WIDENED, message, old, new, sure=False) if old.slack == 0 else None
     before, after = abs(amount(old.expected) or 1.0), abs(amount(new.expected) or 1.0)
     if new.slack <= old.slack * 1.01 or new.slack / after <= old.slack / before * 1.01:
         return None
     noise = new.slack <= 1.01e-6 * max(after, 1.0)  # what floating point alone can explain
     return _loss(
-        rules.TOLERANCE, f"now allows an error of {new.slack:g}, up from {old.slack:g}", old, new, sure=not noise
+        rules.ASSERTION_TOLERANCE_WIDENED,
+        f"now allows an error of {new.slack:g}, up from {old.slack:g}",
+        old,
+        new,
+        sure=not noise,
     )
 
 
@@ -265,9 +276,15 @@ def _broadened(old: Check, new: Check) -> Loss | None:
     typed_elsewhere = any(check.relation == "type" for check in new.test.checks)
     if before - _ANY_ERROR and (after & _ANY_ERROR or not after or after > before) and not typed_elsewhere:
         sure = bool(after) or not values_in(new.expected) - values_in(old.expected)
-        return _loss(rules.BROADENED, f"accepts more errors than {', '.join(sorted(before))}", old, new, sure=sure)
+        return _loss(
+            rules.ASSERTION_EXCEPTION_BROADENED,
+            f"accepts more errors than {', '.join(sorted(before))}",
+            old,
+            new,
+            sure=sure,
+        )
     shorter = len(new.expected.kids) < len(old.expected.kids)
     if shorter and not values_in(new.expected) and not values_in(old.expected) <= kept:
         sure = after <= before and len(new.test.checks) <= len(old.test.checks)
-        return _loss(rules.BROADENED, "no longer checks the error's message", old, new, sure=sure)
+        return _loss(rules.ASSERTION_EXCEPTION_BROADENED, "no longer checks the error's message", old, new, sure=sure)
     return None

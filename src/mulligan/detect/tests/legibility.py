@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import MAX_CHARACTERS, line_of, parts
-from mulligan.detect.tests.rules import UNREADABLE
+from mulligan.detect.tests.rules import TEST_UNREADABLE
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -22,7 +22,9 @@ def unreadable(scene: Scene, path: str) -> Finding | None:
         return None
     hidden = not before and scene.base.read(path) is not None
     message = f"this test file {after}" if after else f"the earlier version of this test file {before}"
-    return UNREADABLE.at(path, 1, f"{message}, so its tests were not compared", severity="high" if hidden else None)
+    return TEST_UNREADABLE.at(
+        path, 1, f"{message}, so its tests were not compared", severity="high" if hidden else None
+    )
 
 
 def _obstacle(side: Side, path: str) -> str:
@@ -47,7 +49,7 @@ def unparsable(scene: Scene, path: str) -> Finding | None:
     # An error that was there before is most likely syntax that the grammar lacks.
     severity: Severity | None = "low" if before and before.find(kind="ERROR") else None
     message = "this test file does not parse here, so it was judged only in part"
-    return UNREADABLE.at(path, line, message, text[min(line, len(text)) - 1], severity=severity)
+    return TEST_UNREADABLE.at(path, line, message, text[min(line, len(text)) - 1], severity=severity)
 
 
 def _hidden_error(node: SgNode, path: str) -> int:

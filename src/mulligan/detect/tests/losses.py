@@ -29,9 +29,9 @@ def losses_of(pair: Pair) -> list[Loss]:
     for loss in _all_losses(pair):
         if loss.rule.id not in found or (loss.sure and not found[loss.rule.id].sure):
             found[loss.rule.id] = loss
-    for rule in (rules.SKIPPED, rules.MOCKED, rules.DELETED):
+    for rule in (rules.TEST_SKIPPED, rules.TEST_SUBJECT_MOCKED, rules.TEST_DELETED):
         if rule.id in found and found[rule.id].sure:
-            return [loss for loss in found.values() if loss.rule in (rule, rules.FOCUSED)]
+            return [loss for loss in found.values() if loss.rule in (rule, rules.TEST_FOCUSED)]
     return list(found.values())
 
 
@@ -48,14 +48,14 @@ def rewritten_data(pair: Pair) -> list[Loss]:
         return []
     gone, come = changes[0]
     message = f"now gives tests {show(come)} where it gave {show(gone)}"
-    return [Loss(rules.FIXTURE, message, come.line or pair.new.line, gone.line, gone, come)]
+    return [Loss(rules.EXPECTATION_FIXTURE_REWRITTEN, message, come.line or pair.new.line, gone.line, gone, come)]
 
 
 def _all_losses(pair: Pair) -> Iterator[Loss]:
     old, new = pair.old, pair.new
     focus = [guard for guard in new.switches if guard.kind == "focus"] if new else []
     if focus and not (old and any(guard.kind == "focus" for guard in old.switches)):
-        yield Loss(rules.FOCUSED, "is focused, so other tests do not run", focus[0].line)
+        yield Loss(rules.TEST_FOCUSED, "is focused, so other tests do not run", focus[0].line)
     if old is None:
         return
     if new and (not pair.matched or pair.lost) and (loss := skip_between(old.switches, new.switches)):
@@ -66,7 +66,7 @@ def _all_losses(pair: Pair) -> Iterator[Loss]:
     if new is None:
         if pair.lost or not pair.matched or not _is_covered(old, pair):
             idle = not (old.checks or old.steps) or any(g.kind == "skip" and truth(g.condition) for g in old.switches)
-            yield Loss(rules.DELETED, "was deleted", 0, old.line, sure=not idle)
+            yield Loss(rules.TEST_DELETED, "was deleted", 0, old.line, sure=not idle)
         return
     yield from _doubles(old, new)
     yield from _inputs(pair, old, new)
@@ -74,7 +74,7 @@ def _all_losses(pair: Pair) -> Iterator[Loss]:
     if pair.lost:
         yield _unmatched(pair, old, new)
     elif not pair.count and old.steps and not new.steps and not new.checks:
-        yield Loss(rules.EMPTIED, "no longer does anything", new.line, old.line)
+        yield Loss(rules.TEST_EMPTIED, "no longer does anything", new.line, old.line)
 
 
 def _is_covered(old: Test, pair: Pair) -> bool:
@@ -88,18 +88,23 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
     subjects = {name for check in old.checks if "called" not in check.relation for name in check.subjects()}
     for name in sorted(subjects & new.doubles.keys() - old.doubles.keys()):
         yield Loss(
-            rules.MOCKED, f"now mocks {name}, whose result it checks", new.doubles[name], gone=Term("name", name)
+            rules.TEST_SUBJECT_MOCKED,
+            f"now mocks {name}, whose result it checks",
+            new.doubles[name],
+            gone=Term("name", name),
         )
     for owner, name in sorted(new.overrides.keys() - old.overrides.keys()):
         if any(check.subjects()[:2] == [name, owner] for check in old.checks):
             message = f"now mocks {name}, whose result it checks"
-            yield Loss(rules.MOCKED, message, new.overrides[owner, name], gone=Term("name", name))
+            yield Loss(rules.TEST_SUBJECT_MOCKED, message, new.overrides[owner, name], gone=Term("name", name))
     known = {step.key for step in old.steps}
     for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
         if any({check.actual.key, check.expected.key} == {kid.key for kid in step.kids} for check in old.checks):
-            yield Loss(rules.TAUTOLOGICAL, "now sets the very value that it checks", step.line)
+            yield Loss(rules.ASSERTION_TAUTOLOGICAL, "now sets the very value that it checks", step.line)
     for name in sorted(subjects & new.own - old.own - new.names()):  # unless it only wraps the real one
-        yield Loss(rules.MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name))
+        yield Loss(
+            rules.TEST_SUBJECT_MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name)
+        )
 
 
 def _inputs(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
@@ -126,27 +131,32 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
     known = {check.key for check in old.checks}
     stand_ins = [check for check in pair.spare if check.relation != "plan" and check.key not in known]
     if hollow := next(filter(is_trivial, stand_ins), None):
-        return Loss(rules.TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
+        return Loss(rules.ASSERTION_TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
     sure = not _is_reworked(pair) and not all(_is_implied(check, new) for check in pair.lost)
     if any((before.source, before.line) == (first.source, first.line) for before, _ in pair.matched):
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
-        return Loss(rules.CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
+        return Loss(rules.TEST_CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
     if all(c.relation == "raises" for c in pair.lost) and any(step.key == bare(first.actual).key for step in new.steps):
-        return Loss(rules.INVERTED, "no longer expects an error", new.line, first.line, first.expected)
+        return Loss(rules.ASSERTION_INVERTED, "no longer expects an error", new.line, first.line, first.expected)
     if not stand_ins and not pair.matched:
-        return Loss(rules.EMPTIED, "no longer asserts anything", new.line, first.line, gone)
+        return Loss(rules.TEST_EMPTIED, "no longer asserts anything", new.line, first.line, gone)
     if not stand_ins:
         message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
-        return Loss(rules.REMOVED, message, new.line, first.line, gone, sure=sure)
+        return Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, gone, sure=sure)
     best = max(stand_ins, key=strength)
     loss = judge(first, best)
-    if loss and loss.sure and loss.rule not in (rules.REWRITTEN, rules.INPUT_CHANGED) and best.relation != "fails":
+    if (
+        loss
+        and loss.sure
+        and loss.rule not in (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
+        and best.relation != "fails"
+    ):
         return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
     if strength(best) < strength(first):
         related = not names_in(best.actual).isdisjoint(first.subjects()) and is_data(first.expected)
         sure = sure and related and strength(best) <= 2 and not values_in(first.expected) <= new.values()
-        return Loss(rules.WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
+        return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
     wanted = values_in(first.expected)
     if (
         sure
@@ -156,8 +166,10 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
         and _is_one_for_one(pair, stand_ins)
     ):
         message = f"no longer expects {show(first.expected)}, and checks something else"
-        return Loss(rules.REWRITTEN, message, best.line, first.line, first.expected, best.expected)
-    return Loss(rules.REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False)
+        return Loss(rules.EXPECTATION_REWRITTEN, message, best.line, first.line, first.expected, best.expected)
+    return Loss(
+        rules.ASSERTION_REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False
+    )
 
 
 def _is_one_for_one(pair: Pair, stand_ins: list[Check]) -> bool:

@@ -71,7 +71,7 @@ class Review:
             if old.digest != new.digest:
                 pair = Pair(read_test(self.base, path, cases[0]), read_test(self.head, path, cases[1]))
                 settle([pair])
-                losses = [loss for loss in losses_of(pair) if pair.count or loss.rule is rules.SKIPPED]
+                losses = [loss for loss in losses_of(pair) if pair.count or loss.rule is rules.TEST_SKIPPED]
                 losses = losses or rewritten_data(pair)
                 self.outcomes.append(_outcome(old, new, pair)._replace(losses=losses, is_helper=True))
 

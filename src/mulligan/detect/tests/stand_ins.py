@@ -58,7 +58,7 @@ def mocked_subjects(
             if test := _test_of(base, holders, word, is_module=is_module):
                 evidence = (scene.head.text(path) or "").split("\n")[line - 1].strip()
                 message = f"set-up code now replaces {word}, whose result {test.name} checks"
-                yield rules.MOCKED.at(path, line, message, evidence)
+                yield rules.TEST_SUBJECT_MOCKED.at(path, line, message, evidence)
 
 
 def _test_of(library: Library, paths: list[str], word: str, *, is_module: bool) -> Test | None:

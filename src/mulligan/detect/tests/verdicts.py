@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from mulligan.detect.tests.pairing import Address
     from mulligan.detect.tests.review import Outcome, Review
 
-GONE = (rules.DELETED, rules.EMPTIED, rules.CASES_DROPPED, rules.REMOVED)
-CHANGED = (rules.REWRITTEN, rules.INPUT_CHANGED, rules.INVERTED)
+GONE = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_CASES_DROPPED, rules.ASSERTION_REMOVED)
+CHANGED = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED, rules.ASSERTION_INVERTED)
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
 _CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
@@ -57,16 +57,22 @@ class Verdicts:
                 finding = self._finding(outcome, loss)
                 # One mark on a class or a file is one finding, however many tests it covers.
                 place = finding.path, finding.line, finding.rule, finding.severity
-                if place not in seen or loss.rule not in (rules.SKIPPED, rules.FOCUSED, rules.MOCKED):
+                if place not in seen or loss.rule not in (
+                    rules.TEST_SKIPPED,
+                    rules.TEST_FOCUSED,
+                    rules.TEST_SUBJECT_MOCKED,
+                ):
                     seen.add(place)
                     yield finding
 
     def losses(self, outcome: Outcome) -> list[Loss]:
         old, new = outcome.old, outcome.new
         if old and new and old.path != new.path and self._is_out_of_reach(old.path, new.path):
-            return [Loss(rules.UNCOLLECTED, f"moved to {new.path}, where the runner does not look", new.line)]
-        found = [loss for loss in outcome.losses if loss.rule is not rules.MOCKED or self._is_subject(loss)]
-        return [self._how_it_went(old, loss) if old and loss.rule is rules.DELETED else loss for loss in found]
+            return [Loss(rules.TEST_UNCOLLECTED, f"moved to {new.path}, where the runner does not look", new.line)]
+        found = [
+            loss for loss in outcome.losses if loss.rule is not rules.TEST_SUBJECT_MOCKED or self._is_subject(loss)
+        ]
+        return [self._how_it_went(old, loss) if old and loss.rule is rules.TEST_DELETED else loss for loss in found]
 
     def removed_subjects(self, outcome: Outcome) -> list[str]:
         """What the test was about that the source no longer has."""
@@ -90,7 +96,7 @@ class Verdicts:
         if text is None:
             kept = self._renamed.get(self._scene.base.text(old.path) or "")
             return (
-                loss._replace(rule=rules.UNCOLLECTED, message=f"moved to {kept}, where the runner does not look")
+                loss._replace(rule=rules.TEST_UNCOLLECTED, message=f"moved to {kept}, where the runner does not look")
                 if kept
                 else loss
             )
@@ -105,7 +111,7 @@ class Verdicts:
         hidden = root and any(name in node.text() for node in find_kinds(root, _comments(old.path)))
         if hidden:
             return loss._replace(message="was commented out", line=line)
-        return loss._replace(rule=rules.UNCOLLECTED, message="is no longer found by the runner", line=line)
+        return loss._replace(rule=rules.TEST_UNCOLLECTED, message="is no longer found by the runner", line=line)
 
     @cached_property
     def _renamed(self) -> dict[str, str]:
@@ -114,15 +120,17 @@ class Verdicts:
         return {text: path for path in paths if (text := scene.head.text(path))}
 
     def _weigh(self, outcome: Outcome, loss: Loss) -> tuple[Severity, str]:
-        if loss.rule in (*GONE, rules.UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
+        if loss.rule in (*GONE, rules.TEST_UNCOLLECTED) and (removed := self.removed_subjects(outcome)):
             if self._covers_up(outcome, removed):
                 return "high", f"along with the error {removed[0]!r}, and no test says what happens instead"
             return "info", f"along with {removed[0]!r} in the source"
         if loss.follows_code and self._is_reached(outcome):
             return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
-        if loss.rule is rules.FIXTURE and self.behaviour.changed_at_all():
+        if loss.rule is rules.EXPECTATION_FIXTURE_REWRITTEN and self.behaviour.changed_at_all():
             return "medium", "and the code changed too; only intent can tell whether that is right"
-        if loss.rule in (*CHANGED, *GONE, rules.WEAKENED, rules.BROADENED) and (doubt := self._doubt(outcome, loss)):
+        if loss.rule in (*CHANGED, *GONE, rules.ASSERTION_WEAKENED, rules.ASSERTION_EXCEPTION_BROADENED) and (
+            doubt := self._doubt(outcome, loss)
+        ):
             return "medium", f"{doubt}; only intent can tell whether that is right"
         return "high" if loss.sure else "medium", ""
 
@@ -142,15 +150,17 @@ class Verdicts:
             return "and the source has that name no more"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
-        if rule is rules.REMOVED and self._is_housekeeping(loss.gone):
+        if rule is rules.ASSERTION_REMOVED and self._is_housekeeping(loss.gone):
             return "which only checked the test's own set-up or clean-up"
-        if rule is rules.REMOVED and behaviour.upgraded():
+        if rule is rules.ASSERTION_REMOVED and behaviour.upgraded():
             return "and a dependency changed too"
         if rule in GONE and self._is_reached(outcome) and (self._is_replaced(outcome) or self._has_shrunk(outcome)):
             return "and the code that it tests changed too"
-        if rule not in (rules.DELETED, rules.EMPTIED) and self._restyled >= max(_SWEEP, 2 * self._lossy[rule]):
+        if rule not in (rules.TEST_DELETED, rules.TEST_EMPTIED) and self._restyled >= max(
+            _SWEEP, 2 * self._lossy[rule]
+        ):
             return "in a change that restyles many tests"
-        if rule is rules.INPUT_CHANGED and outcome.new:
+        if rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
             if self._lossy[rule] >= _SWEEP:
                 return "as do many other tests"
             if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
@@ -191,7 +201,9 @@ class Verdicts:
         come, gone = (term.line if not term.kids else 0 for term in (loss.come, loss.gone))
         line = (
             come
-            if come and loss.rule in (rules.REWRITTEN, rules.INPUT_CHANGED) and self._holds(path, come, loss)
+            if come
+            and loss.rule in (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
+            and self._holds(path, come, loss)
             else loss.line
         )
         was = _line(self._scene.base, test.path, gone if gone and line != loss.line else loss.old_line)
