@@ -166,7 +166,7 @@ def main() -> bool:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--signal", choices=["KILL", "TERM", "INT"], default="KILL")
     options = parser.parse_args()
-    for package in ("detect", "evidence.runners", "loop", "workspace"):
+    for package in ("detect", "evidence.runners", "loops", "runs", "workspace"):
         place = Path(mulligan.__file__).parent.joinpath(*package.split("."))
         for module in pkgutil.walk_packages([str(place)], f"mulligan.{package}."):
             importlib.import_module(module.name)
