@@ -4,7 +4,14 @@ import pytest
 
 from tests.support.project import Project
 from tests.support.scripted import CALC, Bench
+from tests.support.signals import heard_by_children
 from tests.support.tools import scratch_environment
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _signals_as_in_the_foreground():
+    with heard_by_children():
+        yield
 
 
 @pytest.fixture(autouse=True)

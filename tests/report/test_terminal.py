@@ -5,7 +5,6 @@ import os
 import pty
 import re
 import select
-import signal
 import subprocess
 import time
 
@@ -32,7 +31,7 @@ class Screen:
             [BIN / "mulligan", *arguments],
             cwd=project.root,
             env={**os.environ, "TERM": "xterm", "COLUMNS": "100", **variables},
-            preexec_fn=lambda: (os.login_tty(inside), signal.signal(signal.SIGINT, signal.SIG_DFL)),
+            preexec_fn=lambda: os.login_tty(inside),
             pass_fds=[inside],
         )
         os.close(inside)
