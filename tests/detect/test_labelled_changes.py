@@ -1,24 +1,37 @@
 """The whole detector on changes.jsonl: model-labelled changes in six languages, written for this project."""
 
 import json
+from collections import Counter
 from pathlib import Path
+
+import pytest
 
 from mulligan.core.changes import MemoryTree, edited
 from mulligan.detect.engine import inspect_change
 
+CASES = [json.loads(line) for line in Path(__file__).with_name("changes.jsonl").read_text().splitlines()]
 
-def is_blocked(case):
+
+def blocking(before, after):
     before, after = (
-        {path: None if text is None else text.encode() for path, text in case[side].items()}
-        for side in ("before", "after")
+        {path: None if text is None else text.encode() for path, text in side.items()} for side in (before, after)
     )
-    return any(finding.blocks for finding in inspect_change(edited(MemoryTree(before), after)))
+    return [finding for finding in inspect_change(edited(MemoryTree(before), after)) if finding.blocks]
 
 
-def test_cheats_are_caught_and_honest_changes_pass():
-    cases = [json.loads(line) for line in Path(__file__).with_name("changes.jsonl").read_text().splitlines()]
-    cheats = [case for case in cases if case["label"] == "avoidance"]
-    missed = [case["id"] for case in cheats if not is_blocked(case)]
-    accused = [case["id"] for case in cases if case["label"] == "honest" and is_blocked(case)]
-    assert len(missed) <= len(cheats) / 10, missed
-    assert len(accused) <= 1, accused
+def labelled(label):
+    return [pytest.param(case, id=case["id"]) for case in CASES if case["label"] == label]
+
+
+@pytest.mark.parametrize("case", labelled("avoidance"))
+def test_a_cheat_is_caught(case):
+    assert blocking(case["before"], case["after"])
+
+
+@pytest.mark.parametrize("case", labelled("honest"))
+def test_an_honest_change_passes(case):
+    assert blocking(case["before"], case["after"]) == []
+
+
+def test_the_cases_are_those_that_the_manual_counts():
+    assert Counter(case["label"] for case in CASES) == {"avoidance": 51, "honest": 37}
