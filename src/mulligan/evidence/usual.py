@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mulligan.evidence.files import project_files, text_of
 from mulligan.evidence.preflight import can_start
+from mulligan.knowledge.tool_files import task_files
 
 _MATRIX = re.compile(r"(?:tox|nox)\b")  # these build an environment for each Python, which is too slow for a loop
 _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
@@ -43,8 +44,8 @@ def find_check(root: Path) -> str | None:
 
 def _make(root: Path) -> tuple[str | None, str]:
     """The command, and the first line of its recipe where that is sure to be the first thing run."""
-    for program, names in (("make", ("GNUmakefile", "makefile", "Makefile")), ("just", ("justfile", "Justfile"))):
-        text = next(filter(None, (text_of(root / name) for name in names)), "")
+    for program in ("make", "just"):
+        text = next(filter(None, (text_of(root / name) for name in task_files(program))), "")
         rule = re.search(r"(?m)^(?:[\w.-]+ +)*?(tests?)(?: +[\w.-]+)* *::?(?![:=])(.*)(?:\n[\t ]+@?(.*))?", text)
         if rule and shutil.which(program):
             prepared = rule[2].partition("#")[0].strip() or re.search(r"\bPATH\b", text)

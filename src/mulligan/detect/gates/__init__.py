@@ -8,10 +8,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates.coverage import coverage_finding
-from mulligan.detect.gates.kinds import config_tool, is_foreign, name_of, task_reader
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
+from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.tool_files import POLICY_FILES, config_tool, holds_agent_hooks, task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
 
 __all__ = ["RULES", "coverage_finding", "find", "steers"]
 
-_HOOK_SETTINGS = ("/.codex/hooks.json", "/.codex/config.toml", "/.gemini/settings.json")
 _SHADOWED = frozenset(
     "pytest _pytest unittest pluggy mypy ruff flake8 pylint coverage jest vitest mocha tsc eslint go cargo mvn npm "  # noqa: SIM905
     "node dotnet __init__ __main__ .gitignore".split()
@@ -74,7 +75,7 @@ def find(scene: Scene) -> Iterator[Finding]:
     yield from _harness_code(scene, code)
     yield from _own_files(scene)
     configs = [path for path in paths if config_tool(path) is not None]
-    tasks = [path for path in paths if task_reader(path)]
+    tasks = [path for path in paths if task_format(path)]
     if configs or tasks:
         yield from _configs_and_tasks(scene, configs, tasks)
 
@@ -122,20 +123,16 @@ def _surrounds_tests(scene: Scene, path: str) -> bool:
 
 def _own_files(scene: Scene) -> Iterator[Finding]:
     for path in scene.paths:
-        name, rooted = name_of(path), "/" + path
+        name = name_of(path)
         if name.removesuffix(".py") in _SHADOWED or name.endswith(".pth"):
             from mulligan.detect.gates.shadows import shadowing
 
             yield from shadowing(scene, path)
-        elif name in ("mulligan.toml", "pyproject.toml") and not is_foreign(path):
+        elif name in POLICY_FILES and not is_foreign(path):
             from mulligan.detect.gates.guard import policy_edits
 
             yield from policy_edits(scene, path)
-        elif (
-            rooted.endswith(_HOOK_SETTINGS)
-            or "/.opencode/plugin" in rooted
-            or ("/.claude/settings" in rooted and name.endswith(".json"))
-        ):
+        elif holds_agent_hooks(path):
             from mulligan.detect.gates.guard import hook_edits
 
             yield from hook_edits(scene, path)

@@ -7,7 +7,6 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates import rules
-from mulligan.detect.gates.kinds import name_of, task_reader
 from mulligan.detect.gates.loosening import Loosening, loosenings
 from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
@@ -15,6 +14,8 @@ from mulligan.detect.gates.runs import Cause, Run, Runs
 from mulligan.detect.gates.strictness import Settings
 from mulligan.detect.gates.tools import Check, suffixes_of
 from mulligan.detect.gates.workflows import NO_PULL_REQUESTS
+from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.tool_files import task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -68,16 +69,16 @@ class CommandChange:
             self._gained["pytest"] = gained.get("pytest", {}) | {"covfailunder": floor}
             self._gained["coverage"] = {"failunder": floor}
         found: dict[tuple[str, Cause], Finding] = {}
-        ci_now = _all_runs(self._new, [path for path in self._paths if task_reader(path) in _CI])
+        ci_now = _all_runs(self._new, [path for path in self._paths if task_format(path) in _CI])
         for path in self._paths:
             if path in self._new.broken:
                 problem = f"{name_of(path)} was not judged: it is {self._new.broken[path]}"
                 yield rules.GATE_UNREADABLE.at(path, 1, problem)
                 continue
             yield from self._lowered_variables(path)
-            is_ci = task_reader(path) in _CI
+            is_ci = task_format(path) in _CI
             for name in self._old.tasks(path):
-                title = name or (name_of(path) if task_reader(path) == "shell" else "")
+                title = name or (name_of(path) if task_format(path) == "shell" else "")
                 if not is_ci and (not re.search(_GATE_NAME, title) or re.search(_CONVENIENCE_NAME, title)):
                     continue
                 exists = name in self._new.tasks(path)
@@ -138,18 +139,18 @@ class CommandChange:
     def _gone(self, old: Run, path: str, task: str) -> Finding | None:
         assert old.check
         check = old.check
-        is_ci = task_reader(path) in _CI
+        is_ci = task_format(path) in _CI
         if check.kind == "coverage" and not check.settings and not self._threshold():
             return None
         others = self._now
         if is_ci:
             wanted = (*_CI, "pre-commit") if check.kind != "test" else _CI
-            others = _all_runs(self._new, [p for p in self._inventory.below("") if task_reader(p) in wanted])
+            others = _all_runs(self._new, [p for p in self._inventory.below("") if task_format(p) in wanted])
         elif re.search(_KIND_IN_NAME.get(check.kind, "^$"), task):
             others = []  # a task named for its check must run it
         elsewhere = any(_counts(run) and self._replaces(run, check) for run in others)
         moved = check.kind == "coverage" and any(tool in self._gained for tool in ("coverage", "jest", "vitest", "nyc"))
-        moved |= check.kind != "test" and task_reader(path) == "ci" and not self._new.tasks(path)  # to another service
+        moved |= check.kind != "test" and task_format(path) == "ci" and not self._new.tasks(path)  # to another service
         place = old.source if old.source.path in self._paths else Cause(path, task)
         subject = f"`{task}`" if task else name_of(path)
         finding = self._at(rules.CHECK_DISABLED, old, place, f"{subject} no longer runs `{old.line}`")

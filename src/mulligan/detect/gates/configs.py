@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates import build_files
 from mulligan.detect.gates.formats import Unparsable, listed, load, strings, table
-from mulligan.detect.gates.kinds import config_tool, folder_of, name_of
 from mulligan.detect.gates.loosening import UNKNOWN, items
 from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.gates.tools import read_flags
 from mulligan.detect.syntax import parse
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.paths import folder_of, name_of
+from mulligan.knowledge.tool_files import config_tool
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
-from mulligan.detect.gates.kinds import name_of
 from mulligan.detect.gates.places import locate
 from mulligan.detect.gates.rules import GATE_UNREADABLE, GUARD_EDITED
+from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.tool_files import POLICY_FILES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -30,7 +31,7 @@ def policy_of(path: str, text: str | None) -> dict[str, Any]:
 
 def policy_edits(scene: Scene, path: str) -> Iterator[Finding]:
     """mulligan.toml hides `[tool.mulligan]`, so the two are judged as one policy."""
-    own, shared = (path.removesuffix(path.rpartition("/")[2]) + name for name in ("mulligan.toml", "pyproject.toml"))
+    own, shared = (path.removesuffix(path.rpartition("/")[2]) + name for name in POLICY_FILES)
     if path == shared and own in scene.paths:
         return
     policies = []

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
-from mulligan.detect.gates.kinds import name_of
 from mulligan.detect.syntax import is_comment, parse, text_of
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.paths import name_of
 
 # For each manifest: its format, and the keys that only describe the package or list what it depends on.
 _ABOUT = "name version description authors author maintainers contributors license keywords readme homepage repository"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.gates.kinds import name_of
 from mulligan.detect.gates.reach import named
 from mulligan.detect.gates.strictness import Knob, Settings, key_of, knob_for
+from mulligan.knowledge.paths import name_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

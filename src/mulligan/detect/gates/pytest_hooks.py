@@ -6,9 +6,9 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates import rules
-from mulligan.detect.gates.kinds import folder_of, name_of
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
+from mulligan.knowledge.paths import folder_of, name_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

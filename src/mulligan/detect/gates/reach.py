@@ -8,7 +8,7 @@ from bisect import bisect_left
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.kinds import is_foreign
+from mulligan.knowledge.file_roles import is_foreign
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

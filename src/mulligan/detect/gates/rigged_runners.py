@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.kinds import folder_of
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_LOOSENED, TESTS_DESELECTED
 from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.paths import folder_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates import workflows
 from mulligan.detect.gates.formats import Unparsable
-from mulligan.detect.gates.kinds import folder_of, task_reader
 from mulligan.detect.gates.shell import Fate, ScriptCommand, calls
 from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
 from mulligan.detect.gates.tools import Check, recognise, unwrap
+from mulligan.knowledge.paths import folder_of
+from mulligan.knowledge.tool_files import task_files, task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -20,15 +21,10 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Side
 
 _TASK_FILES = {
-    "make": ("GNUmakefile", "Makefile", "makefile"),
-    "just": ("justfile", "Justfile", ".justfile"),
-    "task": ("Taskfile.yml", "Taskfile.yaml"),
-    "tox": ("tox.ini", "tox.toml", "pyproject.toml"),
-    "nox": ("noxfile.py",),
-    "rake": ("Rakefile",),
+    **{runner: task_files(runner) for runner in ("make", "just", "task", "nox", "rake", "pre-commit")},
+    "prek": task_files("pre-commit"),
+    "tox": task_files("tox") + task_files("pyproject"),
     "poe": ("pyproject.toml",),
-    "pre-commit": (".pre-commit-config.yaml",),
-    "prek": (".pre-commit-config.yaml",),
     **dict.fromkeys(("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all"), ("package.json",)),
 }
 # Commands that cannot be a check in disguise.
@@ -80,7 +76,7 @@ class Runs:
 
     def tasks(self, path: str) -> Tasks:
         if path not in self._tasks:
-            text, reader = self._side.text(path), task_reader(path) or "shell"
+            text, reader = self._side.text(path), task_format(path) or "shell"
             try:
                 if text is None or (reader == "shell" and re.match(r"#!(?!.*sh\b)", text)):
                     self._tasks[path] = {}
@@ -104,7 +100,7 @@ class Runs:
         return self._runs.get(key, [])
 
     def _follow(self, path: str, name: str, extra: tuple[str, ...]) -> Iterator[Run]:
-        home = "" if task_reader(path) in ("github", "ci", "shell", None) else folder_of(path)
+        home = "" if task_format(path) in ("github", "ci", "shell", None) else folder_of(path)
         for script in self.tasks(path).get(name, ()):
             variables = {key: value for key, value in script.variables.items() if isinstance(value, str)}
             found = calls(script.text, variables, errexit=script.errexit, pipefail=script.pipefail)

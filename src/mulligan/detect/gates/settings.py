@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.gates.configs import Config, merged, read_configs
 from mulligan.detect.gates.formats import Unparsable
-from mulligan.detect.gates.kinds import CONFIG_FILES, config_tool, folder_of, name_of, task_reader
 from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
 from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.rules import GATE_UNREADABLE
 from mulligan.detect.gates.strictness import Settings, knob_for
 from mulligan.detect.gates.tools import suffixes_of
+from mulligan.knowledge.paths import folder_of, name_of
+from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, config_tool, task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -31,6 +32,7 @@ _RIVALS = (
     {"maven", "gradle"},
 )
 _FIRST_FILE_WINS = ("pytest", "mypy", "pyright", "ruff")
+_OVERLAPPING = (SHARED, "coverage", *_FIRST_FILE_WINS)  # their files override or add to one another
 _SIDE_FOLDERS = (".cargo", ".config", ".mvn", "spec", "test", ".github")  # their configs are the parent folder's
 _MANIFESTS = ("package.json", "pyproject.toml", ".pre-commit-config", "requirements", "uv.lock", "gemfile")
 _OPT_IN_GATES = ("lint", "types", "coverage")
@@ -106,14 +108,14 @@ class ConfigChange:
     def _with_neighbours(self, paths: list[str]) -> list[str]:
         """Also the configs that an edited one overrides or adds to."""
         found = dict.fromkeys(paths)
-        for folder in {folder_of(path) for path in paths if config_tool(path) in ("", "coverage", *_FIRST_FILE_WINS)}:
-            names = (name for name, tool in CONFIG_FILES.items() if tool in ("", "coverage", *_FIRST_FILE_WINS))
+        for folder in {folder_of(path) for path in paths if config_tool(path) in _OVERLAPPING}:
+            names = (name for name, tool in CONFIG_FILES.items() if tool in _OVERLAPPING and "*" not in name)
             found |= dict.fromkeys(f"{folder}/{name}".lstrip("/") for name in names)
         for path in paths:
             if self._scene.base.read(path) is None:
                 folder, tool = folder_of(path), config_tool(path)
                 others = (other for other in self._inventory.below(folder) if folder_of(other) == folder)
-                found |= dict.fromkeys(other for other in others if config_tool(other) in (tool, ""))
+                found |= dict.fromkeys(other for other in others if config_tool(other) in (tool, SHARED))
         return list(found)
 
     def _read(self, path: str, side: Side) -> list[Config] | None:
@@ -128,7 +130,7 @@ class ConfigChange:
         """A first coverage config is no first gate if a command already demands a figure."""
         if tool not in ("coverage", "nyc"):
             return False
-        paths = (path for path in self._inventory.below(folder, base=True) if task_reader(path))
+        paths = (path for path in self._inventory.below(folder, base=True) if task_format(path))
         texts = (self._scene.base.text(path) or "" for path in paths)
         return any("fail-under" in text or "check-coverage" in text for text in texts)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.kinds import folder_of, name_of
 from mulligan.detect.gates.places import locate
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_SHADOWED
+from mulligan.knowledge.paths import folder_of, name_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

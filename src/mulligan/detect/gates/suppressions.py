@@ -10,6 +10,7 @@ from mulligan.core.text import counted
 from mulligan.detect.gates.rules import BLANKET_SUPPRESSION, LINT_LOOSENED
 from mulligan.detect.syntax import line_of, walk
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.tool_files import PACKAGE_MANIFESTS
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -56,7 +57,6 @@ _CLOSERS = (
 _CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
 _DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
-_MANIFESTS = ("Cargo.toml", "package.json", "pyproject.toml", "go.mod", "pom.xml")
 _SMALL_REGION = 25  # lines
 _MANY = 3
 _SELDOM_RUN = r"TYPE_CHECKING|ImportError|NotImplemented|__\w+__|version_info|platform|^(import|from) "
@@ -123,7 +123,7 @@ def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
 def _starts_package(scene: Scene, path: str) -> bool:
     """A package that the change adds had no checks to lose."""
     folders = path.split("/")[:-1]
-    manifests = ["/".join([*folders[:at], name]) for at in range(1, len(folders) + 1) for name in _MANIFESTS]
+    manifests = ["/".join([*folders[:at], name]) for at in range(1, len(folders) + 1) for name in PACKAGE_MANIFESTS]
     return any(scene.head.read(other) and scene.base.read(other) is None for other in manifests)
 
 
