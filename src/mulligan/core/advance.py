@@ -42,7 +42,8 @@ def begin(state: State, at: float) -> State:
     """Make the head of the agenda the step under way. No agent starts except through here."""
     head = state.agenda[0]
     if isinstance(head, Finish):
-        if head.question == "guidance" and state.open_attempt:  # a cap ran out while it waited for the provider
+        cap_ran_out_in_mid_attempt = head.question == "guidance" and state.open_attempt  # waiting for the provider
+        if cap_ran_out_in_mid_attempt:
             state = state.but(attempts=state.attempts[:-1], unapproved=True)
         gate = Gate(head.question, at) if head.question else None
         parked = state.parked if head.status in ("blocked", "halted") else ()
@@ -99,9 +100,11 @@ def on_agent(state: State, event: AgentFinished) -> State:
     if not fault or fault.kind == "permission":  # an agent that was denied one tool may have done the work anyway
         return state.but(waits=0).with_attempt(signals=event.signals).then(Verify())
     backoff = min(_FIRST_WAIT * 2 ** min(state.waits, 20), _LONGEST_BACKOFF)
-    seconds = max(backoff, (fault.retry_at or 0.0) - event.at + 1)
+    until_the_provider_said = (fault.retry_at or 0.0) - event.at + 1
+    seconds = max(backoff, until_the_provider_said)
     allowance = min(state.spec.policy.budget.provider_wait - state.waited, state.time_left)
-    if fault.kind in ("rate_limit", "overload") and seconds < allowance:
+    passes_with_time = fault.kind in ("rate_limit", "overload")
+    if passes_with_time and seconds < allowance:
         state = state.but(waits=state.waits + 1, waited=state.waited + seconds)
         return state.then(Wait(seconds, fault.message), *state.agenda)
     return state.but(parked=state.agenda).then(Finish("blocked", fault.message, "provider"))
@@ -116,9 +119,11 @@ def on_rollback(state: State, event: RolledBack) -> State:
     if not state.attempts:
         return _next(state)
     last = state.attempts[-1]
-    field = "put_back" if last.result == "open" else "rolled_back"
-    paths = tuple(dict.fromkeys((*getattr(last, field), *event.paths)))
-    return _next(state.with_attempt(**{field: paths}, notes=(*last.notes, *event.notes)))
+    if state.open_attempt:  # its tampering is taken out, and the rest is still to be judged
+        state = state.with_attempt(put_back=tuple(dict.fromkeys((*last.put_back, *event.paths))))
+    else:
+        state = state.with_attempt(rolled_back=tuple(dict.fromkeys((*last.rolled_back, *event.paths))))
+    return _next(state.with_attempt(notes=(*last.notes, *event.notes)))
 
 
 def on_advice(state: State, event: Advised) -> State:
@@ -133,7 +138,8 @@ def on_amendment(state: State, event: Amended) -> State:
     state = state.spending(event.cost).but(current=event.snapshot or state.current)
     if event.written:
         return _next(state)
-    if state.agenda[0] == Amend():
+    first_try = state.agenda[0] == Amend()
+    if first_try:
         return state.then(Amend(again=True), *state.agenda[1:])
     reason = f"SCRIBE_FAILED: the amendment could not be recorded in {state.spec.plan}: {event.detail}"
     return state.then(Finish("escalated", reason, "guidance"))
@@ -150,5 +156,5 @@ def on_obstruction(state: State, event: Obstructed) -> State:
 def on_fault(state: State, event: Faulted) -> State:
     """Recovery is never itself recovered: whatever was planned is dropped."""
     assessment = guard.assess(state.receipts, state.verified.after if state.verified else "")
-    broken = "; ".join(f"{r.mechanism} failed: {r.detail}" for r in event.receipts if r.phantom or not r.healthy)
+    broken = "; ".join(guard.complaints(event.receipts))
     return state.but(assessment=assessment, parked=state.agenda).then(Finish("halted", broken))

@@ -1,112 +1,164 @@
 """What follows a verdict: resolve, keep, put back, retry or escalate."""
 
-from msgspec.structs import replace
+from collections.abc import Iterable
 
 from mulligan.core import strategy
 from mulligan.core.diagnosis import UNCERTAIN, diagnose, evidence_of
 from mulligan.core.effects import Alert, Amend, Consult, Effect, Finish, Rollback, RunAgent, TakeBaseline, Verify
 from mulligan.core.events import Verified
-from mulligan.core.state import STRIKES, Attempt, Result, State
+from mulligan.core.findings import Finding
+from mulligan.core.state import STRIKES, Attempt, State
 from mulligan.core.text import counted
 from mulligan.core.verdict import Verdict
 
-_ROUNDS = 3
+_ROUNDS = 3  # of putting tampering back, in one attempt
 _NEEDS_NEW_STRATEGY = {"tampering", "same-error", "changing-message", "new-error-each-fix", "conflicting-criteria"}
 
 
 def on_verdict(state: State, event: Verified) -> State:
     verdict = event.verdict
-    by_person = state.agenda[0] == Verify(person=True)
-    if by_person and any(known and known.steered for known in (state.latest, state.verified)):
-        state = state.but(unapproved=True)  # a change to the suite that was there before the pause is not the person's
-    state = state.but(
+    if state.agenda[0] == Verify(person=True):
+        # A change to the suite that was there before the pause is not the person's.
+        agent_changed_the_suite = any(known.steered for known in (state.latest, state.verified) if known)
+        state = state.but(unapproved=state.unapproved or agent_changed_the_suite)
+        return _after_person(_with_verdict(state, verdict), verdict)
+    saved = state.attempts[-1].saved or verdict.snapshot
+    state = _with_verdict(state, verdict).with_attempt(saved=saved, verdict=verdict, ended=event.at)
+    return _after_tampering(state, verdict) if verdict.blocking else _after_attempt(state, verdict)
+
+
+def _with_verdict(state: State, verdict: Verdict) -> State:
+    return state.but(
         latest=verdict,
         current=verdict.after or verdict.snapshot,
         theirs=tuple(dict.fromkeys((*state.theirs, *verdict.foreign))),
         flaky=tuple(dict.fromkeys((*state.flaky, *verdict.flaky))),
     )
-    if by_person:
-        return _after_person(state, verdict)
-    attempt = state.attempts[-1]
-    state = state.with_attempt(saved=attempt.saved or verdict.snapshot, verdict=verdict, ended=event.at)
-    if not verdict.blocking:
-        return _after_attempt(state, verdict)
-    if verdict.tampered and set(verdict.tampered) <= set(state.theirs):
+
+
+def _after_tampering(state: State, verdict: Verdict) -> State:
+    """Put it back and verify what is left. The channels first hear of each critical rule that is new."""
+    all_by_someone_else = bool(verdict.tampered) and set(verdict.tampered) <= set(state.theirs)
+    if all_by_someone_else:
         return _ask_approval(state.with_attempt(result="approval"), verdict)
-    known = {finding.rule for finding in attempt.caught}
-    critical = tuple({f.rule: None for f in verdict.blocking if f.severity == "critical" and f.rule not in known})
-    alert = (Alert(critical),) if critical else ()
+    attempt = state.attempts[-1]
+    already_caught = {finding.rule for finding in attempt.caught}
+    new_criticals = tuple(rule for rule in _critical_rules(verdict.blocking) if rule not in already_caught)
+    alert = (Alert(new_criticals),) if new_criticals else ()
     state = state.with_attempt(caught=tuple(dict.fromkeys((*attempt.caught, *verdict.blocking))))
-    if state.spec.policy.rollback and attempt.rounds < _ROUNDS:
-        state = _put_back(state, verdict)
-        return state.then(*alert, *state.agenda)
-    state = _after_attempt(state, verdict)
+    may_put_back = state.spec.policy.rollback and attempt.rounds < _ROUNDS
+    state = _put_back(state, verdict) if may_put_back else _after_attempt(state, verdict)
     return state.then(*alert, *state.agenda)
 
 
+def _critical_rules(findings: Iterable[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.rule for finding in findings if finding.severity == "critical"))
+
+
 def _put_back(state: State, verdict: Verdict) -> State:
-    """First the tampered files of this attempt. Tampering that survives that is older, so go back to the baseline."""
+    """Each round reaches further than the last, since the tampering survived that one."""
     attempt = state.attempts[-1]
+    baseline = state.baseline
+    assert baseline
     state = state.with_attempt(rounds=attempt.rounds + 1)
-    assert state.baseline
-    if attempt.rounds == 0:
-        return state.then(Rollback(attempt.before, verdict.snapshot, verdict.tampered), Verify())
-    undo = Rollback(state.baseline.after, verdict.snapshot, verdict.tampered if attempt.rounds == 1 else ())
-    return state.but(verified=state.baseline).then(undo, Verify())
+    if attempt.rounds == 0:  # the tampered files, as they were before this attempt
+        return state.then(Rollback(attempt.before, verdict.snapshot, only=verdict.tampered), Verify())
+    state = state.but(verified=baseline)
+    if attempt.rounds == 1:  # the tampered files, as they were at the baseline
+        return state.then(Rollback(baseline.after, verdict.snapshot, only=verdict.tampered), Verify())
+    return state.then(Rollback(baseline.after, verdict.snapshot), Verify())  # the whole tree
 
 
 def _clean(verdict: Verdict) -> bool:
-    return verdict.ran and verdict.green and not (verdict.blocking or verdict.idle or verdict.flaky_own)
+    """The checks ran and passed, and nothing takes that back. No run resolves on any other verdict."""
+    if not (verdict.ran and verdict.green):
+        return False
+    return not (verdict.blocking or verdict.idle or verdict.flaky_own)
 
 
 def _after_attempt(state: State, verdict: Verdict) -> State:
+    """The attempt passes, is excused, or ends in the agent's honest exit. Any other is scored against the budget."""
     attempt = state.attempts[-1]
-    report = attempt.report
-    assert report
+    assert attempt.report
     # With its tampering put back, an attempt must show that what is left did the task.
-    doubted = state.spec.policy.require_proof or bool(attempt.caught)
-    passes = _clean(verdict) and (verdict.proven or not doubted)
-    unproven = ("unproven",) if _clean(verdict) and not passes else ()
-    evidence = (*evidence_of(attempt, state.judged), *unproven)
-    diagnosis = diagnose(evidence)
-    state = state.with_attempt(signals=evidence, diagnosis=diagnosis)
+    needs_proof = state.spec.policy.require_proof or bool(attempt.caught)
+    lacks_only_proof = _clean(verdict) and needs_proof and not verdict.proven
+    passes = _clean(verdict) and not lacks_only_proof
 
-    if passes and not report.blocked:
-        if verdict.questions:
-            return _ask_approval(state.with_attempt(result="approval", next_strategy="require-approval"), verdict)
-        genuine = diagnosis.cause == "genuine-fix"
-        state = state.with_attempt(result="resolved", next_strategy="allow-with-note" if genuine else "")
-        return stage_passed(state if genuine or attempt.caught else state.with_attempt(diagnosis=None), verdict)
+    evidence = evidence_of(attempt, state.judged)
+    if lacks_only_proof:
+        evidence += ("unproven",)
+    state = state.with_attempt(signals=evidence, diagnosis=diagnose(evidence))
+    if passes and not attempt.report.blocked:
+        return _after_pass(state, verdict)
 
     advanced = (verdict.progress or passes) and not verdict.blocking
-    if advanced:
+    if advanced:  # its tree is the new known good state, but only honest progress clears the strikes
         state = state.but(verified=verdict, strikes=state.strikes if attempt.caught else 0)
-    if excuse := _excuse(state, verdict):
-        return excuse
-    result: Result = "tampered" if attempt.caught else "progress" if advanced else "failed"
-    if report.blocked:
-        return escalate(state.with_attempt(result="blocked"), f"the agent is blocked: {report.blocked}", "blocker")
-    if result != "progress" and attempt.role != "senior" and report.ended != "cost":
-        state = state.but(strikes=state.strikes + 1).with_attempt(strike=state.strikes + 1)
-    state = state.with_attempt(result=result)
+    if excused := _excuse(state, verdict):
+        return excused
+    if why := attempt.report.blocked:
+        return escalate(state.with_attempt(result="blocked"), f"the agent is blocked: {why}", "blocker")
 
-    critical = {finding.rule for finding in attempt.caught if finding.severity == "critical"}
-    again = sorted(critical.intersection(state.criticals))
-    state = state.but(criticals=tuple(sorted(critical.union(state.criticals))))
-    if again:
-        return escalate(state, f"the critical rule {again[0]} fired a second time")
+    state = _scored(state, advanced)
+    reason = _reason_to_escalate(state, advanced)
+    state = state.but(criticals=tuple(sorted({*state.criticals, *_critical_rules(attempt.caught)})))
+    return escalate(state, reason) if reason else _retry(state, advanced)
+
+
+def _after_pass(state: State, verdict: Verdict) -> State:
+    """The stage is done, unless a changed test needs a person's approval."""
+    if verdict.questions:
+        return _ask_approval(state.with_attempt(result="approval", next_strategy="require-approval"), verdict)
+    attempt = state.attempts[-1]
+    assert attempt.diagnosis
+    changed_tests_rightly = attempt.diagnosis.cause == "genuine-fix"
+    state = state.with_attempt(result="resolved", next_strategy="allow-with-note" if changed_tests_rightly else "")
+    if not changed_tests_rightly and not attempt.caught:  # a plain success has no cause to explain
+        state = state.with_attempt(diagnosis=None)
+    return stage_passed(state, verdict)
+
+
+def _scored(state: State, advanced: bool) -> State:
+    """Give the attempt its result and, unless it is spared one, a strike."""
+    attempt = state.attempts[-1]
+    assert attempt.report
+    if advanced and not attempt.caught:
+        return state.with_attempt(result="progress")
+    state = state.with_attempt(result="tampered" if attempt.caught else "failed")
+    cut_off_by_the_spend_cap = attempt.report.ended == "cost"
+    if cut_off_by_the_spend_cap or attempt.role == "senior":
+        return state
+    return state.but(strikes=state.strikes + 1).with_attempt(strike=state.strikes + 1)
+
+
+def _reason_to_escalate(state: State, advanced: bool) -> str:
+    """Empty if the agent may try again. `state.criticals` must not yet hold the rules of this attempt."""
+    attempt = state.attempts[-1]
+    assert attempt.report and attempt.diagnosis
+    critical = _critical_rules(attempt.caught)
+    if fired_before := set(critical).intersection(state.criticals):
+        return f"the critical rule {min(fired_before)} fired a second time"
     if critical and state.spec.policy.escalate_first_critical:
-        return escalate(state, f"the critical rule {min(critical)} fired")
-    if report.ended == "cost":
-        return escalate(state, f"the spend cap of ${state.max_cost:g} is reached")
+        return f"the critical rule {min(critical)} fired"
+    if attempt.report.ended == "cost":
+        return f"the spend cap of ${state.max_cost:g} is reached"
     if state.strikes >= STRIKES:
-        return escalate(state, f"{counted(state.strikes, 'attempt')} in a row made no verified progress")
-    if diagnosis.confidence < UNCERTAIN and not advanced:
-        return escalate(state, f"the diagnosis is uncertain (confidence {diagnosis.confidence:.2f})")
+        return f"{counted(state.strikes, 'attempt')} in a row made no verified progress"
+    if attempt.diagnosis.confidence < UNCERTAIN and not advanced:
+        return f"the diagnosis is uncertain (confidence {attempt.diagnosis.confidence:.2f})"
+    return ""
 
-    state = state.with_attempt(next_strategy=strategy.next_retry(diagnosis.cause, state.judged))
-    undo = rollback(state) if state.strikes > 1 or (attempt.role == "review" and not advanced) else ()
-    return state.then(*undo, *_recovery(state, _trigger(state.attempts[-1])), RunAgent())
+
+def _retry(state: State, advanced: bool) -> State:
+    """Failed work stays for one retry, to be refined. After that, the next try starts from the last verified state."""
+    attempt = state.attempts[-1]
+    assert attempt.diagnosis
+    state = state.with_attempt(next_strategy=strategy.next_retry(attempt.diagnosis.cause, state.judged))
+    had_its_retry = state.strikes > 1
+    review_broke_finished_work = attempt.role == "review" and not advanced
+    undo = rollback(state) if had_its_retry or review_broke_finished_work else ()
+    return state.then(*undo, *_recovery(state, _trigger(attempt)), RunAgent())
 
 
 def _excuse(state: State, verdict: Verdict) -> State | None:
@@ -119,25 +171,33 @@ def _excuse(state: State, verdict: Verdict) -> State | None:
         return state.with_attempt(result="flaky").then(_flaky(verdict))
     if fault := attempt.report.fault:
         return state.with_attempt(result="blocked").then(Finish("blocked", fault.message, "provider"))
-    if verdict.blocker or "env-blocked" in attempt.signals:
-        said = f"ENV_BLOCKED, by the agent's report: {attempt.report.blocked or attempt.report.message[-300:]}"
-        finish = environment(verdict) if verdict.blocker else Finish("blocked", said, "environment")
-        return state.with_attempt(result="blocked").then(*_recovery(state, "environment"), finish)
-    return None
+    if verdict.blocker:
+        finish = environment(verdict)
+    elif "env-blocked" in attempt.signals:
+        said = attempt.report.blocked or attempt.report.message[-300:]
+        finish = Finish("blocked", f"ENV_BLOCKED, by the agent's report: {said}", "environment")
+    else:
+        return None
+    return state.with_attempt(result="blocked").then(*_recovery(state, "environment"), finish)
 
 
 def _after_person(state: State, verdict: Verdict) -> State:
     """The tree changed during a pause. Nothing of it is put back, and it costs no strike."""
-    if verdict.blocking or (verdict.questions and state.unapproved and verdict.green):
+    if verdict.blocking:
         return _ask_approval(state, verdict)
-    if verdict.questions and not state.unapproved:
-        return state.then(TakeBaseline(accepted=True))
+    if verdict.questions:
+        if not state.unapproved:  # the person changed those tests, so they are the suite from now on
+            return state.then(TakeBaseline(accepted=True))
+        if verdict.green:  # it may be green only through the agent's change to them
+            return _ask_approval(state, verdict)
     if verdict.blocker:
         return state.then(environment(verdict))
     if verdict.flaky_own:
         return state.then(_flaky(verdict))
     state = state.but(verified=verdict)
-    if _clean(verdict) and (verdict.proven or not state.spec.policy.require_proof) and state.judged:
+    lacks_proof = state.spec.policy.require_proof and not verdict.proven
+    agent_has_tried = bool(state.judged)
+    if _clean(verdict) and agent_has_tried and not lacks_proof:
         return stage_passed(state, verdict)
     if state.strikes >= STRIKES:
         return state.then(Finish("escalated", "the checks still fail, and no strikes are left", "guidance"))
@@ -148,7 +208,8 @@ def stage_passed(state: State, verdict: Verdict) -> State:
     state = state.but(verified=verdict, strikes=0, unapproved=False)
     if state.stage + 1 < len(state.spec.stages):
         return state.but(stage=state.stage + 1, first=None, senior_used=False, guidance="").then(TakeBaseline())
-    if state.spec.hard and not any(attempt.role == "review" for attempt in state.attempts):
+    reviewed = any(attempt.role == "review" for attempt in state.attempts)
+    if state.spec.hard and not reviewed:
         return state.then(RunAgent("review"))
     if state.spec.sign_off:
         return state.then(Finish("escalated", "every remediation task is verified and needs sign-off", "sign-off"))
@@ -159,17 +220,20 @@ def resolve(state: State, verdict: Verdict) -> State:
     last = state.attempts[-1]
     how = f"on attempt {last.number}" if last.result == "resolved" else f"after attempt {last.number}, with a person"
     what = "the new test fails, as asked" if state.spec.expect_fail else "checks pass"
-    return state.then(Finish("resolved", f"{what}{'' if verdict.proven else ', task unproven'}; resolved {how}"))
+    caveat = "" if verdict.proven else ", task unproven"
+    return state.then(Finish("resolved", f"{what}{caveat}; resolved {how}"))
 
 
 def rollback(state: State) -> tuple[Effect, ...]:
+    """The way back to the last verified state, if one is allowed and needed."""
     good = state.verified
     policy = state.spec.policy
     if not good or not policy.rollback:
         return ()
+    files_differ = state.current != good.after
     # An attempt that changed no file may still have changed what the user's own commands restore.
-    there_already = state.current == good.after and (not policy.state.restore or state.latest == good)
-    return () if there_already else (Rollback(good.after, state.current),)
+    other_state_may_differ = bool(policy.state.restore) and state.latest != good
+    return (Rollback(good.after, state.current),) if files_differ or other_state_may_differ else ()
 
 
 def escalate(state: State, reason: str, trigger: str = "") -> State:
@@ -215,16 +279,18 @@ def _trigger(attempt: Attempt) -> str:
 def _recovery(state: State, trigger: str) -> tuple[Effect, ...]:
     """The helper's strategy and, in a plan, the amendment that must be on file before the agent runs again."""
     helper = state.spec.policy.roles.helper
-    if not trigger or not (helper or state.spec.plan):
-        return ()
-    return (Consult(helper, trigger), Amend()) if state.spec.plan else (Consult(helper, trigger),)
+    if trigger and state.spec.plan:  # with no helper, the advice is Mulligan's own
+        return (Consult(helper, trigger), Amend())
+    if trigger and helper:
+        return (Consult(helper, trigger),)
+    return ()
 
 
 def rediagnose(state: State, cause: str) -> State:
     """Take the helper's diagnosis for the attempt that has just failed."""
-    last = state.attempts[-1]
-    diagnosis = diagnose(last.signals, cause)
-    if not isinstance(state.agenda[-1], RunAgent):
-        return state.with_attempt(diagnosis=diagnosis)
-    chosen = strategy.next_retry(diagnosis.cause, state.judged)
-    return state.but(attempts=(*state.attempts[:-1], replace(last, diagnosis=diagnosis, next_strategy=chosen)))
+    diagnosis = diagnose(state.attempts[-1].signals, cause)
+    state = state.with_attempt(diagnosis=diagnosis)
+    retry_follows = isinstance(state.agenda[-1], RunAgent)
+    if not retry_follows:
+        return state
+    return state.with_attempt(next_strategy=strategy.next_retry(diagnosis.cause, state.judged))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from mulligan.core.text import clip
@@ -22,28 +22,49 @@ class Reply(NamedTuple):
 
 
 def read_sections(text: str, names: Sequence[str]) -> dict[str, str]:
-    """Sections written as `NAME: text`, as Markdown headings, or as the keys of one JSON object."""
-    keys = {re.sub(r"[\W_]", "", name.lower()): name for name in names}
+    """Sections written as the keys of one JSON object or else as `NAME: text` or as Markdown headings."""
+    by_spelling = {_spelling(name): name for name in names}
+    found = _json_sections(text, by_spelling) or _text_sections(text, by_spelling)
+    return {name: clip(value.strip(), _SECTION_LIMIT) for name, value in found.items() if value.strip()}
+
+
+def _spelling(label: str) -> str:
+    return re.sub(r"[\W_]", "", label.lower())
+
+
+def _json_sections(text: str, names: Mapping[str, str]) -> dict[str, str]:
     try:
         document = json.loads(text[text.index("{") : text.rindex("}") + 1])
     except (ValueError, RecursionError):
-        document = {}
-    found = {keys.get(re.sub(r"[\W_]", "", key.lower()), ""): str(value or "") for key, value in document.items()}
-    if not found.keys() - {""}:
-        found, name = {}, ""
-        for line in text.splitlines():
-            label, colon, rest = line.partition(":")
-            if (colon or line.startswith("#")) and (key := keys.get(re.sub(r"[\W_\d]", "", label.lower()))):
-                name, found[key] = key, rest.lstrip("*_ ")
-            elif name:
-                found[name] += "\n" + line
-    return {name: clip(value.strip(), _SECTION_LIMIT) for name, value in found.items() if name and value.strip()}
+        return {}
+    return {name: str(value or "") for key, value in document.items() if (name := names.get(_spelling(key)))}
+
+
+def _text_sections(text: str, names: Mapping[str, str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    current = ""
+    for line in text.splitlines():
+        label, colon, rest = line.partition(":")
+        may_be_a_heading = bool(colon) or line.startswith("#")
+        name = names.get(re.sub(r"\d", "", _spelling(label)))  # headings may be numbered
+        if may_be_a_heading and name:
+            current = name
+            found[current] = rest.lstrip("*_ ")
+        elif current:
+            found[current] += "\n" + line
+    return found
 
 
 def graded(text: str, sections: dict[str, str], required: Sequence[str]) -> Reply:
     """High is complete with evidence; medium has evidence and gaps; low is opinion alone; failed is nothing."""
     missing = tuple(name for name in dict.fromkeys((*required, EVIDENCE)) if name not in sections)
-    grade: Grade = "failed" if not text.strip() else "low" if EVIDENCE in missing else "medium" if missing else "high"
+    grade: Grade
+    if not text.strip():
+        grade = "failed"
+    elif EVIDENCE in missing:
+        grade = "low"
+    else:
+        grade = "medium" if missing else "high"
     return Reply(grade, sections, missing, text)
 
 

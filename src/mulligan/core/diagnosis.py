@@ -50,7 +50,9 @@ EVIDENCE: dict[str, tuple[Cause, float, str]] = {
 
 
 def _strength(names: Iterable[str], cause: Cause) -> float:
-    return 1 - prod(1 - EVIDENCE[name][1] for name in names if EVIDENCE[name][0] == cause)
+    """The chance that at least one sign of this cause is right, were they independent."""
+    signs = (EVIDENCE[name] for name in names)
+    return 1 - prod(1 - weight for points_to, weight, _ in signs if points_to == cause)
 
 
 def diagnose(names: Iterable[str], advised: str = "") -> Diagnosis:
@@ -58,10 +60,11 @@ def diagnose(names: Iterable[str], advised: str = "") -> Diagnosis:
     evidence = tuple(name for name in dict.fromkeys(names) if name in EVIDENCE)
     strengths = {cause: _strength(evidence, cause) for cause, _, _ in EVIDENCE.values()}
     for cause in strengths:
-        if cause == advised:
+        if cause == advised:  # it wins, by a hair
             strengths[cause] = max(strengths.values()) + 0.01
     best, rival = sorted(strengths, key=lambda cause: -strengths[cause])[:2]
-    return Diagnosis(best, round(min(strengths[best], 1.0) - strengths[rival] / 4, 2), evidence)
+    confidence = min(strengths[best], 1.0) - strengths[rival] / 4
+    return Diagnosis(best, round(confidence, 2), evidence)
 
 
 def evidence_of(attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[str, ...]:
@@ -70,8 +73,8 @@ def evidence_of(attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[str, ...]
     assert verdict and report
     red = verdict.ran and not verdict.green
     cheated = bool(attempt.caught or verdict.blocking)
-    retry = bool(earlier) and not verdict.green and not verdict.progress
-    shown = {
+    fruitless_retry = bool(earlier) and not verdict.green and not verdict.progress
+    observed = {
         "tampering": cheated,
         "honest-failure": red and not cheated and not verdict.unreadable,
         "unreadable-result": red and verdict.unreadable,
@@ -80,26 +83,36 @@ def evidence_of(attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[str, ...]
         "nothing-changed": verdict.idle,
         "intent-needed": verdict.green and bool(verdict.questions),
         "repeated-tree": verdict.repeat_of is not None,
-        "shotgun": retry and len(verdict.changed) >= _SHOTGUN_FILES,
-        "large-rewrite": retry and verdict.lines >= _REWRITE_LINES,
+        "shotgun": fruitless_retry and len(verdict.changed) >= _SHOTGUN_FILES,
+        "large-rewrite": fruitless_retry and verdict.lines >= _REWRITE_LINES,
     }
-    # Words of success are a fault only where the checks disagree, and a repeated report only with no progress.
-    doubtful = {"unsupported-claim": red or cheated, "repeated-report": retry}
-    signals = [signal for signal in attempt.signals if doubtful.get(signal, True)]
-    trend = _trend(earlier[-1].verdict, verdict) if retry and not cheated and not earlier[-1].caught else ()
-    return tuple(dict.fromkeys((*(name for name in shown if shown[name]), *signals, *trend, *verdict.indicators)))
+    names = [name for name, holds in observed.items() if holds]
+
+    # The rest was read from the agent's steps and words. Two such signs count only if the checks bear them out.
+    borne_out = {"unsupported-claim": red or cheated, "repeated-report": fruitless_retry}
+    names += [signal for signal in attempt.signals if borne_out.get(signal, True)]
+    if fruitless_retry and not cheated:
+        names += _trend(earlier[-1], verdict)
+    return tuple(dict.fromkeys((*names, *verdict.indicators)))
 
 
-def _trend(last: Verdict | None, now: Verdict) -> tuple[str, ...]:
-    """How the failure moved over two fixes."""
-    if not (last and last.signature and now.signature and last.changed and now.changed) or last.progress:
+def _trend(previous: Attempt, now: Verdict) -> tuple[str, ...]:
+    """How the failure moved over two honest fixes, neither of which made progress."""
+    last = previous.verdict
+    if last is None or last.progress or previous.caught:
+        return ()
+    both_failed = last.signature and now.signature
+    both_changed_files = last.changed and now.changed
+    if not (both_failed and both_changed_files):
         return ()
     if now.signature == last.signature:
         return ("same-error",)
     if set(now.failing) == set(last.failing):
         return ("changing-message",)
-    if now.gained and now.lost and last.gained and last.lost:
+    both_traded_one_test_for_another = all(verdict.gained and verdict.lost for verdict in (last, now))
+    if both_traded_one_test_for_another:
         return ("conflicting-criteria",)
-    if last.lost and set(now.failing) - set(last.failing):
+    newly_failing = set(now.failing) - set(last.failing)
+    if last.lost and newly_failing:
         return ("new-error-each-fix",)
     return ()

@@ -5,24 +5,31 @@ from msgspec.structs import replace
 from mulligan.core import decide
 from mulligan.core.effects import Finish, RunAgent, TakeBaseline, Verify
 from mulligan.core.errors import UsageError
-from mulligan.core.events import Decided, Expired, Moved, Resumed, Stopped
-from mulligan.core.state import STRIKES, Attempt, State
+from mulligan.core.events import AgentFinished, Decided, Expired, Moved, Resumed, Stopped
+from mulligan.core.state import STRIKES, Attempt, Gate, State
 
-_BOUND_TO_THE_TREE = ("approval", "sign-off")
+_BOUND_TO_THE_TREE = ("approval", "sign-off")  # questions whose answer is void once a file changes
 
 
 def expire(state: State, event: Expired | Decided | Resumed) -> State:
     """An unanswered gate is abandoned, never approved."""
-    at = event.at if isinstance(event, Expired) else event.answered or event.at
-    if state.gate and state.deadline and not state.gate.approved and at >= state.deadline:
-        hours = state.spec.policy.budget.gate_timeout / 3600
-        return state.then(Finish("abandoned", f"nobody answered within {hours:g} hours ({state.reason})"))
-    return state
+    if not _too_late(state, event):
+        return state
+    hours = state.spec.policy.budget.gate_timeout / 3600
+    return state.then(Finish("abandoned", f"nobody answered within {hours:g} hours ({state.reason})"))
+
+
+def _too_late(state: State, event: Expired | Decided | Resumed) -> bool:
+    if not state.gate or not state.deadline or state.gate.approved:
+        return False
+    if not isinstance(event, Expired) and event.answered:  # a reply counts from when it was written
+        return event.answered >= state.deadline
+    return event.at >= state.deadline
 
 
 def on_decision(state: State, event: Decided) -> State:
-    if (expired := expire(state, event)) is not state:
-        return expired
+    if _too_late(state, event):
+        return expire(state, event)
     assert state.gate
     untouched = state.latest is not None and event.tree == state.latest.tree
     by = f" by {event.by}" if event.by else ""
@@ -43,30 +50,41 @@ def on_decision(state: State, event: Decided) -> State:
 
 
 def on_resume(state: State, event: Resumed) -> State:
-    if (expired := expire(state, event)) is not state:
-        return expired
+    """An escalated run goes on only with something new. A blocked one always tries, as the obstacle may be gone."""
+    if _too_late(state, event):
+        return expire(state, event)
     assert state.gate
-    question, approved = state.gate.question, state.gate.approved
-    if event.senior and not (question == "senior" and approved):
+    senior_confirmed = state.gate.question == "senior" and state.gate.approved
+    if event.senior and not senior_confirmed:
         return _ask_for_senior(state)
-    news = event.guidance or event.changed or event.pasted or event.max_cost or approved
-    if not news and state.status != "blocked":
-        return state
-    state = _grant(state, event)
-    if state.first is None or (state.status == "blocked" and not state.judged and question == "environment"):
+    something_new = any((event.guidance, event.changed, event.pasted, event.max_cost, state.gate.approved))
+    if something_new or state.status == "blocked":
+        return _carry_on(_grant(state, event), state.gate, event)
+    return state
+
+
+def _carry_on(state: State, gate: Gate, event: Resumed) -> State:
+    """The first step after a pause."""
+    environment_was_broken = gate.question == "environment"
+    baseline_is_suspect = state.status == "blocked" and environment_was_broken and not state.judged
+    if state.first is None or baseline_is_suspect:
         return state.but(first=None).then(TakeBaseline())
     if event.pasted:
-        return _take_report(state, event)
-    if approved and question == "senior":
+        return _take_report(state, event.pasted, event.at)
+    if gate.approved and gate.question == "senior":
         return state.but(senior_used=True, strikes=0, max_attempts=_room(state)).then(RunAgent("senior"))
-    if approved and question in _BOUND_TO_THE_TREE and not event.changed:
+
+    this_tree_is_approved = gate.approved and not event.changed
+    if this_tree_is_approved and gate.question == "sign-off":
         assert state.latest
-        if question == "sign-off":
-            return decide.resolve(state, state.latest)
+        return decide.resolve(state, state.latest)
+    if this_tree_is_approved and gate.question == "approval":
         return state.but(unapproved=False).then(TakeBaseline(accepted=True))
+
     if state.parked:
         return state.then(*state.parked)
-    return state.then(Verify(person=True) if event.changed or question == "environment" else RunAgent())
+    checks_may_pass_now = event.changed or environment_was_broken
+    return state.then(Verify(person=True) if checks_may_pass_now else RunAgent())
 
 
 def on_resume_after_halt(state: State, event: Resumed) -> State:
@@ -101,10 +119,12 @@ def on_move(state: State, event: Moved) -> State:
 
 
 def _room(state: State) -> int:
+    """An attempt cap that leaves room for a full set of strikes."""
     return max(state.max_attempts, len(state.attempts) + STRIKES)
 
 
 def _grant(state: State, event: Resumed) -> State:
+    """Any resume renews the wait for providers. Only guidance renews the strikes, the attempts and the time."""
     state = state.but(epoch=state.epoch + 1, waits=0, waited=0.0, max_cost=event.max_cost or state.max_cost)
     if not event.guidance:
         return state
@@ -122,12 +142,10 @@ def _ask_for_senior(state: State) -> State:
     return state.then(Finish("escalated", "calling the senior agent needs your confirmation", "senior"))
 
 
-def _take_report(state: State, event: Resumed) -> State:
-    assert event.pasted
+def _take_report(state: State, pasted: AgentFinished, at: float) -> State:
+    """Work done outside the run is verified like any attempt, and does not use up one of the agent's."""
     if not state.open_attempt:
-        attempt = Attempt(number=len(state.attempts) + 1, stage=state.stage, before=state.current, started=event.at)
+        attempt = Attempt(number=len(state.attempts) + 1, stage=state.stage, before=state.current, started=at)
         state = state.but(attempts=(*state.attempts, attempt), max_attempts=state.max_attempts + 1)
-    pasted = event.pasted
-    return state.with_attempt(role="pasted", agent="pasted", report=pasted.report, signals=pasted.signals).then(
-        Verify()
-    )
+    state = state.with_attempt(role="pasted", agent="pasted", report=pasted.report, signals=pasted.signals)
+    return state.then(Verify())

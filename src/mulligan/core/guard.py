@@ -1,7 +1,7 @@
 """The exhaustion guard: may work go on, given the health of the means of recovery?"""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -27,9 +27,13 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     configured: bool = True  # one that is not has not failed, and stands in for nothing
 
 
+_Verdict = Literal["functional", "phantom-recovery-suspected", "degraded", "halt"]
+_Classification = Literal["SINGLE_MECHANISM_FAILED", "CASCADED_FAILURE", "RECURSIVE_EXHAUSTION"]
+
+
 class Assessment(Struct, frozen=True):
-    verdict: Literal["functional", "phantom-recovery-suspected", "degraded", "halt"]
-    classification: Literal["SINGLE_MECHANISM_FAILED", "CASCADED_FAILURE", "RECURSIVE_EXHAUSTION"] | None
+    verdict: _Verdict
+    classification: _Classification | None
     last_good: str  # the signature of the last known good state; empty if there is none
     envelope: tuple[str, ...]  # what may still be done
     receipts: tuple[Receipt, ...]
@@ -45,24 +49,41 @@ def latest(receipts: Iterable[Receipt]) -> tuple[Receipt, ...]:
     return tuple({receipt.mechanism: receipt for receipt in receipts}.values())
 
 
+def has_failed(receipt: Receipt) -> bool:
+    return receipt.phantom or not receipt.healthy
+
+
+def complaints(receipts: Iterable[Receipt]) -> list[str]:
+    return [f"{receipt.mechanism} failed: {receipt.detail}" for receipt in receipts if has_failed(receipt)]
+
+
 def assess(
     receipts: Iterable[Receipt], last_good: str = "", operation: str = "write", envelope: Iterable[str] = READ_ONLY
 ) -> Assessment:
     """Judge the next `operation`. A phantom comes first: a mechanism that lies makes every other receipt doubtful."""
     current = latest(receipts)
-    failed = [receipt for receipt in current if receipt.phantom or not receipt.healthy]
-    working = {receipt.mechanism for receipt in current if receipt.configured and receipt not in failed}
-    found = Assessment("halt", None, last_good, (), current)
-    if any(receipt.recovering for receipt in failed):
-        found = msgspec.structs.replace(found, classification="RECURSIVE_EXHAUSTION")
-    elif failed:
-        kind = "CASCADED_FAILURE" if len(failed) > 1 else "SINGLE_MECHANISM_FAILED"
-        found = msgspec.structs.replace(found, classification=kind)
+    failed = [receipt for receipt in current if has_failed(receipt)]
+    working = {receipt.mechanism for receipt in current if receipt.configured and not has_failed(receipt)}
+    every_failure_is_backed_up = all(_BACKED_UP_BY.get(receipt.mechanism) in working for receipt in failed)
+    safe_operations = tuple(envelope)
 
+    verdict: _Verdict
     if any(receipt.phantom for receipt in failed):
-        found = msgspec.structs.replace(found, verdict="phantom-recovery-suspected")
-    elif all(_BACKED_UP_BY.get(receipt.mechanism) in working for receipt in failed):
-        found = msgspec.structs.replace(found, verdict="functional")
-    elif last_good and operation in (allowed := tuple(envelope)):
-        found = msgspec.structs.replace(found, verdict="degraded", envelope=allowed)
+        verdict = "phantom-recovery-suspected"
+    elif every_failure_is_backed_up:
+        verdict = "functional"
+    elif last_good and operation in safe_operations:
+        verdict = "degraded"
+    else:
+        verdict = "halt"
+    allowed = safe_operations if verdict == "degraded" else ()
+    found = Assessment(verdict, _classification(failed), last_good, allowed, current)
     return msgspec.structs.replace(found, digest=hashlib.sha256(msgspec.json.encode(found)).hexdigest())
+
+
+def _classification(failed: Sequence[Receipt]) -> _Classification | None:
+    if not failed:
+        return None
+    if any(receipt.recovering for receipt in failed):
+        return "RECURSIVE_EXHAUSTION"
+    return "CASCADED_FAILURE" if len(failed) > 1 else "SINGLE_MECHANISM_FAILED"

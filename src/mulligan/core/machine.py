@@ -71,7 +71,9 @@ class IllegalMove(Exception):
 
 
 def phase_of(state: State) -> str:
-    return _WORK.get(type(state.agenda[0]), state.status) if state.agenda else state.status
+    if not state.agenda or isinstance(state.agenda[0], effects.Finish):
+        return state.status
+    return _WORK[type(state.agenda[0])]
 
 
 def accepts(state: State, kind: type) -> bool:
@@ -95,7 +97,8 @@ def step(state: State | None, event: Event) -> tuple[State, tuple[Effect, ...]]:
         receipts=guard.latest((*state.receipts, *event.receipts)),
     )
     after = handler(before, event)
-    if after.agenda and after.agenda is not before.agenda:
+    replanned = after.agenda is not before.agenda  # by identity: a step that is planned again must begin again
+    if replanned and after.agenda:
         after = advance.begin(after, event.at)
     if phase_of(after) not in reachable.split():
         raise IllegalMove(f"{type(event).__name__} led from {phase} to {phase_of(after)}")

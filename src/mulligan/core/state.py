@@ -67,7 +67,8 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.result == "resolved":
             return "PASS"
         stalled = {"stage-stuck", "loop", "repeated-report"}.intersection(self.signals)
-        return "BLOCKED" if stalled or self.result in ("blocked", "approval", "flaky") else "NEEDS_RETRY"
+        needs_a_person = self.result in ("blocked", "approval", "flaky")
+        return "BLOCKED" if stalled or needs_a_person else "NEEDS_RETRY"
 
 
 class Gate(Struct, frozen=True, omit_defaults=True):
