@@ -7,7 +7,7 @@ import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,9 @@ from mulligan.process import leftovers
 Ending = Literal["exit", "wall", "idle", "stopped"]
 MAX_LINE = 8 << 20
 _TICK = 0.1
+_CHUNK = 1 << 16
+_DRAIN_SECONDS = 2  # to read what is left in the pipes once the keeper has gone
+_KILL_SECONDS = 12  # after the grace, for the keeper to kill the tree; it gives up itself after 10
 
 
 class Finished(NamedTuple):
@@ -50,6 +53,65 @@ class _Lines:
         self._sink(line)
 
 
+class _Pipes:
+    """Writes a process's input and reads its two outputs, never blocking on any one of them."""
+
+    def __init__(
+        self,
+        process: "subprocess.Popen[bytes]",
+        stdin: bytes,
+        on_stdout: Callable[[str], None] | None,
+        on_stderr: Callable[[str], None] | None,
+        keep: int,
+    ) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self.tail = bytearray()  # the last `keep` bytes of both outputs
+        self.last_heard = time.monotonic()
+        self._keep = keep
+        self._stdin, self._unsent = process.stdin, memoryview(stdin)
+        os.set_blocking(self._stdin.fileno(), False)
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._stdin, selectors.EVENT_WRITE)
+        for stream, sink in ((process.stdout, on_stdout), (process.stderr, on_stderr)):
+            self._selector.register(stream, selectors.EVENT_READ, _Lines(sink) if sink else None)
+
+    def close(self) -> None:
+        self._selector.close()
+
+    def pump(self, seconds: float) -> bool:
+        """Move bytes for about this long. False as soon as all three pipes have closed."""
+        until = time.monotonic() + seconds
+        while self._selector.get_map() and time.monotonic() < until:
+            for key, _ in self._selector.select(_TICK):
+                if key.fileobj is self._stdin:
+                    self._write()
+                else:
+                    self._read(key)
+        return bool(self._selector.get_map())
+
+    def _write(self) -> None:
+        try:
+            sent = os.write(self._stdin.fileno(), self._unsent[:_CHUNK])
+        except BlockingIOError:
+            sent = 0
+        except OSError:  # the command does not want the rest
+            sent = len(self._unsent)
+        self._unsent = self._unsent[sent:]
+        if not self._unsent:
+            self._selector.unregister(self._stdin)
+            self._stdin.close()
+
+    def _read(self, key: selectors.SelectorKey) -> None:
+        chunk = os.read(key.fd, _CHUNK)
+        self.last_heard = time.monotonic()
+        self.tail += chunk
+        del self.tail[: max(0, len(self.tail) - self._keep)]
+        if lines := key.data:
+            lines.feed(chunk)
+        if not chunk:
+            self._selector.unregister(key.fileobj)
+
+
 def run(
     command: str | Sequence[str],
     cwd: Path,
@@ -71,17 +133,46 @@ def run(
     folder for `end_leftovers`; `keep` bounds the output held in memory; `grace` lies between SIGTERM and SIGKILL.
     """
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
-    started = heard = time.monotonic()
-    tail = bytearray()
+    started = time.monotonic()
     ended: Ending = "exit"
+    with (
+        _kept(argv, cwd, os.environ if env is None else env, notes, grace) as keeper,
+        contextlib.closing(_Pipes(keeper, stdin, on_stdout, on_stderr, keep)) as pipes,
+    ):
+        while pipes.pump(_TICK) and keeper.poll() is None:
+            now = time.monotonic()
+            if timeout is not None and now - started > timeout:
+                ended = "wall"
+            elif idle is not None and now - pipes.last_heard > idle:
+                ended = "idle"
+            elif should_stop and should_stop():
+                ended = "stopped"
+            if ended != "exit":
+                keeper.terminate()
+                break
+        # Read the rest, but not for ever: something out of the keeper's reach may hold a pipe open.
+        pipes.pump(_DRAIN_SECONDS if ended == "exit" else grace + _KILL_SECONDS)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            keeper.wait(1)  # its pipes close a moment before it can be reaped
+    code = keeper.returncode
+    output = pipes.tail.decode(errors="replace")
+    return Finished(code if code >= 0 else 128 - code, ended, output, time.monotonic() - started)
+
+
+@contextlib.contextmanager
+def _kept(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], notes: Path | None, grace: float
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a keeper, note it on disk, and only then let it start the command. On the way out, end its whole tree."""
+    script = str(Path(__file__).with_name("keeper.py"))
     with contextlib.ExitStack() as stack:
-        watched, lifeline = os.pipe()
+        watched, lifeline = os.pipe()  # if this process dies, the lifeline closes and the keeper ends the tree
         stack.callback(os.close, lifeline)
         try:
             keeper = subprocess.Popen(
-                [*_keeper(), str(watched), str(grace), _psutil_folder(), *argv],
+                [sys.executable, "-I", "-S", script, str(watched), str(grace), _psutil_folder(), *argv],
                 cwd=cwd,
-                env={**(os.environ if env is None else env), "PWD": os.path.abspath(cwd)},
+                env={**env, "PWD": os.path.abspath(cwd)},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -91,64 +182,19 @@ def run(
             )
         finally:
             os.close(watched)
-        assert keeper.stdin and keeper.stdout and keeper.stderr
         stack.enter_context(keeper)
-        noted: list[Path] = []
-        stack.callback(_end, keeper, grace, noted)
-        if notes:
-            noted.append(leftovers.note(notes.absolute(), keeper.pid))
-        with contextlib.suppress(BrokenPipeError):
-            os.write(lifeline, b"".join(map(os.fsencode, noted)) + b"\0")
-
-        selector = stack.enter_context(selectors.DefaultSelector())
-        os.set_blocking(keeper.stdin.fileno(), False)
-        selector.register(keeper.stdin, selectors.EVENT_WRITE)
-        for stream, sink in ((keeper.stdout, on_stdout), (keeper.stderr, on_stderr)):
-            selector.register(stream, selectors.EVENT_READ, _Lines(sink) if sink else None)
-        unsent = memoryview(stdin)
-        asked = started
-        give_up = float("inf")  # on pipes that something out of reach still holds open
-        while selector.get_map() and time.monotonic() < give_up:
-            for key, _ in selector.select(_TICK):
-                if key.fileobj is keeper.stdin:
-                    unsent = _send(key.fd, unsent)
-                    if not unsent:
-                        selector.unregister(keeper.stdin)
-                        keeper.stdin.close()
-                    continue
-                chunk = os.read(key.fd, 1 << 16)
-                heard = time.monotonic()
-                tail += chunk
-                del tail[: max(0, len(tail) - keep)]
-                if key.data:
-                    key.data.feed(chunk)
-                if not chunk:
-                    selector.unregister(key.fileobj)
-            now = time.monotonic()
-            if give_up != float("inf") or now - asked < _TICK:
-                continue
-            asked = now
-            if keeper.poll() is not None:
-                give_up = now + 2
-                continue
-            if timeout is not None and now - started > timeout:
-                ended = "wall"
-            elif idle is not None and now - heard > idle:
-                ended = "idle"
-            elif should_stop and should_stop():
-                ended = "stopped"
-            if ended != "exit":
-                keeper.terminate()
-                give_up = now + grace + 12
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            keeper.wait(1)  # its pipes close a moment before it can be reaped
-    code = keeper.returncode
-    output = tail.decode(errors="replace")
-    return Finished(code if code >= 0 else 128 - code, ended, output, time.monotonic() - started)
-
-
-def _keeper() -> list[str]:
-    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+        note = None
+        try:
+            if notes:
+                note = leftovers.note(notes.absolute(), keeper.pid)
+            with contextlib.suppress(BrokenPipeError):
+                os.write(lifeline, os.fsencode(note or "") + b"\0")
+            yield keeper
+        finally:
+            _end(keeper, grace)
+            if note:  # only once the tree is dead, so that it can still be found if ending it is cut short
+                with contextlib.suppress(OSError):
+                    note.unlink()
 
 
 def _psutil_folder() -> str:
@@ -156,22 +202,11 @@ def _psutil_folder() -> str:
     return str(Path(spec.origin).parent.parent) if spec and spec.origin else ""
 
 
-def _send(pipe: int, data: memoryview) -> memoryview:
-    try:
-        return data[os.write(pipe, data[: 1 << 16]) :]
-    except BlockingIOError:
-        return data
-    except OSError:
-        return memoryview(b"")
-
-
-def _end(keeper: "subprocess.Popen[bytes]", grace: float, noted: list[Path]) -> None:
+def _end(keeper: "subprocess.Popen[bytes]", grace: float) -> None:
     keeper.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        keeper.wait(grace + 12)
-    if keeper.returncode is None or keeper.returncode < 0:  # the keeper hung or was killed, so do its job
+        keeper.wait(grace + _KILL_SECONDS)
+    hung_or_was_killed = keeper.returncode is None or keeper.returncode < 0
+    if hung_or_was_killed:  # so do its job
         leftovers.end_session(keeper.pid)
         keeper.wait()
-    for path in noted:
-        with contextlib.suppress(OSError):
-            path.unlink()
