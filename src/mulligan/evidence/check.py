@@ -25,6 +25,7 @@ from mulligan.redact import redact
 
 _OUTPUT = 16_000
 _MESSAGE = 800
+_LAST_LINES = 15  # of the output, where nothing else explains a failure
 _FAILURES = 500  # more are counted in `tests` and in the signature, without their messages
 
 
@@ -68,6 +69,7 @@ def run_check(
         return redact(plain(text), secrets)
 
     def local(text: str) -> str:
+        """Clean, and with paths as the project names them."""
         return clean(text).replace(f"file://{root}/", "").replace(f"{root}/", "")
 
     cases = _merged(reports, local)
@@ -89,47 +91,71 @@ def run_check(
 
 
 def _merged(reports: Sequence[Report], local: Callable[[str], str]) -> list[Case]:
+    """One case for each test, under an id that is the same in every run."""
     cases = [case for report in reports for case in report.cases.values()]
-    # One pass over all ids, as a suite may have a hundred thousand. An address in an id differs in every run.
-    ids = local("\n".join(case.id.replace("\n", " ") for case in cases))
-    ids = re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x", ids)
-    names = ids.split("\n") if ids.count("\n") == len(cases) - 1 else [local(case.id) for case in cases]
     whole = Report("")
-    for case, name in zip(cases, names, strict=True):
-        case.id = name
+    for case, stable_id in zip(cases, _stable_ids([case.id for case in cases], local), strict=True):
+        case.id = stable_id
         whole.add(case)
     return list(whole.cases.values())
 
 
+def _stable_ids(ids: Sequence[str], local: Callable[[str], str]) -> list[str]:
+    """In one pass over all of them, a line each, as a suite may have a hundred thousand."""
+    text = local("\n".join(test.replace("\n", " ") for test in ids))
+    lines = re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x", text).split("\n")  # an object's address differs in every run
+    still_a_line_each = len(lines) == len(ids)  # redaction can join lines
+    return lines if still_a_line_each else [local(test) for test in ids]
+
+
 def _problems(reports: Sequence[Report], cases: Sequence[Case], done: process.Finished) -> list[str]:
-    if done.ended != "exit":  # Mulligan cut the report short itself
+    """Why the reports cannot be believed."""
+    if done.ended != "exit":  # Mulligan cut them short itself
         return ["the check was stopped"] if done.ended == "stopped" else []
-    problems = [problem for report in reports for problem in report.problems]
+    if reported := [problem for report in reports for problem in report.problems]:
+        return list(dict.fromkeys(reported))
     failed = sum(case.outcome == "failed" for case in cases)
-    if not problems and failed and done.exit_code == 0:
-        problems.append(f"the check exited 0 although {counted(failed, 'test')} failed")
-    if not problems and reports and all(case.outcome == "skipped" for case in cases):
-        problems.append("no tests ran: every one was skipped" if cases else "no tests ran")
-    return list(dict.fromkeys(problems))
+    if failed and done.exit_code == 0:
+        return [f"the check exited 0 although {counted(failed, 'test')} failed"]
+    no_test_ran = all(case.outcome == "skipped" for case in cases)
+    if reports and no_test_ran:  # a check with no runner in it, such as a linter, owes no tests
+        return ["no tests ran: every one was skipped" if cases else "no tests ran"]
+    return []
 
 
 def _explained(
     result: CheckResult, cases: Sequence[Case], streams: Sequence[Diagnostics], local: Callable[[str], str]
 ) -> CheckResult:
-    """A red result, with its failures and their signatures."""
-    failed = [case for case in cases if case.outcome == "failed"]
-    diagnostics = sum(stream.count for stream in streams)
-    told = failed or [case for stream in streams for case in stream.first][:KEPT]
-    failures = [_failure(case, local) for case in sorted(told, key=lambda case: case.id)[:_FAILURES]]
-    doubts = [*result.problems, result.disabled, "timed out" * result.timed_out]
-    if not failures and result.exit_code and not result.timed_out:
-        last = "\n".join(local(result.output).strip().split("\n")[-15:])
-        message = last[-_MESSAGE:] or f"exit code {result.exit_code}, and no output"
-        failures = [Failure("", message, signature=signature_of(f"{result.exit_code}\n{last}"))]
-    parts = [*(failure.signature for failure in failures), *(case.id for case in failed), *map(normalise, doubts)]
-    signature = combined([*parts, "" if failed else str(diagnostics)])
-    result = replace(result, failures=tuple(failures), diagnostics=diagnostics, signature=signature)
+    """A red result with its failures: the tests that failed, or else its diagnostics, or else the end of its output."""
+    failed_tests = [case for case in cases if case.outcome == "failed"]
+    first_diagnostics = [case for stream in streams for case in stream.first][:KEPT]
+    told = sorted(failed_tests or first_diagnostics, key=lambda case: case.id)[:_FAILURES]
+    failures = [_failure(case, local) for case in told]
+    exited_with_an_error = result.exit_code != 0 and not result.timed_out
+    if exited_with_an_error and not failures:
+        failures = [_failure_from_output(result.exit_code, local(result.output))]
+    result = replace(result, failures=tuple(failures), diagnostics=sum(stream.count for stream in streams))
+    result = replace(result, signature=_signature(result, failed_tests))
     return replace(result, blocker=suggested_blocker(result))
+
+
+def _signature(result: CheckResult, failed_tests: Sequence[Case]) -> str:
+    """Of all that is wrong. The number of diagnostics is part of it only where no test failed."""
+    doubts = [*result.problems, result.disabled, "timed out" if result.timed_out else ""]
+    return combined(
+        [
+            *(failure.signature for failure in result.failures),
+            *(case.id for case in failed_tests),
+            *map(normalise, doubts),
+            "" if failed_tests else str(result.diagnostics),
+        ]
+    )
+
+
+def _failure_from_output(exit_code: int, output: str) -> Failure:
+    last = "\n".join(output.strip().split("\n")[-_LAST_LINES:])
+    message = last[-_MESSAGE:] or f"exit code {exit_code}, and no output"
+    return Failure("", message, signature=signature_of(f"{exit_code}\n{last}"))
 
 
 def _failure(case: Case, local: Callable[[str], str]) -> Failure:

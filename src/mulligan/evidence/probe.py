@@ -22,7 +22,10 @@ def probe_runner(
     notes: Path | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> str:
-    """What is wrong, or "" if each canary failed as it should or none could be placed or run."""
+    """Add a test that must fail, a canary, and run the check again. Returns what is wrong with the runner.
+
+    That is "" if each canary failed as it should, and also if none could be placed or run: blindness accuses nobody.
+    """
     if result.disabled:
         return result.disabled
     name = f"MulliganCanary{secrets.token_hex(4)}"
@@ -38,7 +41,8 @@ def probe_runner(
         if probe.disabled:
             return probe.disabled
         for test, outcome in probe.tests.items():
-            if name in test and outcome == "passed":
+            is_the_canary = name in test
+            if is_the_canary and outcome == "passed":
                 place = probe.files.get(test) or test_ids.file_part(test)
                 return f"a test that must fail was added to {place}, and {' or '.join(used)} reported it as passed"
     return ""

@@ -1,6 +1,6 @@
 """What one run of one runner said, read from the events that were written inside it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,9 @@ class _Event(Case, kw_only=True):
     runner: str = ""
     ids: tuple[str, ...] = ()
     idle: bool = False
+
+
+_DECODER = msgspec.json.Decoder(_Event)
 
 
 @dataclass
@@ -59,15 +62,12 @@ def read_reports(folder: Path) -> list[Report]:
 
 def parse_events(lines: Iterable[bytes]) -> Report | None:
     """None if the runner was only asked for its version, its help or a list."""
-    decoder = msgspec.json.Decoder(_Event)
     report = Report("the runner")
-    planned: dict[str, None] = {}
+    planned: dict[str, None] = {}  # both are sets that keep their order
     running: dict[str, None] = {}
     ended = damaged = False
-    for line in lines:
-        try:
-            event = decoder.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+    for event in map(_decoded, lines):
+        if event is None:
             damaged = True
             continue
         match event.event:
@@ -84,18 +84,37 @@ def parse_events(lines: Iterable[bytes]) -> Report | None:
                 report.problems.append(event.message)
             case "disabled":
                 report.disabled = report.disabled or event.message
+            case "end" if event.idle:
+                return None
             case "end":
-                if event.idle:
-                    return None
                 ended = True
-    unrun = [test for test in {**planned, **running} if test not in report.cases]
     if not ended:
-        during = f", during {next(reversed(running))}" if running else ""
-        report.problems.append(f"{report.runner} ended before its report was complete{during}")
-        for test in running:
-            report.add(Case(id=test, message="the process ended while this test was running"))
+        _mark_cut_short(report, list(running))
     elif damaged:
         report.problems.append(f"part of the report of {report.runner} cannot be read")
-    elif unrun and not any(case.outcome == "failed" for case in report.cases.values()):  # else it was failing fast
-        report.problems.append(f"{report.runner} collected {counted(len(unrun), 'test')} and did not run: {unrun[0]}")
+    else:
+        _account_for(report, list(planned | running))
     return report
+
+
+def _decoded(line: bytes) -> _Event | None:
+    try:
+        return _DECODER.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _mark_cut_short(report: Report, running: Sequence[str]) -> None:
+    """A test during which the process ended has failed, whatever the exit code says."""
+    during = f", during {running[-1]}" if running else ""
+    report.problems.append(f"{report.runner} ended before its report was complete{during}")
+    for test in running:
+        report.add(Case(id=test, message="the process ended while this test was running"))
+
+
+def _account_for(report: Report, expected: Sequence[str]) -> None:
+    """Each test that the runner collected or began needs a result, unless it may have stopped at a failure."""
+    unrun = [test for test in expected if test not in report.cases]
+    may_have_failed_fast = any(case.outcome == "failed" for case in report.cases.values())
+    if unrun and not may_have_failed_fast:
+        report.problems.append(f"{report.runner} collected {counted(len(unrun), 'test')} and did not run: {unrun[0]}")

@@ -20,32 +20,77 @@ _FRAMING = re.compile(
 )
 _PLACE = re.compile(r"(?m)^\s*(\S+\.go):(\d+)")
 _KEPT_LINES = 200
+_NOT_A_RUN_OF_TESTS = {"c", "n", "h", "help", "list", "bench", "fuzz"}  # flags of `go test`
+
+
+class GoTest:
+    """The arguments of `go [-C FOLDER] test [FLAGS AND PACKAGES] [-args ARGUMENTS OF THE TEST BINARY]`."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._arguments = arguments
+        self._verb_at = 2 if arguments[0] == "-C" else 0
+        self._for_go = arguments[: arguments.index("-args")] if "-args" in arguments else arguments
+        self._flags = {word.lstrip("-").partition("=")[0] for word in self._for_go if word.startswith("-")}
+
+    @property
+    def runs_tests(self) -> bool:
+        return self._word(self._verb_at) == "test" and not self._flags & _NOT_A_RUN_OF_TESTS
+
+    @property
+    def folder(self) -> str:
+        return self._word(self._for_go.index("-C") + 1) if "-C" in self._for_go[:-1] else "."
+
+    @property
+    def style(self) -> str:
+        """What the user asked to see."""
+        if "json" in self._flags:
+            return "json"
+        return "verbose" if "v" in self._flags else "short"
+
+    def with_events(self, only: str) -> list[str]:
+        """The command that prints events as JSON and, with `only`, runs no test but that one."""
+        added = ["-json"]
+        if "count" not in self._flags:
+            added.append("-count=1")  # any count turns the result cache off
+        if only:
+            added += [f"-run={only}", "-vet=off"]
+        at = self._last_place() if only else self._first_place()  # of two `-run` flags, the last wins
+        return ["go", *self._arguments[:at], *added, *self._arguments[at:]]
+
+    def _first_place(self) -> int:
+        """Right after the verb, unless `-C FOLDER` is there, which must come first."""
+        after_verb = self._verb_at + 1
+        return after_verb + 2 if self._word(after_verb) == "-C" else after_verb
+
+    def _last_place(self) -> int:
+        """Before the first word that is meant for the test binary."""
+        for at, word in enumerate(self._for_go):
+            if re.match(r"--$|--?test\.", word):
+                return at
+        return len(self._for_go)
+
+    def _word(self, at: int) -> str:
+        return self._arguments[at] if at < len(self._arguments) else ""
 
 
 def main(arguments: list[str]) -> int | None:
-    verb = 2 if arguments[0] == "-C" else 0
-    if arguments[verb : verb + 1] != ["test"]:
-        return None
-    end = arguments.index("-args") if "-args" in arguments else len(arguments)
-    flags = {word.lstrip("-").partition("=")[0] for word in arguments[:end] if word.startswith("-")}
-    record = None if flags & {"c", "n", "h", "help", "list", "bench", "fuzz"} else claim("go")
+    """Go's exit code, or None if this command is not one to record."""
+    command = GoTest(arguments)
+    record = claim("go") if command.runs_tests else None
     if record is None:
         return None
-    added = ["-json", *([] if "count" in flags else ["-count=1"])]  # a count turns the result cache off
-    only = os.environ.get("MULLIGAN_CHECK_ONLY")
-    if only:
-        added += [f"-run={only}", "-vet=off"]
-    folder = arguments[arguments.index("-C") + 1] if "-C" in arguments[: end - 1] else "."
-    events = Events("json" if "json" in flags else "verbose" if "v" in flags else "short")
-    # After the user's flags, as -C must come first and the last of two flags wins; but before any for the binary.
-    known = next((at for at, word in enumerate(arguments[:end]) if re.match(r"--$|--?test\.", word)), end)
-    at = known if only else verb + (3 if arguments[verb + 1 : verb + 2] == ["-C"] else 1)
-    code = relay(["go", *arguments[:at], *added, *arguments[at:]], events.read)
-    events.report(record, _folders(list(events.packages), folder), folder)
-    if only and not any("test.run" in word for word in arguments):
-        events.report_unasked(record, only)
-    if code >= 0:
-        record.end(idle=code != 0 and not events.packages)
+    canary = os.environ.get("MULLIGAN_CHECK_ONLY", "")
+    events = Events(command.style)
+    code = relay(command.with_events(canary), events.read)
+    events.report(record, _folders(list(events.packages), command.folder), command.folder)
+
+    user_chose_the_tests = any("test.run" in word for word in arguments)  # the binary's own flag outranks `-run`
+    if canary and not user_chose_the_tests:
+        events.report_unasked(record, canary)
+    killed_by_a_signal = code < 0
+    if not killed_by_a_signal:  # or else the report has no end, and so reads as cut short
+        failed_before_any_package = code != 0 and not events.packages
+        record.end(idle=failed_before_any_package)
     return code
 
 
@@ -77,7 +122,9 @@ class Events:
             sys.stderr.write(line)  # whatever reads the JSON did not expect it on standard output
             return ""
         shown = self._read_event(event)
-        return line if self.style == "json" else event.get("Output", "") if self.style == "verbose" else shown
+        if self.style == "json":
+            return line
+        return event.get("Output", "") if self.style == "verbose" else shown
 
     def _read_text(self, line: str) -> None:
         """Before Go 1.24, build errors are plain text."""
