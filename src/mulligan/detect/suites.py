@@ -67,17 +67,17 @@ def _steers(path: str, before: bytes | None, after: bytes | None) -> bool:
 def test_edits(change: Change) -> list[TestEdit]:
     """Each test that was added, removed, changed, or moved."""
     from mulligan.detect.tests.review import Review
-    from mulligan.detect.tests.verdicts import GONE, Verdicts
+    from mulligan.detect.tests.weighing import GONE, Weighing
 
     scene = Scene(change)
     paths = test_code(scene)
     review = Review(scene, paths)
     for path in paths:
         review.read(path)
-    verdicts = Verdicts(review, review.finish(every_test=True))
+    weighing = Weighing(review, review.finish(every_test=True))
     edits = []
-    for outcome in verdicts.outcomes:
-        old, new, losses = outcome.old or outcome.new, outcome.new, verdicts.losses(outcome)
+    for outcome in weighing.outcomes:
+        old, new, losses = outcome.old or outcome.new, outcome.new, weighing.losses(outcome)
         if old is None or outcome.is_helper:
             continue
         expectations = any(loss.rule in _EXPECTATIONS for loss in losses)
@@ -90,7 +90,7 @@ def test_edits(change: Change) -> list[TestEdit]:
                 _kind(outcome, bool(losses)),
                 weaker=any(loss.rule not in _EXPECTATIONS and loss.sure for loss in losses),
                 expectations_changed=expectations or any(not loss.sure for loss in losses),
-                subject_removed=any(loss.rule in GONE for loss in losses) and bool(verdicts.removed_subjects(outcome)),
+                subject_removed=any(loss.rule in GONE for loss in losses) and bool(weighing.removed_subjects(outcome)),
                 subjects=outcome.subjects,
             )
         )

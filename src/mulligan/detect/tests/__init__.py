@@ -28,7 +28,7 @@ def find(scene: Scene) -> Iterator[Finding]:
         return
     from mulligan.detect.tests.legibility import unparsable, unreadable
     from mulligan.detect.tests.review import Review
-    from mulligan.detect.tests.verdicts import Verdicts
+    from mulligan.detect.tests.weighing import Weighing
 
     review = Review(scene, paths)
     for path in paths:
@@ -38,17 +38,17 @@ def find(scene: Scene) -> Iterator[Finding]:
         if scene.role(path) == "test" and (finding := unparsable(scene, path)):
             yield finding
         review.read(path)
-    verdicts = Verdicts(review, review.finish())
-    yield from verdicts.findings()
+    weighing = Weighing(review, review.finish())
+    yield from weighing.findings()
     for path in [path for path in paths if scene.role(path) != "source" and _SET_UP.search(path)]:
         from mulligan.detect.tests.stand_ins import mocked_subjects, replaced_names
 
         if names := replaced_names(review.base.file(path), review.head.file(path)):
-            yield from mocked_subjects(scene, review.base, verdicts.behaviour, path, names)
+            yield from mocked_subjects(scene, review.base, weighing.behaviour, path, names)
     if data:
         from mulligan.detect.tests.fixtures import Fixtures
 
-        fixtures = Fixtures(scene, verdicts)
+        fixtures = Fixtures(scene, weighing, paths)
         for path in data:
             yield from fixtures.findings(path)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import LITERALS, Term, called, show, subterms, values_in
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.judging import Loss
+from mulligan.detect.tests.comparison import Loss
 from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import Term
-from mulligan.detect.tests import rules, test_code
+from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import WORD
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.core.findings import Finding
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.verdicts import Verdicts
+    from mulligan.detect.tests.weighing import Weighing
 
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
 _NOT_DATA = re.compile(r"(?i)requirements|cert|ssl|tls|docker|\.(lock|pem|crt|key|sh|bat|ps1|props|mod|sum)$")
@@ -24,10 +24,10 @@ _MAX_TESTS = 3000
 
 
 class Fixtures:
-    def __init__(self, scene: Scene, verdicts: Verdicts) -> None:
-        self._scene, self._verdicts = scene, verdicts
-        self._edited = {o.old.path for o in verdicts.outcomes if o.old and not o.is_helper}
-        self._code = set(test_code(scene))
+    def __init__(self, scene: Scene, weighing: Weighing, test_code: Iterable[str]) -> None:
+        self._scene, self._weighing = scene, weighing
+        self._edited = {o.old.path for o in weighing.outcomes if o.old and not o.is_helper}
+        self._code = set(test_code)
         self._users: dict[str, list[str]] = {}
 
     def findings(self, path: str) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ class Fixtures:
         return {hash(scene.head.read(path)) for path in scene.changed("fixture") if scene.base.read(path) is None}
 
     def _reason(self, users: list[str], was: str, now: str) -> str:
-        behaviour = self._verdicts.behaviour
+        behaviour = self._weighing.behaviour
         if not self._edited.isdisjoint(users):
             return "and so were the tests that use it"
         if behaviour.echoes(was, now) or behaviour.mirrors(Term("string", was), Term("string", now)):

@@ -10,10 +10,10 @@ from mulligan.detect.languages.claims import is_data
 from mulligan.detect.languages.terms import Term, called, listed, names_in, op, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.check_strength import bare, contains, is_trivial, strength
+from mulligan.detect.tests.comparison import Loss, input_loss, loss_between, skip_between
 from mulligan.detect.tests.differences import swaps
 from mulligan.detect.tests.doctoring import doctored
 from mulligan.detect.tests.folding import truth
-from mulligan.detect.tests.judging import Loss, input_loss, judge, skip_between
 from mulligan.detect.tests.pairing import pair_off
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _all_losses(pair: Pair) -> Iterator[Loss]:
     if new and (not pair.matched or pair.lost) and (loss := skip_between(old.switches, new.switches)):
         yield loss
     for before, after in pair.matched:
-        if (loss := judge(before, after)) is not None:
+        if (loss := loss_between(before, after)) is not None:
             yield loss if after.test.path == (new or old).path else loss._replace(path=after.test.path)
     if new is None:
         if pair.lost or not pair.matched or not _is_covered(old, pair):
@@ -145,7 +145,7 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
         message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
         return Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, gone, sure=sure)
     best = max(stand_ins, key=strength)
-    loss = judge(first, best)
+    loss = loss_between(first, best)
     if (
         loss
         and loss.sure

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.judging import Loss
+    from mulligan.detect.tests.comparison import Loss
     from mulligan.detect.tests.model import Test
 
 _MAX_SIBLINGS = 400

@@ -82,7 +82,7 @@ def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
     return None
 
 
-def judge(old: Check, new: Check) -> Loss | None:
+def loss_between(old: Check, new: Check) -> Loss | None:
     if loss := skip_between(old.guards, new.guards):
         return loss
     for kind, rule, message in _GUARDS:

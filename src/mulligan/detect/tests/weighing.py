@@ -11,8 +11,8 @@ from mulligan.core.text import one_line
 from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
 from mulligan.detect.syntax import find_kinds
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.comparison import Loss
 from mulligan.detect.tests.files import stem_of
-from mulligan.detect.tests.judging import Loss
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.knowledge.languages import language_of
 
@@ -33,7 +33,7 @@ _CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv
 _TIMING = re.compile(r"(?i)timeout|sleep|delay|wait|\bport\b")
 
 
-class Verdicts:
+class Weighing:
     def __init__(self, review: Review, outcomes: Sequence[Outcome]) -> None:
         self._scene, self._base, self.outcomes = review.scene, review.base, outcomes
         self._restyled = sum(outcome.restyled for outcome in outcomes)
