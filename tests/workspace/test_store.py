@@ -12,7 +12,8 @@ import pytest
 
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.policy.store import Store
-from mulligan.workspace import disk, git, writer
+from mulligan.git import Git
+from mulligan.workspace import disk, writer
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.objects import blob_id
 from mulligan.workspace.workspace import Workspace
@@ -95,7 +96,7 @@ def test_a_warm_snapshot_starts_no_process(busy, monkeypatch):
     time.sleep(0.1)
     monkeypatch.setattr(disk, "settled", lambda *_: True)
     busy.snapshot()
-    monkeypatch.setattr(git, "start", None)
+    monkeypatch.setattr(Git, "start", None)
     busy.write({"app.py": "edited"})
     assert busy.changed() == ["app.py"]
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
-from mulligan.batch.git import GitFailed, git
 from mulligan.batch.ledger import Order, slug
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
 from mulligan.core.text import clip
+from mulligan.git import GitFailed, users_git
 from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
@@ -39,13 +39,16 @@ def commit(run: Run, order: Order) -> str:
         paths = sorted((order.inside + path for path in sources), key=lambda p: (os.path.lexists(files / p), p))
         # Through an index of its own, so that git applies the project's filters and line ends as `git add` would.
         own = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(files), "GIT_DIR": str(tree / ".git")}
-        git(files, "read-tree", order.base, env=own)
+        git = users_git(files)
+        git.run("read-tree", order.base, env=own)
         listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        git(files, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=own)
-        written = git(files, "write-tree", env=own)
+        git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=own)
+        written = git.text("write-tree", env=own)
     checks = "\n".join(f"    {check}" for check in state.spec.checks(state.stage))
     message = f"{order.name}\n\n{clip(state.spec.task, 4000)}\n\nMulligan run {state.id}: {state.reason}.\n\n{checks}\n"
-    return git(tree, "commit-tree", "--no-gpg-sign", "-p", order.base, written, stdin=message.encode(), env=env)
+    return users_git(tree).text(
+        "commit-tree", "--no-gpg-sign", "-p", order.base, written, stdin=message.encode(), env=env
+    )
 
 
 def _work(run: Run) -> dict[str, str]:
@@ -90,7 +93,9 @@ def _newly_ignored(run: Run, paths: set[str]) -> set[str]:
     old = set(run.workspace.tree(run.state.origin).paths())
     new = [path for path in paths - old if role_of(path) == "other"]
     try:
-        listed = git(run.root, "check-ignore", "--no-index", "-z", "--stdin", stdin=os.fsencode("\0".join(new)))
+        listed = users_git(run.root).text(
+            "check-ignore", "--no-index", "-z", "--stdin", stdin=os.fsencode("\0".join(new))
+        )
     except GitFailed:  # which is how it says that none is
         return set()
     return set(listed.split("\0"))
@@ -132,11 +137,15 @@ def create(name: str, result: str, existing: Callable[[], Mapping[str, str]], ma
 
 def create_here(order: Order, result: str) -> str:
     def existing() -> dict[str, str]:
-        listing = git(order.repository, "for-each-ref", "--format=%(objectname)\t%(refname)", *patterns(order))
+        listing = users_git(order.repository).text(
+            "for-each-ref", "--format=%(objectname)\t%(refname)", *patterns(order)
+        )
         return branches(listing)
 
     def make(branch: str) -> None:
-        git(order.repository, "update-ref", "-m", f"mulligan: run {order.run}", f"refs/heads/{branch}", result, "")
+        users_git(order.repository).run(
+            "update-ref", "-m", f"mulligan: run {order.run}", f"refs/heads/{branch}", result, ""
+        )
 
     return create(order.name, result, existing, make)
 

@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from mulligan.batch import ledger
-from mulligan.batch.git import GitFailed, git
 from mulligan.batch.ledger import Fleet, Order, batch_folder, digest, slug
 from mulligan.config import load_policy
 from mulligan.config.batch import Task, parse_batch, place
@@ -21,6 +20,7 @@ from mulligan.core.events import Resumed
 from mulligan.core.policy import Policy
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
+from mulligan.git import GitFailed, users_git
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
 from mulligan.runs.request import Request, specify
@@ -82,12 +82,13 @@ def read(
 
 def _checkout(root: Path, file: Path, say: Callable[[str], None]) -> tuple[str, str, str]:
     try:
-        top, inside, base = git(root, "rev-parse", "--show-toplevel", "--show-prefix", "HEAD^{commit}").split("\n")
+        answers = users_git(root).text("rev-parse", "--show-toplevel", "--show-prefix", "HEAD^{commit}")
+        top, inside, base = answers.split("\n")
     except GitFailed:
         raise UsageError(
             f"a batch makes git worktrees, and {root} is not in a repository with a commit; commit the project first"
         ) from None
-    status = git(root, "status", "--porcelain", "-z", "--no-renames", ".", env={"GIT_OPTIONAL_LOCKS": "0"})
+    status = users_git(root).text("status", "--porcelain", "-z", "--no-renames", ".", env={"GIT_OPTIONAL_LOCKS": "0"})
     changed = {Path(top, entry[3:]) for entry in status.split("\0") if entry}
     if changed - {Path(os.path.realpath(file)), root / "mulligan.toml"}:
         say(f"new tasks start from the commit {base[:10]}, without the uncommitted changes in {root}")
@@ -96,7 +97,7 @@ def _checkout(root: Path, file: Path, say: Callable[[str], None]) -> tuple[str, 
 
 def _author(root: Path) -> tuple[str, str]:
     try:
-        name, _, rest = git(root, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT").partition(" <")
+        name, _, rest = users_git(root).text("-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT").partition(" <")
     except GitFailed:
         return "Mulligan", "mulligan@localhost"
     return name, rest.partition(">")[0]

@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mulligan.batch import branch, isolation, ledger, worktree
-from mulligan.batch.git import GitFailed, without_redirects
 from mulligan.batch.ledger import Order
 from mulligan.core.checks import CheckResult
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
@@ -16,6 +15,7 @@ from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
+from mulligan.git import GitFailed, without_redirects
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
 from mulligan.runs import control

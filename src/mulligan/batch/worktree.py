@@ -5,8 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mulligan.batch.git import git
 from mulligan.batch.ledger import Order
+from mulligan.git import users_git
 
 
 def add(order: Order, home: Path) -> None:
@@ -14,14 +14,16 @@ def add(order: Order, home: Path) -> None:
     tree = order.worktree(home)
     shutil.rmtree(tree, ignore_errors=True)
     with alone(home):
-        git(order.repository, "worktree", "add", "-q", "-f", "-f", "--detach", "--no-checkout", str(tree), order.base)
-    git(tree, "reset", "-q", "--hard", "--no-recurse-submodules")
+        users_git(order.repository).run(
+            "worktree", "add", "-q", "-f", "-f", "--detach", "--no-checkout", str(tree), order.base
+        )
+    users_git(tree).run("reset", "-q", "--hard", "--no-recurse-submodules")
     order.workspace(home).mkdir(parents=True, exist_ok=True)
 
 
 def has_changes(order: Order, home: Path) -> bool:
-    tree = order.worktree(home)
-    return bool(git(tree, "status", "--porcelain")) or git(tree, "rev-parse", "HEAD") != order.base
+    git = users_git(order.worktree(home))
+    return bool(git.text("status", "--porcelain")) or git.text("rev-parse", "HEAD") != order.base
 
 
 def remove(order: Order, home: Path) -> None:
@@ -30,7 +32,7 @@ def remove(order: Order, home: Path) -> None:
         return
     shutil.rmtree(tree, ignore_errors=True)
     with alone(home):
-        git(order.repository, "worktree", "remove", "-f", "-f", str(tree))
+        users_git(order.repository).run("worktree", "remove", "-f", "-f", str(tree))
 
 
 def alone(home: Path) -> FileLock:

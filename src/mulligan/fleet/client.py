@@ -8,13 +8,13 @@ from pathlib import Path
 from temporalio.client import Client
 
 from mulligan.batch.board import Board, News, problem_of
-from mulligan.batch.git import GitFailed, git
 from mulligan.batch.ledger import Fleet
 from mulligan.batch.orders import Assignment
 from mulligan.core.errors import UsageError
 from mulligan.fleet.connection import connect
 from mulligan.fleet.link import Link
 from mulligan.fleet.messages import Answer
+from mulligan.git import GitFailed, users_git
 
 _LOOKS_A_SECOND = 30  # at the server, over all tasks
 
@@ -23,14 +23,14 @@ def locate(root: Path, address: str, queue: str, remote: str) -> Fleet:
     if not address.strip() or not queue.strip():
         raise UsageError("--temporal and --queue cannot be empty; give an address such as localhost:7233")
     try:
-        url = git(root, "remote", "get-url", "--", remote)
+        url = users_git(root).text("remote", "get-url", "--", remote)
     except GitFailed:
         raise UsageError(
             f"a fleet shares work through a git remote, and {root} has none named {remote!r}; "
             "add one that the workers can push to, or name it with --remote"
         ) from None
     if ":" not in url.partition("/")[0]:
-        url = os.path.realpath(Path(git(root, "rev-parse", "--show-toplevel"), os.path.expanduser(url)))
+        url = os.path.realpath(Path(users_git(root).text("rev-parse", "--show-toplevel"), os.path.expanduser(url)))
     url = re.sub(r"^(https?://)[^/]*@", r"\1", url)  # each worker has credentials of its own
     return Fleet(address, queue, remote, re.sub(r"^(\w+://[^/:@]*):[^/]*@", r"\1@", url))
 

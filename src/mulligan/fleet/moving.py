@@ -8,10 +8,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mulligan.batch.git import GitFailed, git
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.events import BaselineTaken, Event, Verified
 from mulligan.fleet.record import RunParcel
+from mulligan.git import GitFailed, users_git
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.workspace import Restored, Snapshot, Workspace
@@ -59,7 +59,7 @@ def unpack(run: Run, record: RunParcel) -> dict[str, str]:
     for patch in record.snapshots.values():
         if patch not in taken:
             try:  # as if outside any repository, so that no filter touches the bytes
-                git(run.root, "apply", "--whitespace=nowarn", stdin=patch, env={"GIT_DIR": os.devnull})
+                users_git(run.root).run("apply", "--whitespace=nowarn", stdin=patch, env={"GIT_DIR": os.devnull})
             except GitFailed as error:
                 raise EnvironmentBlocked(
                     f"the run's work does not fit the files on its new worker ({error}). "

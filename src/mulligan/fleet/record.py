@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from mulligan.batch import ledger
-from mulligan.batch.git import GitFailed, git, git_bytes
 from mulligan.batch.ledger import Order
 from mulligan.core import machine
 from mulligan.core.errors import UsageError
 from mulligan.core.events import Event, Expired
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
+from mulligan.git import GitFailed, users_git
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.report.files import run_folder
@@ -60,29 +60,31 @@ class Remote(NamedTuple):
     fetching: AbstractContextManager[object] = nullcontext()
 
     def write(self, value: RunParcel | Words, parents: Sequence[str] = ()) -> str:
-        blob = git(self.repository, "hash-object", "-w", "--stdin", stdin=codec.encode(value))
-        tree = git(self.repository, "mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
+        blob = users_git(self.repository).text("hash-object", "-w", "--stdin", stdin=codec.encode(value))
+        tree = users_git(self.repository).text("mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
         links = [word for parent in parents if parent for word in ("-p", parent)]
-        return git(self.repository, "commit-tree", "--no-gpg-sign", "-m", "mulligan", *links, tree, env=_SIGNATURE)
+        return users_git(self.repository).text(
+            "commit-tree", "--no-gpg-sign", "-m", "mulligan", *links, tree, env=_SIGNATURE
+        )
 
     def push(self, *refspecs: str, options: Sequence[str] = ()) -> None:
         quietly = ("-q", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-        git(self.repository, "push", *quietly, *options, "--", self.url, *refspecs)
+        users_git(self.repository).run("push", *quietly, *options, "--", self.url, *refspecs)
 
     def read(self, commit: str, kind: Any) -> Any:
         if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
             raise UsageError(f"{commit!r} is not the id of a commit")
         try:
-            data = git_bytes(self.repository, "cat-file", "blob", f"{commit}:{_FILE}")
+            data = users_git(self.repository).run("cat-file", "blob", f"{commit}:{_FILE}")
         except GitFailed:
             quietly = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
             with self.fetching:
-                git(self.repository, "fetch", *quietly, "--", self.url, commit)
-            data = git_bytes(self.repository, "cat-file", "blob", f"{commit}:{_FILE}")
+                users_git(self.repository).run("fetch", *quietly, "--", self.url, commit)
+            data = users_git(self.repository).run("cat-file", "blob", f"{commit}:{_FILE}")
         return codec.decode(data, kind)
 
     def listing(self, *patterns: str) -> str:
-        return git(self.repository, "ls-remote", "--", self.url, *patterns)
+        return users_git(self.repository).text("ls-remote", "--", self.url, *patterns)
 
 
 def ref(order: Order, writer: str) -> str:

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from mulligan import process
 from mulligan.batch import branch, ledger, task, worktree
-from mulligan.batch.git import GitFailed, git
 from mulligan.batch.ledger import Order, digest
 from mulligan.core import machine
 from mulligan.core.effects import Finish
@@ -21,6 +20,7 @@ from mulligan.fleet import moving, record
 from mulligan.fleet.digests import digested
 from mulligan.fleet.messages import Answer, Done, Job
 from mulligan.fleet.record import Remote, RunParcel, Words
+from mulligan.git import GitFailed, users_git
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
@@ -83,7 +83,7 @@ def _copy_of(url: str) -> str:
     with _cloning:
         if not (folder / "objects").exists():
             folder.mkdir(parents=True, exist_ok=True)
-            git(folder, "init", "-q", "--bare")
+            users_git(folder).run("init", "-q", "--bare")
     return str(folder)
 
 
@@ -95,7 +95,7 @@ def _take_up(order: Order, before: RunParcel, journal: Journal) -> None:
     record.take_in(before, journal)
     worktree.add(order, home())
     with contextlib.suppress(GitFailed):  # with a ref to show, the next fetch brings only what is new
-        git(order.repository, "update-ref", "refs/mulligan/latest", order.base)
+        users_git(order.repository).run("update-ref", "refs/mulligan/latest", order.base)
 
 
 def _has_its_files(run: FleetRun) -> bool:

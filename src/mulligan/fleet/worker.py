@@ -20,12 +20,12 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
 from mulligan.batch.board import Reporter, problem_of
-from mulligan.batch.git import git
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.fleet import steps
 from mulligan.fleet.connection import connect, unreachable
 from mulligan.fleet.messages import Done, Job, Seat, workflow_id
 from mulligan.fleet.workflow import SEAT_HEARTBEAT, RunWorkflow
+from mulligan.git import users_git
 from mulligan.runs.start import home
 
 _WAITING_STEPS = 10_000  # they wait here, with heartbeats, because a step that waits in the queue looks like a loss
@@ -159,7 +159,7 @@ def _name(path: Path) -> str:
 
 def serve(settings: Settings, say: Callable[[str], None]) -> None:
     """Until SIGINT or SIGTERM."""
-    git("/", "version")
+    users_git("/").run("version")
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # a failed step has said why, in one line
     with _own_folder() as name:
         asyncio.run(_serve(settings, name, say))

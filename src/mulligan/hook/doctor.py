@@ -18,6 +18,7 @@ from mulligan.core import guard
 from mulligan.core.errors import MechanismFailed, MulliganError, UsageError
 from mulligan.core.policy import Policy
 from mulligan.core.text import decode
+from mulligan.git import reading_git
 from mulligan.hook import install
 from mulligan.hook.agents import NAMES, Agent, agent_named
 from mulligan.hook.agents.entries import PROGRAM
@@ -59,10 +60,12 @@ def examine(root: Path) -> Iterator[Line]:
 
 
 def _git() -> Line:
-    if not (git := shutil.which("git")):
+    if not shutil.which("git"):
         return _failed("git", "not on PATH; install it")
-    done = subprocess.run([git, "--version"], capture_output=True, text=True)
-    return Line("git", "ok", done.stdout.strip()) if done.returncode == 0 else _failed("git", done.stderr.strip())
+    try:
+        return Line("git", "ok", reading_git("/").text("--version"))
+    except (MulliganError, OSError) as error:
+        return _failed("git", str(error))
 
 
 def _checks(root: Path, policy: Policy) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import zlib
 from typing import Literal
 
+from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.steps import Step
 from mulligan.hook.call import HookCall
 from mulligan.hook.commands import only_reads
@@ -30,11 +31,10 @@ def key_of(call: HookCall, step: Step) -> str:
 
 def head_of(root: str) -> str:
     """The commit that is checked out, and any that is being merged into it. Empty outside a repository."""
-    import subprocess
+    from mulligan.git import reading_git
 
     heads = ["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"]
-    command = ["git", "rev-list", "--no-walk", "--ignore-missing", *heads, "--"]
     try:
-        return subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
-    except OSError:
+        return reading_git(root).run("rev-list", "--no-walk", "--ignore-missing", *heads, "--").decode()
+    except (EnvironmentBlocked, OSError):
         return ""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.text import clip, plain
+from mulligan.git import git_folders
 from mulligan.journal.memory_words import index_keys, nearness, words_of
 from mulligan.redact import redact
 
@@ -67,10 +68,8 @@ def project_key(root: Path) -> str:
 
 
 def _main_worktree(top: Path) -> Path:
-    try:
-        private = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-        common = (private / os.fsdecode((private / "commondir").read_bytes()).strip()).resolve()
-    except (OSError, ValueError):  # an ordinary repository or a submodule
+    private, common = map(Path, git_folders(str(top)) or (top, top))
+    if common == private:  # an ordinary repository or a submodule
         return top
     return common.parent if common.name == ".git" else common
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.text import counted
-from mulligan.workspace import disk, git
+from mulligan.git import GitFailed, sealed_git
+from mulligan.workspace import disk
 from mulligan.workspace.objects import Damaged, pieces
 from mulligan.workspace.restore import restore
 from mulligan.workspace.store import SnapshotStore
@@ -18,8 +19,10 @@ from mulligan.workspace.store import SnapshotStore
 def is_whole(store: SnapshotStore, trees: Iterable[str]) -> bool:
     """Whether every object under these trees is there."""
     try:
-        git.run(store.objects.folder, "rev-list", "--objects", "--quiet", "--stdin", stdin="\n".join(trees).encode())
-    except git.GitError:
+        sealed_git(store.objects.folder).run(
+            "rev-list", "--objects", "--quiet", "--stdin", stdin="\n".join(trees).encode()
+        )
+    except GitFailed:
         return False
     return True
 

@@ -4,12 +4,12 @@ import contextlib
 import errno
 import os
 import stat
-import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mulligan.core.changes import Change, Tree
-from mulligan.core.errors import UsageError
+from mulligan.core.errors import EnvironmentBlocked, UsageError
+from mulligan.git import GitFailed, ObjectReader, reading_git
 
 MAX_FILE = 32 << 20
 _SUBMODULE = "160000"
@@ -108,8 +108,8 @@ class _Repository:
     def __init__(self, folder: str) -> None:
         if not os.path.isdir(folder):
             raise UsageError(f"there is no folder {folder}; name an existing one")
-        self._reader: subprocess.Popen[bytes] | None = None
-        self._env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
+        self._reader = ObjectReader(lambda: reading_git(self.root, self._env))
+        self._env = dict(os.environ)
         # Git sets these for its hooks. They hold only in the folder that the hook started in.
         index = self._env.pop("GIT_INDEX_FILE", "")
         if "GIT_WORK_TREE" not in self._env:
@@ -193,26 +193,13 @@ class _Repository:
         return [path.rstrip("/") for path in ignored + submodules if path]
 
     def content(self, object_id: str) -> bytes:
-        if self._reader is None:
-            self._reader = self._start(("cat-file", "--batch"), subprocess.PIPE, subprocess.DEVNULL)
-        assert self._reader.stdin and self._reader.stdout
-        self._reader.stdin.write(object_id.encode() + b"\n")
-        self._reader.stdin.flush()
-        header = self._reader.stdout.readline().split()
-        if len(header) != 3 or int(header[2]) > MAX_FILE:
-            self.close()
-            raise _too_large() if len(header) == 3 else OSError(errno.EIO, f"git lacks the object {object_id}")
-        data = self._reader.stdout.read(int(header[2]))
-        if self._reader.stdout.read(1) != b"\n":
-            self.close()
-            raise OSError(errno.EIO, f"git cannot read the object {object_id}")
-        return data
+        _, size, pieces = self._reader.read(object_id)
+        if size > MAX_FILE:
+            raise _too_large()
+        return b"".join(pieces)
 
     def close(self) -> None:
-        if self._reader is not None:
-            with contextlib.suppress(BrokenPipeError), self._reader as reader:
-                self._reader = None
-                reader.kill()
+        self._reader.close()
 
     def _parents(self, commit: str) -> list[str]:
         """From the commit's own text, which names them even where a shallow clone has cut them off."""
@@ -229,25 +216,20 @@ class _Repository:
             return error.errno == errno.EACCES  # reading it will say so
         return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
 
-    def _start(self, arguments: Iterable[str], stdin: int, stderr: int) -> "subprocess.Popen[bytes]":
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
-        try:
-            return subprocess.Popen(
-                command, cwd=self.root, env=self._env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
-            )
-        except OSError as error:
-            raise UsageError(f"cannot run git: {error.strerror}; install it and put it on the PATH") from None
-
     def _git(self, *arguments: str, may_fail: bool = False) -> str:
-        process = self._start(arguments, subprocess.DEVNULL, subprocess.PIPE)
-        output, complaint = process.communicate()
-        if process.returncode == 0:
-            return os.fsdecode(output)
-        if may_fail:
-            return ""
-        if b"not a git repository" in complaint:
-            raise UsageError("this folder is not in a git repository; run `mulligan check` in one, or `git init` first")
-        raise UsageError(f"git {arguments[0]} failed: {complaint.decode(errors='replace').removeprefix('fatal: ')}")
+        try:
+            return os.fsdecode(reading_git(self.root, self._env).run(*arguments))
+        except GitFailed as error:
+            if may_fail:
+                return ""
+            if b"not a git repository" in error.complaint:
+                cure = "run `mulligan check` in one, or `git init` first"
+                raise UsageError(f"this folder is not in a git repository; {cure}") from None
+            raise UsageError(str(error)) from None
+        except EnvironmentBlocked as error:
+            raise UsageError(str(error)) from None
+        except ChildProcessError as error:
+            raise UsageError(f"{error.strerror}; try again") from None
 
 
 def _too_large() -> OSError:

@@ -6,18 +6,15 @@ is checked against the object's id.
 
 import os
 import threading
-import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from mulligan.core.errors import MechanismFailed
-from mulligan.workspace import disk, git
-
-if TYPE_CHECKING:
-    from subprocess import Popen
+from mulligan.git import GitFailed, ObjectCutShort, ObjectMissing, ObjectReader, sealed_git
+from mulligan.workspace import disk
 
 FILE, PROGRAM, LINK, FOLDER = b"100644", b"100755", b"120000", b"40000"
 Row = tuple[bytes, bytes, bytes]  # of a tree: one of the modes above, a name and a binary id
@@ -64,8 +61,7 @@ def file_id(file: IO[bytes]) -> str:
 class Objects:
     def __init__(self, folder: str) -> None:
         self.folder = folder
-        self._reader: Popen[bytes] | None = None
-        self._stop_reader: Callable[[], object] = lambda: None
+        self._reader = ObjectReader(lambda: sealed_git(folder))
         self._reading = threading.RLock()
 
     def prepare(self) -> None:
@@ -117,7 +113,7 @@ class Objects:
     @contextmanager
     def bulk(self) -> Iterator[Callable[[bytes], str]]:
         """A `put` for many blobs. They make one pack, and are in the store only once the block has ended."""
-        process = git.start(self.folder, "fast-import", "--quiet", "--done", "--depth=0")
+        process = sealed_git(self.folder).start("fast-import", "--quiet", "--done", "--depth=0")
         assert process.stdin
         write = process.stdin.write
 
@@ -132,7 +128,7 @@ class Objects:
         finally:
             _, errors = process.communicate()
         if process.returncode:
-            raise git.GitError(git.complaint(errors, process.returncode))
+            raise GitFailed("fast-import", errors)
 
     def flush(self, oid: str) -> None:
         """Have the object survive a power cut. Git has done so for those in packs."""
@@ -170,25 +166,23 @@ class Objects:
     def close(self) -> None:
         """End the process that reads packs. The next read starts another, which sees the store as it is by then."""
         with self._reading:
-            self._stop_reader()
-            self._reader = None
+            self._reader.close()
 
     def _copy_packed(self, oid: str, sink: Sink) -> str | None:
         with self._reading:
-            if self._reader is None or self._reader.poll() is not None:
-                self.close()
-                self._reader = git.start(self.folder, "cat-file", "--batch")
-                assert self._reader.stderr
-                self._reader.stderr.close()  # nobody would drain it; git then dies at its first complaint
-                self._stop_reader = weakref.finalize(self, _end, self._reader)
-            found = None
             try:
-                with suppress(BrokenPipeError):
-                    found = _ask(self._reader, oid, sink)
-            finally:
-                if found != oid:  # the stream may be in mid-answer
-                    self.close()
-            return found
+                kind, size, contents = self._reader.read(oid)
+                digest = sha1(header(kind, size))
+                for piece in contents:
+                    digest.update(piece)
+                    sink(piece)
+            except ObjectMissing:
+                return None
+            except ObjectCutShort:
+                return ""
+            if digest.hexdigest() != oid:
+                self._reader.close()  # so that a pack that is mended meanwhile is read anew
+            return digest.hexdigest()
 
 
 def _copy_loose(file: IO[bytes], sink: Sink) -> str:
@@ -205,22 +199,3 @@ def _copy_loose(file: IO[bytes], sink: Sink) -> str:
     except zlib.error:
         return ""
     return digest.hexdigest()
-
-
-def _ask(reader: "Popen[bytes]", oid: str, sink: Sink) -> str | None:
-    assert reader.stdin and reader.stdout
-    os.write(reader.stdin.fileno(), f"{oid}\n".encode())
-    answer = reader.stdout.readline().split()
-    if len(answer) != 3:
-        return None
-    digest = sha1(header(answer[1], int(answer[2])))
-    for piece in pieces(reader.stdout, int(answer[2])):
-        digest.update(piece)
-        sink(piece)
-    reader.stdout.read(1)
-    return digest.hexdigest()
-
-
-def _end(process: "Popen[bytes]") -> None:
-    with process:
-        process.kill()

@@ -2,7 +2,7 @@
 
 import os
 
-from mulligan.workspace import git
+from mulligan.git import sealed_git
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedFile, differences, folders_above, split
 from mulligan.workspace.objects import FILE, FOLDER, LINK, PROGRAM, Objects, Row
 
@@ -18,7 +18,9 @@ def patch(objects: Objects, old: Manifest, new: Manifest) -> bytes:
         return b""
     before = _tree_of(objects, {each.path: each.old for each in changes if each.old})
     after = _tree_of(objects, {each.path: each.new for each in changes if each.new})
-    return git.run(objects.folder, "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", before, after)
+    return sealed_git(objects.folder).run(
+        "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", before, after
+    )
 
 
 def _tree_of(objects: Objects, files: dict[str, SavedFile]) -> str:

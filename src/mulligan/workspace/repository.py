@@ -9,7 +9,8 @@ from hashlib import sha1
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from mulligan.workspace import disk, git
+from mulligan.git import GitFailed, git_folders, sealed_git
+from mulligan.workspace import disk
 from mulligan.workspace.mirror import Mirror
 from mulligan.workspace.objects import Objects
 
@@ -30,7 +31,7 @@ class Repository(NamedTuple):
     common: str  # where its objects and refs are: another folder only for a linked worktree
 
     def git(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
-        return git.run(self.private, *args, stdin=stdin, env=env)
+        return sealed_git(self.private).run(*args, stdin=stdin, env=env)
 
     def path(self, name: str) -> str:
         shared = name in (EXCLUDE, *_COMMON_FIXTURES) or name.startswith("hooks/")
@@ -45,16 +46,8 @@ class GitState(NamedTuple):
 
 
 def repository_at(top: str) -> Repository | None:
-    private = f"{top}/.git"
-    if not os.path.isdir(private):
-        pointer = os.fsdecode(disk.read_or_empty(private)).rstrip("\r\n")
-        if not pointer.startswith("gitdir: "):
-            return None
-        private = os.path.realpath(os.path.join(top, pointer.removeprefix("gitdir: ")))
-    if not os.path.lexists(f"{private}/HEAD"):
-        return None
-    common = os.fsdecode(disk.read_or_empty(f"{private}/commondir")).rstrip("\r\n")
-    return Repository(top, private, os.path.realpath(os.path.join(private, common)) if common else private)
+    folders = git_folders(top)
+    return Repository(top, *folders) if folders and os.path.lexists(f"{folders[0]}/HEAD") else None
 
 
 def repository_above(folder: str) -> Repository | None:
@@ -123,7 +116,7 @@ class Recorder:
                 refs |= {} if symbolic else {name: oid}
             if refs.pop("refs/stash", None):
                 stash = _ask_stash(repository)
-        except git.GitError:
+        except GitFailed:
             head = ""
         branch = head.removeprefix("ref: ") if head.startswith("ref: ") else ""
         state.update(where=list(repository), head=head, commit=refs.get(branch, "") if branch else head, stash=stash)
@@ -144,7 +137,7 @@ class Recorder:
                 listing = repository.git(f"--work-tree={repository.private}", "ls-files", "-z", "--stage", "-v")
             # What is staged, without the cached file times that `git status` rewrites.
             digest = sha1(listing).hexdigest() if listing else ""
-        except (git.GitError, FileNotFoundError):
+        except (GitFailed, FileNotFoundError):
             digest = f"unreadable {sha1(data).hexdigest()}"
         if digest != state.get("index"):
             state["index"] = digest
@@ -174,7 +167,7 @@ def _ask_stash(repository: Repository) -> list[list[str]]:
 def _ask_head(repository: Repository) -> str:
     try:
         return "ref: " + os.fsdecode(repository.git("symbolic-ref", "-q", "HEAD")).strip()
-    except git.GitError:
+    except GitFailed:
         return repository.git("rev-parse", "--verify", "HEAD").decode().strip()
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 
-from mulligan.workspace import disk, git
+from mulligan.git import sealed_git
+from mulligan.workspace import disk
 from mulligan.workspace.health import is_whole
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.store import SnapshotStore, owned
@@ -82,7 +83,7 @@ def _drop(store: SnapshotStore, owners: list[str], expendable: list[str]) -> Non
     pack = "none"
     if trees:
         command = ("pack-objects", "--revs", "-q", "--window=0", "--delta-base-offset", f"{folder}/pack/pack")
-        pack = git.run(store.objects.folder, *command, stdin="\n".join(trees).encode()).decode().strip()
+        pack = sealed_git(store.objects.folder).text(*command, stdin="\n".join(trees).encode())
     store.forget_cache()
     store.objects.close()
     for name in list(disk.files_under(folder)):

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from mulligan.core.errors import MechanismFailed
-from mulligan.workspace import disk, git, kinds
+from mulligan.git import GitFailed, sealed_git
+from mulligan.workspace import disk, kinds
 from mulligan.workspace.gitlocks import clear_stale_locks
 from mulligan.workspace.gitplan import GitPlan, branch_of, short
 from mulligan.workspace.repository import EXCLUDE, Repository, saved_objects
@@ -75,7 +76,7 @@ class Rewind:
                 disk.write_whole(path, data, mode)
         try:
             repository.git("rev-parse", "--git-dir")
-        except git.GitError:
+        except GitFailed:
             disk.write_whole(f"{repository.private}/HEAD", os.fsencode(self._then["head"] + "\n"), 0o644)
 
     def _give_back_objects(self, repository: Repository) -> None:
@@ -165,7 +166,7 @@ def _is_dispensable(config: bytes, saved: bytes) -> bool:
     if set(config.splitlines()) <= set(saved.splitlines()):
         return config != saved
     try:
-        git.run(os.devnull, "config", "--file=-", "--list", stdin=config)
-    except git.GitError:
+        sealed_git(os.devnull).run("config", "--file=-", "--list", stdin=config)
+    except GitFailed:
         return True
     return False

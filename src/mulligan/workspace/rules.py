@@ -12,7 +12,8 @@ from contextlib import suppress
 from hashlib import sha1
 from typing import NamedTuple
 
-from mulligan.workspace import disk, git, patterns
+from mulligan.git import GitFailed, sealed_git
+from mulligan.workspace import disk, patterns
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.repository import Repository, repository_above, repository_at
 
@@ -126,9 +127,9 @@ class LiveRules:
 
     def _excludes(self, repository: Repository) -> list[str]:
         personal = f"{os.environ.get('XDG_CONFIG_HOME') or os.path.expanduser('~/.config')}/git/ignore"
-        with suppress(git.GitError):  # not set
-            setting = git.run(repository.private, "config", "--path", "core.excludesFile", user_config=True)
-            personal = os.path.join(repository.top, os.fsdecode(setting.rstrip(b"\n")))
+        with suppress(GitFailed):  # not set
+            setting = sealed_git(repository.private, user_config=True).text("config", "--path", "core.excludesFile")
+            personal = os.path.join(repository.top, setting)
         return [_read(personal), _read(f"{repository.common}/info/exclude")]
 
 

@@ -17,7 +17,8 @@ from hashlib import sha1
 from typing import Any, NamedTuple
 
 from mulligan.core.errors import MechanismFailed
-from mulligan.workspace import disk, git
+from mulligan.git import GitFailed
+from mulligan.workspace import disk
 from mulligan.workspace.capture import Built, capture
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import FORMAT, Manifest, unsaved_paths, unsaved_source
@@ -85,7 +86,7 @@ class SnapshotStore:
             where = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else self.folder
             cure = "check that it exists, that it is writable and that its disk has room"
             raise MechanismFailed(mechanism, f"the {mechanism} failed at {where}: {error.strerror}; {cure}") from None
-        except git.GitError as error:
+        except GitFailed as error:
             cure = f"check the free space and the permissions of {self.folder} and of the repository"
             raise MechanismFailed(mechanism, f"the {mechanism} failed ({error}); {cure}") from None
 
