@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, iterparse
 
+from mulligan import sqlite
+
 Lines = tuple[int, int]  # covered, and in all
 _NONE = (0, 0)
 
@@ -75,7 +77,7 @@ def _coverage_data(path: Path) -> Lines:
     """coverage.py's own database holds only the lines that ran, so the statements are counted from the source."""
     if not path.name.endswith(".coverage"):
         return _NONE
-    with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as data:
+    with contextlib.closing(sqlite.connect(path, immutable=True)) as data:
         sources = dict(data.execute("select id, path from file"))
         ran: dict[int, set[int]] = {source: set() for source in sources}
         for source, bits in data.execute("select file_id, numbits from line_bits"):

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from mulligan import sqlite
 from mulligan.config import state_home
 from mulligan.core.errors import MechanismFailed, UsageError
 
 FORMAT = 1
-_BUSY_SECONDS = 30
 _SCHEMA = """
 CREATE TABLE records (kind TEXT, key TEXT, at REAL NOT NULL, data BLOB NOT NULL, PRIMARY KEY (kind, key));
 CREATE TABLE events (
@@ -38,23 +38,13 @@ class Store:
         self._records: dict[tuple[str, str], bytes | None] = {}
         self._events: list[tuple[str, ...]] = []
         with self._guarded():
-            os.makedirs(self.home, mode=0o700, exist_ok=True)
-            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            self._db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+            sqlite.touch_private(self.path)
+            self._db = sqlite.connect(self.path)
             self._db.execute("PRAGMA synchronous=NORMAL")
-            if self._version() == 0:
-                self._create()
-        if (version := self._version()) > FORMAT:
+            if (version := sqlite.format_of(self._db)) == 0:
+                sqlite.create_tables(self._db, _SCHEMA.split(";"), FORMAT)
+        if version > FORMAT:
             raise UsageError(f"{self.path} has format version {version}, and this reads {FORMAT}; upgrade Mulligan")
-
-    def _version(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
-
-    def _create(self) -> None:
-        with self._writing():
-            if self._version() == 0:
-                for statement in (*_SCHEMA.split(";"), f"PRAGMA user_version={FORMAT}"):
-                    self._db.execute(statement)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -68,8 +58,7 @@ class Store:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        with self._guarded(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        with self._guarded(), sqlite.transaction(self._db):
             yield
 
     def _rows(self, query: str, *values: object) -> list[Any]:

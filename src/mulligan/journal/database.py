@@ -12,6 +12,7 @@ from typing import Self
 
 import msgspec
 
+from mulligan import sqlite
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.journal import stats
@@ -40,16 +41,6 @@ CREATE INDEX breakers_again ON breakers (agent, failures, opened, held_until);
 COMMIT;
 PRAGMA journal_mode=WAL;
 """
-_BUSY_SECONDS = 30
-_OF_THE_MACHINE = {
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_NOMEM,
-    sqlite3.SQLITE_PERM,
-    sqlite3.SQLITE_PROTOCOL,
-    sqlite3.SQLITE_READONLY,
-}
 
 
 class Database:
@@ -61,12 +52,12 @@ class Database:
             self._inode = self.path.stat().st_ino
             self._refusal = ""
             try:
-                self._db, version = _connect(f"{self.path.absolute().as_uri()}?mode=rw")
+                self._db, version = _connect(self.path)
             except sqlite3.OperationalError as error:
-                if _code(error) not in _OF_THE_MACHINE:
+                if sqlite.cause_of(error) != "machine":
                     raise
                 # Even a reader needs room beside the file, and a full or read-only disk is when `show` matters most.
-                self._db, version = _connect(f"{self.path.absolute().as_uri()}?immutable=1")
+                self._db, version = _connect(self.path, immutable=True)
                 self._refusal = str(error)
             on_failure.callback(self._db.close)
             if version > FORMAT_VERSION:
@@ -96,11 +87,11 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            code = _code(error)
-            if code == sqlite3.SQLITE_BUSY:
-                problem = f"another process has kept {self.path} locked for {_BUSY_SECONDS} seconds"
+            cause = sqlite.cause_of(error)
+            if cause == "busy":
+                problem = f"another process has kept {self.path} locked for {sqlite.BUSY_SECONDS} seconds"
                 raise MechanismFailed("journal", f"{problem}; end it and try again") from None
-            if isinstance(error, sqlite3.Error) and code not in _OF_THE_MACHINE:
+            if cause == "damage":
                 raise self.corrupt(error) from None
             cure = "check its disk space and permissions, or set MULLIGAN_HOME to another folder"
             raise MechanismFailed("journal", f"cannot use {self.path}: {error}; {cure}") from None
@@ -116,13 +107,8 @@ class Database:
                 raise MechanismFailed("journal", f"{self.path} was deleted or replaced while it was in use")
             if self._refusal:
                 raise OSError(self._refusal)
-            try:
-                self._db.execute("BEGIN IMMEDIATE")
+            with sqlite.transaction(self._db):
                 yield self._db
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
         # SQLite drops a damaged log without a word, and with it the attempts that only the log had counted.
         with contextlib.suppress(sqlite3.Error):
             self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
@@ -140,15 +126,11 @@ class Database:
             raise self.corrupt(found)
 
 
-def _code(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def _connect(uri: str) -> tuple[sqlite3.Connection, int]:
+def _connect(path: Path, *, immutable: bool = False) -> tuple[sqlite3.Connection, int]:
     """With the file's format version."""
-    db = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite.connect(path, immutable=immutable)
     try:
-        return db, db.execute("PRAGMA user_version").fetchone()[0]
+        return db, sqlite.format_of(db)
     except BaseException:
         db.close()
         raise
@@ -167,7 +149,7 @@ def _create(path: Path) -> None:
         # The log of a journal that was moved aside would be replayed into this one.
         for stale in (*path.parent.glob(f"{staged.name}*"), Path(f"{path}-wal"), Path(f"{path}-shm")):
             stale.unlink(missing_ok=True)
-        staged.touch(mode=0o600)
-        with contextlib.closing(sqlite3.connect(staged, isolation_level=None)) as db:
+        sqlite.touch_private(staged)
+        with contextlib.closing(sqlite.connect(staged)) as db:
             db.executescript(_SCHEMA)
         staged.rename(path)

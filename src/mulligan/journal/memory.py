@@ -11,6 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from mulligan import sqlite
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.text import clip, plain
 from mulligan.git import git_folders
@@ -23,7 +24,6 @@ _LONGEST_TEXT = 2000
 _MOST_FAILED = 8
 _PER_KEY = 6  # candidates read for one index key, so that a common message costs no more than a rare one
 _COMPARED = 6
-_PATIENCE = 30.0
 _SCHEMA = (
     """CREATE TABLE failures (
         number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, signature TEXT NOT NULL,
@@ -31,8 +31,12 @@ _SCHEMA = (
     )""",
     "CREATE INDEX by_project ON failures (project, updated)",
     "CREATE TABLE near (key INTEGER, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID",
-    f"PRAGMA user_version = {_FORMAT}",
 )
+_CURES = {
+    "busy": "another process holds it, so try again when that ends",
+    "machine": "check the folder's permissions and free space, or set MULLIGAN_HOME",
+    "damage": "it is damaged, so move it away to start an empty one",
+}
 _COLUMNS = "project, signature, message, root_cause, fix, failed, updated"
 
 
@@ -80,10 +84,9 @@ class FailureMemory:
     def __init__(self, home: Path) -> None:
         self.path = home / "memory.db"
         with self._explained():
-            home.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not self.path.exists():
-                self.path.touch(mode=0o600)
-            self._db = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None)
+                sqlite.touch_private(self.path)
+            self._db = sqlite.connect(self.path)
             try:
                 self._prepare()
             except BaseException:
@@ -130,7 +133,7 @@ class FailureMemory:
 
     def add(self, entries: Iterable[KnownFailure]) -> int:
         """Merge all of these or none, and count those that told something new."""
-        with self._explained(), self._transaction():
+        with self._explained(), sqlite.transaction(self._db):
             return sum(self._merge(_cleaned(entry)) for entry in entries)
 
     def entries(self, project: str | None = None) -> Iterator[KnownFailure]:
@@ -152,57 +155,38 @@ class FailureMemory:
         raise UsageError(f"{problem} an id that starts with {prefix!r}; copy one from `mulligan memory list`")
 
     def forget(self, entries: Iterable[KnownFailure]) -> None:
-        with self._explained(), self._transaction():
+        with self._explained(), sqlite.transaction(self._db):
             for entry in entries:
                 self._delete(entry.id)
 
     def _prepare(self) -> None:
-        version = self._version()
+        version = sqlite.format_of(self._db)
         if version > _FORMAT:
             raise UsageError(f"{self.path} was written by a newer Mulligan (format {version}); upgrade Mulligan")
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute("PRAGMA secure_delete = ON")  # what a person asks to forget must leave the file
         if version == 0:
             self._use_wal()
-            with self._transaction():
-                for statement in _SCHEMA if self._version() == 0 else ():
-                    self._db.execute(statement)
-
-    def _version(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+            sqlite.create_tables(self._db, _SCHEMA, _FORMAT)
 
     def _use_wal(self) -> None:
         # SQLite does not wait for a lock here, and several processes may be making the file at once.
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + sqlite.BUSY_SECONDS
         while True:
             try:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                if sqlite.cause_of(error) != "busy" or time.monotonic() > deadline:
                     raise
                 time.sleep(0.02)
-
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name.startswith("SQLITE_BUSY"):
-                cure = "another process holds it, so try again when that ends"
-            elif isinstance(error, OSError) or name.startswith(
-                ("SQLITE_CANT", "SQLITE_READ", "SQLITE_FULL", "SQLITE_IO")
-            ):
-                cure = "check the folder's permissions and free space, or set MULLIGAN_HOME"
-            else:
-                cure = "it is damaged, so move it away to start an empty one"
+            cure = _CURES[sqlite.cause_of(error)]
             raise MechanismFailed("memory", f"cannot use the failure memory {self.path}: {error}; {cure}") from None
 
     def _get(self, id: str) -> KnownFailure | None:

@@ -99,7 +99,7 @@ def test_eight_writers_that_all_find_no_journal_make_one_and_lose_nothing(tmp_pa
 
 
 def test_a_journal_that_another_process_keeps_locked_is_named_as_that(tmp_path, monkeypatch):
-    monkeypatch.setattr("mulligan.journal.database._BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("mulligan.sqlite.BUSY_SECONDS", 0.05)
     with Journal(tmp_path) as journal, closing(sqlite3.connect(journal.path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(MulliganError, match="another process"):
