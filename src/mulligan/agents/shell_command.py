@@ -10,6 +10,7 @@ from mulligan import process
 from mulligan.agents.faults import provider_fault
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import one_line, plain
+from mulligan.knowledge.shell_words import split_words
 
 _LAST_LINES = 6
 # How providers and their client libraries word an error. A failing test that mentions a 429 matches none of them.
@@ -57,15 +58,13 @@ def _first_program(cmd: str) -> str:
     """Empty wherever it takes a shell to tell."""
     if "||" in cmd or cmd.lstrip().startswith("#"):
         return ""
-    words = shlex.shlex(cmd, posix=True)
-    words.whitespace_split = True
-    words.commenters = ""
+    words = split_words(cmd)
     try:
         for word in words:
             if re.search(r"[$`(){}<>|&;*?\[~\\]", word) or word.startswith("PATH="):
                 return ""
             if not re.match(r"\w+=", word):
-                defines_function = (words.get_token() or "").startswith("(")
+                defines_function = next(words, "").startswith("(")
                 return "" if defines_function else word
     except ValueError:
         pass

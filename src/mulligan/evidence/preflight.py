@@ -1,13 +1,13 @@
 """Tells, without running it, that a command cannot start."""
 
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 from mulligan.core.checks import Blocker
 from mulligan.evidence.ownership import INSTALLED
+from mulligan.knowledge.shell_words import split_words
 
 
 def can_start(command: str, root: Path) -> Blocker | None:
@@ -15,7 +15,7 @@ def can_start(command: str, root: Path) -> Blocker | None:
     if re.search(r"\|\||[;\n|]|(?<![&>])&(?!&)|\(\s*\)", command.strip()):
         return None
     try:
-        words = shlex.split(command.partition("&&")[0], comments=True)
+        words = list(split_words(command.partition("&&")[0]))
     except ValueError:
         return None
     while words and re.match(r"\w+=", words[0]):

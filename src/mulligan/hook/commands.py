@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator
 
 from mulligan.config import state_home
-from mulligan.knowledge.shell_words import Command, commands_of, names
+from mulligan.knowledge.shell_words import LOOKING, Command, commands_of, names
 
-_READING = names(
-    "cat ls nl head tail grep egrep fgrep rg find fd sed sort uniq cut tr wc diff cmp stat file tree which type jq "
-    "du df test [ cd pwd echo printf true false : sleep date basename dirname realpath readlink whoami uname ps "
-    "column comm git:status git:diff git:log git:show git:grep git:blame git:ls-files git:rev-parse git:branch"
+_READING = LOOKING | names(
+    "fgrep cmp type df false sleep date basename dirname realpath readlink whoami uname ps column comm"
 )
 # With one of these options, a program of the list above writes a file or runs another.
 _WRITING_OPTIONS = {

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import shlex
 from collections.abc import Iterator
 
 from ast_grep_py import SgNode
@@ -12,7 +11,7 @@ from mulligan.detect.syntax import parse
 from mulligan.hook.commands import reads
 from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
 from mulligan.hook.patches import of_patch
-from mulligan.knowledge.shell_words import commands_of
+from mulligan.knowledge.shell_words import commands_of, split_words
 from mulligan.loops.suites import arguments_of_tests
 
 _MOST_FILES = 500
@@ -68,7 +67,7 @@ class _Shell:
         if node.kind() == "word" and re.search(r"[*?\[]", text):
             return sorted(glob.glob(text, root_dir=self.cwd)) or [text]
         try:
-            return shlex.split(text)
+            return list(split_words(text))
         except ValueError:
             raise Unforeseeable from None
 

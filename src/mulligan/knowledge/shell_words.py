@@ -1,38 +1,70 @@
-"""What a command line does, as far as loops and claims need to know.
+"""The words and simple commands of a shell line.
 
 A hook reads one on every tool call, so this splits words and operators itself instead of loading a parser.
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _LONGEST = 20_000
-_TOKEN = re.compile(
-    r"\d?[<>]&[\d-]|&?\d?>>?|&&|\|[|&]?|[;&\n()]|#.*"
-    r"""|(?:[^\s;&|()>'"\\]|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+")++"""
-)
-_OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n", "(", ")")
+_QUOTED = r"""\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+\""""
+_TOKEN = rf"""\d?[<>]&[\d-]|&?\d?>>?|&&|\|[|&]?|[;&\n()]|#.*|(?:[^\s;&|()>'"\\]|{_QUOTED})++"""
+_WORD = rf"""(?P<comment>#.*)|(?:[^ \t\r\n'"\\]|{_QUOTED})++(?![^ \t\r\n])|(?P<unclosed>[^ \t\r\n])"""
+OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n", "(", ")")
 
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def split_words(text: str) -> Iterator[str]:
+    """Split at white space alone, without quotes and comments. Raises ValueError on reaching a quote left open."""
+    for found in re.finditer(_WORD, text):
+        if found["unclosed"]:
+            raise ValueError("a quote is not closed")
+        if not found["comment"] and found[0] != "\\\n":
+            yield _unquoted(found[0])
+
+
+def words_and_operators(line: str) -> list[str]:
+    """Also its redirections, but no quotes, comments or here-documents. A quote left open is passed over."""
+    return [_unquoted(token) for token in _tokens(line)]
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = re.findall(_TOKEN, _without_documents(line)[:_LONGEST].replace("\\\n", " "))
+    return [token for token in tokens if not token.startswith("#")]
+
+
+def _unquoted(word: str) -> str:
+    return re.sub(_QUOTED, _content, word) if "'" in word or '"' in word or "\\" in word else word
+
+
+def _content(quoted: re.Match[str]) -> str:
+    text = quoted[0]
+    if text.startswith("\\"):
+        return text[1:].removesuffix("\n")
+    if text.startswith("'") or "\\" not in text:
+        return text[1:-1]
+    return re.sub(r'\\([$`"\\])|\\\n', r"\1", text[1:-1])  # all that a backslash escapes between double quotes
+
+
 _PREFIXES = names(
     "sudo env time timeout nice nohup exec command npx bunx uvx xvfb-run xargs do then else if while until ! { }"
 )
 _LAUNCHERS = names("uv poetry pipenv hatch pdm bundle pnpm yarn npm coverage")
-_SETTING = names("cd pushd popd export source . set unset true : echo printf done fi for pwd")
-_READING = _SETTING | names(
-    "cat ls nl head tail grep egrep rg find fd sed awk wc sort uniq cut tr diff stat file tree which less jq test [ du "
-    "git:status git:diff git:log git:show git:grep git:blame git:branch git:ls-files git:rev-parse "
-    "git:add git:commit tee"
+# Programs that print or set something, and as a rule change no file.
+LOOKING = names(
+    "cat ls nl head tail grep egrep rg find fd sed sort uniq cut tr wc diff stat file tree which jq du test [ cd pwd "
+    "echo printf true : git:status git:diff git:log git:show git:grep git:blame git:branch git:ls-files git:rev-parse"
 )
+# What these print is text that the agent chose, and none of them runs the project's code.
+TEXT_AND_SETUP = LOOKING | names("pushd popd export source . set unset done fi for awk less tee git:add git:commit")
 _WRITING = names(
     "mv cp rm ln touch mkdir rmdir chmod patch truncate black isort git:checkout git:switch git:restore git:reset "
     "git:apply git:stash git:mv git:rm git:revert git:merge git:rebase git:cherry-pick git:pull git:clean"
 )
-_WAITING = names("sleep wait watch")
 
 
 class Command(NamedTuple):
@@ -56,7 +88,7 @@ class Command(NamedTuple):
         """The files that it is known to change. An empty name stands for files that it does not name."""
         files = [*self.targets, *(self.operands if self.program == "tee" else ())]
         files = [file for file in files if not file.startswith("/dev/") and not file.endswith((".log", ".out"))]
-        if self.program not in _READING:
+        if self.program not in TEXT_AND_SETUP:
             files = []  # a program's captured output is not work
         options = [word for word in self.words if word.startswith("-")]
         if self.program in ("sed", "perl") and any(re.match(r"-[a-zA-Z]{0,3}i|--in-place", o) for o in options):
@@ -65,27 +97,14 @@ class Command(NamedTuple):
             return self.operands[-1:] or [""]
         return [*files, ""] if "--fix" in options or "--write" in options else files
 
-    @property
-    def runs(self) -> bool:
-        """Whether it runs a program that may do anything."""
-        return self.program not in _READING and self.program not in _WAITING and not self.written
-
-    @property
-    def waits(self) -> bool:
-        return self.program in _WAITING
-
-    @property
-    def only_sets_up(self) -> bool:
-        return self.program in _SETTING and not self.written
-
 
 def commands_of(line: str) -> list[Command]:
     commands: list[Command] = []
     words: list[str] = []
     targets: list[str] = []
     redirected = False
-    for token in [*_TOKEN.findall(_without_documents(line)[:_LONGEST].replace("\\\n", " ")), ""]:
-        if token in _OPERATORS or not token:
+    for token in [*_tokens(line), ""]:
+        if token in OPERATORS or not token:
             if words or targets:
                 commands.append(Command(_unwrapped(words), tuple(targets), token))
             elif commands and commands[-1].then == ")":
@@ -93,8 +112,8 @@ def commands_of(line: str) -> list[Command]:
             words, targets, redirected = [], [], False
         elif token.endswith(">"):
             redirected = True
-        elif not token.startswith(("#", "<")) and token.lstrip("012")[:2] != ">&":
-            (targets if redirected else words).append(token.strip("'\""))
+        elif not token.startswith("<") and token.lstrip("012")[:2] != ">&":
+            (targets if redirected else words).append(_unquoted(token))
             redirected = False
     return commands
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mulligan.core.steps import Step
 from mulligan.knowledge.shell_words import Command, commands_of, names
 from mulligan.loops import outcome
+from mulligan.loops.programs import only_waits, runs_program
 from mulligan.loops.suites import arguments_of_tests
 
 _WAITING_TOOLS = names(
@@ -39,11 +40,11 @@ def call_of(step: Step) -> ToolCall:
         written = () if step.failed else step.paths or ("",)
     else:
         written = tuple(path for command in commands for path in command.written)
-    runs = any(command.runs for command in commands)
+    runs = any(runs_program(command) for command in commands)
     tests = runs and any(arguments_of_tests(command) is not None for command in commands)
-    waits = step.tool.lower() in _WAITING_TOOLS or any(command.waits for command in commands)
+    waits = step.tool.lower() in _WAITING_TOOLS or any(only_waits(command) for command in commands)
     if waits and commands:  # backing off does not make it another question
-        asked = " ".join(word for command in commands if not command.waits for word in command.words)
+        asked = " ".join(word for command in commands if not only_waits(command) for word in command.words)
     else:
         asked = step.action.strip()
     # Timings in a file that was read are content, but no result of an edit says more than that it was made.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from mulligan.loops.calls import ToolCall
 from mulligan.loops.edits import Edit, edits_of, file_key, scripts_in
 from mulligan.loops.history import History
+from mulligan.loops.programs import runs_program
 
 _DISCARDING = ("git:checkout", "git:restore")
 _VIEWING = ("cat", "nl", "head", "tail", "sed")
@@ -28,7 +29,7 @@ def note_change(history: History, call: ToolCall) -> Change:
     history.tree = step.tree
     _note_views(history, call)
     scripted = _scripted_edits(history, call) if moved or not measured else []
-    alone = bool(scripted) and sum(command.runs for command in call.commands) == 1
+    alone = bool(scripted) and sum(runs_program(command) for command in call.commands) == 1
     discards = moved and any(
         command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
     )
@@ -51,7 +52,7 @@ def note_change(history: History, call: ToolCall) -> Change:
 
 
 def _programs(call: ToolCall) -> list[str]:
-    return [file_key(word) for command in call.commands if command.runs for word in command.words[:3]]
+    return [file_key(word) for command in call.commands if runs_program(command) for word in command.words[:3]]
 
 
 def _note_views(history: History, call: ToolCall) -> None:

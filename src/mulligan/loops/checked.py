@@ -7,6 +7,7 @@ from mulligan.loops import outcome
 from mulligan.loops.calls import ToolCall
 from mulligan.loops.edits import file_key
 from mulligan.loops.history import History
+from mulligan.loops.programs import runs_program
 from mulligan.loops.suites import arguments_of_tests, chosen_tests
 
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".patch", ".diff", "LICENSE", "CHANGELOG", ".gitignore")
@@ -25,7 +26,7 @@ def note_checks(history: History, call: ToolCall, moved: bool) -> None:
             history.stashed = history.stashed if action in (["list"], ["show"]) else action not in (["pop"], ["apply"])
         elif moved and _changes_code(history, command):
             _note_edit(history)
-        elif command.runs and not history.stashed:
+        elif runs_program(command) and not history.stashed:
             _note_run(history, call, index)
 
 

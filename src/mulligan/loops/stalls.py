@@ -8,6 +8,7 @@ from mulligan.loops import outcome
 from mulligan.loops.calls import ToolCall
 from mulligan.loops.changes import Change
 from mulligan.loops.history import History
+from mulligan.loops.programs import runs_program
 from mulligan.loops.rules import Sign
 from mulligan.loops.suites import only_builds
 
@@ -32,6 +33,6 @@ def _results(call: ToolCall, change: Change) -> list[str]:
     """What a run showed, as a whole and as a failure. A pass, a clean build and "patched" are meant to repeat."""
     if not call.runs or not call.output or call.green or change.scripted:
         return []
-    if not call.red and all(only_builds(command) for command in call.commands if command.runs):
+    if not call.red and all(only_builds(command) for command in call.commands if runs_program(command)):
         return []
     return [outcome.digest(outcome.without_line_numbers(call.output)), *(call.failure or ())[:1]]

@@ -5,6 +5,7 @@ import re
 
 from mulligan.agents.transcripts.fields import Record, string, tables
 from mulligan.core.steps import Step, StepKind
+from mulligan.knowledge.shell_words import split_words
 
 _NAMES: dict[StepKind, str] = {
     "shell": "bash shell sh terminal exec_command shell_command local_shell command_execution run_shell_command "
@@ -70,20 +71,24 @@ def _as_json(arguments: Record) -> str:
 
 def _command(arguments: Record) -> str:
     """The command line, without the `bash -lc` that some agents wrap it in."""
-    words = arguments.get("command")
-    if not isinstance(words, list):
-        line = _first(arguments, _COMMAND_KEYS)
-        if not re.match(r"\S*sh -l?c ", line) or len(line) > 100_000:
-            return line
-    import shlex
+    given = arguments.get("command")
+    if isinstance(given, list):
+        from shlex import join
 
+        words = [string(word) for word in given]
+        return words[2] if _is_wrapped(words) else join(words)
+    line = _first(arguments, _COMMAND_KEYS)
+    if not re.match(r"\S*sh -l?c ", line) or len(line) > 100_000:
+        return line
     try:
-        words = [string(word) for word in words] if isinstance(words, list) else shlex.split(line)
+        words = list(split_words(line))
     except ValueError:
         return line
-    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
-        return str(words[2])
-    return shlex.join(words) if isinstance(arguments.get("command"), list) else line
+    return words[2] if _is_wrapped(words) else line
+
+
+def _is_wrapped(words: list[str]) -> bool:
+    return len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
 
 
 def _with_patch(step: Step, patch: str) -> Step:

@@ -13,6 +13,7 @@ from mulligan.detect.gates.tools import read_flags
 from mulligan.detect.syntax import parse
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import folder_of, name_of
+from mulligan.knowledge.shell_words import split_words
 from mulligan.knowledge.tool_files import config_tool
 
 if TYPE_CHECKING:
@@ -213,9 +214,7 @@ def _flatten(value: Any, tool: str) -> Settings:
 
 
 def _split(text: str) -> list[str]:
-    import shlex
-
     try:
-        return shlex.split(text, comments=True)
+        return list(split_words(text))
     except ValueError:
         return text.split()
