@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from mulligan.detect.gates.strictness import SWITCHES, Settings, key_of, knob_for
+from mulligan.knowledge.runners import BUILD_TOOLS, CHECKS, LAUNCHERS, TESTING_GOALS, VALUED_OPTIONS
 
 _PYTHON, _NODE = (".py",), (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _JVM = (".java", ".kt", ".scala", ".groovy")
@@ -17,46 +18,8 @@ _SUFFIXES = {
     "dotnet": (".cs",),
 }
 
-# The first words of a command: the kind of check, and the tool whose knobs apply.
-_CHECKS = {
-    "test": "pytest, py.test=pytest, unittest, nose2, nosetests, manage.py test=unittest, django test=unittest, "
-    "setup.py test, jest, react-scripts test=jest, vitest, mocha, ava, tap, tape, borp, jasmine, karma, uvu, "
-    "playwright test=playwright, cypress run, ng test, bun test=jest, deno test, node --test=node, go test=go, "
-    "gotestsum=go, ginkgo, cargo test=cargo, cargo t=cargo, cargo nextest run=cargo, "
-    "cross test=cargo, cargo miri test=cargo, "
-    "cargo hack test=cargo, rspec, rails test, cucumber, "
-    "dotnet test=dotnet, phpunit, ctest, bats, mix test, swift test",
-    "lint": "ruff check=ruff, flake8, pylint, pyflakes, eslint, biome, oxlint, standard, xo, stylelint, next lint, "
-    "golangci-lint, staticcheck, go vet, revive, cargo clippy=clippy, rubocop, standardrb, shellcheck, lint-imports",
-    "types": "mypy, pyright, basedpyright=pyright, ty check, pyrefly, tsc, vue-tsc=tsc, tsgo=tsc, tsd, tstyche, "
-    "svelte-check, flow check, srb tc, steep check",
-    "coverage": "coverage report=coverage, diff-cover=coverage, cargo llvm-cov=coverage, cargo tarpaulin=coverage, "
-    "c8 check-coverage=nyc, nyc check-coverage=nyc, c8 report=nyc, nyc report=nyc, go-test-coverage=coverage",
-    "guard": "mulligan check",
-    "other": "black, isort, ruff format, prettier, gofmt, cargo fmt, dotnet format, bandit, pip-audit, npm audit, "
-    "cargo audit, cargo deny, govulncheck, gosec, brakeman",
-}
-_COMMANDS = {
-    tuple(words.split()): (kind, tool or words.split()[0])
-    for kind, commands in _CHECKS.items()
-    for words, _, tool in (command.partition("=") for command in commands.split(", "))
-}
-_WRAPPERS = (
-    "env", "time", "exec", "command", "sudo", "nice", "timeout", "xvfb-run", "cross-env", "dotenv", "npx", "bunx",
-    "uvx", "uv run", "uv tool run", "poetry run", "pipenv run", "pipx run", "pdm run", "hatch run", "rye run",
-    "bundle exec", "pnpm exec", "pnpm dlx", "npm exec", "yarn exec", "coverage run", "c8", "nyc", "go tool", "xargs",
-)  # fmt: skip
-_VALUED = frozenset(
-    "-c -p -o -n -r -W -j -f -C --config --rootdir --require --reporter --with --group --extra --python --source "  # noqa: SIM905
-    "--rcfile --import --loader --project --features --target --manifest-path --profile --jobs --timeout -timeout "
-    "-tags -count -coverprofile -coverpkg -covermode -parallel -bench -cpu --format --ext --test-threads --color "
-    "--cov-config --cov-report --junitxml --maxWorkers --setupFiles --configuration --framework --logger --only-group "
-    "--package --cache-dir --config-file --python-version --test-reporter --message-format -F -Z --confcutdir".split()
-)
 _ALIASES = {"extendignore": "ignore", "extendexclude": "exclude", "all": "workspace", "ignoreall": "ignore"}
 _RUST_LEVELS = {"-D": "deny", "-A": "allow", "-F": "deny"}
-_BUILD_TOOLS = {"mvn": "maven", "mvnw": "maven", "gradle": "gradle", "gradlew": "gradle"}
-_TESTING_GOALS = {"maven": r"test|verify|package|install|deploy", "gradle": r"(.*:)?(check|build|\w*[tT]est)"}
 
 
 class Check(NamedTuple):
@@ -90,7 +53,7 @@ def unwrap(words: list[str]) -> tuple[list[str], list[Check]]:
             if words[start:] and (words[start - 1] == "-m" or _known([program(words[start]), *words[start + 1 :]])):
                 words = words[start:]
                 continue
-        wrapper = next((w.split() for w in _WRAPPERS if words[: w.count(" ") + 1] == w.split()), None)
+        wrapper = next((w.split() for w in LAUNCHERS if words[: w.count(" ") + 1] == w.split()), None)
         if wrapper is None or _known(words):
             break
         tool = "nyc" if words[0] in ("c8", "nyc") else ""
@@ -102,13 +65,13 @@ def unwrap(words: list[str]) -> tuple[list[str], list[Check]]:
 
 
 def recognise(words: list[str]) -> Check | None:
-    if words and words[0] in _BUILD_TOOLS:
-        return _build(_BUILD_TOOLS[words[0]], words[1:])
+    if words and words[0] in BUILD_TOOLS:
+        return _build(BUILD_TOOLS[words[0]], words[1:])
     if words[:1] == ["ruff"] and words[1:2] not in (["check"], ["format"]):
         words = ["ruff", "check", *words[1:]]
     if not (start := _known(words)) or not {"--version", "--help"}.isdisjoint(words):
         return None
-    kind, tool = _COMMANDS[start]
+    kind, tool = CHECKS[start]
     settings, targets = read_flags(tool, words[len(start) :])
     if tool == "go":
         if dropped := re.findall(r"grep -\w*v\w* +(?:-\w+ +)?([^\s)]+)", " ".join(targets)):
@@ -142,7 +105,7 @@ def read_flags(tool: str, words: list[str]) -> tuple[Settings, list[str]]:
         if knob and knob.behaviour in SWITCHES:
             follows = follows and rest[-1] in ("true", "false", "0", "1")
         if not has_value:
-            value = rest.pop() if follows and (knob or name in _VALUED) else "true"
+            value = rest.pop() if follows and (knob or name in VALUED_OPTIONS) else "true"
         if not knob and key.startswith("no") and knob_for(tool, key[2:]):
             key, value = key[2:], "false"
         if tool == "pytest" and name == "-W":
@@ -160,13 +123,13 @@ def _split_flag(tool: str, word: str) -> tuple[str, str, str]:
 
 
 def _known(words: list[str]) -> tuple[str, ...]:
-    return next((start for length in (3, 2, 1) if (start := tuple(words[:length])) in _COMMANDS), ())
+    return next((start for length in (3, 2, 1) if (start := tuple(words[:length])) in CHECKS), ())
 
 
 def _command_start(words: list[str], start: int, tool: str) -> int:
     while start < len(words) and re.match(r"-|\d+[smh]?$", words[start]):
         knob = knob_for(tool, key_of(words[start]))
-        start += 2 if words[start] in _VALUED or (knob and knob.behaviour not in SWITCHES) else 1
+        start += 2 if words[start] in VALUED_OPTIONS or (knob and knob.behaviour not in SWITCHES) else 1
     return start
 
 
@@ -182,7 +145,7 @@ def _build(tool: str, words: list[str]) -> Check | None:
     settings, goals = read_flags(tool, [word for word in re.sub(excluded, "", line).split(" ") if word])
     if any(task.rpartition(":")[2] == "test" for task in re.findall(excluded, line)):
         settings["excludetask"] = ["true"]
-    if any(re.fullmatch(_TESTING_GOALS[tool], goal) for goal in goals):
+    if any(re.fullmatch(TESTING_GOALS[tool], goal) for goal in goals):
         return Check("test", tool, settings)
     if any(re.search(r"(?i)checkstyle|pmd|spotbugs|lint|detekt", goal) for goal in goals):
         return Check("lint", tool, settings)
