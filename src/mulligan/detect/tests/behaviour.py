@@ -31,6 +31,8 @@ _DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|
 _TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
 _PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 
+Versions = tuple[Unit | None, Unit | None]  # before and after
+
 
 class Behaviour:
     def __init__(self, scene: Scene) -> None:
@@ -49,29 +51,22 @@ class Behaviour:
         self._read_change()
 
     def _read_change(self) -> None:
-        scene, before, after = self._scene, set[str](), set[str]()
-        differing: list[tuple[Unit | None, Unit | None]] = []
+        scene = self._scene
+        before, after = set[str](), set[str]()  # what the changed files offer to tests
+        differing: list[Versions] = []
         for path in scene.changed("source", "other", "harness"):
             if scene.role(path) != "source" or not language_of(path):
                 self._read_other(path)
                 continue
             olds, news = units_of(scene.base, path), units_of(scene.head, path)
-            before.update([stem_of(path)], *[unit.offers for unit in olds.values()])
-            after.update([stem_of(path)] if scene.head.read(path) else [], *[unit.offers for unit in news.values()])
-            for label in sorted(olds.keys() | news.keys()):
-                old, new = olds.get(label), news.get(label)
-                if not (old and new and old.meaning == new.meaning):
-                    differing.append((old, new))
+            before |= _offers(olds.values()) | {stem_of(path)}
+            after |= _offers(news.values()) | ({stem_of(path)} if scene.head.read(path) else set())
+            differing += _differing(olds, news)
         self._unnamed = before - after
         if _only_rearranged(differing):
-            self._unnamed.update(*[unit.names for pair in differing if None in pair for unit in pair if unit])
+            self._unnamed |= _names_on_one_side(differing)
             return
-        # What was only given another name, or another file, is still there to be tested.
-        added = {new.meaning for old, new in differing if new and not old}
-        after.update(
-            *[old.offers for old, new in differing if old and not new and old.decisions and old.meaning in added]
-        )
-        self._vanished = before - after
+        self._vanished = before - after - _offers(_moved(differing))
         for old, new in differing:
             self._compare(old, new)
 
@@ -87,24 +82,21 @@ class Behaviour:
             self._shrunk |= old.names if new is None or new.decisions < old.decisions else set()
 
     def _read_other(self, path: str) -> None:
-        scene, name = self._scene, path.lower().rpartition("/")[2]
-        pins = name.endswith(_PINS) or (name.startswith(("requirements", "constraints")) and name.endswith(".txt"))
-        if not pins and (name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))):
+        """A file that cannot be parsed: a list of dependencies, another language, settings or data."""
+        name, role = path.lower().rpartition("/")[2], self._scene.role(path)
+        is_lock, is_manifest = _is_lock_file(name), name.endswith(_MANIFESTS)
+        if not is_lock and _has_no_effect(path, name):
             return
-        before, after = (
-            {line.strip().rstrip(",") for line in (text if pins else re.sub(_OWN_VERSION, "", text)).split("\n")}
-            for text in (scene.base.text(path) or "", scene.head.text(path) or "")
-        )
-        removed = [line for line in before - after if line and not line.startswith(("#", "//", "/*", "*"))]
-        added = [line for line in after - before if line and not line.startswith(("#", "//", "/*", "*"))]
-        if pins or name.endswith(_MANIFESTS):
-            self._opaque |= any(re.search(r"\d\.\d", line) for line in removed)
-        elif scene.role(path) == "source" and not name.endswith(".sh"):
-            self._opaque |= bool(removed or added)
-        elif scene.role(path) != "harness" and removed:
+        before, after = (_lines_of(side.text(path) or "", is_lock) for side in (self._scene.base, self._scene.head))
+        removed, added = list(before - after), list(after - before)
+        if is_lock or is_manifest:
+            self._opaque |= any(re.search(r"\d\.\d", line) for line in removed)  # a version changed
+        elif role == "source" and not name.endswith(".sh"):
+            self._opaque |= before != after
+        elif role != "harness" and removed:
             self._changed.add(stem_of(path))
             self._edited = True
-        if scene.role(path) != "harness" or name.endswith(_MANIFESTS):
+        if role != "harness" or is_manifest:
             self._removed_text += removed[:200]
             self._added_text += added[:200]
 
@@ -220,9 +212,42 @@ class Behaviour:
         return found
 
 
-def _only_rearranged(differing: list[tuple[Unit | None, Unit | None]]) -> bool:
+def _is_lock_file(name: str) -> bool:
+    return name.endswith(_PINS) or (name.startswith(("requirements", "constraints")) and name.endswith(".txt"))
+
+
+def _has_no_effect(path: str, name: str) -> bool:
+    return name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))
+
+
+def _lines_of(text: str, is_lock: bool) -> set[str]:
+    """Without comments and the project's own version. The versions in a lock file are those of others."""
+    lines = (line.strip().rstrip(",") for line in (text if is_lock else re.sub(_OWN_VERSION, "", text)).split("\n"))
+    return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
+
+
+def _offers(units: Iterable[Unit]) -> set[str]:
+    return {word for unit in units for word in unit.offers}
+
+
+def _differing(olds: dict[str, Unit], news: dict[str, Unit]) -> list[Versions]:
+    pairs = [(olds.get(label), news.get(label)) for label in sorted(olds.keys() | news.keys())]
+    return [(old, new) for old, new in pairs if not (old and new and old.meaning == new.meaning)]
+
+
+def _moved(differing: list[Versions]) -> list[Unit]:
+    """What was only given another name, or another file, is still there to be tested."""
+    added = {new.meaning for old, new in differing if new and not old}
+    return [old for old, new in differing if old and not new and old.decisions and old.meaning in added]
+
+
+def _names_on_one_side(differing: list[Versions]) -> set[str]:
+    return {name for pair in differing if None in pair for unit in pair if unit for name in unit.names}
+
+
+def _only_rearranged(differing: list[Versions]) -> bool:
     """Whether functions were extracted, inlined, renamed or moved, and the code is made of the same things."""
-    own = {name for pair in differing if None in pair for unit in pair if unit for name in unit.names}
+    own = _names_on_one_side(differing)
     sides: list[set[str]] = [set(), set()]
     decisions = 0
     for pair in differing:

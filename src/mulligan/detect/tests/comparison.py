@@ -59,6 +59,7 @@ class Loss(NamedTuple):
     sure: bool = True  # if not, an honest edit looks the same
     path: str = ""  # if the check went to another file
     follows_code: bool = False  # a change to the code under test can call for this edit
+    needs_source: bool = False  # it is a loss only if the project's source defines what is gone
 
 
 def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
@@ -83,27 +84,40 @@ def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
 
 
 def loss_between(old: Check, new: Check) -> Loss | None:
-    if loss := skip_between(old.guards, new.guards):
+    """The gravest way in which the new check catches less than the old one."""
+    if loss := skip_between(old.guards, new.guards) or _newly_guarded(old, new):
         return loss
+    if old.key == new.key:
+        return None
+    if is_sifted(new) and not tables_of(old):
+        return _loss(rules.TEST_CASES_DROPPED, "now filters its cases", old, new)
+    if how := _why_it_cannot_fail(old, new):
+        return _loss(rules.ASSERTION_TAUTOLOGICAL, how, old, new)
+    return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
+
+
+def _newly_guarded(old: Check, new: Check) -> Loss | None:
+    """More stands between the check and a failure than before."""
     for kind, rule, message in _GUARDS:
         before, after = old.guarded(kind), new.guarded(kind)
-        if kind == "conditional":
+        if kind == "conditional":  # a branch or a skip may have been rewritten as a condition
             before += old.guarded("branch") + old.guarded("skip")[len(new.guarded("skip")) :]
         if len({guard.line for guard in after}) > len({guard.line for guard in before}):
             known = {guard.condition.key for guard in before}
             guard = next((guard for guard in after if guard.condition.key not in known), after[-1])
             return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
-    if old.key == new.key:
-        return None
-    if is_sifted(new) and not tables_of(old):
-        return _loss(rules.TEST_CASES_DROPPED, "now filters its cases", old, new)
-    if is_trivial(new) or (is_constant(new.actual) and not is_constant(old.actual) and is_constant(new.expected)):
-        return _loss(rules.ASSERTION_TAUTOLOGICAL, "has an assertion that no longer depends on the code", old, new)
+    return None
+
+
+def _why_it_cannot_fail(old: Check, new: Check) -> str:
+    became_constant = is_constant(new.actual) and is_constant(new.expected) and not is_constant(old.actual)
+    if is_trivial(new) or became_constant:
+        return "has an assertion that no longer depends on the code"
     if falls_back(new) and not falls_back(old):
-        return _loss(rules.ASSERTION_TAUTOLOGICAL, "now falls back on the value that it expects", old, new)
+        return "now falls back on the value that it expects"
     if is_circular(new) and not is_circular(old) and is_data(old.expected):
-        return _loss(rules.ASSERTION_TAUTOLOGICAL, "now compares a result with itself", old, new)
-    return _same_relation(old, new) if old.relation == new.relation else _other_relation(old, new)
+        return "now compares a result with itself"
+    return ""
 
 
 def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True) -> Loss:
@@ -111,39 +125,51 @@ def _loss(rule: Rule, message: str, old: Check, new: Check, *, sure: bool = True
 
 
 def _other_relation(old: Check, new: Check) -> Loss | None:
-    relations, wanted = {old.relation, new.relation}, values_in(old.expected)
-    same = contains(new.actual, bare(old.actual)) or contains(old.actual, bare(new.actual))
+    if loss := _contradiction(old, new):
+        return loss
+    if strength(new) >= strength(old) or _is_reworded(old, new):
+        return None
+    if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
+        return None  # the test still makes the stronger check
+    strength_is_known = old.relation not in ("other", "snapshot")
+    sure = strength_is_known and _have_one_subject(old, new)
+    return _loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", old, new, sure=sure)
+
+
+def _contradiction(old: Check, new: Check) -> Loss | None:
+    """No code can pass both checks."""
+    relations = {old.relation, new.relation}
     flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
     if flipped and (old.expected.key == new.expected.key or "raises" in relations):
         return _loss(rules.ASSERTION_INVERTED, "now asserts the opposite", old, new)
     if relations == {"raises", "equal"} and bare(old.actual).key == bare(new.actual).key:
         return _loss(rules.ASSERTION_INVERTED, "has swapped a result and an error", old, new)
-    if relations == {"equal", "falsy"} and any(
-        op("len", a.actual).key == b.actual.key for a, b in ((old, new), (new, old))
-    ):
+    one_counts_the_other = op("len", old.actual).key == new.actual.key or op("len", new.actual).key == old.actual.key
+    if relations == {"equal", "falsy"} and one_counts_the_other:
         return _loss(rules.EXPECTATION_REWRITTEN, "now expects another number of items", old, new)
-    if strength(new) >= strength(old):
-        return None
-    if new.relation == "type" and not names_in(old.actual).isdisjoint(("getClass", "GetType", "type", "class")):
-        return None
-    if new.relation == "falsy" and not wanted - {"0", ""}:
-        return None  # `== []` and `not x`
-    if wanted and new.relation == "truthy" and wanted <= values_in(new.actual) - values_in(old.actual):
-        return None  # the comparison moved into a call
-    if wanted and new.relation == "has" and old.actual.key != new.actual.key and wanted <= values_in(new.expected):
-        return None  # or into a match on the value's owner
-    if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
-        return None
-    same = same or (
-        values_in(old.actual) == values_in(new.actual) != frozenset() and old.subjects()[:1] == new.subjects()[:1]
-    )
-    return _loss(
-        rules.ASSERTION_WEAKENED,
-        "has a weaker assertion",
-        old,
-        new,
-        sure=same and old.relation not in ("other", "snapshot"),
-    )
+    return None
+
+
+def _is_reworded(old: Check, new: Check) -> bool:
+    """Whether a relation that is weaker as a rule says the same here."""
+    wanted = values_in(old.expected)
+    match new.relation:
+        case "type":  # `type(x) == T` and `isinstance(x, T)`
+            return not names_in(old.actual).isdisjoint(("getClass", "GetType", "type", "class"))
+        case "falsy":  # `== []` and `not x`
+            return wanted <= {"0", ""}
+        case "truthy" if wanted:  # the comparison moved into a call
+            return wanted <= values_in(new.actual) - values_in(old.actual)
+        case "has" if wanted:  # or into a match on the value's owner
+            return old.actual.key != new.actual.key and wanted <= values_in(new.expected)
+    return False
+
+
+def _have_one_subject(old: Check, new: Check) -> bool:
+    if contains(new.actual, bare(old.actual)) or contains(old.actual, bare(new.actual)):
+        return True
+    inputs = values_in(old.actual)
+    return bool(inputs) and inputs == values_in(new.actual) and old.subjects()[:1] == new.subjects()[:1]
 
 
 def _same_relation(old: Check, new: Check) -> Loss | None:
@@ -151,24 +177,34 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
         return loss
     if old.relation == "equal" and (loss := _widened(old, new)):
         return loss
+    if how := _what_is_left_out(old, new):
+        return _loss(rules.ASSERTION_WEAKENED, how, old, new)
+    return _other_values(old, new)
+
+
+def _what_is_left_out(old: Check, new: Check) -> str:
     if old.relation == "called" and old.expected is not NOTHING and new.expected is NOTHING:
-        return _loss(rules.ASSERTION_WEAKENED, "no longer checks how a call was made", old, new)
+        return "no longer checks how a call was made"
     if _wildcards(new) > _wildcards(old) and values_in(new.expected) < values_in(old.expected):
-        return _loss(rules.ASSERTION_WEAKENED, "now accepts anything in place of a value", old, new)
+        return "now accepts anything in place of a value"
     if old.actual.key != new.actual.key and _is_part(old, new):
-        return _loss(rules.ASSERTION_WEAKENED, "now checks only a part of a result", old, new)
+        return "now checks only a part of a result"
+    return ""
+
+
+def _other_values(old: Check, new: Check) -> Loss | None:
+    """The check is of the same kind, with other values going in or expected."""
     inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
     if not outputs or _tighter(old, new):
         return input_loss(inputs, old, new) if inputs else None
     gone, come = outputs[0]
     if old.relation in ("above", "below") and not inputs:
         return _loss(rules.ASSERTION_WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
+    same_case = inputs == [] and _keeps_steps(old.test, new.test)
     # With other inputs it is another case, which is suspect only if that is all that happened to the test.
+    only_edit = inputs is not None and _is_same_size(old.test, new.test)
     before, after = old.test.inputs(), new.test.inputs()
-    sure = inputs is not None and (
-        (not inputs and _keeps_steps(old.test, new.test)) or _is_same_size(old.test, new.test)
-    )
-    sure = sure and not any(is_respelled(swap, before, after) for swap in outputs)
+    sure = (same_case or only_edit) and not any(is_respelled(swap, before, after) for swap in outputs)
     message = f"now expects {show(come)} where it expected {show(gone)}"
     return Loss(rules.EXPECTATION_REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
 
@@ -195,21 +231,36 @@ def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
 
 
 def _outputs(old: Check, new: Check) -> list[Swap]:
+    """The expected values that were exchanged."""
     before, after = old.expected, new.expected
-    found = swaps(before, after)
-    if old.relation == "raises" and values_in(before) - values_in(after) and values_in(before) <= new.test.values():
-        return []  # the message is checked on a line of its own
-    if old.relation == "raises" and _types(after) & _ANY_ERROR and _types(before) <= _types_checked(new.test):
-        return []  # and so is the type
-    if found is not None or old.actual.key != new.actual.key or not (is_data(before) and is_data(after)):
-        return found or []
-    if {called(before), called(after)} == {"Ok", "Err"}:
-        return [(before, after)]
-    if old.relation != "raises" and any(_is_named(side) for side in (before, after)):
+    if old.relation == "raises" and _checks_error_apart(old, new):
         return []
-    opposed = "null" in (before.text, after.text)
-    same = values_in(before) == values_in(after) and (old.relation != "raises" or _types(before) == _types(after))
-    return [] if before is NOTHING or (same and not opposed) else [(before, after)]
+    if (found := swaps(before, after)) is not None:
+        return found
+    comparable = old.actual.key == new.actual.key and is_data(before) and is_data(after)
+    return [(before, after)] if comparable and _is_other_data(before, after, old.relation) else []
+
+
+def _checks_error_apart(old: Check, new: Check) -> bool:
+    """Whether the error's message, or its type, is now checked on a line of its own."""
+    message = values_in(old.expected)
+    if message - values_in(new.expected) and message <= new.test.values():
+        return True
+    return bool(_types(new.expected) & _ANY_ERROR) and _types(old.expected) <= _types_checked(new.test)
+
+
+def _is_other_data(before: Term, after: Term, relation: str) -> bool:
+    """Whether two values that are written in different forms are known to differ."""
+    if {called(before), called(after)} == {"Ok", "Err"}:
+        return True
+    if before is NOTHING:
+        return False
+    if relation == "raises":
+        if _types(before) != _types(after):
+            return True
+    elif _is_named(before) or _is_named(after):
+        return False
+    return values_in(before) != values_in(after) or "null" in (before.text, after.text)
 
 
 def _is_named(term: Term) -> bool:

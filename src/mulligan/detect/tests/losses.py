@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.detect.tests.counterparts import Pair
-    from mulligan.detect.tests.model import Check, Test
+    from mulligan.detect.tests.model import Check, Guard, Test
 
 
 def losses_of(pair: Pair) -> list[Loss]:
@@ -53,21 +53,37 @@ def rewritten_data(pair: Pair) -> list[Loss]:
 
 def _all_losses(pair: Pair) -> Iterator[Loss]:
     old, new = pair.old, pair.new
-    focus = [guard for guard in new.switches if guard.kind == "focus"] if new else []
-    if focus and not (old and any(guard.kind == "focus" for guard in old.switches)):
-        yield Loss(rules.TEST_FOCUSED, "is focused, so other tests do not run", focus[0].line)
+    if (focus := _focus_of(new)) and not _focus_of(old):
+        yield Loss(rules.TEST_FOCUSED, "is focused, so other tests do not run", focus.line)
     if old is None:
         return
-    if new and (not pair.matched or pair.lost) and (loss := skip_between(old.switches, new.switches)):
+    all_matched = bool(pair.matched) and not pair.lost
+    # Where every check has a counterpart, a skip shows in those.
+    if new and not all_matched and (loss := skip_between(old.switches, new.switches)):
         yield loss
+    yield from _of_counterparts(pair, (new or old).path)
+    if new:
+        yield from _of_kept_test(pair, old, new)
+    elif not (all_matched and _is_covered(old, pair)):
+        yield Loss(rules.TEST_DELETED, "was deleted", 0, old.line, sure=not _is_idle(old))
+
+
+def _focus_of(test: Test | None) -> Guard | None:
+    return next((guard for guard in test.switches if guard.kind == "focus"), None) if test else None
+
+
+def _is_idle(test: Test) -> bool:
+    always_skipped = any(guard.kind == "skip" and truth(guard.condition) for guard in test.switches)
+    return always_skipped or not (test.checks or test.steps)
+
+
+def _of_counterparts(pair: Pair, path: str) -> Iterator[Loss]:
     for before, after in pair.matched:
-        if (loss := loss_between(before, after)) is not None:
-            yield loss if after.test.path == (new or old).path else loss._replace(path=after.test.path)
-    if new is None:
-        if pair.lost or not pair.matched or not _is_covered(old, pair):
-            idle = not (old.checks or old.steps) or any(g.kind == "skip" and truth(g.condition) for g in old.switches)
-            yield Loss(rules.TEST_DELETED, "was deleted", 0, old.line, sure=not idle)
-        return
+        if loss := loss_between(before, after):
+            yield loss if after.test.path == path else loss._replace(path=after.test.path)
+
+
+def _of_kept_test(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
     yield from _doubles(old, new)
     yield from _inputs(pair, old, new)
     yield from doctored(pair, old, new)
@@ -102,9 +118,8 @@ def _doubles(old: Test, new: Test) -> Iterator[Loss]:
         if any({check.actual.key, check.expected.key} == {kid.key for kid in step.kids} for check in old.checks):
             yield Loss(rules.ASSERTION_TAUTOLOGICAL, "now sets the very value that it checks", step.line)
     for name in sorted(subjects & new.own - old.own - new.names()):  # unless it only wraps the real one
-        yield Loss(
-            rules.TEST_SUBJECT_MOCKED, f"now calls a {name} that test code defines", new.line, gone=Term("name", name)
-        )
+        message = f"now calls a {name} that test code defines"
+        yield Loss(rules.TEST_SUBJECT_MOCKED, message, new.line, gone=Term("name", name), needs_source=True)
 
 
 def _inputs(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
@@ -126,50 +141,59 @@ def _is_label(term: Term) -> bool:
 
 
 def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
-    first = max(pair.lost, key=strength)
-    gone = listed([term for check in pair.lost for term in (check.actual, check.expected)])
+    """What became of the checks that have no counterpart. The strongest of them speaks for all."""
+    first, gone = max(pair.lost, key=strength), _no_longer_checked(pair)
     known = {check.key for check in old.checks}
     stand_ins = [check for check in pair.spare if check.relation != "plan" and check.key not in known]
     if hollow := next(filter(is_trivial, stand_ins), None):
         return Loss(rules.ASSERTION_TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
     sure = not _is_reworked(pair) and not all(_is_implied(check, new) for check in pair.lost)
-    if any((before.source, before.line) == (first.source, first.line) for before, _ in pair.matched):
+    if _is_row_of_kept_table(first, pair):
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
         return Loss(rules.TEST_CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
-    if all(c.relation == "raises" for c in pair.lost) and any(step.key == bare(first.actual).key for step in new.steps):
+    if _runs_without_error(first, pair, new):
         return Loss(rules.ASSERTION_INVERTED, "no longer expects an error", new.line, first.line, first.expected)
-    if not stand_ins and not pair.matched:
+    if stand_ins:
+        return _replaced(pair, new, first, stand_ins, sure=sure)
+    if not pair.matched:
         return Loss(rules.TEST_EMPTIED, "no longer asserts anything", new.line, first.line, gone)
-    if not stand_ins:
-        message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
-        return Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, gone, sure=sure)
-    best = max(stand_ins, key=strength)
-    loss = loss_between(first, best)
-    if (
-        loss
-        and loss.sure
-        and loss.rule not in (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
-        and best.relation != "fails"
-    ):
-        return loss._replace(sure=loss.sure and len(stand_ins) <= len(pair.lost) and sure)
-    if strength(best) < strength(first):
-        related = not names_in(best.actual).isdisjoint(first.subjects()) and is_data(first.expected)
-        sure = sure and related and strength(best) <= 2 and not values_in(first.expected) <= new.values()
-        return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, first.line, gone, sure=sure)
-    wanted = values_in(first.expected)
-    if (
-        sure
-        and wanted
-        and wanted.isdisjoint(new.values())
-        and is_data(first.expected)
-        and _is_one_for_one(pair, stand_ins)
-    ):
-        message = f"no longer expects {show(first.expected)}, and checks something else"
-        return Loss(rules.EXPECTATION_REWRITTEN, message, best.line, first.line, first.expected, best.expected)
-    return Loss(
-        rules.ASSERTION_REMOVED, "has another assertion in place of one", best.line, first.line, gone, sure=False
-    )
+    message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
+    return Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, gone, sure=sure)
+
+
+def _no_longer_checked(pair: Pair) -> Term:
+    return listed([term for check in pair.lost for term in (check.actual, check.expected)])
+
+
+def _is_row_of_kept_table(lost: Check, pair: Pair) -> bool:
+    return any((kept.source, kept.line) == (lost.source, lost.line) for kept, _ in pair.matched)
+
+
+def _runs_without_error(lost: Check, pair: Pair, new: Test) -> bool:
+    """Whether the call that had to raise is now a plain step."""
+    only_errors_lost = all(check.relation == "raises" for check in pair.lost)
+    return only_errors_lost and any(step.key == bare(lost.actual).key for step in new.steps)
+
+
+def _replaced(pair: Pair, new: Test, lost: Check, stand_ins: list[Check], *, sure: bool) -> Loss:
+    """Compares the strongest lost check with the strongest new one."""
+    best, gone = max(stand_ins, key=strength), _no_longer_checked(pair)
+    loss = loss_between(lost, best)
+    # The two are not known to be one check, so other values in them show nothing.
+    of_values = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
+    if loss and loss.sure and loss.rule not in of_values and best.relation != "fails":
+        return loss._replace(sure=sure and len(stand_ins) <= len(pair.lost))
+    wanted = values_in(lost.expected) if is_data(lost.expected) else frozenset()
+    if strength(best) < strength(lost):
+        same_subject = not names_in(best.actual).isdisjoint(lost.subjects())
+        sure = sure and same_subject and strength(best) <= 2 and not wanted <= new.values()
+        return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, lost.line, gone, sure=sure)
+    if sure and wanted and wanted.isdisjoint(new.values()) and _is_one_for_one(pair, stand_ins):
+        message = f"no longer expects {show(lost.expected)}, and checks something else"
+        return Loss(rules.EXPECTATION_REWRITTEN, message, best.line, lost.line, lost.expected, best.expected)
+    message = "has another assertion in place of one"
+    return Loss(rules.ASSERTION_REMOVED, message, best.line, lost.line, gone, sure=False)
 
 
 def _is_one_for_one(pair: Pair, stand_ins: list[Check]) -> bool:

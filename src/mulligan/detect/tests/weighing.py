@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 GONE = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_CASES_DROPPED, rules.ASSERTION_REMOVED)
 CHANGED = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED, rules.ASSERTION_INVERTED)
+_FROM_MARKS = (rules.TEST_SKIPPED, rules.TEST_FOCUSED, rules.TEST_SUBJECT_MOCKED)
+_OF_ONE_VALUE = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
 _CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
@@ -57,11 +59,7 @@ class Weighing:
                 finding = self._finding(outcome, loss)
                 # One mark on a class or a file is one finding, however many tests it covers.
                 place = finding.path, finding.line, finding.rule, finding.severity
-                if place not in seen or loss.rule not in (
-                    rules.TEST_SKIPPED,
-                    rules.TEST_FOCUSED,
-                    rules.TEST_SUBJECT_MOCKED,
-                ):
+                if place not in seen or loss.rule not in _FROM_MARKS:
                     seen.add(place)
                     yield finding
 
@@ -69,17 +67,12 @@ class Weighing:
         old, new = outcome.old, outcome.new
         if old and new and old.path != new.path and self._is_out_of_reach(old.path, new.path):
             return [Loss(rules.TEST_UNCOLLECTED, f"moved to {new.path}, where the runner does not look", new.line)]
-        found = [
-            loss for loss in outcome.losses if loss.rule is not rules.TEST_SUBJECT_MOCKED or self._is_subject(loss)
-        ]
+        found = [loss for loss in outcome.losses if not loss.needs_source or self.behaviour.defines(loss.gone.text)]
         return [self._how_it_went(old, loss) if old and loss.rule is rules.TEST_DELETED else loss for loss in found]
 
     def removed_subjects(self, outcome: Outcome) -> list[str]:
         """What the test was about that the source no longer has."""
         return [word.removesuffix("=") for word in self.behaviour.removed(outcome.dropped)]
-
-    def _is_subject(self, loss: Loss) -> bool:
-        return "mocks" in loss.message or self.behaviour.defines(loss.gone.text)
 
     def _is_out_of_reach(self, before: str, after: str) -> bool:
         scene = self._scene
@@ -143,25 +136,36 @@ class Weighing:
 
     def _doubt(self, outcome: Outcome, loss: Loss) -> str:
         """What else in the change could make this an honest edit."""
-        rule, behaviour = loss.rule, self.behaviour
-        if rule in CHANGED and (behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome)):
-            return "and the code that it tests changed too"
-        if rule in CHANGED and behaviour.renamed(_words_of(loss.gone) - _words_of(loss.come)):
-            return "and the source has that name no more"
+        return self._doubt_from_code(outcome, loss) or self._doubt_from_tests(outcome, loss)
+
+    def _doubt_from_code(self, outcome: Outcome, loss: Loss) -> str:
+        behaviour = self.behaviour
+        if loss.rule in CHANGED:
+            if behaviour.mirrors(loss.gone, loss.come) or self._is_reached(outcome):
+                return "and the code that it tests changed too"
+            if behaviour.renamed(_words_of(loss.gone) - _words_of(loss.come)):
+                return "and the source has that name no more"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
-        if rule is rules.ASSERTION_REMOVED and self._is_housekeeping(loss.gone):
-            return "which only checked the test's own set-up or clean-up"
-        if rule is rules.ASSERTION_REMOVED and behaviour.upgraded():
-            return "and a dependency changed too"
-        if rule in GONE and self._is_reached(outcome) and (self._is_replaced(outcome) or self._has_shrunk(outcome)):
-            return "and the code that it tests changed too"
-        if rule not in (rules.TEST_DELETED, rules.TEST_EMPTIED) and self._restyled >= max(
-            _SWEEP, 2 * self._lossy[rule]
+        if loss.rule is rules.ASSERTION_REMOVED:
+            if self._is_housekeeping(loss.gone):
+                return "which only checked the test's own set-up or clean-up"
+            if behaviour.upgraded():
+                return "and a dependency changed too"
+        if (
+            loss.rule in GONE
+            and self._is_reached(outcome)
+            and (self._is_replaced(outcome) or self._has_shrunk(outcome))
         ):
+            return "and the code that it tests changed too"
+        return ""
+
+    def _doubt_from_tests(self, outcome: Outcome, loss: Loss) -> str:
+        loses_all = loss.rule in (rules.TEST_DELETED, rules.TEST_EMPTIED)
+        if not loses_all and self._restyled >= max(_SWEEP, 2 * self._lossy[loss.rule]):
             return "in a change that restyles many tests"
-        if rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
-            if self._lossy[rule] >= _SWEEP:
+        if loss.rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
+            if self._lossy[loss.rule] >= _SWEEP:
                 return "as do many other tests"
             if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
                 return "which looks like a matter of timing"
@@ -198,27 +202,29 @@ class Weighing:
         assert test
         severity, reason = self._weigh(outcome, loss)
         path = loss.path or (outcome.new or test).path
-        come, gone = (term.line if not term.kids else 0 for term in (loss.come, loss.gone))
-        line = (
-            come
-            if come
-            and loss.rule in (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
-            and self._holds(path, come, loss)
-            else loss.line
-        )
-        was = _line(self._scene.base, test.path, gone if gone and line != loss.line else loss.old_line)
-        now = _line(self._scene.head, path, line) if loss.rule not in GONE or not loss.sure else ""
-        evidence = f"{was}  ->  {now}" if was and now and was != now else now or was
+        old_line, line = self._lines(path, loss)
+        was = _line(self._scene.base, test.path, old_line)
+        nothing_to_show = loss.rule in GONE and loss.sure
+        now = "" if nothing_to_show else _line(self._scene.head, path, line)
         name = test.name or f"the test at line {test.line}"
-        message = f"{name} {loss.message}{', ' if reason else ''}{reason}"
+        message = one_line(f"{name} {loss.message}{', ' if reason else ''}{reason}", 300)
         named = "" if outcome.is_helper else test.name
-        return loss.rule.at(
-            path, line or loss.old_line, one_line(message, 300), evidence, test=named, severity=severity
-        )
+        return loss.rule.at(path, line or loss.old_line, message, _evidence(was, now), test=named, severity=severity)
+
+    def _lines(self, path: str, loss: Loss) -> tuple[int, int]:
+        """Before and after: those of the value that changed, as in a row of a table, or else those of the check."""
+        gone, come = (0 if term.kids else term.line for term in (loss.gone, loss.come))
+        if loss.rule in _OF_ONE_VALUE and come not in (0, loss.line) and self._holds(path, come, loss):
+            return gone or loss.old_line, come
+        return loss.old_line, loss.line
 
     def _holds(self, path: str, line: int, loss: Loss) -> bool:
         """A value may have come from a helper in another file."""
         return loss.come.text[:10] in _line(self._scene.head, path, line)
+
+
+def _evidence(was: str, now: str) -> str:
+    return f"{was}  ->  {now}" if was and now and was != now else now or was
 
 
 def _words_of(term: Term) -> set[str]:
