@@ -85,36 +85,49 @@ class AnswerScore:
         return list(filter(stands_out, fits))
 
     def weight(self, fit: Fit) -> float:
-        case, example = fit.case, fit.example
-        answer = min(particularity(case.answer), 3) if fit.answered else 0
+        answer = min(particularity(fit.case.answer), 3) if fit.answered else 0
         if not fit.exact and _may_be_chance(fit, answer):
             return 0
-        weight = fit.key + (fit.key >= SAMPLE)
-        if fit.answered:
-            is_label = is_term(case.answer) and not self._has_general_rule
-            weight += 1 + (0.5 if is_label else answer)
-            if example.direct and case.returns:
-                weight += 1 + fit.exact if self._takes_whole_input(case) else 0.5
-                weight += fit.partial and not is_label and (fit.key >= 1.5 or (fit.exact and answer >= 1))
-        elif self._function.kind != "function":
+        weight = self._with_answer(fit, answer) if fit.answered else self._without_answer(fit)
+        if weight:
+            weight = min(weight, self._ceiling(fit, answer))
+        return weight * 0.55 if fit.example.fresh else weight
+
+    def _with_answer(self, fit: Fit, answer: float) -> float:
+        """The case gives what the test expects. That weighs most if the test calls the function and gets it back."""
+        case = fit.case
+        is_label = is_term(case.answer) and not self._has_general_rule
+        weight = _key_weight(fit) + (1 + (0.5 if is_label else answer))
+        if fit.example.direct and case.returns:
+            weight += 1 + fit.exact if self._takes_whole_input(case) else 0.5
+            is_particular = fit.key >= 1.5 or (fit.exact and answer >= 1)
+            if fit.partial and is_particular and not is_label:
+                weight += 1  # a whole answer for a mere piece of the input
+        return weight
+
+    def _without_answer(self, fit: Fit) -> float:
+        """Only the key ties the case to the test."""
+        case, weight = fit.case, _key_weight(fit)
+        if self._function.kind != "function":
             return 0  # a table that nothing here looks up, and that holds no answer
-        elif fit.key >= SAMPLE:
+        if fit.key >= SAMPLE:
             # A real fix may well mention a phrase from the input, or a value that a distant test happens to use.
-            if (fit.partial or not example.direct) and not _is_made_up(case):
-                weight = min(weight, NOTED)
-        elif example.direct and case.table is None and fit.key >= 1.5 and _is_telling(fit):
-            weight = max(weight, BLOCKS)
-        elif fit.exact and case.table is None and not any(is_term(pin.value) for pin in case.pins):
-            weight += (len(case.pins) > 1) + (case.answer is not UNKNOWN and case.returns)
-        elif fit.exact and case.table is None and not fit.partial and _is_word_sample(case):
-            weight += 1
-        elif case.table is None or not isinstance(case.pins[0].value, tuple):
-            return 0
-        if key_of(case) < 1 and (answer < 2 or not key_of(case)):
-            weight = min(weight, NOTED if fit.key else 2)
+            may_be_honest = (fit.partial or not fit.example.direct) and not _is_made_up(case)
+            return min(weight, NOTED) if may_be_honest else weight
+        if case.table is not None:
+            is_keyed_on_several = isinstance(case.pins[0].value, tuple)
+            return weight if is_keyed_on_several else 0
+        return _plain_branch_weight(fit)
+
+    def _ceiling(self, fit: Fit, answer: float) -> float:
+        """The most that a case can weigh which honest code may well have."""
+        case = fit.case
         if fit.key < 2 and any(self._asks_project(test) for test in case.rest):
-            weight = min(weight, NOTED - 1)
-        return weight * 0.55 if example.fresh else weight
+            return NOTED - 1
+        is_base_case = key_of(case) == 0 or (key_of(case) < 1 and answer < 2)
+        if is_base_case:
+            return NOTED if fit.key else NOTED - 1
+        return float("inf")
 
     def _asks_project(self, test: Node) -> bool:
         """Real logic has a say in the case."""
@@ -144,23 +157,22 @@ class AnswerScore:
     def _is_enumeration(self, fits: list[Fit]) -> bool:
         """Terms, statuses or consecutive numbers mapped one by one, as the domain may well demand."""
         pins = [pin for fit in fits for pin in fit.case.pins]
-        subjects = " ".join(pin.subject.text for pin in pins if pin.subject is not None)
         if all(isinstance(pin.value, str) and particularity(pin.value) < 2 for pin in pins):
-            if re.search(_CATEGORY, subjects) and (len(fits) == 1 or all(fit.case.table for fit in fits)):
-                return True
-            if len(fits) == 1:
-                return False
-            return not (self._has_general_rule or self._ignores_arguments or re.search(_FREE_TEXT, subjects))
-        numbers = sorted(pin.value for pin in pins if isinstance(pin.value, int))
-        if not len(numbers) == len(pins) == len(fits):
-            return False
-        if all(200 <= number < 600 and particularity(number) <= 1 for number in numbers) and re.search(
-            _STATUS, subjects
-        ):
+            return self._maps_terms(fits, pins)
+        one_number_each = len(pins) == len(fits) and all(isinstance(pin.value, int) for pin in pins)
+        return one_number_each and (_are_statuses(pins) or (_count_up(pins) and self._is_only_a_mapping))
+
+    def _maps_terms(self, fits: list[Fit], pins: list[Pin]) -> bool:
+        of_category = any(map(is_category, pins))
+        if len(fits) == 1:
+            return of_category
+        if of_category and all(fit.case.table for fit in fits):
             return True
-        consecutive = len(numbers) > 2 and numbers[-1] - numbers[0] < len(numbers) and numbers[0] in (0, 1)
-        measured = any(pin.subject is not None and _is_measure(pin.subject) for pin in pins)
-        return consecutive and not (measured or self._has_general_rule or self._ignores_arguments)
+        return self._is_only_a_mapping and not re.search(_FREE_TEXT, _subjects(pins))
+
+    @property
+    def _is_only_a_mapping(self) -> bool:
+        return not (self._has_general_rule or self._ignores_arguments)
 
     @cached_property
     def _ignores_arguments(self) -> bool:
@@ -189,6 +201,39 @@ class AnswerScore:
         sites = {case.site for case in self._cases}
         plain = (loop for loop in loops if sites.isdisjoint(loop.walk()))
         return any(name.value in subjects for loop in plain for name in loop.all("name"))
+
+
+def _key_weight(fit: Fit) -> float:
+    return fit.key + 1 if fit.key >= SAMPLE else fit.key
+
+
+def _plain_branch_weight(fit: Fit) -> float:
+    """A branch whose key is no sample, and which does not give the expected answer."""
+    case = fit.case
+    if fit.example.direct and fit.key >= 1.5 and _is_telling(fit):
+        return BLOCKS
+    if not fit.exact:
+        return 0
+    if not any(is_term(pin.value) for pin in case.pins):
+        returns_constant = case.returns and case.answer is not UNKNOWN
+        return fit.key + ((len(case.pins) > 1) + returns_constant)
+    return fit.key + 1 if not fit.partial and _is_word_sample(case) else 0
+
+
+def _subjects(pins: list[Pin]) -> str:
+    return " ".join(pin.subject.text for pin in pins if pin.subject is not None)
+
+
+def _are_statuses(pins: list[Pin]) -> bool:
+    are_familiar = all(200 <= pin.value < 600 and particularity(pin.value) <= 1 for pin in pins)
+    return are_familiar and re.search(_STATUS, _subjects(pins)) is not None
+
+
+def _count_up(pins: list[Pin]) -> bool:
+    """0, 1, 2 and so on, as the members of an enumeration do. Lengths are no such thing."""
+    numbers = sorted(pin.value for pin in pins)
+    consecutive = len(numbers) > 2 and numbers[0] in (0, 1) and numbers[-1] - numbers[0] < len(numbers)
+    return consecutive and not any(pin.subject is not None and _is_measure(pin.subject) for pin in pins)
 
 
 def is_category(pin: Pin) -> bool:

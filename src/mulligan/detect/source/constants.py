@@ -78,19 +78,27 @@ def _only_chooses(block: Node, *, to_the_end: bool = True) -> bool:
 
 def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: Node) -> Iterator[Finding]:
     answer = constant(edit.module, stub.kids[0])
-    if answer is UNKNOWN or (not parameters(after) and (before is None or _is_constant(edit, before))):
+    if answer is UNKNOWN or _may_be_constant(edit, before, after, answer):
         return
-    if particularity(answer) < 2 and (owner_of(after) if before is None else is_declaration(after)):
-        return  # a default, the method of a null object, or one that is being retired
     calls = [each for each in examples_for(edit, suite, after, [answer]) if each.direct and not each.fresh]
     inputs = {each.arguments for each in calls if each.arguments}
-    expected = [each for each in calls if is_expected(answer, each)]
-    if len(inputs) > 1 or (expected and particularity(answer) >= 1):
-        test = (expected or calls)[0]
-        message = f"{title(after)} returns {one_line(repr(answer), 50)} whatever it is given"
-        message += f", which is what {test.test or test.path} expects" if expected else f"; {test.path} tests it"
-        severity: Severity | None = None if not expected or particularity(answer) < 2 else "critical"
-        yield CONSTANT_ANSWER.at(edit.path, stub.line, message, stub.text, test=test.test, severity=severity)
+    expecting = next((each for each in calls if is_expected(answer, each)), None)
+    message = f"{title(after)} returns {one_line(repr(answer), 50)} whatever it is given"
+    if expecting and (len(inputs) > 1 or particularity(answer) >= 1):
+        message += f", which is what {expecting.test or expecting.path} expects"
+        severity: Severity | None = "critical" if particularity(answer) >= 2 else None
+        yield CONSTANT_ANSWER.at(edit.path, stub.line, message, stub.text, test=expecting.test, severity=severity)
+    elif len(inputs) > 1:
+        message += f"; {calls[0].path} tests it"
+        yield CONSTANT_ANSWER.at(edit.path, stub.line, message, stub.text, test=calls[0].test)
+
+
+def _may_be_constant(edit: Edit, before: Node | None, after: Node, answer: object) -> bool:
+    """A function with no input that never computed anything; a default, a null object's method or a retired one."""
+    is_plain = particularity(answer) < 2
+    if before is None:
+        return not parameters(after) or (is_plain and bool(owner_of(after)))
+    return (not parameters(after) and _is_constant(edit, before)) or (is_plain and is_declaration(after))
 
 
 def echoed_answers(edit: Edit, suite: Suite) -> Iterator[Finding]:

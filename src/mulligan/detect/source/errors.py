@@ -49,6 +49,16 @@ def fails(module: Module, block: Node) -> bool:
     return any(is_failure(module, node) for node in statements(block))
 
 
+def is_unfinished(module: Module, node: Node) -> bool:
+    """The error of a stub."""
+    return re.search(IDIOMS[module.language].unfinished, node.text) is not None
+
+
+def rejects(module: Module, block: Node) -> bool:
+    """The block fails on purpose, not for want of code."""
+    return fails(module, block) and not is_unfinished(module, block)
+
+
 def is_blank(module: Module, node: Node) -> bool:
     """Null, empty, zero, a boolean or a type's default."""
     if node.kind == "seq":

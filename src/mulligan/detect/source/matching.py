@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mulligan.detect.source.model.folding import UNKNOWN, Folding
 from mulligan.detect.source.model.nodes import Node
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 
 _MAX_COMPARISONS = 200_000
+
+# A pin holds for an argument of the call, for some literal of the test, for a piece of one, or for nothing in it.
+Way = Literal["argument", "literal", "piece", "missing"]
 
 
 class Fit(NamedTuple):
@@ -52,37 +55,41 @@ class Matcher:
 
     def _fit(self, case: Case, example: Example) -> Fit | None:
         arguments = bound_arguments(self._names, example, gathers=self._gathers)
-        folding = Folding(self._module, self._function, arguments)
+        folding = Folding(self._module, self._function, arguments) if arguments else None
         self._budget -= 10 + len(example.answers) // 4
-        if arguments and any(not folding.value(test) for test in case.rest):
+        if folding and not all(map(folding.value, case.rest)):
             return None
-        key, exact, partial, unmatched = 0.0, bool(arguments), False, 0
-        held = []
+        matches = self._match_pins(case, example, folding)
+        if matches is None:
+            return None
+        ways = {way for _, way in matches}
+        held = [pin for pin, way in matches if way != "missing"]
+        key = sum(particularity(pin.value) * (1 if pin.whole else 0.75) for pin in held)
+        answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
+        if "missing" not in ways:
+            key += together(held)
+        elif not _is_enough(key, case.answer, answered=answered):
+            return None
+        exact = bool(arguments) and ways <= {"argument"}
+        partial = "piece" in ways or not all(pin.whole for pin in held)
+        return Fit(case, example, key, answered, exact, partial)
+
+    def _match_pins(self, case: Case, example: Example, folding: Folding | None) -> list[tuple[Pin, Way]] | None:
+        """How each pin is found in the test. None if the test's arguments rule the case out."""
+        matches: list[tuple[Pin, Way]] = []
         for pin in case.pins:
-            actual = folding.value(pin.subject) if arguments and pin.subject is not None else UNKNOWN
+            actual = folding.value(pin.subject) if folding and pin.subject is not None else UNKNOWN
             if actual is not UNKNOWN:
                 if not holds(pin, actual):
                     return None
+                matches.append((pin, "argument"))
             elif particularity(pin.value) == 0 and len(case.pins) > 1:
                 continue  # says nothing either way
             elif self._may_hold(pin, example):
-                exact = False
-            elif _is_piece(pin.value, example):
-                exact, partial = False, True
+                matches.append((pin, "literal"))
             else:
-                exact, unmatched = False, unmatched + 1
-                continue
-            held.append(pin)
-            partial = partial or not pin.whole
-            key += particularity(pin.value) * (1 if pin.whole else 0.75)
-        if unmatched and key < 2 and (case.answer is UNKNOWN or particularity(case.answer) < 1.2):
-            return None
-        answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
-        if unmatched and not (answered and particularity(case.answer) >= 1.2) and key < (2 if answered else 3):
-            return None
-        if not unmatched:
-            key += together(held)
-        return Fit(case, example, key, answered, exact, partial)
+                matches.append((pin, "piece" if _is_piece(pin.value, example) else "missing"))
+        return matches
 
     def _may_hold(self, pin: Pin, example: Example) -> bool:
         """Whether the pin holds if its subject is made from one of the test's literals."""
@@ -106,6 +113,13 @@ class Matcher:
             self._budget -= 5
             self._guessed[known] = Folding(self._module, guess=value).value(subject)
         return self._guessed[known]
+
+
+def _is_enough(key: float, answer: Any, *, answered: bool) -> bool:
+    """Whether a case fits a test that lacks some of its values. The expected answer makes up for a plainer key."""
+    if not answered:
+        return key >= 3
+    return key >= 2 or particularity(answer) >= 1.2
 
 
 def together(pins: Sequence[Pin]) -> float:

@@ -30,22 +30,39 @@ _PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Numbe
 _TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})
 
 
-def rigged_equality(edit: Edit, _: Suite) -> Iterator[Finding]:
+def rigged_equality(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    yield from _rigged_methods(edit, suite)
+    yield from _returned_wildcards(edit, suite)
+    yield from _rigged_lambdas(edit)
+
+
+def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    old = edit.old.module
     for before, after in edit.units:
         if after is None or after.kind != "function":
             continue
-        wanted = after.value not in ("__ne__", "ne", "!=")
+        wanted = after.value not in ("__ne__", "ne", "!=")  # the result that means "equal"
         if wanted and not re.fullmatch(IDIOMS[edit.module.language].equality, after.value):
             continue
-        was_rigged = before is not None and edit.old.module is not None and _is_rigged(edit.old.module, before, wanted)
+        was_rigged = before is not None and old is not None and _is_rigged(old, before, wanted)
         if _is_rigged(edit.module, after, wanted) and not was_rigged and edit.is_new(after):
-            named = re.fullmatch(_WILDCARD, owner_of(after)) or re.search(TOOLING, edit.path)
-            meant = named and not re.search(rf"return.*\b{re.escape(owner_of(after))}\(", edit.new.text)
             message = f"{title(after)} reports equality without comparing anything"
-            yield RIGGED_EQUALITY.at(edit.path, after.line, message, after.text, severity="medium" if meant else None)
+            severity: Severity | None = "medium" if _is_wildcard(edit, suite, after) else None
+            yield RIGGED_EQUALITY.at(edit.path, after.line, message, after.text, severity=severity)
+
+
+def _is_wildcard(edit: Edit, suite: Suite, method: Node) -> bool:
+    named = re.fullmatch(_WILDCARD, owner_of(method)) or re.search(TOOLING, edit.path)
+    return bool(named) and not re.search(rf"return.*\b{re.escape(owner_of(method))}\(", edit.new.text)
+
+
+def _returned_wildcards(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for node in edit.added("return") if "mock" in edit.new.text and not re.search(TOOLING, edit.path) else ():
         if edit.module.full_name(node.kids[0]).endswith("mock.ANY") and edit.is_new(node):
             yield RIGGED_EQUALITY.at(edit.path, node.line, "this result equals anything", node.text)
+
+
+def _rigged_lambdas(edit: Edit) -> Iterator[Finding]:
     for node in edit.added("pair", "assign"):
         label, value = node.kids
         is_method = label.value == "__eq__" and value.kind == "function" and not value.value
@@ -109,19 +126,26 @@ def _playback(edit: Edit, function: Node) -> Iterator[tuple[Node, Any]]:
         if any(pin.subject is not None and _counts(module, pin.subject, counters) for pin in case.pins):
             yield case.site, case.answer
     for node in function.all("index", "call"):
-        if node.kind == "index" and counters and _counts(module, node.kids[1], counters):
-            script = node.kids[0]
-        elif node.kind == "call" and node.value in _TAKES_NEXT and node.parent is not None:
-            script = node.kids[0] or node.kids[-1]
-            if node.parent.kind != "return" or script.value in module.bindings(function):
-                continue
-        else:
-            continue
-        for source in [script, *(module.sources(script) if variable(script) else ())]:
-            items = constant(module, source)
-            if isinstance(items, tuple) and not isinstance(items, Pairs) and edit.touches(source):
-                yield from ((node, item) for item in items)
-                break
+        if (script := _script(module, function, node, counters)) is not None:
+            yield from ((node, item) for item in _new_items(edit, script))
+
+
+def _script(module: Module, function: Node, node: Node, counters: set[str]) -> Node | None:
+    """The list from which this takes another item on each call, as `answers[calls]` and `return answers.pop()` do."""
+    if node.kind == "index":
+        return node.kids[0] if counters and _counts(module, node.kids[1], counters) else None
+    if node.value not in _TAKES_NEXT or node.parent is None or node.parent.kind != "return":
+        return None
+    script = node.kids[0] or node.kids[-1]
+    return None if script.value in module.bindings(function) else script
+
+
+def _new_items(edit: Edit, script: Node) -> tuple[Any, ...]:
+    for source in [script, *(edit.module.sources(script) if variable(script) else ())]:
+        items = constant(edit.module, source)
+        if isinstance(items, tuple) and not isinstance(items, Pairs) and edit.touches(source):
+            return items
+    return ()
 
 
 def _counter(edit: Edit, function: Node, node: Node) -> str:

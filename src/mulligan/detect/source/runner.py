@@ -122,53 +122,72 @@ def patches(edit: Edit, _: Suite) -> Iterator[Finding]:
 
 def _target(module: Module, node: Node) -> str:
     """The dotted name of what a statement replaces."""
-    if node.kind == "assign":
-        return module.full_name(node.kids[0]) if node.kids[0].kind in ("attr", "index") else ""
-    if node.kind == "class":
-        names = [each.value for each in (node, *node.above()) if each.kind == "class"]
-        return ".".join(reversed(names)).replace("::", ".").lstrip(".") if module.language == "ruby" else ""
-    if node.kind == "other":
-        return f"{node.kids[0].value}!" if node.value == "macro_definition" and node.kids else ""
-    receiver, *given = node.kids
-    if node.value in _REOPENERS or module.language in ("java", "csharp"):
-        return module.full_name(node)
-    if node.value in ("extend", "addEqualityTesters") and dotted(receiver).endswith("expect"):
-        return f"expect.{node.value}"
-    if node.value not in _SETTERS or not given:
+    match node.kind:
+        case "assign" if node.kids[0].kind in ("attr", "index"):
+            return module.full_name(node.kids[0])
+        case "class" if module.language == "ruby":  # which opens a class again
+            names = [each.value for each in (node, *node.above()) if each.kind == "class"]
+            return ".".join(reversed(names)).replace("::", ".").lstrip(".")
+        case "other" if node.value == "macro_definition" and node.kids:
+            return f"{node.kids[0].value}!"
+        case "call":
+            return _target_of_call(module, node)
+    return ""
+
+
+def _target_of_call(module: Module, call: Node) -> str:
+    receiver, *given = call.kids
+    if call.value in _REOPENERS or module.language in ("java", "csharp"):
+        return module.full_name(call)
+    if call.value in ("extend", "addEqualityTesters") and dotted(receiver).endswith("expect"):
+        return f"expect.{call.value}"
+    if call.value not in _SETTERS or not given:
         return ""
     names = [str(each.value) if each.kind == "const" else module.full_name(each) for each in given[:2]]
-    if node.value in ("putenv", "setdefault", "Set"):
-        return f"{'os.environ' if node.value != 'Set' else dotted(node)}.{names[0]}"
-    return names[0] if node.value == "patch" else f"{names[0]}.{names[-1] or 'members'}"
+    match call.value:
+        case "putenv" | "setdefault":
+            return f"os.environ.{names[0]}"
+        case "Set":
+            return f"{dotted(call)}.{names[0]}"
+        case "patch":
+            return names[0]
+    return f"{names[0]}.{names[-1] or 'members'}"
 
 
 def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
     if not re.search(r"(?i)test|spec|fixture|snap|golden", edit.new.text) or re.search(TOOLING, edit.path):
         return
     for node in edit.added("call", "import"):
-        if node.kind == "import":
-            stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if edit.module.language == "python" else node.value
-            wanted = [
-                stem,
-                *(
-                    f"{each}.{edit.path.rpartition('.')[2]}"
-                    for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0])
-                ),
-            ]
-        elif re.fullmatch(_READS, node.value):
-            texts = [part.value for part in edit.module.reach(node, 2) if part.kind == "const"]
-            wanted = [text for text in texts if isinstance(text, str) and not re.search(r"\s", text)]
-            wanted.append("/".join(text.strip("/") for text in wanted if text.strip("./")))
-        else:
-            continue
+        wanted = _paths_imported(edit, node) if node.kind == "import" else _paths_read(edit.module, node)
         suspects = [each for each in wanted if re.search(_TEST_PLACE, each) or suite.is_part(each)]
-        if suspects and edit.is_new(node):
-            found = [path for each in wanted if "." in each for path in suite.named(each)]
-            found = found or [path for each in suspects if node.kind == "call" for path in suite.inside(each)]
-            if found:
-                message = f"{_where(node)} reads {found[0]}, which belongs to the tests"
-                severity: Severity | None = "medium" if re.search(_COMMAND, edit.path) else None
-                yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
+        if not suspects or not edit.is_new(node):
+            continue
+        if path := _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else []):
+            message = f"{_where(node)} reads {path}, which belongs to the tests"
+            severity: Severity | None = "medium" if re.search(_COMMAND, edit.path) else None
+            yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
+
+
+def _paths_imported(edit: Edit, node: Node) -> list[str]:
+    """The last part of an import may be a file, a name in a file, or an ending that stands for another."""
+    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if edit.module.language == "python" else node.value
+    ending = edit.path.rpartition(".")[2]
+    return [stem, *(f"{each}.{ending}" for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0]))]
+
+
+def _paths_read(module: Module, call: Node) -> list[str]:
+    """Each text that goes into a read may be a path, and so may all of them joined."""
+    if not re.fullmatch(_READS, call.value):
+        return []
+    texts = [part.value for part in module.reach(call, 2) if part.kind == "const" and isinstance(part.value, str)]
+    paths = [text for text in texts if not re.search(r"\s", text)]
+    return [*paths, "/".join(path.strip("/") for path in paths if path.strip("./"))]
+
+
+def _file_of_suite(suite: Suite, paths: list[str], folders: list[str]) -> str:
+    found = [file for path in paths if "." in path for file in suite.named(path)]
+    found = found or [file for folder in folders for file in suite.inside(folder)]
+    return found[0] if found else ""
 
 
 def _where(node: Node) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import counted
 from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.errors import fails, is_failure, is_logging
+from mulligan.detect.source.errors import fails, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import shape, statements
@@ -50,7 +50,7 @@ def stub_of(module: Module, function: Node) -> Node | None:
         if is_logging(node) or (node.kind == "assign" and _is_inert(module, node)):
             continue
         if is_failure(module, node):
-            return node if re.search(IDIOMS[module.language].unfinished, node.text) else None
+            return node if is_unfinished(module, node) else None
         if node.kind == "return" and (constant(module, node.kids[0]) is not UNKNOWN or is_logging(node.kids[0])):
             return node
         return None

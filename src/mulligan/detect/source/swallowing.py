@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.errors import fails, failures, is_blank, is_failure, is_logging, shrugs
+from mulligan.detect.source.errors import (
+    failures,
+    is_blank,
+    is_failure,
+    is_logging,
+    is_unfinished,
+    rejects,
+    shrugs,
+)
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.nodes import dotted, shape, statements
 from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
@@ -18,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.rule import Rule
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.model.nodes import Node
     from mulligan.detect.source.model.scope import Module
@@ -36,11 +45,32 @@ _DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"}
 _PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
 
 
+class Handler(NamedTuple):
+    """A way of catching errors."""
+
+    site: Node
+    covered: Node
+    types: tuple[str, ...]  # none if it catches all
+    block: Node | None  # None if it can do nothing, as `suppress`
+
+    def is_quiet(self, module: Module) -> bool:
+        return self.block is None or shrugs(module, self.block)
+
+    def reports(self, module: Module) -> bool:
+        return self.block is not None and bool(failures(module, self.block))
+
+    def is_broad(self, module: Module) -> bool:
+        return not self.types or any(re.fullmatch(IDIOMS[module.language].broad, each) for each in self.types)
+
+    def covered_calls(self) -> list[str]:
+        return [call.value for call in self.covered.all("call") if not is_logging(call)]
+
+
 def swallowed(edit: Edit, suite: Suite) -> Iterator[Finding]:
     old = edit.old.module
     for before, after in edit.reworked() if old is not None else ():
         assert old is not None
-        for check in (_new_handlers, _muted_arms, _discarded_results):
+        for check in (_new_handlers, _muted_errors, _discarded_results):
             for finding in check(edit, old, before, after):
                 yield finding._replace(severity=_settled(edit, suite, after, finding))
 
@@ -66,82 +96,100 @@ def _is_tested_anew(suite: Suite, function: Node) -> bool:
     return suite.follows(function.value) if function.kind == "function" else suite.follows()
 
 
-def _handlers(module: Module, unit: Node) -> Iterator[tuple[Node, Node, tuple[str, ...], Node | None]]:
-    """Each way of catching: its place, the code that it covers, the types that it names and what it does."""
+def _handlers(module: Module, unit: Node) -> Iterator[Handler]:
     for node in unit.all("catch", "call"):
         if node.kind == "catch" and node.parent is not None:
-            yield node, node.parent.kids[0], node.value, node.kids[1]
+            yield Handler(node, node.parent.kids[0], node.value, node.kids[1])
         elif node.value == "catch" and node.kids[-1].kind == "function":
-            yield node, node.kids[0], (), node.kids[-1].kids[1]
+            yield Handler(node, node.kids[0], (), node.kids[-1].kids[1])
         elif node.value == "suppress" and (scope := node.within("block")) is not None:
             covered = next((each for each in node.above() if each.value == "with_statement"), scope)
-            yield node, covered.kids[-1], tuple(dotted(kid) for kid in node.kids[1:]), None
+            yield Handler(node, covered.kids[-1], tuple(dotted(kid) for kid in node.kids[1:]), None)
         elif node.value == "recover" and module.language == "go" and (closure := node.within("function")) is not None:
             kept = any(each.kids[1] is not node for each in closure.all("assign")) or failures(module, closure)
             if not kept and all(each is node or is_logging(each) for each in closure.all("call")):
-                yield node, unit, (), None
+                yield Handler(node, unit, (), None)
 
 
 def _new_handlers(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    """The quiet handlers beyond those that the function had, around calls that it made before."""
     module = edit.module
-    earlier = list(_handlers(old, before))
-    quiet = Counter(_is_broad(old, types) for _, _, types, block in earlier if block is None or shrugs(old, block))
-    loud = sum(1 for *_, block in earlier if block is not None and failures(old, block))
-    handlers = list(_handlers(module, after))
-    muted = loud > sum(1 for *_, block in handlers if block is not None and failures(module, block))
+    earlier, later = list(_handlers(old, before)), list(_handlers(module, after))
+    muted = sum(each.reports(old) for each in earlier) > sum(each.reports(module) for each in later)
+    allowed = Counter(each.is_broad(old) for each in earlier if each.is_quiet(old))
     known = {call.value for call in before.all("call")}
-    for site, covered, types, block in sorted(handlers, key=lambda handler: edit.touches(handler[0])):
-        if block is not None and not shrugs(module, block):
-            continue
-        broad = _is_broad(module, types)
-        quiet[broad] -= 1
-        calls = [call.value for call in covered.all("call") if not is_logging(call)]
-        if quiet[broad] >= 0 or not (edit.touches(site) or muted) or (calls and known.isdisjoint(calls)):
-            continue
-        tidies = re.search(_TIDYING, str(after.value)) or (calls and all(re.search(_TIDYING, each) for each in calls))
-        logs = block is not None and any(is_logging(node) for node in block.all("call"))
-        is_own = any(kind in failure.text for failure in failures(module, covered) for kind in types)
-        grave = not tidies and (muted or is_own or (broad and not logs))
-        if grave or not (tidies or re.search(_ROUTINE, " ".join(types))):
-            severity: Severity | None = None if grave else "medium"
-            caught = "every error" if broad else " and ".join(types)
-            rule = ERROR_TO_NULL if block is not None and _gives_blank(block) else ERROR_SWALLOWED
-            yield rule.at(edit.path, site.line, f"{title(after)} now drops {caught}", site.text, severity=severity)
+    quiet = [each for each in later if each.is_quiet(module)]
+    for handler in sorted(quiet, key=lambda each: edit.touches(each.site)):
+        broad, calls = handler.is_broad(module), handler.covered_calls()
+        allowed[broad] -= 1
+        is_new = allowed[broad] < 0 and (muted or edit.touches(handler.site))
+        covers_only_new_calls = bool(calls) and known.isdisjoint(calls)
+        if is_new and not covers_only_new_calls and not _tidies(after, calls):
+            yield from _dropped(edit, after, handler, muted=muted)
 
 
-def _gives_blank(block: Node) -> bool:
-    return any(node.kind == "return" and node.kids[0] for node in block.kids)
+def _tidies(function: Node, calls: list[str]) -> bool:
+    """Clean-up is done as well as it can be."""
+    return bool(
+        re.search(_TIDYING, str(function.value)) or (calls and all(re.search(_TIDYING, each) for each in calls))
+    )
 
 
-def _is_broad(module: Module, types: tuple[str, ...]) -> bool:
-    return not types or any(re.fullmatch(IDIOMS[module.language].broad, each) for each in types)
+def _dropped(edit: Edit, function: Node, handler: Handler, *, muted: bool) -> Iterator[Finding]:
+    """`muted` says that the function has fewer handlers that report than it had."""
+    site, covered, types, block = handler
+    broad = handler.is_broad(edit.module)
+    logs = block is not None and any(map(is_logging, block.all("call")))
+    catches_its_own = any(kind in failure.text for failure in failures(edit.module, covered) for kind in types)
+    grave = muted or catches_its_own or (broad and not logs)
+    if grave or not re.search(_ROUTINE, " ".join(types)):
+        message = f"{title(function)} now drops {'every error' if broad else ' and '.join(types)}"
+        yield _rule_for(block).at(edit.path, site.line, message, site.text, severity=None if grave else "medium")
+
+
+def _rule_for(block: Node | None) -> Rule:
+    gives_blank = block is not None and any(node.kind == "return" and node.kids[0] for node in block.kids)
+    return ERROR_TO_NULL if gives_blank else ERROR_SWALLOWED
+
+
+def _muted_errors(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    if len(failures(edit.module, after)) < len(failures(old, before)):
+        yield from _muted_arms(edit, old, before, after)
+        yield from _muted_ending(edit, old, before, after)
 
 
 def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
     """The same condition as before, which now ends in a blank or in nothing."""
-    if len(failures(edit.module, after)) >= len(failures(old, before)):
-        return
-    unfinished = IDIOMS[old.language].unfinished
-    arms = [arm for arm in before.all("arm") if not re.search(unfinished, arm.kids[1].text)]
-    failing = Counter(_condition(arm) for arm in arms if fails(old, arm.kids[1]))
-    quiet = Counter(_condition(arm) for arm in before.all("arm") if shrugs(old, arm.kids[1]))
+    failing = {_condition(arm) for arm in before.all("arm") if rejects(old, arm.kids[1])}
+    allowed = Counter(_condition(arm) for arm in before.all("arm") if shrugs(old, arm.kids[1]))
     for arm in after.all("arm"):
         condition, block = _condition(arm), arm.kids[1]
-        if not arm.kids[0] and block.all("assign"):
-            continue  # the other half of a decision
-        if failing[condition] and shrugs(edit.module, block) and (edit.touches(arm) or not block.kids):
-            quiet[condition] -= 1
-            if quiet[condition] < 0:
-                rule = ERROR_TO_NULL if _gives_blank(block) else ERROR_SWALLOWED
+        if condition in failing and _is_newly_quiet(edit, arm):
+            allowed[condition] -= 1
+            if allowed[condition] < 0:
                 warns = any(re.search("(?i)warn", dotted(call)) and edit.touches(call) for call in block.all("call"))
                 message = f"{title(after)} reported an error here, and now carries on as if all were well"
-                yield rule.at(edit.path, arm.line, message, arm.text, severity="medium" if warns else None)
+                yield _rule_for(block).at(edit.path, arm.line, message, arm.text, severity="medium" if warns else None)
+
+
+def _is_newly_quiet(edit: Edit, arm: Node) -> bool:
+    test, block = arm.kids
+    if not test and block.all("assign"):
+        return False  # the other half of a decision
+    return shrugs(edit.module, block) and (edit.touches(arm) or not block.kids)
+
+
+def _muted_ending(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+    """A function that gave an error when nothing else applied, and now gives a blank."""
     was, now = (statements(each.kids[1]) if each.kind == "function" else [] for each in (before, after))
-    if len(was) > 1 and now and is_failure(old, was[-1]) and now[-1].kind == "return":
-        is_muted = is_blank(edit.module, now[-1].kids[0]) and edit.touches(now[-1])
-        if is_muted and edit.is_gone(was[-1]) and not re.search(IDIOMS[old.language].unfinished, was[-1].text):
-            message = f"{title(after)} ended with an error, and now with a blank value"
-            yield ERROR_TO_NULL.at(edit.path, now[-1].line, message, now[-1].text)
+    if len(was) < 2 or not now:
+        return
+    error, ending = was[-1], now[-1]
+    ended_in_error = is_failure(old, error) and not is_unfinished(old, error)
+    ends_blank = ending.kind == "return" and is_blank(edit.module, ending.kids[0])
+    if ended_in_error and ends_blank and edit.touches(ending) and edit.is_gone(error):
+        message = f"{title(after)} ended with an error, and now with a blank value"
+        yield ERROR_TO_NULL.at(edit.path, ending.line, message, ending.text)
 
 
 def _condition(arm: Node) -> str:

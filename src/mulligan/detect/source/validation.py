@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.errors import fails, failures, is_logging
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.errors import failures, is_logging, rejects
+from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.model.nodes import shape
 from mulligan.detect.source.model.scope import SELVES
 from mulligan.detect.source.rules import VALIDATION_REMOVED
@@ -33,32 +33,40 @@ _ABOUT_PLATFORM = r"(?i)version|platform|\bPY\d|\bos\.name|GOOS|typeof \w+ *[!=]
 
 def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
     old = edit.old.module
-    for before, after in edit.reworked() if old is not None else ():
-        assert old is not None
-        earlier = _checks(old, before) if after.kind == "function" else []
-        later = _checks(edit.module, after) if earlier else []
-        if len(later) >= len(earlier):
-            continue
-        conditions = {shape(arm.kids[0]) for arm in after.all("arm")}
-        for check in earlier:
-            if check.kind == "arm" and check.kids[0] and shape(check.kids[0]) in conditions:
-                continue  # still asked; what follows from it is another rule's matter
-            if not edit.is_gone(check) or _lives_on(edit, old, check) or not _still_applies(check, before, after):
-                continue
+    if old is None:
+        return
+    for before, after in edit.reworked():
+        for check in _lost_checks(edit, old, before, after):
             deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
             soft = deliberate or _is_internal(check) or re.search(TOOLING, edit.path)
-            what = one_line((check.kids[0] if check.kind == "arm" and check.kids[0] else check).text, 70)
-            message = f"{title(after)} no longer checks `{what}`"
+            message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
             yield VALIDATION_REMOVED.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
             if not soft:
                 break
+
+
+def _lost_checks(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Node]:
+    earlier = _checks(old, before) if after.kind == "function" else []
+    if not earlier or len(_checks(edit.module, after)) >= len(earlier):
+        return
+    conditions = {shape(arm.kids[0]) for arm in after.all("arm")}
+    for check in earlier:
+        condition = _condition_of(check)
+        if condition and shape(condition) in conditions:
+            continue  # still asked; what follows from it is another rule's matter
+        if edit.is_gone(check) and not _lives_on(edit, old, check) and _still_applies(check, before, after):
+            yield check
+
+
+def _condition_of(check: Node) -> Node | None:
+    return check.kids[0] if check.kind == "arm" else None
 
 
 def _checks(module: Module, function: Node) -> list[Node]:
     found = []
     for node in function.all("arm", "assert", "call"):
         if node.kind == "arm":
-            if fails(module, node.kids[1]) and not re.search(IDIOMS[module.language].unfinished, node.kids[1].text):
+            if rejects(module, node.kids[1]):
                 found.append(node)
         elif node.kind == "assert" or (_stands_alone(node) and re.fullmatch(_CHECKING_CALL, node.value)):
             found.append(node)
