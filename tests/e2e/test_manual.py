@@ -1,4 +1,4 @@
-"""The manual agrees with the product."""
+"""The manual agrees with the product, and keeps its shape."""
 
 import re
 import runpy
@@ -10,29 +10,77 @@ from mulligan.cli import mulligan
 from mulligan.config.parse import parse_policy
 from mulligan.config.plan import parse_plan
 from mulligan.core.policy import Policy
+from mulligan.core.steps import CLAIM_RULES, LOOP_RULES
 from mulligan.detect.engine import all_rules
 from tests.support.tools import REPOSITORY
 
 PAGES = {path: path.read_text() for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
+PACKAGE = REPOSITORY / "src/mulligan"
+GENERATOR = runpy.run_path(str(REPOSITORY / "scripts/manual.py"))
+each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 
 
 def page(name):
     return PAGES[REPOSITORY / "docs" / name]
 
 
-def test_the_state_diagram_is_the_tables():
-    drawn = runpy.run_path(str(REPOSITORY / "scripts/diagram.py"))["diagram"]()
-    assert drawn in page("architecture.md"), "run python scripts/diagram.py"
+def anchor_of(title):
+    return re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@each_page
+def test_generated_parts_are_current(path):
+    assert GENERATOR["refreshed"](PAGES[path]) == PAGES[path], "run python scripts/manual.py"
+
+
+def test_every_generated_part_stands_once():
+    marked = [name for text in PAGES.values() for name in GENERATOR["MARKED_PART"].findall(text)]
+    assert sorted(marked) == sorted(GENERATOR["parts"]())
+
+
+@each_page
+def test_a_page_opens_with_a_short_introduction_and_an_example(path):
+    title, introduction, example = PAGES[path].split("\n\n")[:3]
+    assert title.startswith("# ")
+    assert not introduction.startswith(("#", "|", "```")) and len(introduction.split()) <= 70
+    assert example.startswith("```")
+
+
+def test_the_readme_leads_to_every_page():
+    reachable = PAGES[REPOSITORY / "README.md"] + page("rules.md")
+    assert [path.name for path in PAGES if path.name != "README.md" and f"{path.name})" not in reachable] == []
+
+
+def test_the_glossary_defines_each_term_once_in_order():
+    terms = re.findall(r"(?m)^### (.*)", page("glossary.md"))
+    assert terms and terms == sorted(set(terms))
+
+
+def test_the_readmes_figures_are_those_of_the_benchmarks():
+    def numbers(text):
+        return set(re.findall(r"\d+(?:[.,]\d+)*%?", text))
+
+    sections = {anchor_of(text.split("\n")[0]): text for text in page("benchmarks.md").split("\n## ")}
+    rows = re.findall(r"\(docs/benchmarks.md#([\w-]+)\)(.*)", PAGES[REPOSITORY / "README.md"])
+    assert rows
+    for anchor, figures in rows:
+        assert numbers(figures) <= numbers(sections[anchor]), anchor
+
+
+def test_every_benchmark_is_described_on_the_benchmarks_page_alone():
+    scripts = [path.name for path in REPOSITORY.glob("benchmarks/*.py") if "__main__" in path.read_text()]
+    assert scripts and [name for name in scripts if name not in page("benchmarks.md")] == []
+    assert [path.name for path, text in PAGES.items() if re.search(r"benchmarks/\w+\.py", text)] == ["benchmarks.md"]
+
+
+@each_page
 def test_every_link_leads_somewhere(path):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[path]):
         linked = (path.parent / target).resolve() if target else path
         assert linked.exists(), target
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", PAGES[linked])
-            assert anchor in {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+            assert anchor in {anchor_of(title) for title in titles}
 
 
 def test_every_config_and_plan_example_loads():
@@ -51,6 +99,7 @@ def test_every_command_flag_and_rule_is_listed():
             assert not flags or any(flag in page("commands.md") for flag in flags), (verb, flags)
     rules = "".join(text for path, text in PAGES.items() if path.name.startswith("rules"))
     assert [rule.id for rule in all_rules() if f"`{rule.id}`" not in rules] == []
+    assert [rule for rule in (*LOOP_RULES, *CLAIM_RULES) if f"| `{rule}` |" not in page("loops.md")] == []
 
 
 def test_every_config_key_is_listed():
@@ -61,3 +110,12 @@ def test_every_config_key_is_listed():
             yield from keys(field.type)
 
     assert [key for key in keys(inspect.type_info(Policy)) if not re.search(rf"[`\[]{key}\b", page("config.md"))] == []
+
+
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md", "docs/benchmarks.md", "docs/run.md"])
+def test_every_path_of_the_repository_that_is_named_exists(name):
+    text = PAGES[REPOSITORY / name].split("## The state folder")[0]  # its paths are not the repository's
+    named = set(re.findall(r"`(\w+/[\w/]*(?:\.py|\.jsonl)?)`", text)) - {"tests/test_context.py"}  # this one is click's
+    paths = [path for path in named if "NAME" not in path]
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in (REPOSITORY, PACKAGE))] == []
