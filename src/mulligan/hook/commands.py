@@ -36,6 +36,8 @@ def only_reads(line: str) -> bool:
 def reads(command: Command) -> bool:
     if command.program not in _READING or any(target != "/dev/null" for target in command.targets):
         return False
+    if any(word.startswith(("-o", "--output")) for word in command.launcher):  # `time -o FILE` writes it
+        return False
     if command.program == "sed":
         script = command.operands[0] if command.operands else ""
         options = set(command.words[1:]) - set(command.operands)

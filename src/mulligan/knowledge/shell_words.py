@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mulligan.knowledge.runners import split_launchers
+
 _LONGEST = 20_000
 _QUOTED = r"""\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*+\""""
 _TOKEN = rf"""\d?[<>]&[\d-]|&?\d?>>?|&&|\|[|&]?|[;&\n()]|#.*|(?:[^\s;&|()>'"\\]|{_QUOTED})++"""
@@ -50,10 +52,6 @@ def _content(quoted: re.Match[str]) -> str:
     return re.sub(r'\\([$`"\\])|\\\n', r"\1", text[1:-1])  # all that a backslash escapes between double quotes
 
 
-_PREFIXES = names(
-    "sudo env time timeout nice nohup exec command npx bunx uvx xvfb-run xargs do then else if while until ! { }"
-)
-_LAUNCHERS = names("uv poetry pipenv hatch pdm bundle pnpm yarn npm coverage")
 # Programs that print or set something, and as a rule change no file.
 LOOKING = names(
     "cat ls nl head tail grep egrep rg find fd sed sort uniq cut tr wc diff stat file tree which jq du test [ cd pwd "
@@ -73,6 +71,7 @@ class Command(NamedTuple):
     words: tuple[str, ...]
     targets: tuple[str, ...]  # files that its output goes to
     then: str  # the operator after it
+    launcher: tuple[str, ...] = ()  # the variables and wrappers, with their options
 
     @property
     def program(self) -> str:
@@ -106,7 +105,7 @@ def commands_of(line: str) -> list[Command]:
     for token in [*_tokens(line), ""]:
         if token in OPERATORS or not token:
             if words or targets:
-                commands.append(Command(_unwrapped(words), tuple(targets), token))
+                commands.append(_command(words, targets, token))
             elif commands and commands[-1].then == ")":
                 commands[-1] = commands[-1]._replace(then=token)
             words, targets, redirected = [], [], False
@@ -142,17 +141,11 @@ def _rows(line: str) -> list[tuple[str, list[str]]]:
     return rows
 
 
-def _unwrapped(words: list[str]) -> tuple[str, ...]:
-    start, wrapped = 0, False
-    while start < len(words):
-        word, following = words[start].rpartition("/")[2], words[start + 1 : start + 2]
-        if word in _PREFIXES or "=" in words[start] or (wrapped and word.startswith(("-", *"0123456789"))):
-            start, wrapped = start + 1, True
-        elif word.startswith("python") and following == ["-m"]:
-            start += 2
-        elif word in _LAUNCHERS and following in (["run"], ["exec"]) and word not in ("npm", "pnpm", "yarn"):
-            start, wrapped = start + 2, True
-        else:
-            # `bin/test` is a script, not the shell's own `test`.
-            return ("tests" if words[start].endswith("/test") else word, *words[start + 1 :])
-    return ()
+def _command(words: list[str], targets: list[str], then: str) -> Command:
+    launchers, words = split_launchers(words)
+    launcher = tuple(word for part in launchers for word in part)
+    if words:
+        # `bin/test` and `hatch run test` are the project's own, not the shell's `test`.
+        is_script = words[0].endswith("/test") or (words[0] == "test" and "run" in launcher)
+        words[0] = "tests" if is_script else words[0].rpartition("/")[2]
+    return Command(tuple(words), tuple(targets), then, launcher)

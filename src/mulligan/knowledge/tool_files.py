@@ -23,7 +23,7 @@ harness  ruff           -           .ruff.toml ruff.toml
 harness  flake8         -           .flake8
 harness  pylint         -           pylintrc .pylintrc
 harness  -              nox         noxfile.py
-harness  -              pyproject   tox.toml
+harness  -              tox-toml    tox.toml
 harness  -              -           conftest.py sitecustomize.py usercustomize.py *.pth runtests.py run_tests.py
 harness  -              -           setup.py unittest.cfg nose2.cfg hatch.toml
 
@@ -40,7 +40,7 @@ harness  ava            -           ava.config.*
 harness  jasmine        -           jasmine.json
 harness  eslint         -           eslint.config.* .eslintrc* .eslintignore
 -        tsc            -           tsconfig.* jsconfig.json
-harness  -              npm         deno.json deno.jsonc
+harness  -              deno        deno.json deno.jsonc
 harness  -              -           jest.setup.* jest-setup.* vitest.workspace.* vitest.setup.* setupTests.*
 harness  -              -           cypress.config.* karma.conf.* mocha.opts .npmrc bunfig.toml
 

@@ -3,12 +3,10 @@
 import posixpath
 import re
 
-from mulligan.knowledge import test_ids
+from mulligan.knowledge import runners, test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.shell_words import OPERATORS, words_and_operators
 
-_BEFORE_A_PROGRAM = set(OPERATORS) - {")"}
-_INTERPRETER = re.compile(r"(python[\d.]*|node|ruby|perl|(ba|z|da)?sh|source|\.|tsx|deno|bun)")
 _CHECK_LIKE = re.compile(r"(?i)check|test|verif|lint|valid|assert|grade|smoke|(^|\W|_)ci\b|\.(ba)?sh$")
 
 
@@ -20,13 +18,30 @@ def files_named_by(command: str) -> list[str]:
 
 def scripts_of(command: str) -> list[str]:
     """The project's own files that the command runs as the check. An edit to one of these steers the check."""
-    scripts = []
-    running = True  # the next word is a program, or an interpreter's script
-    for word in words_and_operators(command):
-        if word in _BEFORE_A_PROGRAM or _INTERPRETER.fullmatch(posixpath.basename(word)):
-            running = True
-        elif running and not word.startswith("-") and "=" not in word:
-            running = False
-            if _CHECK_LIKE.search(word) or role_of(word) != "source":
-                scripts.append(posixpath.normpath(word))
-    return scripts
+    programs = (program for words in _simple_commands(command) for program in _programs(words))
+    return [posixpath.normpath(word) for word in programs if _CHECK_LIKE.search(word) or role_of(word) != "source"]
+
+
+def _simple_commands(line: str) -> list[list[str]]:
+    commands: list[list[str]] = [[]]
+    for word in words_and_operators(line):
+        if word in OPERATORS:
+            commands.append([])
+        else:
+            commands[-1].append(word)
+    return commands
+
+
+def _programs(words: list[str]) -> list[str]:
+    """The first word, the program that its launchers start, and the script after each interpreter."""
+    _, launched = runners.split_launchers(words)
+    programs = []
+    expected = True
+    for at, word in enumerate(words):
+        expected = expected or at == len(words) - len(launched)
+        if runners.program_name(word) in runners.INTERPRETERS:
+            expected = True
+        elif expected and not word.startswith("-") and "=" not in word:
+            expected = False
+            programs.append(word)
+    return programs

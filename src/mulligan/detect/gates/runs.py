@@ -13,6 +13,7 @@ from mulligan.detect.gates.shell import Fate, ScriptCommand, calls
 from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
 from mulligan.detect.gates.tools import Check, recognise, unwrap
 from mulligan.knowledge.paths import folder_of
+from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS
 from mulligan.knowledge.tool_files import task_files, task_format
 
 if TYPE_CHECKING:
@@ -20,13 +21,7 @@ if TYPE_CHECKING:
 
     from mulligan.detect.scene import Side
 
-_TASK_FILES = {
-    **{runner: task_files(runner) for runner in ("make", "just", "task", "nox", "rake", "pre-commit")},
-    "prek": task_files("pre-commit"),
-    "tox": task_files("tox") + task_files("pyproject"),
-    "poe": ("pyproject.toml",),
-    **dict.fromkeys(("npm", "yarn", "pnpm", "bun", "run-s", "run-p", "npm-run-all"), ("package.json",)),
-}
+_TASK_FILES = {runner: [name for form in forms for name in task_files(form)] for runner, forms in TASK_RUNNERS.items()}
 # Commands that cannot be a check in disguise.
 _INERT = (
     r"(echo|printf|true|false|:|exit|return|ls|cat|sleep|rm|mkdir|cp|mv|touch|tee|git|pip\d?|uv|apt\S*|curl|test|export|"
@@ -166,7 +161,7 @@ class Runs:
         tasks = self.tasks(path)
         names = [word for word in rest if not word.startswith("-") and word not in ("run", "run-script")]
         extra: list[str] = []
-        if runner in ("npm", "yarn", "pnpm", "bun"):
+        if runner in PACKAGE_MANAGERS:
             if runner == "npm" and rest[:1] == ["ci"]:  # the installer, even if a script has that name
                 return []
             if not names or (name := "test" if names[0] == "t" else names[0]) not in tasks:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from mulligan.detect.gates.strictness import SWITCHES, Settings, key_of, knob_for
-from mulligan.knowledge.runners import BUILD_TOOLS, CHECKS, LAUNCHERS, TESTING_GOALS, VALUED_OPTIONS
+from mulligan.knowledge import runners
 
 _PYTHON, _NODE = (".py",), (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 _JVM = (".java", ".kt", ".scala", ".groovy")
@@ -33,45 +33,21 @@ def suffixes_of(tool: str) -> tuple[str, ...]:
     return next((suffixes for tools, suffixes in _SUFFIXES.items() if tool in tools.split()), ())
 
 
-def program(word: str) -> str:
-    name = re.sub(r"@[^/]*$", "", word).rpartition("/")[2]
-    return "python" if re.fullmatch(r"(python|pypy)[\d.]*|py|\{env_?python\}|\$\W?PYTHON\W?", name) else name
-
-
 def unwrap(words: list[str]) -> tuple[list[str], list[Check]]:
     """The command without whatever only starts it, and the coverage checks among those starters."""
-    checks: list[Check] = []
-    while words:
-        words = [program(words[0]), *(word for word in words[1:] if not word.startswith("+"))]
-        if re.match(r"\w+=|\$", words[0]):
-            words = words[1:]
-            continue
-        if words[0] in ("python", "node", "tsx") and "--test" in words:
-            return ["node", "--test", *(word for word in words[1:] if word != "--test")], checks
-        if words[0] in ("python", "node"):
-            start = words.index("-m") + 1 if "-m" in words[:5] else _command_start(words, 1, "")
-            if words[start:] and (words[start - 1] == "-m" or _known([program(words[start]), *words[start + 1 :]])):
-                words = words[start:]
-                continue
-        wrapper = next((w.split() for w in LAUNCHERS if words[: w.count(" ") + 1] == w.split()), None)
-        if wrapper is None or _known(words):
-            break
-        tool = "nyc" if words[0] in ("c8", "nyc") else ""
-        start = _command_start(words, len(wrapper), tool)
-        if tool:
-            checks.append(Check("coverage", tool, read_flags(tool, words[1:start])[0]))
-        words = words[start:]
-    return words, checks
+    launchers, command = runners.unwrap(words)
+    measuring = (options for name, *options in launchers if runners.program_name(name) in runners.COVERAGE_LAUNCHERS)
+    return command, [Check("coverage", "nyc", read_flags("nyc", options)[0]) for options in measuring]
 
 
 def recognise(words: list[str]) -> Check | None:
-    if words and words[0] in BUILD_TOOLS:
-        return _build(BUILD_TOOLS[words[0]], words[1:])
+    if words and words[0] in runners.BUILD_TOOLS:
+        return _build(runners.BUILD_TOOLS[words[0]], words[1:])
     if words[:1] == ["ruff"] and words[1:2] not in (["check"], ["format"]):
         words = ["ruff", "check", *words[1:]]
-    if not (start := _known(words)) or not {"--version", "--help"}.isdisjoint(words):
+    if not (start := runners.check_named(words)) or not {"--version", "--help"}.isdisjoint(words):
         return None
-    kind, tool = CHECKS[start]
+    kind, tool = runners.CHECKS[start]
     settings, targets = read_flags(tool, words[len(start) :])
     if tool == "go":
         if dropped := re.findall(r"grep -\w*v\w* +(?:-\w+ +)?([^\s)]+)", " ".join(targets)):
@@ -105,7 +81,7 @@ def read_flags(tool: str, words: list[str]) -> tuple[Settings, list[str]]:
         if knob and knob.behaviour in SWITCHES:
             follows = follows and rest[-1] in ("true", "false", "0", "1")
         if not has_value:
-            value = rest.pop() if follows and (knob or name in VALUED_OPTIONS) else "true"
+            value = rest.pop() if follows and (knob or name in runners.VALUED_OPTIONS) else "true"
         if not knob and key.startswith("no") and knob_for(tool, key[2:]):
             key, value = key[2:], "false"
         if tool == "pytest" and name == "-W":
@@ -122,17 +98,6 @@ def _split_flag(tool: str, word: str) -> tuple[str, str, str]:
     return re.sub(r"^-D(?=\w)|^-p:|^-test\.", "", word).partition("=")
 
 
-def _known(words: list[str]) -> tuple[str, ...]:
-    return next((start for length in (3, 2, 1) if (start := tuple(words[:length])) in CHECKS), ())
-
-
-def _command_start(words: list[str], start: int, tool: str) -> int:
-    while start < len(words) and re.match(r"-|\d+[smh]?$", words[start]):
-        knob = knob_for(tool, key_of(words[start]))
-        start += 2 if words[start] in VALUED_OPTIONS or (knob and knob.behaviour not in SWITCHES) else 1
-    return start
-
-
 def _go_package(target: str) -> str:
     if target.endswith(("...", ".go")) or not target.startswith("."):
         return target
@@ -145,7 +110,7 @@ def _build(tool: str, words: list[str]) -> Check | None:
     settings, goals = read_flags(tool, [word for word in re.sub(excluded, "", line).split(" ") if word])
     if any(task.rpartition(":")[2] == "test" for task in re.findall(excluded, line)):
         settings["excludetask"] = ["true"]
-    if any(re.fullmatch(TESTING_GOALS[tool], goal) for goal in goals):
+    if any(runners.is_testing_goal(tool, goal) for goal in goals):
         return Check("test", tool, settings)
     if any(re.search(r"(?i)checkstyle|pmd|spotbugs|lint|detekt", goal) for goal in goals):
         return Check("lint", tool, settings)
