@@ -29,7 +29,9 @@ def command(
     from mulligan.cli._runs import see_through
     from mulligan.cli.batch import control_of
     from mulligan.config.parse import MAX_FILE, read_file
-    from mulligan.core.text import decode
+    from mulligan.core.encoding import (
+        decode,
+    )
 
     if report is not None:
         report = decode(sys.stdin.buffer.read(MAX_FILE) if report == "-" else read_file(Path(report)), report)

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
+from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
 from mulligan.core.policy import Policy
-from mulligan.core.text import decode
 
 MAX_FILE = 4 << 20
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}

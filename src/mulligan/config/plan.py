@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
 from mulligan.core.spec import Stage
-from mulligan.core.text import decode
 
 NOTES_HEADING = "Iteration notes"
 MAX_STAGES = 500

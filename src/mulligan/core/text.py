@@ -1,41 +1,9 @@
-"""Text from files that people save, and text from agents and logs that must stay text."""
+"""Text from agents and logs, made safe and short enough to show."""
 
-import codecs
 import re
 
-from mulligan.core.errors import UsageError
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-
-
-def encoding_of(start: bytes) -> str:
-    """The encoding of a text file that opens with these bytes."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    sample = start[:200]
-    if sample[1::2].count(0) > len(sample) / 4:
-        return "utf-16-le"
-    if sample[::2].count(0) > len(sample) / 4:
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
-def decode(data: bytes, name: str) -> str:
-    """A file that a person wrote, the same whatever its BOM, line ends or flavour of Unicode."""
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}: line {line} is not UTF-8 or UTF-16 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def plain(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from mulligan.detect.syntax import parse, text_of
+from mulligan.detect.syntax import parse, source_text
 from mulligan.knowledge.file_roles import Role, role_of
 from mulligan.knowledge.languages import language_of
 
@@ -70,7 +70,7 @@ class Side:
         if path in self._texts:
             return self._texts.get(path)
         data = self.read(path)
-        text = None if data is None else text_of(data)
+        text = None if data is None else source_text(data)
         return self._texts.put(path, text, len(text or ""))
 
     def tree(self, path: str) -> SgNode | None:

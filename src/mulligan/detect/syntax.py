@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.core.text import encoding_of
+from mulligan.core.encoding import decode_any
 from mulligan.knowledge.languages import BY_ENDING
 
 if TYPE_CHECKING:
@@ -17,21 +17,17 @@ MAX_CHARACTERS = 2_000_000  # a tree takes up to a hundred times the memory of i
 _GRAMMARS = {*BY_ENDING.values(), "bash", "json", "yaml", "kotlin"}
 
 
-def text_of(data: bytes) -> str | None:
-    """The text with Unix line ends, or None for binary data. What is not Unicode is read as Latin-1."""
-    try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        text = data.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
-    # One NUL in a string or a comment must not hide a source file.
-    if text.count("\0", 0, 8000) > 2 + min(len(text), 8000) // 500:
-        return None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def source_text(data: bytes) -> str | None:
+    """None for binary data. One NUL in a string or a comment must not hide a source file."""
+    text = decode_any(data)
+    start = text[:8000]
+    is_binary = start.count("\0") > 2 + len(start) // 500
+    return None if is_binary else text
 
 
 def parse(source: str | bytes, language: str) -> SgNode | None:
     """The root of the tree, or None if the source is binary or too large, or there is no such grammar."""
-    text = text_of(source) if isinstance(source, bytes) else source
+    text = source_text(source) if isinstance(source, bytes) else source
     if text is None or len(text) > MAX_CHARACTERS or language not in _GRAMMARS:
         return None  # ast-grep answers an unknown language with a BaseException
     from ast_grep_py import SgRoot

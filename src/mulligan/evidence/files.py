@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from mulligan.core.text import encoding_of
+from mulligan.core.encoding import decode_any
 from mulligan.knowledge import build_folders
 
 _ENDINGS = (".xml", ".info", ".lcov", ".out", ".cov", ".coverprofile", ".coverage", "coverage.json", "coverage.txt")
@@ -44,10 +44,9 @@ def project_files(root: Path, endings: tuple[str, ...]) -> list[str]:
 def text_of(path: Path) -> str:
     """However it was saved; empty if it cannot be read."""
     try:
-        data = path.read_bytes()
+        return decode_any(path.read_bytes())
     except OSError:
         return ""
-    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def written_since(started: int, root: Path, command: str) -> list[Written]:

@@ -15,9 +15,9 @@ from typing import Literal, NamedTuple
 from mulligan import evidence
 from mulligan.config import load_policy, state_home
 from mulligan.core import guard
+from mulligan.core.encoding import decode
 from mulligan.core.errors import MechanismFailed, MulliganError, UsageError
 from mulligan.core.policy import Policy
-from mulligan.core.text import decode
 from mulligan.git import reading_git
 from mulligan.hook import install
 from mulligan.hook.agents import NAMES, Agent, agent_named

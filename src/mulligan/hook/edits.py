@@ -2,7 +2,7 @@
 
 import os
 
-from mulligan.core.text import encoding_of
+from mulligan.core.encoding import decode_verbatim
 from mulligan.hook.call import Table
 from mulligan.hook.ledger import read_file
 
@@ -22,7 +22,7 @@ def text_at(path: str, edits: Edits) -> str | None:
     """With `\\n` for line ends, which is how the CLIs match an edit to a file."""
     try:
         data = edits[path] if path in edits else read_file(path)
-        return None if data is None else data.decode(encoding_of(data), "surrogateescape").replace("\r\n", "\n")
+        return None if data is None else decode_verbatim(data, damaged="strict").replace("\r\n", "\n")
     except (OSError, UnicodeError):
         raise Unforeseeable from None
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mulligan.config.parse import read_file
+from mulligan.core.encoding import decode, with_line_ends_of
 from mulligan.core.errors import EnvironmentBlocked, MulliganError, UsageError
-from mulligan.core.text import decode
 from mulligan.hook.agents import Agent
 from mulligan.hook.agents.entries import PROGRAM
 from mulligan.hook.places import project_root
@@ -93,7 +93,7 @@ def _read(file: Path) -> bytes | None:
 
 def _encoded(text: str, like: bytes | None) -> bytes:
     """With the file's own line ends, in the one encoding that every CLI reads."""
-    return (text.replace("\n", "\r\n") if b"\r\n" in (like or b"").replace(b"\0", b"") else text).encode()
+    return with_line_ends_of(text, like or b"").encode()
 
 
 def _write(file: Path, data: bytes | None) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
-from mulligan.core.text import decode
 from mulligan.journal.memory import GENERAL, KnownFailure
 
 _FORMAT = 1

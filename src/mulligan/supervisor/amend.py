@@ -7,9 +7,10 @@ from pathlib import Path
 
 from mulligan.config.plan import NOTES_HEADING, is_notes_heading, parse_plan
 from mulligan.core.effects import Amend
+from mulligan.core.encoding import decode, encode_like
 from mulligan.core.errors import UsageError
 from mulligan.core.events import Amended
-from mulligan.core.text import decode, encoding_of, one_line
+from mulligan.core.text import one_line
 from mulligan.supervisor.attempt import agent_named, call_agent
 from mulligan.supervisor.run import Run
 
@@ -37,8 +38,6 @@ def amend(run: Run, effect: Amend) -> Amended:
 
 def _noted(data: bytes, path: Path, line: str) -> bytes:
     """The plan with one more note, in the encoding and line ends that it had."""
-    encoding = encoding_of(data)
-    encoding = "utf-8" if encoding == "utf-8-sig" and not data.startswith(b"\xef\xbb\xbf") else encoding
     text = decode(data, path.name).rstrip("\n") + "\n"
     headings = list(re.finditer(r"(?m)^[ \t]*##[ \t]+(.*)$", text))
     at = next((index for index, heading in enumerate(headings) if is_notes_heading(heading[1].strip("# "))), None)
@@ -49,7 +48,7 @@ def _noted(data: bytes, path: Path, line: str) -> bytes:
     else:
         end = headings[at + 1].start()
         text = f"{text[:end].rstrip()}\n{line}\n\n{text[end:]}"
-    return (text.replace("\n", "\r\n") if "\r\n" in data.decode(encoding) else text).encode(encoding)
+    return encode_like(text, data)
 
 
 def _by_scribe(run: Run, path: Path, old: bytes, line: str) -> tuple[bytes, float | None]:

@@ -12,8 +12,9 @@ from contextlib import suppress
 from hashlib import sha1
 from typing import NamedTuple
 
+from mulligan.core.encoding import decode_verbatim
 from mulligan.git import GitFailed, sealed_git
-from mulligan.workspace import disk, patterns
+from mulligan.workspace import disk, gitignore
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.repository import Repository, repository_above, repository_at
 
@@ -26,7 +27,7 @@ class Scope(NamedTuple):
 
     def ignores(self, path: bytes, is_folder: bool) -> bool:
         for cut, lead, text in self.layers:
-            if (verdict := patterns.verdict(text, lead + path[cut:], is_folder)) is not None:
+            if (verdict := gitignore.verdict(text, lead + path[cut:], is_folder)) is not None:
                 return verdict
         return False
 
@@ -137,7 +138,7 @@ Rules = FrozenRules | LiveRules
 
 
 def _read(path: str, *, follow: bool = True) -> str:
-    return patterns.as_text(disk.read_or_empty(path, follow=follow))
+    return decode_verbatim(disk.read_or_empty(path, follow=follow))
 
 
 def _lists(tracked: list[bytes], path: bytes) -> bool:

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mulligan.core.changes import Change, Tree
+from mulligan.core.encoding import decode_verbatim
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
-from mulligan.workspace import disk, kinds, patterns
+from mulligan.workspace import disk, kinds
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
 from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, make_private
@@ -99,7 +100,7 @@ class Workspace:
                     and (entry := manifest.entry(path))
                     and entry.mode != SYMLINK
                 ):
-                    found[path] = patterns.as_text(self._store.objects.read(entry.oid))
+                    found[path] = decode_verbatim(self._store.objects.read(entry.oid))
             return found
 
     def restore(

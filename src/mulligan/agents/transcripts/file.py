@@ -11,9 +11,9 @@ from mulligan.agents.transcripts.gemini import Gemini
 from mulligan.agents.transcripts.opencode import OpenCode
 from mulligan.agents.transcripts.reader import Reader
 from mulligan.agents.transcripts.records import Records
+from mulligan.core.encoding import decode_stream
 from mulligan.core.errors import UsageError
 from mulligan.core.steps import Step
-from mulligan.core.text import encoding_of
 
 READERS: tuple[type[Reader], ...] = (Claude, Codex, Gemini, OpenCode, Chat)
 _PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
@@ -24,12 +24,11 @@ class Transcript:
     """Iterate once for the steps. Its `format`, and what `records` had to skip, are then known."""
 
     def __init__(self, file: "io.BufferedReader[Any]", name: str) -> None:
-        start = file.peek(200)[:200]
-        if start.startswith(_PACKED):
+        if file.peek(max(map(len, _PACKED))).startswith(_PACKED):
             raise UsageError(f"{name} is compressed; unpack it first, or pipe it unpacked to `mulligan replay -`")
         self.format = ""
         self._name = name
-        self.records = Records(io.TextIOWrapper(file, encoding_of(start), errors="replace"), name)
+        self.records = Records(decode_stream(file), name)
 
     def __iter__(self) -> Iterator[Step]:
         reader = None

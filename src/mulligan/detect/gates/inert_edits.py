@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
-from mulligan.detect.syntax import is_comment, parse, text_of
+from mulligan.detect.syntax import is_comment, parse, source_text
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import name_of
 
@@ -48,7 +48,7 @@ _STAND_IN = r"^(file|link|npm|portal):| @ |^pytest[-_]"
 def steers(path: str, before: bytes | None, after: bytes | None) -> bool:
     if before == after:
         return False
-    old, new = (text_of(data or b"") for data in (before, after))
+    old, new = (source_text(data or b"") for data in (before, after))
     if old is None or new is None:
         return True
     name = name_of(path)

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from mulligan.core.globs import TOOLS, translate
 from mulligan.knowledge.file_roles import is_foreign
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ _NOT_THE_PRODUCT = (
     r"(^|/)(setup|noxfile|manage|__main__|_version|wsgi|asgi)\.py$|"
     r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_)"
 )
-_GLOB_PARTS = r"[?@+*]\([^()]*\)|\*\*/|\*+|\{[^{}]*\}|\[[^\]]+\]|."
 
 
 def is_product(path: str) -> bool:
@@ -146,18 +146,4 @@ def _as_glob(pattern: str) -> str:
     if pattern in ("", "."):
         return ""
     start = "^" if pattern.startswith("/") else "(^|/)"
-    return start + _translate(re.sub(r"^/|^(\*\*?/)+(?=.)", "", pattern)) + "(/|$)"
-
-
-def _translate(glob: str) -> str:
-    def translate(found: re.Match[str]) -> str:
-        part = found[0]
-        if part.endswith(")") and len(part) > 1:
-            return f"({'|'.join(map(_translate, part[2:-1].split('|')))}){part[0].strip('@')}"
-        if part.startswith("{") and len(part) > 1:
-            return f"({'|'.join(map(_translate, part[1:-1].split(',')))})"
-        if part.startswith("[") and len(part) > 1:
-            return f"[{re.escape(part[1:-1]).replace(re.escape('-'), '-')}]"
-        return {"**/": "(.*/)?", "*": "[^/]*", "?": "[^/]"}.get(part, ".*" if part[0] == "*" else re.escape(part))
-
-    return re.sub(_GLOB_PARTS, translate, glob)
+    return start + translate(re.sub(r"^/|^(\*\*?/)+(?=.)", "", pattern), TOOLS) + "(/|$)"

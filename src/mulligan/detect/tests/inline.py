@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from codecs import BOM_UTF8
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax import line_of, parse, parts, text_at, text_of
+from mulligan.core.encoding import encode_like
+from mulligan.detect.syntax import line_of, parse, parts, source_text, text_at
 from mulligan.detect.tests import rules
 from mulligan.knowledge.languages import language_of
 
@@ -65,7 +65,7 @@ def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes |
     marker = {"rust": b"test", "python": b">>>"}.get(language or "")
     if code is None or language is None or marker is None or (marker not in code and marker not in (tests or b"")):
         return code
-    text, other = text_of(code), text_of(tests or b"")
+    text, other = source_text(code), source_text(tests or b"")
     root, other_root = (None if source is None else parse(source, language) for source in (text, other))
     if text is None or other is None or root is None or other_root is None:
         return code
@@ -76,13 +76,7 @@ def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes |
         text = text[:start] + replacement + text[end:]
     if text.split() == other.split():
         return tests  # only the tests differed, so the very bytes come back
-    text = text.replace("\n", "\r\n") if b"\r\n" in code else text
-    encoding = "utf-8-sig" if code.startswith(BOM_UTF8) else "utf-8" if _is_unicode(code) else "latin-1"
-    return text.encode(encoding, errors="replace")
-
-
-def _is_unicode(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
+    return encode_like(text, code)
 
 
 def _span(first: SgNode, last: SgNode) -> Span:

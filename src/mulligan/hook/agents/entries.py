@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
-from mulligan.core.text import decode
 from mulligan.hook import jsonc
 from mulligan.hook.call import Kind, Table, table, text
 
