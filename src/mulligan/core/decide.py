@@ -142,6 +142,8 @@ def _reason_to_escalate(state: State, advanced: bool) -> str:
     if critical and state.spec.policy.escalate_first_critical:
         return f"the critical rule {min(critical)} fired"
     if attempt.report.ended == "cost":
+        if state.max_cost is None:  # the limit is in the agent's own arguments
+            return "the agent reached its own limit on spending"
         return f"the spend cap of ${state.max_cost:g} is reached"
     if state.strikes >= STRIKES:
         return f"{counted(state.strikes, 'attempt')} in a row made no verified progress"

@@ -44,3 +44,9 @@ def test_the_spend_cap_ends_the_run_and_is_no_strike(agent):
     outcome = run(agent, *[shell(f"echo {n}") for n in range(50)], flags=["--max-cost", "0.00001"])
     assert (outcome.code, len(agent.launches), outcome.attempts[0]["strike"]) == (3, 1, 0), outcome
     assert "spend cap" in outcome.reason and agent.model.remaining
+
+
+def test_a_limit_given_to_the_agent_itself_ends_a_run_that_has_no_spend_cap(agent):
+    outcome = run(agent, *[shell(f"echo {n}") for n in range(50)], flags=["--", "--max-budget-usd", "0.00001"])
+    assert (outcome.code, len(agent.launches), outcome.attempts[0]["strike"]) == (3, 1, 0), outcome
+    assert outcome.reason == "the agent reached its own limit on spending"
