@@ -18,8 +18,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "e2e" / "faults" / "samples"
-PROJECTS = ("resolved", "paused")
+REPOSITORY = Path(__file__).resolve().parent.parent
+SAMPLES = REPOSITORY / "tests" / "e2e" / "faults" / "samples"
+PROJECTS = ("resolved", "paused", "conversation")
 _HERE = "@FOLDER@"
 _PASSING = ("*lock", "cache", "checked", "bin/mulligan", "agent/*", "*.db-*", "logs/HEAD", "logs/refs/heads/*")
 _CODE = "def add(a, b):\n    return a - b\n"
@@ -159,18 +160,25 @@ def unpack(text: str, folder: Path) -> None:
                 db.executescript(";".join([*line["schema"], f"PRAGMA user_version={line['version']}"]))
 
 
+def write(target: Path, text: str) -> None:
+    refuse_local_paths(text)
+    target.parent.mkdir(exist_ok=True)
+    target.write_text(text)
+    print(f"wrote {target}, {len(text) // 1000} kB")
+
+
+def refuse_local_paths(text: str) -> None:
+    for path in (f"{tempfile.gettempdir()}/", sys.prefix, sys.base_prefix, str(REPOSITORY)):
+        if path in text:
+            sys.exit(f"the sample holds the path {path}")
+
+
 def main() -> None:
     from mulligan.core.spec import FORMAT_VERSION
 
     with tempfile.TemporaryDirectory() as scratch:
         _make_runs(folder := Path(scratch).resolve())
-        text = pack(folder)
-    for path in (f"{tempfile.gettempdir()}/", sys.prefix, sys.base_prefix, str(SAMPLES.parents[2])):
-        if path in text:
-            sys.exit(f"the sample holds the path {path}")
-    SAMPLES.mkdir(exist_ok=True)
-    (target := SAMPLES / f"version-{FORMAT_VERSION}.jsonl").write_text(text)
-    print(f"wrote {target}, {len(text) // 1000} kB")
+        write(SAMPLES / f"version-{FORMAT_VERSION}.jsonl", pack(folder))
 
 
 if __name__ == "__main__":
