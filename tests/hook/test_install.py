@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mulligan.hook import jsonc
+from mulligan import jsonc
 from mulligan.hook.agents import NAMES, agent_named, entries
 from tests.hook.talk import SKIP, Talk
 from tests.support.tools import BIN

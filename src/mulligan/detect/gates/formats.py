@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 _MAX_VALUES = 200_000  # YAML aliases can name the same list a billion times
-_JSON_EXTRAS = r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)'
 
 
 class Unparsable(Exception):
@@ -55,12 +54,9 @@ def _toml(text: str) -> Any:
 
 
 def _json(text: str) -> Any:
-    """Most tools allow comments and trailing commas."""
-    import json
+    from mulligan import jsonc
 
-    text = re.sub(_JSON_EXTRAS, lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    text = re.sub(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[]}])', lambda found: found[1] or "", text)
-    return json.loads(text.strip() or "{}", strict=False)
+    return jsonc.loads_leniently(text)
 
 
 def _yaml(text: str) -> Any:

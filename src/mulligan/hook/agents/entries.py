@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mulligan import jsonc
 from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
-from mulligan.hook import jsonc
+from mulligan.hook.agents import json_edits
 from mulligan.hook.call import Kind, Table, table, text
 
 PROGRAM = "mulligan-hook"
@@ -49,15 +50,15 @@ def added(settings: str, program: str, agent: str, events: Mapping[str, Kind], t
         settings = removed(settings, event)
         document = _parsed(settings)
         if "hooks" not in document:
-            settings = jsonc.append(settings, (), {event: [group]}, "hooks")
+            settings = json_edits.append(settings, (), {event: [group]}, "hooks")
         elif not isinstance(document["hooks"], dict):
             raise ValueError("`hooks` is not an object")
         elif event not in document["hooks"]:
-            settings = jsonc.append(settings, ("hooks",), [group], event)
+            settings = json_edits.append(settings, ("hooks",), [group], event)
         elif not isinstance(document["hooks"][event], list):
             raise ValueError(f"`hooks.{event}` is not a list")
         else:
-            settings = jsonc.append(settings, ("hooks", event), group)
+            settings = json_edits.append(settings, ("hooks", event), group)
     return settings
 
 
@@ -71,16 +72,21 @@ def removed(settings: str, only: str = "") -> str:
         event, group, index = place
         hooks = document["hooks"]
         if len(hooks[event][group]["hooks"]) > 1:
-            settings = jsonc.remove(settings, ("hooks", event, group, "hooks", index))
+            settings = json_edits.remove(settings, ("hooks", event, group, "hooks", index))
         elif len(hooks[event]) > 1:
-            settings = jsonc.remove(settings, ("hooks", event, group))
+            settings = json_edits.remove(settings, ("hooks", event, group))
         else:
-            settings = jsonc.remove(settings, ("hooks", event) if len(hooks) > 1 else ("hooks",))
+            settings = json_edits.remove(settings, ("hooks", event) if len(hooks) > 1 else ("hooks",))
     return settings
 
 
 def _parsed(settings: str) -> Table:
-    document = jsonc.loads(settings)
+    try:
+        document = jsonc.loads(settings)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     if not isinstance(document, dict):
         raise ValueError("it is not a JSON object")
     return document

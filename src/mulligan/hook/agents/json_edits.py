@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
-_TOKEN = re.compile(rf"{_STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:]+")
+from mulligan.jsonc import STRING, as_json, without_comments
+
+_TOKEN = rf"{STRING}|[{{}}\[\],:]|[^\s{{}}\[\],:]+"
 
 Path = Sequence[str | int]
 
@@ -19,35 +19,11 @@ class _Member(NamedTuple):
     end: int
 
 
-def without_comments(text: str) -> str:
-    """Each comment becomes spaces, so that every offset and line number stays."""
-    return re.sub(rf"({_STRING})|{_COMMENT}", lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
-
-
-def _strict(text: str) -> str:
-    # Spaces that came in by pasting from a web page go the same way as trailing commas.
-    loose = rf"({_STRING})|,(?=\s*[}}\]])|[^\S\n]"
-    return re.sub(loose, lambda found: found[1] or " ", without_comments(text))
-
-
-def has_value(text: str) -> bool:
-    return bool(without_comments(text).strip())
-
-
-def loads(text: str) -> Any:
-    try:
-        return json.loads(_strict(text))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})") from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
 def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
     """Those of the object or list that opens here, and where it closes."""
     members: list[_Member] = []
     depth, start, value, end = 0, -1, -1, -1
-    for token in _TOKEN.finditer(strict, opening + 1):
+    for token in re.compile(_TOKEN).finditer(strict, opening + 1):
         if depth == 0 and token[0] in ",}]":
             if start >= 0:
                 named = strict[opening] == "{"
@@ -67,7 +43,7 @@ def _members(strict: str, opening: int) -> tuple[list[_Member], int]:
 
 
 def _find(text: str, path: Path) -> tuple[int, list[_Member], int]:
-    strict = _strict(text)
+    strict = as_json(text)
     opening = len(strict) - len(strict.lstrip())
     for key in path:
         opening = _last(_members(strict, opening)[0], key).value
