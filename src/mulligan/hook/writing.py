@@ -7,9 +7,10 @@ from mulligan.core.steps import Step
 from mulligan.hook import commands
 from mulligan.hook.call import HookCall, Reply, text
 from mulligan.hook.conversation import Conversation
-from mulligan.hook.edits import Edits, Unforeseeable, of_tool, resolved
+from mulligan.hook.edits import Edits, Unforeseeable, resolved
 from mulligan.hook.ledger import Ledger, read_file
 from mulligan.hook.places import inside
+from mulligan.hook.tool_edits import of_tool
 from mulligan.hook.tools import head_of, key_of
 from mulligan.knowledge.shell_words import commands_of
 
