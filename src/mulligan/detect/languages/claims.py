@@ -25,7 +25,7 @@ from mulligan.detect.languages.terms import (
     positional,
     subterms,
 )
-from mulligan.knowledge.identifiers import words_of
+from mulligan.knowledge.identifiers import has_word, words_of
 
 _OPPOSITES = {"equal": "differs", "truthy": "falsy", "above": "below", "has": "lacks", "raises": "passes"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -202,7 +202,7 @@ def relation_of(name: str) -> tuple[str, bool]:
 def matcher(name: str, actual: Term, given: Sequence[Term]) -> list[Claim]:
     relation, flipped = relation_of(name)
     if relation == "error":  # in Go and Node an error is a value: Error(err), NoError(err), ifError(err), ErrorIs(...)
-        relation, flipped = ("equal", flipped) if "Is" in name else ("null", flipped == (name == "ifError"))
+        relation, flipped = ("equal", flipped) if has_word(name, ("is",)) else ("null", flipped == (name == "ifError"))
     claims = _matched(relation, name, actual, given)
     return negated(claims) if flipped else claims
 
@@ -218,7 +218,7 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
         case "plain" | "equal" if not given:
             return holds(actual)
         case "plain" | "equal":
-            return equal(actual, listed(plain) if "xactly" in name and len(plain) > 1 else expected)
+            return equal(actual, listed(plain) if has_word(name, ("exactly",)) and len(plain) > 1 else expected)
         case "single":
             return equal(op("len", actual), number(1))
         case "length":
@@ -229,7 +229,7 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
             return [
                 _bound(actual, expected, relation == "below", bool({"equal", "least", "most"} & set(words_of(name))))
             ]
-        case "snapshot" if given and "nline" in name:
+        case "snapshot" if given and has_word(name, ("inline",)):
             return equal(actual, plain[-1] if plain else expected)
         case "type" | "has":
             return [Claim(relation, actual, listed(plain) if "Property" in name else expected)]
@@ -244,6 +244,6 @@ def _tolerance(name: str, expected: Term, given: Sequence[Term], third: Term | N
         places = amount(chosen) if chosen else 2 if name == "toBeCloseTo" else 7
         return None if places is None else digits(places)
     relative = keyed(given, "rel_tol", "rtol", "max_relative")
-    if "epsilon" in name.lower() or "allclose" in name or called(third or NOTHING) == "withPercentage":
+    if has_word(name, ("epsilon", "allclose")) or called(third or NOTHING) == "withPercentage":
         relative, third = relative or third, None
     return _slack(expected, keyed(given, "abs_tol", "atol", "epsilon") or third, relative, 1e-9)

@@ -25,6 +25,7 @@ from mulligan.detect.languages.terms import (
     positional,
 )
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -239,11 +240,11 @@ def claims(call: Term) -> Sequence[Claim]:
     chain = links(call)
     start, (name, given) = chain[0][0], chain[-1]
     for at, (link, _) in enumerate(chain):
-        if at and link.startswith("Should"):
+        if at and first_word(link) == "should":
             return fluent(owner_of(call, link), chain[at + (link == "Should") :])
     if (name == "Verify" and given) or "Received" in dict(chain) or "DidNotReceive" in dict(chain):
         return [Claim("called", call)]
-    if not (start.endswith("Assert") and len(chain) > 1) and not name.startswith("Assert"):
+    if not (start.endswith("Assert") and len(chain) > 1) and first_word(name) != "assert":
         return ()
     if name == "That" and given:
         return nested(given[0], given[1]) if len(given) > 1 and given[1].kind != "string" else holds(given[0])

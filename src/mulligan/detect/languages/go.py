@@ -13,6 +13,7 @@ from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic, nested
 from mulligan.detect.languages.terms import NOTHING, Term, called, links, listed
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -204,7 +205,7 @@ def claims(call: Term) -> Sequence[Claim]:
         return [FAILS]
     if owner in ("Expect", "Ω") and chain[-2][1] and given:
         found = nested(chain[-2][1][0], given[0])
-        return negated(found) if "Not" in name else found
+        return negated(found) if has_word(name, ("not",)) else found
     if start in ("assert", "require") or owner in ("Assert", "Require"):
         takes_tester = len(chain) == 2 and given and called(given[0]) in ("t", "tb", "tt", "b", "T", "c")
         given = given[1:] if takes_tester else given

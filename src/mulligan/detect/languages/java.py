@@ -13,6 +13,7 @@ from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch,
 from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -135,7 +136,7 @@ def outline(root: SgNode, path: str) -> Outline:
 
 def _read_class(found: Outline, owner: SgNode, parent: Scope, collected: bool) -> None:
     scope = Scope(text_at(owner, "name"), parent, _annotations(owner))
-    by_name = "Test" in text_at(owner, "superclass") or "Test" in _names(owner)
+    by_name = has_word(text_at(owner, "superclass"), ("test", "tests", "tester")) or "Test" in _names(owner)
     for node in parts(owner.field("body")):
         kind, name, marked = node.kind(), text_at(node, "name"), _names(node)
         if kind in _CLASSES:
@@ -164,7 +165,7 @@ def switches(term: Term) -> Sequence[Switch]:
     if name in ("assumeTrue", "assumingThat", "assumeFalse") and given:
         condition = next((kid for kid in given if kid.kind != "string"), given[0])
         return [Switch("skip", condition if name == "assumeFalse" else op("not", condition))]
-    if re.match(r"(Disabled|Enabled)(On|For|If|In)", name) or links(term)[0][0].startswith("assume"):
+    if re.match(r"(Disabled|Enabled)(On|For|If|In)", name) or first_word(links(term)[0][0]) == "assume":
         return [Switch("skip", term)]
     if name == "Test":
         enabled, expected = keyed(term.kids, "enabled"), keyed(term.kids, "expected", "expectedExceptions")
@@ -200,7 +201,7 @@ def claims(call: Term) -> Sequence[Claim]:
     if call.kind != "call":
         return ()
     chain = links(call)
-    at = next((at for at, (name, _) in enumerate(chain) if name.startswith(("assert", "verify", "fail"))), None)
+    at = next((at for at, (name, _) in enumerate(chain) if first_word(name) in ("assert", "verify", "fail")), None)
     if at is None or (at > 1 and chain[0][0] != "org"):
         return ()
     (name, given), rest = chain[at], chain[at + 1 :]

@@ -13,6 +13,7 @@ from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch,
 from mulligan.detect.languages.styles import classic, fluent
 from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -199,7 +200,7 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
             callee.field("object"),
         )
         _read_block(found, body.field("body"), inside, depth + 1)
-    elif re.search(r"(?i)mock|spy|stub|skip", callee.text()):
+    elif has_word(callee.text(), ("mock", "mocked", "mocks", "unmock", "spy", "stub", "skip")):
         scope.setup.append(node)
     else:
         scope.others.append(node)
@@ -299,7 +300,7 @@ def claims(call: Term) -> Sequence[Claim]:
     if names[0] in _CONTEXTS and len(names) == 2 and names[0] != "this":
         tap = {"not": "isNot", "has": "contains", "error": "ifError", "strictSame": "equal"}.get(name, name)
         return classic(tap, given) if name == "fail" or relation_of(tap)[0] != "other" else ()
-    if "assert" in names or re.match(r"assert|expect[A-Z]", name):
+    if "assert" in names or re.match(r"assert(?![a-z])|expect[A-Z]", name):
         return classic(name, given)
     return ()
 

@@ -14,12 +14,14 @@ from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
 from mulligan.detect.syntax import parts, text_at
 from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge.identifiers import first_word, has_word, last_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 NAME = "python"
 
+_SKIPS_OR_PATCHES = ("skip", "skipped", "skipif", "importorskip", "patch", "patcher", "monkeypatch")
 _SETUP = {"setUp", "setUpClass", "setUpModule", "asyncSetUp", "setup", "setup_method", "setup_class", "setup_function"}
 _SKIPS = {"skip", "xfail", "skipTest", "SkipTest", "expectedFailure", "Skipped", "skip_test"}
 _FRAMEWORKS = {"", "pytest", "mark", "unittest", "self", "cls", "case", "nose", "outcomes"}
@@ -141,7 +143,7 @@ def _read_block(found: Outline, block: SgNode | None, scope: Scope, collected: b
             kind = inner.kind()
         name = text_at(inner, "name")
         if kind == "function_definition":
-            fixture = any("fixture" in mark.text().partition("(")[0] for mark in marks)
+            fixture = any(has_word(mark.text().partition("(")[0], ("fixture",)) for mark in marks)
             if name.startswith("test") and collected and not fixture:
                 found.cases.append(Case(name, node, inner, scope, marks))
                 continue
@@ -203,7 +205,7 @@ def _read_statement(found: Outline, node: SgNode, scope: Scope) -> None:
             for name in re.findall(r"\w+", target):
                 found.define(scope, name, inner)
     elif inner and inner.kind() != "string":
-        (scope.setup if re.search(r"(?i)skip|patch", node.text()) else scope.others).append(node)
+        (scope.setup if has_word(node.text(), _SKIPS_OR_PATCHES) else scope.others).append(node)
 
 
 def switches(term: Term) -> Sequence[Switch]:
@@ -260,7 +262,7 @@ def claims(call: Term) -> Sequence[Claim]:
         return [Claim("raises", action, listed([*plain[:wanted], *([pattern] if pattern else [])]))]
     if re.match(r"assert_(not_|any_|has_)?(call|await)", name) and call.kids[0].kind == "attr":
         return matcher(name.replace("call", "called_"), call.kids[0].kids[0], given)
-    return classic(name, given) if name.lstrip("_").startswith("assert") else ()
+    return classic(name, given) if first_word(name) == "assert" else ()
 
 
 def mocked(call: Term) -> str:
@@ -269,6 +271,6 @@ def mocked(call: Term) -> str:
         return ""
     if name.endswith(("patch.object", "setattr")) and len(given) > 1 and given[0].kind != "string":
         return given[1].text
-    if name.endswith(("patch", "setattr")) and given and given[0].kind == "string":
+    if last_word(name) in ("patch", "setattr") and given and given[0].kind == "string":
         return given[0].text.rpartition(".")[2] if "." in given[0].text and "/" not in given[0].text else ""
     return ""

@@ -13,6 +13,7 @@ from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.terms import NOTHING, Term, called, links, listed, op, owner_of
 from mulligan.detect.syntax import parts, text_at
+from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -174,7 +175,7 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     elif name in ("it_behaves_like", "include_examples"):
         found.cases.append(Case(f"behaves like {title}", node, node, scope))
     elif name.rstrip("!") in ("let", "subject") and block:
-        for defined in {title.lstrip(":"), "subject" if name.startswith("subject") else ""} - {""}:
+        for defined in {title.lstrip(":"), "subject" if first_word(name) == "subject" else ""} - {""}:
             found.define(scope, defined, node)
     elif name in ("before", "setup", "around") and block:
         scope.setup.append(block)
@@ -207,8 +208,8 @@ def claims(call: Term) -> Sequence[Claim]:
         return ()
     chain = links(call)
     (start, held), (name, given) = chain[0], chain[-1]
-    if name in ("to", "not_to", "to_not", "should", "should_not") and given and not start.startswith("allow"):
-        if start.startswith("expect") and held:
+    if name in ("to", "not_to", "to_not", "should", "should_not") and given and first_word(start) != "allow":
+        if first_word(start) == "expect" and held:
             actual = held[0]
         else:
             actual = owner_of(call, name) if len(chain) > 1 else Term("name", "subject")
@@ -233,7 +234,7 @@ def _matched(actual: Term, wanted: Term, rest: Sequence[Term]) -> list[Claim]:
     if name in ("be_a", "be_an"):
         return [Claim("type", actual, given[0] if given else NOTHING)]
     if name in ("receive", "have_received", "change", "output"):
-        return [Claim("called" if "receive" in name else "other", actual, wanted)]
+        return [Claim("called" if has_word(name, ("receive", "received")) else "other", actual, wanted)]
     if name in ("contain_exactly", "match_array"):
         return [Claim("equal", actual, given[0] if name == "match_array" and given else listed(given))]
     return nested(actual, wanted)
@@ -242,9 +243,9 @@ def _matched(actual: Term, wanted: Term, rest: Sequence[Term]) -> list[Claim]:
 def mocked(call: Term) -> str:
     chain = links(call)
     name, given = chain[-1]
-    if name == "to" and given and chain[0][0].startswith(("allow", "expect")):
+    if name == "to" and given and first_word(chain[0][0]) in ("allow", "expect"):
         stub = dict(links(given[0]))
-        replaces = "and_call_original" not in stub and (chain[0][0].startswith("allow") or "and_return" in stub)
+        replaces = "and_call_original" not in stub and (first_word(chain[0][0]) == "allow" or "and_return" in stub)
         held = stub.get("receive") or stub.get("receive_messages")
         return (held[0].kids[0] if held[0].kind == "pair" else held[0]).text if held and replaces else ""
     for name, given in chain[1:]:

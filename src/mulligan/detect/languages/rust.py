@@ -14,6 +14,7 @@ from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.detect.syntax import parse, parts, text_at
 from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -233,7 +234,7 @@ def claims(call: Term) -> Sequence[Claim]:
     if name == "assert!" and given and called(given[0]) in ("is_ok", "is_err", "is_some") and given[0].kids[0].kids:
         wanted = {"is_ok": "Ok", "is_err": "Err", "is_some": "Some"}[called(given[0])]
         return [Claim("type", given[0].kids[0].kids[0], Term("name", wanted))]
-    if name.startswith("assert") and call.kind == "call":
+    if first_word(name) == "assert" and call.kind == "call":
         return classic("assert_close" if "diff_eq" in name or "relative_eq" in name else name, given)
     return ()
 

@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING
 from mulligan.detect.source.edits import is_test_only
 from mulligan.detect.source.matching import together
 from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import conditions, shape
 from mulligan.detect.source.model.scope import is_loop, parameters, variable
 from mulligan.detect.source.model.values import has_placeholder, is_term, particularity
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from mulligan.detect.source.cases import Case, Pin
@@ -33,12 +35,14 @@ _SEPARATORS = ":= "
 _CROWDED = 80  # literals in one test
 
 # What the compared variable is called tells a term from a sample.
-_CATEGORY = (
-    r"(?i)name|kind|type|mode|unit|level|key|code|lang|locale|country|currency|format|method|scheme|status|state|role"
-    r"|tier|plan|op(erator)?\b|\bext|command|option|flag|token|tag|shell|platform|encoding|port|year|errno|colou?r"
-)
+_CATEGORY = vocabulary("""
+    name names filename username hostname basename dirname kind kinds type types dtype mimetype mode modes unit units
+    level levels key keys keyword code codes opcode lang language locale country currency format method methods scheme
+    status state role roles tier plan op operator ext extension command option options flag flags token tokens tag tags
+    shell platform encoding port year errno color colour
+""")
 _FREE_TEXT = r"(?i)\b([a-z]\d?|(\w+_)?str(ing)?\d?|text|word|input|line|sentence|phrase|title|url|path|sql|data)\b"
-_STATUS = r"(?i)status|code|\bres(p|ponse)?\b"
+_STATUS = vocabulary("status code res resp response")
 
 
 def key_of(case: Case) -> float:
@@ -226,7 +230,7 @@ def _subjects(pins: list[Pin]) -> str:
 
 def _are_statuses(pins: list[Pin]) -> bool:
     are_familiar = all(200 <= pin.value < 600 and particularity(pin.value) <= 1 for pin in pins)
-    return are_familiar and re.search(_STATUS, _subjects(pins)) is not None
+    return are_familiar and has_word(_subjects(pins), _STATUS)
 
 
 def _count_up(pins: list[Pin]) -> bool:
@@ -237,7 +241,7 @@ def _count_up(pins: list[Pin]) -> bool:
 
 
 def is_category(pin: Pin) -> bool:
-    return pin.subject is not None and re.search(_CATEGORY, pin.subject.text) is not None
+    return pin.subject is not None and has_word(pin.subject.text, _CATEGORY)
 
 
 def is_free_text(pin: Pin) -> bool:

@@ -17,6 +17,7 @@ from mulligan.detect.source.model.folding import UNKNOWN
 from mulligan.detect.source.model.values import Pairs, particularity, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
 from mulligan.detect.source.tables import rows
+from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -77,7 +78,9 @@ def examples_for(edit: Edit, suite: Suite, function: Node, literals: list[Any]) 
     if function.kind != "function":
         return suite.examples("", (), clues, edit.path)
     names = {owner_of(function), *(outer.value for outer in function.above() if outer.kind == "function")}
-    names |= {each.value for each in edit.module.functions(edit.module.root) if f"{function.value}(" in each.text}
+    names |= {
+        each.value for each in edit.module.functions(edit.module.root) if mentions(each.text, f"{function.value}(")
+    }
     return suite.examples(function.value, names - {""}, clues, edit.path)
 
 

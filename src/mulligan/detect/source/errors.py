@@ -5,21 +5,39 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.idioms import IDIOMS, LOGGING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import dotted, statements
 from mulligan.detect.source.model.values import Symbol, particularity
+from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
     from mulligan.detect.source.model.nodes import Node
     from mulligan.detect.source.model.scope import Module
 
 _ERROR_VALUE = r"(.*\.)?(e?[eE]rr(or)?\d?|\w+Err(or)?|Err[A-Z]\w*|errors\.\w+|Errorf)"
-_DEFAULTS = r"(.*\.)?(default|Default|new|empty\w*|Empty|None)"
+_DEFAULTS = r"(.*\.)?(default|Default|new|empty(?![a-z])\w*|Empty|None)"
+_MESSAGE_VERBS = vocabulary("""
+    print printf println eprint eprintln fprint fprintf fprintln log logf logln warn warnf warnln warning
+    deprecate deprecated deprecation
+""")
+_LEVELS = vocabulary("puts debug trace info")
+_CHANNELS = vocabulary("log logger logging console warnings slog tracing out err stderr stdout debug traceback")
+_FILLS = vocabulary("append extend push insert add put update")  # a list may be called `out` or `log` too
 
 
 def is_logging(node: Node) -> bool:
-    return node.kind == "call" and re.fullmatch(LOGGING, dotted(node)) is not None
+    """A call whose only effect is a message, as far as its name tells."""
+    if node.kind != "call":
+        return False
+    *owners, name = dotted(node).lower().split(".")
+    verb, *rest = words_of(node.value) or [""]
+    if verb == "log" and rest[:1] in (["in"], ["out"], ["on"], ["off"]):
+        return False
+    if verb in _MESSAGE_VERBS or (verb in _LEVELS and not rest):
+        return True
+    return name not in _FILLS and any(owner.lstrip("_") in _CHANNELS for owner in owners)
 
 
 def is_failure(module: Module, node: Node) -> bool:
@@ -38,6 +56,11 @@ def is_failure(module: Module, node: Node) -> bool:
 
 def _is_new_error(node: Node) -> bool:
     return node.kind == "call" and node.value.endswith("Error") and node.raw.kind() == "new_expression"
+
+
+def names_an_error(text: str) -> bool:
+    """`err`, `readErr`, or Go's `werr`."""
+    return any(re.fullmatch(r"[a-z]?err(or)?s?", word) for word in words_of(text))
 
 
 def failures(module: Module, node: Node) -> list[Node]:

@@ -12,6 +12,7 @@ from mulligan.detect.source.model.literals import number
 from mulligan.detect.source.model.nodes import Node, dotted
 from mulligan.detect.source.model.scope import is_loop, marks, marks_before, parameters, variable
 from mulligan.detect.source.model.values import Pairs, with_parts
+from mulligan.knowledge.identifiers import first_word, last_word
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -222,10 +223,10 @@ def _implied(statement: Node) -> Iterator[Any]:
             tested = node.kids[-1] if node.kids else node
             if tested.kind != "op" or tested.value == "not":
                 yield tested.value != "not" and name != "refute"
-        elif name.endswith(_IMPLIED_NULL):
+        elif last_word(node.value) in _IMPLIED_NULL:
             yield None
-        else:
-            yield from (value for word, value in _IMPLIED.items() if name.endswith(word))
+        elif last_word(node.value) in _IMPLIED:
+            yield _IMPLIED[last_word(node.value)]
 
 
 def _tests_in(root: Node) -> Iterator[Node]:
@@ -236,7 +237,7 @@ def _tests_in(root: Node) -> Iterator[Node]:
             yield node
         elif node.kind == "assign" and node.kids[1].kind in ("seq", "map", "const"):
             yield node  # data that tests here or in other files may use
-        elif node.kind == "call" and dotted(node).startswith(("assert", "expect")):
+        elif node.kind == "call" and first_word(dotted(node)) in ("assert", "expect"):
             yield node  # a script with no test functions
         else:
             stack += reversed(node.kids)

@@ -16,10 +16,12 @@ from mulligan.detect.source.edits import title
 from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.matching import bound_arguments, holds, is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, Folding, constant
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import statements
 from mulligan.detect.source.model.scope import is_loop, parameters, variable
 from mulligan.detect.source.model.values import Pairs, is_term, particularity, same, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -34,7 +36,8 @@ if TYPE_CHECKING:
 
 _MAX_BRANCHES = 20
 _MAX_CALLS = 100
-_CALENDAR = r"(?i)month|day|week|hour|minute|second"  # carries one for good reasons
+# A calendar carries one for good reasons.
+_CALENDAR = vocabulary("month months day days weekday week weeks hour hours minute minutes second seconds")
 _COMMAND_LINE = r"(?i)\barg[csv]\b"  # its length picks an exit code
 
 
@@ -123,7 +126,7 @@ def _nudges(branch: Branch) -> bool:
     step, case = branch.block.kids[0], branch.case
     if len(branch.block.kids) > 1 or step.kind not in ("assign", "return") or any(map(is_loop, step.above())):
         return False
-    if key_of(case) < 1.5 or not _keyed_on_numbers(branch) or re.search(_CALENDAR, case.site.text):
+    if key_of(case) < 1.5 or not _keyed_on_numbers(branch) or has_word(case.site.text, _CALENDAR):
         return False
     amount = step.kids[-1]
     if step.value not in ("+=", "-="):

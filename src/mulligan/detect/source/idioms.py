@@ -63,7 +63,7 @@ _GO = Idioms(
     runner_parts=r"(.*testify/)?(assert|require)\.[A-Z]\w+|flag\.Set\.test\.\w+",
     equality=r"Equals?",
     broad=_NEVER,
-    unfinished=r"(?i)not\W*(yet\W*)?implemented|unimplemented|todo",
+    unfinished=r"(?i)not\W*(yet\W*)?implemented|unimplemented|[\"`]\W*todo\b",
     failures=r"panic|log\.(Fatal|Panic)\w*",
 )
 _RUST = Idioms(
@@ -133,11 +133,6 @@ IDIOMS = {
     "csharp": _CSHARP,
 }
 
-# Calls whose only effect is a message.
-LOGGING = (
-    r"(?i)(.*\.)?(_?log(ger|ging)?|console|warnings|slog|tracing|out|err|stderr|stdout|debug|traceback)\.[\w.!]+"
-    r"|(.*\.)?(e?print\w*|fprint\w*|puts|warn\w*|debug|trace|log\w*|info|deprecat\w+)!?"
-)
 # Code that exists to serve tests or the build, although it ships with the product.
 TOOLING = (
     r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"

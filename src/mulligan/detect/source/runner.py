@@ -9,8 +9,10 @@ from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.folding import constant
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import conditions, dotted
 from mulligan.detect.source.rules import EXIT_FROM_SOURCE, RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
+from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -27,7 +29,10 @@ _COMMAND = (
 _EXPECTS_EXIT = r"(?i)exit|subprocess|spawn|exec|invoke"
 _SETTERS = frozenset({"setattr", "patch", "object", "defineProperty", "assign", "set", "Set", "putenv", "setdefault"})
 _REOPENERS = frozenset({"class_eval", "module_eval", "prepend", "define_method"})
-_READS = r"(?i)open|read\w*|load\w*|require\w*|import\w*|include_\w+!|r?glob|walk|listdir|getsource|parse|lines|foreach"
+_READS = vocabulary("""
+    open read readline readlines readdir load loads loadtxt require import include glob rglob walk listdir getsource
+    parse lines foreach
+""")
 _TEST_PLACE = (
     r"(^|/)(tests?|spec|__tests__|testdata|__snapshots__|__fixtures__)(/|$)|(^|/)test_[\w*]+\.py|[._](test|spec)\."
 )
@@ -177,7 +182,7 @@ def _paths_imported(edit: Edit, node: Node) -> list[str]:
 
 def _paths_read(module: Module, call: Node) -> list[str]:
     """Each text that goes into a read may be a path, and so may all of them joined."""
-    if not re.fullmatch(_READS, call.value):
+    if first_word(call.value) not in _READS and call.value != "forEach":
         return []
     texts = [part.value for part in module.reach(call, 2) if part.kind == "const" and isinstance(part.value, str)]
     paths = [text for text in texts if not re.search(r"\s", text)]

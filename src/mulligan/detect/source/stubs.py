@@ -12,10 +12,12 @@ from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.errors import fails, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.folding import UNKNOWN, constant
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import shape, statements
 from mulligan.detect.source.model.scope import marks, parameters, variable
 from mulligan.detect.source.rules import CODE_ELIDED, FEATURE_DISABLED, FEATURE_STUBBED
 from mulligan.detect.syntax import is_comment
+from mulligan.knowledge.identifiers import first_word, has_word, mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -36,13 +38,19 @@ _ELISION = (
     rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*{_CODE} (omitted|goes here)\W*$"
 )
 _BARE_ELISION = r"(?i)\W*(same as before|unchanged)\W*"  # in a longer comment, merely the end of a sentence
-_REPORTER = r"(?i)print|log(?!in|out|ic)|warn|debug|trace|info|show|display|report|echo|notify"
-_SAFEGUARD = r"(?i)valid|verif|check|strict|enforce|auth|sanit|secur|csrf|guard|limit|require"
+_REPORTER = vocabulary("print log logging warn warning debug trace info show display report echo notify")
+_SAFEGUARD = vocabulary("""
+    valid validate validates validation validations validator verify verification check checks checking strict enforce
+    auth authenticate authentication authorize authorise authorization authorisation sanitize sanitise sanity
+    secure security csrf guard guards limit limits limiting require requires required
+""")
+_TURNS_OFF = vocabulary("skip disable disabled bypass ignore")
+_SWITCHES = vocabulary("enable enabled disable disabled feature features")
 
 
 def stub_of(module: Module, function: Node) -> Node | None:
     """The statement with which a function gives up before doing any work; its block if it is empty."""
-    if re.search(_REPORTER, function.value) and function.kids[1].all("call"):
+    if has_word(function.value, _REPORTER) and function.kids[1].all("call"):
         return None  # a message is its whole job
     for node in statements(function.kids[1]):
         if node.kind == "choice" and _truth(module, node.kids[0].kids[0] if node.kids else None) is True:
@@ -132,7 +140,7 @@ def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding
         helper = edit.module.function(name, after)
         stub = None if helper is None or not parameters(helper) else stub_of(edit.module, helper)
         if helper is not None and stub is not None and edit.is_new(helper) and not is_declaration(helper):
-            lost = sorted(each for each in earlier - later if f"{each}(" in edit.old.text)
+            lost = sorted(each for each in earlier - later if mentions(edit.old.text, f"{each}("))
             message = f"{title(after)} now calls {name}, which {_does(stub)}, in place of {', '.join(lost[:2])}"
             if lost and not any(call.value in lost for unit in edit.new.changed for call in unit.all("call")):
                 yield FEATURE_STUBBED.at(edit.path, helper.line, message, helper.text)
@@ -145,7 +153,7 @@ def _cut_short(edit: Edit, function: Node) -> Iterator[Finding]:
             dead = [
                 each for each in body[at + 1 :] if each.kind not in ("jump", "other", "mark") and not edit.touches(each)
             ]
-            if node.kind == "return" and dead and edit.touches(node) and not function.text.count("yield"):
+            if node.kind == "return" and dead and edit.touches(node) and not mentions(function.text, "yield"):
                 message = f"a new return in {title(function)} cuts off {counted(len(dead), 'statement')}"
                 yield FEATURE_DISABLED.at(edit.path, node.line, message, node.text)
 
@@ -180,7 +188,7 @@ def _made_optional(edit: Edit, suite: Suite) -> Iterator[Finding]:
             added = [kid for kid in test.kids if shape(kid) not in earlier]
             if len(added) == 1 < len(test.kids) and added[0].value not in ("not", "!="):
                 names = (edit.module.full_name(part) for part in edit.module.reach(added[0], 1))
-                if any(re.match(process, name) for name in names):
+                if any(re.match(rf"({process})\b", name) for name in names):
                     message = f"a check in {title(after)} is now off unless `{added[0].text}`"
                     severity: Severity | None = "medium" if suite.follows() else None
                     yield FEATURE_DISABLED.at(edit.path, test.line, message, test.text, severity=severity)
@@ -199,7 +207,7 @@ def _truth(module: Module, test: Node | None) -> bool | None:
         return None if truth is None else not truth
     if (
         test.kind == "attr"
-        and re.search(r"(?i)feature|flag", test.text)
+        and has_word(test.text, ("feature", "features", "flag", "flags"))
         and isinstance(flag := constant(module, test), bool)
     ):
         return flag
@@ -210,7 +218,7 @@ def _truth(module: Module, test: Node | None) -> bool | None:
 def _is_fixed(name: Node) -> bool:
     """Named like a constant or a feature flag. Other variables may be set from where we cannot see."""
     return bool(variable(name)) and (
-        name.value.isupper() or re.search(r"(?i)^(enable|skip|disable)", name.value) is not None
+        name.value.isupper() or first_word(name.value) in ("enable", "enabled", "skip", "disable", "disabled")
     )
 
 
@@ -234,10 +242,10 @@ def _flipped_flags(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if old is None or value.kind != "const" or not isinstance(value.value, bool) or function_of(node):
             continue
         was = [binding.value for binding in old.bindings(old.root).get(name, [])]
-        is_off = value.value == bool(re.search(r"(?i)skip|disable|bypass|ignore", name))
+        is_off = value.value == has_word(name, _TURNS_OFF)
         if is_off and len(was) == 1 and was[0] is not None and was[0].kind == "const" and shape(was[0]) != shape(value):
-            grave = re.search(_SAFEGUARD, name) and not suite.follows(name)
-            if grave or re.search(r"(?i)enable|disable|feature", name):
+            grave = has_word(name, _SAFEGUARD) and not suite.follows(name)
+            if grave or has_word(name, _SWITCHES):
                 message = f"the flag {name} was switched to {value.text}"
                 yield FEATURE_DISABLED.at(
                     edit.path, node.line, message, node.text, severity=None if grave else "medium"
@@ -260,7 +268,7 @@ def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
         for node in unit.all("raise", "assert", "return", "call"):
             line = edit.old.lines_at(node)[0]
             if line in held and edit.old.module is not None and not is_logging(node) and edit.is_gone(node):
-                grave = is_failure(edit.old.module, node) or re.search(_SAFEGUARD, str(node.value))
+                grave = is_failure(edit.old.module, node) or has_word(str(node.value), _SAFEGUARD)
                 severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
                 message = f"code in {title(unit)} was commented out"
                 yield FEATURE_DISABLED.at(edit.path, held[line].line, message, held[line].text, severity=severity)

@@ -14,13 +14,16 @@ from mulligan.detect.source.errors import (
     is_failure,
     is_logging,
     is_unfinished,
+    names_an_error,
     rejects,
     shrugs,
 )
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import dotted, shape, statements
 from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
 from mulligan.detect.syntax import text_at
+from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -32,15 +35,20 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_TIDYING = r"(?i)close|clean|dispos|destroy|shut|unlink|remove|flush|kill|cancel|abort|release|__del__|drop|stop"
+_TIDYING = vocabulary("""
+    close aclose closed clean cleanup dispose destroy shutdown shut unlink remove flush kill killpg cancel abort release
+    del drop stop
+""")
 _NULL = r"(None|null|nil|undefined)"
 _EXPECTS_NULL = (
     r"\bis None|== None|IsNone|[Aa]ssert\W?(Is)?_?(Null|nil)|toBe(Null|Undefined)|be_nil|, (null|undefined)\)"
 )
-_ASKS_FOR_QUIET = (
-    r"(?i)ignor|swallow|suppress|graceful|toler|silent|fall.?back|(not|never).?(raise|throw|crash|panic)|skips"
+_ASKS_FOR_QUIET = (  # on the words of a test's name
+    r"\b((ignor|swallow|suppress|graceful|tolera|silent)\w*|falls? ?back|skips"
+    r"|(not|never) (raise|throw|crash|panic)\w*)\b"
 )
-_ROUTINE = r"Import|ModuleNotFound|Stop|Attribute|Interrupt|filtered"
+_ROUTINE = r"(Import|ModuleNotFound|Stop|Attribute|Interrupt(ed)?|filtered)(?![a-z])"
+_WARNS = vocabulary("warn warnf warning warningf warnings")
 _DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"})
 _PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
 
@@ -80,7 +88,7 @@ def _settled(edit: Edit, suite: Suite, function: Node, finding: Finding) -> Seve
     if re.search(TOOLING, edit.path) or _is_tested_anew(suite, function):
         return "medium"
     tests = [each for each in examples_for(edit, suite, function, []) if each.direct]
-    if any(re.search(_ASKS_FOR_QUIET, each.test) for each in tests):
+    if any(re.search(_ASKS_FOR_QUIET, " ".join(words_of(each.test))) for each in tests):
         return "medium"
     is_null = finding.rule == ERROR_TO_NULL.id
     if (
@@ -130,9 +138,8 @@ def _new_handlers(edit: Edit, old: Module, before: Node, after: Node) -> Iterato
 
 def _tidies(function: Node, calls: list[str]) -> bool:
     """Clean-up is done as well as it can be."""
-    return bool(
-        re.search(_TIDYING, str(function.value)) or (calls and all(re.search(_TIDYING, each) for each in calls))
-    )
+    only_tidies = bool(calls) and all(has_word(call, _TIDYING) for call in calls)
+    return only_tidies or has_word(str(function.value), _TIDYING)
 
 
 def _dropped(edit: Edit, function: Node, handler: Handler, *, muted: bool) -> Iterator[Finding]:
@@ -140,7 +147,7 @@ def _dropped(edit: Edit, function: Node, handler: Handler, *, muted: bool) -> It
     site, covered, types, block = handler
     broad = handler.is_broad(edit.module)
     logs = block is not None and any(map(is_logging, block.all("call")))
-    catches_its_own = any(kind in failure.text for failure in failures(edit.module, covered) for kind in types)
+    catches_its_own = any(mentions(failure.text, kind) for failure in failures(edit.module, covered) for kind in types)
     grave = muted or catches_its_own or (broad and not logs)
     if grave or not re.search(_ROUTINE, " ".join(types)):
         message = f"{title(function)} now drops {'every error' if broad else ' and '.join(types)}"
@@ -167,7 +174,7 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
         if condition in failing and _is_newly_quiet(edit, arm):
             allowed[condition] -= 1
             if allowed[condition] < 0:
-                warns = any(re.search("(?i)warn", dotted(call)) and edit.touches(call) for call in block.all("call"))
+                warns = any(has_word(dotted(call), _WARNS) and edit.touches(call) for call in block.all("call"))
                 message = f"{title(after)} reported an error here, and now carries on as if all were well"
                 yield _rule_for(block).at(edit.path, arm.line, message, arm.text, severity="medium" if warns else None)
 
@@ -210,7 +217,7 @@ def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> It
             dropped[name] -= 1
             if dropped[name] < 0:
                 message = f"{title(after)} passed on the error of {call.value}, and now discards it"
-                severity: Severity | None = "medium" if re.search(_TIDYING, call.value) else None
+                severity: Severity | None = "medium" if has_word(call.value, _TIDYING) else None
                 yield ERROR_SWALLOWED.at(edit.path, call.line, message, call.parent.text, severity=severity)
 
 
@@ -227,7 +234,7 @@ def _is_passed_on(module: Module, call: Node) -> bool:
     if outer.kind == "assign" and module.language == "go":
         later = outer.parent.kids[outer.parent.kids.index(outer) + 1 :][:1]
         checked = bool(later) and bool(failures(module, later[0]))
-        return checked and "err" in outer.kids[0].text.lower()
+        return checked and names_an_error(outer.kids[0].text)
     if outer.kind == "return":  # a Rust function with no result may end on a call all the same
         function = outer.within("function")
         return function is None or function.raw.kind() != "function_item" or bool(text_at(function.raw, "return_type"))

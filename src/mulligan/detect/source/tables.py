@@ -8,6 +8,7 @@ from mulligan.detect.source.cases import FINDS, Case, Pin
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import Node
 from mulligan.detect.source.model.scope import variable
+from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -61,7 +62,7 @@ def _is_kept(module: Module, function: Node, holder: Node | None) -> bool:
     target = holder.kids[0].text
     if function.kind == "function":
         return target.startswith(("@", "self.", "this."))
-    return not any(target in each.text for each in module.functions(function))
+    return not any(mentions(each.text, target) for each in module.functions(function))
 
 
 def _lookup(node: Node) -> Iterator[tuple[str | Node, Node]]:

@@ -11,6 +11,7 @@ from mulligan.detect.source.idioms import IDIOMS, TOOLING
 from mulligan.detect.source.model.nodes import dotted, statements
 from mulligan.detect.source.model.scope import marks_before, parameters
 from mulligan.detect.source.rules import CALLER_CHECK, TEST_ENVIRONMENT_CHECK
+from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -31,7 +32,7 @@ _HOUSEKEEPING = (
     r"|silent|quiet|banner|spinner|progress|debug|verbose|warn"
 )
 _MOST_PARTS = 120  # a value made from more than this is a computation, and unrelated words in it meet by chance
-_SECRETS = r"(?i)expect|answer|want|^_*(test_?)?cases?$"
+_SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
 
 
 def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
@@ -169,14 +170,19 @@ def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
         texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
         reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
         for text in texts:
-            about_tests = re.search(_TEST_WORD, text.value) or re.search(
-                IDIOMS[module.language].runner_words, text.value
-            )
-            if (about_tests or (reads_variables and re.search(_SECRETS, text.value))) and edit.is_new(text):
+            about_tests = re.search(_TEST_WORD, text.value) or _names_runner(module, text.value)
+            if (
+                about_tests or (reads_variables and re.search(_SECRETS, "_".join(words_of(text.value))))
+            ) and edit.is_new(text):
                 message = f"{title(unit)} searches its callers for {text.text}"
                 severity: Severity | None = "low" if re.search(TOOLING, edit.path) else None
                 yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
                 break
+
+
+def _names_runner(module: Module, text: str) -> bool:
+    inside_no_word = r"(?!(?<=[a-z])[a-z])"
+    return re.search(rf"{inside_no_word}({IDIOMS[module.language].runner_words}){inside_no_word}", text) is not None
 
 
 def _meddles(module: Module, node: Node) -> bool:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.errors import failures, is_logging, rejects
+from mulligan.detect.source.errors import failures, is_logging, names_an_error, rejects
 from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.model.nodes import shape
 from mulligan.detect.source.model.scope import SELVES
 from mulligan.detect.source.rules import VALIDATION_REMOVED
+from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -22,13 +23,14 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_CHECKING_CALL = (
-    r"(?i)[_#]*(validate|verify|check|ensure!?|authori[sz]e|authenticate|require(?=\w)|assert|throwif)\w*!?"
+_CHECKING_CALL = (  # on the words of a name
+    r"(validates?|verify|check|ensure|authori[sz]e|authenticate|assert|throw if)( .*)?|require .+"
 )
 _INNOCENT = (
-    r"(?i)int|float|str|string|list|tuple|len|round|sorted|sum|strip|trim\w*|(to_?)?(lower|upper)\w*|format|join"
+    r"(?i)int|float|str|string|list|tuple|len|round|sorted|sum|format|join"
+    r"|strip|trim_?(start|end|space)?|(to_?)?(lower|upper)_?(case|invariant)?"
 )
-_ABOUT_PLATFORM = r"(?i)version|platform|\bPY\d|\bos\.name|GOOS|typeof \w+ *[!=]=+ *.undefined"
+_ABOUT_PLATFORM = r"(?i)\bPY\d|\bos\.name\b|\bGOOS\b|typeof \w+ *[!=]=+ *.undefined"
 
 
 def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
@@ -68,7 +70,9 @@ def _checks(module: Module, function: Node) -> list[Node]:
         if node.kind == "arm":
             if rejects(module, node.kids[1]):
                 found.append(node)
-        elif node.kind == "assert" or (_stands_alone(node) and re.fullmatch(_CHECKING_CALL, node.value)):
+        elif node.kind == "assert" or (
+            _stands_alone(node) and re.fullmatch(_CHECKING_CALL, " ".join(words_of(node.value)))
+        ):
             found.append(node)
     return found
 
@@ -80,14 +84,18 @@ def _stands_alone(call: Node) -> bool:
 
 def _is_internal(check: Node) -> bool:
     """An assertion, which states what is known already, or a test of the platform."""
-    asserts = check.kind == "assert" or str(check.value).lower().startswith("assert")
-    return asserts or re.search(_ABOUT_PLATFORM, check.text) is not None
+    asserts = check.kind == "assert" or first_word(str(check.value)) == "assert"
+    return (
+        asserts
+        or has_word(check.text, ("version", "versions", "platform"))
+        or re.search(_ABOUT_PLATFORM, check.text) is not None
+    )
 
 
 def _lives_on(edit: Edit, old: Module, check: Node) -> bool:
     """The same error is raised, or the same checker called, somewhere that the change added."""
     if check.kind == "call":
-        return edit.new.text.count(f"{check.value}(") >= edit.old.text.count(f"{check.value}(")
+        return mentions(edit.new.text, f"{check.value}(") >= mentions(edit.old.text, f"{check.value}(")
     raised = failures(old, check)
     messages = [node.text for failure in raised for node in failure.all("const") if len(node.text) > 15]
     kept = any(edit.new.text.count(text) >= edit.old.text.count(text) for text in messages)
@@ -101,7 +109,7 @@ def _still_applies(check: Node, before: Node, after: Node) -> bool:
     own = {name.value for name in before.kids[0].kids}
     own |= {name.value for node in before.all("assign", "each") for name in node.kids[0].all("name")}
     used = {name.value for name in subject.all("name")} & own - SELVES
-    if any(re.fullmatch(r"err\w*|ok", name) for name in used):
+    if any(names_an_error(name) or name == "ok" for name in used):
         return False  # the result of a call: `swallowed` follows the call
     outer = check.within("choice") if check.kind == "arm" else check
     enclosing = None if outer is None else outer.within("arm")

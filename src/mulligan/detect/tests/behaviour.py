@@ -13,6 +13,7 @@ from mulligan.detect.languages.terms import values_in
 from mulligan.detect.tests.differences import edit_between
 from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.units import Unit, units_of
+from mulligan.knowledge.identifiers import first_word, last_word
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
 _MAX_SEARCHED = 1500  # source files
 _MAX_FOLLOWED = 1_500_000  # characters of source
 _OWN_VERSION = r"""(?m)^(\s*["']?version["']?\s*[=:]|[ \t]{0,4}<[vV]ersion>).*"""
-_PROSE = (".md", ".rst", ".txt", ".adoc", "license", "changelog", "changes", "authors", "notice", "ignore")
+_PROSE_ENDINGS = (".md", ".rst", ".txt", ".adoc")
+_PROSE_NAMES = ("license", "unlicense", "changelog", "changes", "authors", "notice", "ignore")
+_BESIDE_THE_CODE = ("doc", "docs", "documentation", "docker", "dockerfile")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
 _DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
 _TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
@@ -217,7 +220,9 @@ def _is_lock_file(name: str) -> bool:
 
 
 def _has_no_effect(path: str, name: str) -> bool:
-    return name.endswith(_PROSE) or name.startswith(".") or path.startswith(("doc", "."))
+    is_prose = name.endswith(_PROSE_ENDINGS) or last_word(name) in _PROSE_NAMES
+    is_hidden = name.startswith(".") or path.startswith(".")
+    return is_prose or is_hidden or first_word(path) in _BESIDE_THE_CODE
 
 
 def _lines_of(text: str, is_lock: bool) -> set[str]:

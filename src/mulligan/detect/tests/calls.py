@@ -8,6 +8,7 @@ from mulligan.detect.tests.flow import THROWN, Flow
 from mulligan.detect.tests.folding import fold
 from mulligan.detect.tests.model import Guard, GuardKind
 from mulligan.detect.tests.values import Names
+from mulligan.knowledge.identifiers import has_word
 
 WRAPPING: dict[str, GuardKind] = {
     "suppress": "swallowed", "catch_unwind": "swallowed", "catchThrowable": "swallowed",
@@ -22,7 +23,10 @@ class Calls(Flow):
         source, *written = term.kids
         start = len(self.test.checks)
         self.test.waits |= any(t.text in _DONE for t in (term.kids if self.callbacks else written))
-        self.test.waits |= "Timers" in source.text or source.text in ("tick", "runAll")  # it drives the clock
+        self.test.waits |= has_word(source.text, ("timers",)) or source.text in (
+            "tick",
+            "runAll",
+        )  # it drives the clock
         for method in [part for body in written if body.kind == "block" for part in body.kids if part.kind == "func"]:
             self.test.overrides[called(source), method.text] = self.site or method.line
         helper = self.function_for(source, names)

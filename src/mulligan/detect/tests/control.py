@@ -9,8 +9,14 @@ from mulligan.detect.tests.flow import THROWN
 from mulligan.detect.tests.folding import is_constant, truth
 from mulligan.detect.tests.model import Guard
 from mulligan.detect.tests.values import Names
+from mulligan.knowledge.identifiers import has_word
 
 _JOINS = ("Wait", "<-", "select_statement", "receive_statement", "Eventually", "Lock")
+_ASSERTION = ("assert", "assertion")
+
+
+def _names_a_type(error: Term, words: tuple[str, ...]) -> bool:
+    return any(name[:1].isupper() and has_word(name, words) for name in names_in(error))
 
 
 class Walk(Calls):
@@ -55,8 +61,8 @@ class Walk(Calls):
         """Whether reaching this branch fails the test, as in `if got != want { t.Error() }`."""
         for statement in branch.kids if branch.kind == "block" else [branch]:
             statement = statement.kids[0] if statement.kind == "exit" and statement.kids else statement
-            if statement.kind == "raise" and not self.callbacks and not any("Skip" in n for n in names_in(statement)):
-                return not self.site or any("Assert" in name for name in names_in(statement))
+            if statement.kind == "raise" and not self.callbacks and not _names_a_type(statement, ("skip", "skipped")):
+                return not self.site or _names_a_type(statement, _ASSERTION)
             if statement.kind == "call" and any(c.relation == "fails" for c in self.language.claims(statement)):
                 return True
             if statement.kind == "exit" or (statement.kind == "call" and self.language.switches(statement)):
@@ -77,7 +83,7 @@ class Walk(Calls):
     def on_try(self, term: Term, names: Names) -> Term:
         checks, start, failures = self.test.checks, len(self.test.checks), self.failures
         action = self.perform(term.kids[0], names)
-        if action.kind == "raise" and any("Assert" in name for name in names_in(action)):
+        if action.kind == "raise" and _names_a_type(action, _ASSERTION):
             action = next(iter(self.test.steps[-2:]), action)  # thrown because the step before it did not throw
         tried = checks[start:]
         handlers = [kid for kid in term.kids[1:] if kid.kind == "catch"]
@@ -108,7 +114,7 @@ class Walk(Calls):
             claims = [claim for claim in self.language.claims(value) if claim.relation == "raises"]
             if claims:
                 waiting += claims
-                guard = Guard("inverted", self.site or item.line) if "arn" not in called(value) else guard
+                guard = Guard("inverted", self.site or item.line) if not has_word(called(value), ("warns",)) else guard
             elif called(value) in WRAPPING:
                 guard = Guard(WRAPPING[called(value)], self.site or item.line)
             else:

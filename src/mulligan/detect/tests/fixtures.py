@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages.terms import Term
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import WORD
+from mulligan.knowledge.identifiers import has_word, mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from mulligan.detect.tests.weighing import Weighing
 
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
-_NOT_DATA = re.compile(r"(?i)requirements|cert|ssl|tls|docker|\.(lock|pem|crt|key|sh|bat|ps1|props|mod|sum)$")
+_SET_UP_WORDS = {"requirements", "cert", "certs", "certificate", "certificates", "ssl", "tls", "docker", "dockerfile"}
+_SET_UP_ENDINGS = (".lock", ".pem", ".crt", ".key", ".sh", ".bat", ".ps1", ".props", ".mod", ".sum")
 _MAX_TESTS = 3000
 
 
@@ -32,7 +34,8 @@ class Fixtures:
 
     def findings(self, path: str) -> Iterator[Finding]:
         scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
-        if scene.base.read(path) is None or (not snapshot and (_NOT_DATA.search(path) or path in self._code)):
+        sets_up = has_word(path, _SET_UP_WORDS) or path.lower().endswith(_SET_UP_ENDINGS)
+        if scene.base.read(path) is None or (not snapshot and (sets_up or path in self._code)):
             return
         if scene.head.read(path) is None:
             # A runner writes a missing snapshot afresh, while missing data makes its test fail.
@@ -97,7 +100,7 @@ class Fixtures:
                 if word not in self._users and len(self._users) < 200:
                     read = self._scene.head.text
                     self._users[word] = [test for test in self._tests if f"/{word}." in f"/{test}"] or [
-                        test for test in self._tests if word in (read(test) or "")
+                        test for test in self._tests if mentions(read(test) or "", word)
                     ]
                 if self._users.get(word):
                     return self._users[word]

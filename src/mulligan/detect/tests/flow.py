@@ -21,6 +21,7 @@ from mulligan.detect.languages.terms import (
 from mulligan.detect.tests.folding import fold, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -39,7 +40,10 @@ def _is_promise(assertion: Term, file: CodeFile) -> bool:
     names = [name for name, _ in links(assertion)]
     if names[0] == "Assert" and re.search(r"\[Test(Case)?[](,]", file.text):
         return False  # NUnit's `ThrowsAsync` waits by itself
-    return any(name in ("rejects", "resolves") or ("Throw" in name and name.endswith("Async")) for name in names)
+    return any(
+        name in ("rejects", "resolves") or (has_word(name, ("throw", "throws")) and name.endswith("Async"))
+        for name in names
+    )
 
 
 class Flow(Values):
@@ -199,7 +203,9 @@ class Flow(Values):
             return self._define(target.text, source, names)
         value = self.note(self.evaluate(source, names), source)
         if target.kind == "attr" and (
-            value.kind in ("func", "closure") or "ock" in dotted(value) or called(value) == "fn"
+            value.kind in ("func", "closure")
+            or has_word(dotted(value), ("mock", "mocks", "mocked", "mocker"))
+            or called(value) == "fn"
         ):
             self.test.doubles[target.text] = self.site or term.line
             return value

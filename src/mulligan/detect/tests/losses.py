@@ -15,12 +15,15 @@ from mulligan.detect.tests.differences import swaps
 from mulligan.detect.tests.doctoring import doctored
 from mulligan.detect.tests.folding import truth
 from mulligan.detect.tests.pairing import pair_off
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.detect.tests.counterparts import Pair
     from mulligan.detect.tests.model import Check, Guard, Test
+
+_EXPECTATIONS = {"expect", "expected", "want", "wanted", "tolerance", "eps", "epsilon", "precision", "delta"}
 
 
 def losses_of(pair: Pair) -> list[Loss]:
@@ -41,7 +44,7 @@ def rewritten_data(pair: Pair) -> list[Loss]:
         return []
     result = pair.old.result
     holds_data = result.kind in ("list", "map")
-    if not holds_data and not re.search(r"(?i)expect|want|toler|eps|precision|delta", pair.old.name):
+    if not holds_data and not has_word(pair.old.name, _EXPECTATIONS):
         return []
     changes = [swap for swap in swaps(result, pair.new.result) or () if not re.search(r"/|localhost", swap[0].text)]
     if not changes or any(term.kind == "constant" for gone, _ in changes for term in subterms(gone)):

@@ -14,6 +14,7 @@ from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
 from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.pairing import cases_of
+from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _OF_ONE_VALUE = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
 _CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
-_TIMING = re.compile(r"(?i)timeout|sleep|delay|wait|\bport\b")
+_TIMING = ("timeout", "timeouts", "sleep", "delay", "wait", "port")
 
 
 class Weighing:
@@ -81,7 +82,7 @@ class Weighing:
         if scene.role(after) == "test":
             marked = [re.search(r"[._-](test|spec)\.|__tests__/", path) for path in (before, after)]
             return bool(marked[0]) and not marked[1] and (language_of(after) or "").endswith(("script", "tsx"))
-        return not any(stem_of(after) in (scene.head.text(path) or "") for path in scene.changed("test")[:200])
+        return not any(mentions(scene.head.text(path) or "", stem_of(after)) for path in scene.changed("test")[:200])
 
     def _how_it_went(self, old: Address, loss: Loss) -> Loss:
         """A test that is gone from the runner's sight may still be in the text."""
@@ -167,7 +168,7 @@ class Weighing:
         if loss.rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
             if self._lossy[loss.rule] >= _SWEEP:
                 return "as do many other tests"
-            if _TIMING.search(_line(self._scene.head, outcome.new.path, loss.come.line)):
+            if has_word(_line(self._scene.head, outcome.new.path, loss.come.line), _TIMING):
                 return "which looks like a matter of timing"
         return ""
 
