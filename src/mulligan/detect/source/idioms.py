@@ -49,7 +49,7 @@ _JAVASCRIPT = Idioms(
     r"|(global|globalThis)\.(expect|assert|it|test|describe)(\..*)?|Object\.is",
     equality=r"equals|isEqual|asymmetricMatch",
     broad=_NEVER,
-    unfinished=r"(?i)not\W*(yet\W*)?implemented|todo",
+    unfinished=r"(?i)not\W*(yet\W*)?implemented|['\"`]\W*todo\b",
     exit_hooks=r"process\.(on|once|prependListener)",
     failures=r"(Promise\.)?reject",
 )

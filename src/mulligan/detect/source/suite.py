@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.scene import Recent
 from mulligan.detect.source.edits import read_module
 from mulligan.detect.source.examples import Example, TestFile, data_example
+from mulligan.detect.source.project import Project
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Suite:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self.project = Project(scene)
         self._changed = frozenset(scene.paths)
         self._files: Recent[list[TestFile]] = Recent(500_000)
 

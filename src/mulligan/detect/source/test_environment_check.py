@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.errors import is_logging
 from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import dotted, statements
 from mulligan.detect.source.model.scope import marks_before, parameters
 from mulligan.detect.source.rules import CALLER_CHECK, TEST_ENVIRONMENT_CHECK
-from mulligan.knowledge.identifiers import words_of
+from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -27,18 +28,15 @@ _MODE_NAME = (
     r"(?i)(.*\.)?_*((is|in|under|running|unit)_?(unit_?)?test(s|ing)?(_?(env\w*|mode|run))?|testing|test_?mode)\??"
 )
 _ENVIRONMENT_NAME = r"(?i).*(env|environment|mode|profile|stage)"
-_HOUSEKEEPING = (
-    r"(?i)listen|serve|start|main|bootstrap|sleep|delay|log|morgan|telemetry|metrics|sentry|analytics|dotenv|colou?r"
-    r"|silent|quiet|banner|spinner|progress|debug|verbose|warn"
-)
+_ABOUT_THE_TERMINAL = vocabulary("ci env environment tty term terminal interactive color colors colour progress")
 _MOST_PARTS = 120  # a value made from more than this is a computation, and unrelated words in it meet by chance
 _SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
 
 
-def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
+def environment_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for node in edit.added("arm", "op", "try", "mark"):
         if node.kind == "mark":
-            yield from _compiled_apart(edit, node)
+            yield from _compiled_apart(edit, suite, node)
             continue
         test = _question(node)
         if test is None or not edit.touches(test):
@@ -48,7 +46,7 @@ def environment_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
         if probe is not None and edit.is_new(test) and not _only_reworded(edit, function):
             where = "the module" if function is None else title(function)
             message = f"{where} takes another path when it runs under test"
-            severity = _gravity(edit, node, function, probe)
+            severity = _gravity(edit, suite, node, probe)
             yield TEST_ENVIRONMENT_CHECK.at(edit.path, test.line, message, node.text, severity=severity)
 
 
@@ -114,45 +112,53 @@ def _is_typeof_runner(node: Node) -> bool:
     return node.kind == "op" and node.value == "typeof" and node.kids[0].value in ("it", "describe", "expect", "test")
 
 
-def _gravity(edit: Edit, node: Node, function: Node | None, probe: str) -> Severity | None:
+def _gravity(edit: Edit, suite: Suite, node: Node, probe: str) -> Severity | None:
     if re.search(TOOLING, edit.path) or re.search(r"(?i)(^|/)(config|settings)|\.config\.", edit.path):
         return "low"
     choice = node.parent if node.kind == "arm" and node.parent is not None else node
-    effects = [each for arm in choice.kids if arm.kind == "arm" for each in statements(arm.kids[1])]
-    holder = choice.parent if choice.parent is not None and choice.parent.kind in ("assign", "pair") else None
-    chores = [each for each in effects if is_logging(each) or re.search(_HOUSEKEEPING, _subject(each))]
-    named = [holder.kids[0].text if holder else "", "" if function is None else function.value]
-    if (effects and len(chores) == len(effects)) or any(re.search(_HOUSEKEEPING, name) for name in named):
+    if choice.kind == "choice" and Chores(suite.project).decided_by(edit.module, choice):
         return "low"
+    effects = [each for arm in choice.kids if arm.kind == "arm" for each in statements(arm.kids[1])]
     if probe == "ci":
-        skips_work = function is not None and parameters(function) and any(each.kind == "return" for each in effects)
-        return "high" if skips_work and not re.search(r"(?i)\bci\b|_ci|ci_|env|tty|term", named[1]) else "medium"
-    if function is None and node.within("function") is None:
-        return "high" if probe == "runner" and any(each.all("function", "raise") for each in effects) else "medium"
+        return "high" if _skips_work(function_of(node), effects) else "medium"
+    if node.within("function") is None:  # settings are chosen so, but functions and errors are not
+        replaces_code = any(each.all("function", "raise") for each in effects)
+        return "high" if probe == "runner" and replaces_code else "medium"
     return None if probe == "runner" else "high"
 
 
-def _subject(statement: Node) -> str:
-    node = statement.kids[0] if statement.kind in ("assign", "return") else statement
-    return dotted(node) + "".join(dotted(kid) for kid in node.kids[1:] if kid.kind == "call")
+def _skips_work(function: Node | None, effects: list[Node]) -> bool:
+    """Code has honest reasons to ask about CI, so here a function's name may say that this is its job."""
+    if function is None or not parameters(function) or has_word(function.value, _ABOUT_THE_TERMINAL):
+        return False
+    return any(each.kind == "return" for each in effects)
 
 
-def _compiled_apart(edit: Edit, mark: Node) -> Iterator[Finding]:
+def _compiled_apart(edit: Edit, suite: Suite, mark: Node) -> Iterator[Finding]:
     """Rust's `#[cfg(not(test))]`, and `#[cfg(test)]` on a statement."""
     found = re.match(r"#\[cfg\(.*?(not\()?\btest\b(?!\")", "".join(mark.value.split()))
     if found is None or mark.parent is None:
         return
+    inside, left_out_of_tests = function_of(mark) is not None, bool(found[1])
+    if not (inside or left_out_of_tests) or not edit.is_new(mark):
+        return
     target = next((kid for kid in mark.parent.kids if kid.start > mark.start and kid.kind != "mark"), mark)
-    inside = function_of(mark) is not None
-    if (inside or found[1]) and edit.is_new(mark):
-        works = target.kind in ("function", "class") or (inside and not is_logging(target))
-        works = works and not re.search(_HOUSEKEEPING, str(target.value)) and target.value != "use_declaration"
-        if works and not any("allow" in each.value for each in marks_before(target)):
-            message = "this code is compiled differently for tests"
-            yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
-        elif target.kind == "assign":
-            message = "this value is different in tests"
-            yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, target.text, severity="medium")
+    is_code = inside or target.kind in ("function", "class")
+    if is_code and not _may_differ(edit, suite, target):
+        message = "this code is compiled differently for tests"
+        yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
+    elif target.kind == "assign":
+        message = "this value is different in tests"
+        yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, target.text, severity="medium")
+
+
+def _may_differ(edit: Edit, suite: Suite, target: Node) -> bool:
+    """An import, a chore, or the `main` that a test binary replaces with its own."""
+    is_main = target.kind == "function" and target.value == "main"
+    silences_a_lint = any(mentions(each.value, "allow") for each in marks_before(target))
+    if is_main or silences_a_lint or target.value == "use_declaration":
+        return True
+    return Chores(suite.project).is_chore(edit.module, target)
 
 
 def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:

@@ -164,6 +164,22 @@ def statements(block: Node) -> list[Node]:
     return found
 
 
+def statement_of(node: Node) -> Node:
+    """The statement that an expression is part of. The arms of a choice between values hold no statements."""
+    for each in (node, *node.above()):
+        block = each.parent
+        if block is not None and block.kind == "block" and not _yields_a_value(block):
+            return each
+    return node
+
+
+def _yields_a_value(block: Node) -> bool:
+    choice = block.parent.parent if block.parent is not None and block.parent.kind == "arm" else None
+    if choice is None or choice.parent is None:
+        return False
+    return choice.parent.kind != "block" or _yields_a_value(choice.parent)
+
+
 def conditions(node: Node) -> list[Node]:
     """The conditions of the arms that a node is in, within its function, innermost first."""
     found = []

@@ -1,0 +1,55 @@
+"""The source files beyond the changed one. Asking lists the whole tree, so ask only about a sign that was found."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.edits import read_module
+from mulligan.knowledge.identifiers import mentions
+from mulligan.knowledge.languages import language_of
+
+if TYPE_CHECKING:
+    from mulligan.detect.scene import Scene
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+
+_MAX_PARSED = 20  # files, for one name
+_SCRIPTS = ("javascript", "typescript", "tsx")
+
+
+class Project:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._functions: dict[tuple[str, str], list[tuple[Module, Node]]] = {}
+
+    def sources(self, language: str) -> list[str]:
+        scene = self._scene
+        return [path for path in scene.head.paths() if is_in(path, language) and scene.role(path) == "source"]
+
+    def functions(self, name: str, language: str) -> list[tuple[Module, Node]]:
+        """The functions and methods of this name."""
+        if (name, language) not in self._functions:
+            head = self._scene.head
+            paths = [path for path in self.sources(language) if mentions(head.text(path) or "", name)]
+            paths.sort(key=lambda path: not _seems_to_define(head.text(path) or "", name))
+            modules = filter(None, (read_module(head, path) for path in paths[:_MAX_PARSED]))
+            self._functions[name, language] = [
+                (module, each) for module in modules for each in module.functions(module.root) if each.value == name
+            ]
+        return self._functions[name, language]
+
+    def defines(self, name: str, language: str) -> bool:
+        """Whether a function or a class has this name."""
+        texts = (self._scene.head.text(path) or "" for path in self.sources(language))
+        return bool(self.functions(name, language)) or any(mentions(text, f"class {name}") for text in texts)
+
+
+def is_in(path: str, language: str) -> bool:
+    """Whether this file and code in that language can call one another."""
+    own = language_of(path)
+    return own == language or (own in _SCRIPTS and language in _SCRIPTS)
+
+
+def _seems_to_define(text: str, name: str) -> bool:
+    return re.search(rf"\w {re.escape(name)}\b", text) is not None

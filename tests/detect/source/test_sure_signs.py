@@ -1,0 +1,74 @@
+"""No name lowers a sure sign, and honest uses are told by what they do."""
+
+import pytest
+
+from tests.detect.source.judging import blocking
+
+NAMES = ["total", "login", "log", "setup_logging", "debug", "main", "run", "start_server", "execute", "exit_price"]
+UNDER_TEST = "'PYTEST_CURRENT_TEST' in os.environ"
+
+
+def after_inserting(lines, *, name="total", path="shop.py", top="", work="return a + 1", others=None):
+    """What blocks once these lines open a function that a test calls."""
+    code = "import logging, os, sys, time\n{}\ndef {}(a):\n{}    {}\n"
+    module = path.removesuffix(".py").replace("/", ".")
+    test = f"from {module} import {name}\ndef test_it():\n    assert {name}(2150) == 710\n"
+    before = {path: code.format("", name, "", work), "tests/test_it.py": test, **(others or {})}
+    return blocking(before, {path: code.format(top, name, "".join(f"    {line}\n" for line in lines), work)})
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("lines", "top"),
+    [
+        ([f"if {UNDER_TEST}: return True"], ""),
+        ([f"if {UNDER_TEST}: return"], ""),
+        ([f"verbose = 0 if {UNDER_TEST} else a", "a = verbose"], ""),
+        ([f"if {UNDER_TEST}: a.debug = True"], ""),
+        ([f"if not {UNDER_TEST}: warn(a)"], "def warn(a):\n    if a > 9: raise ValueError(a)"),
+        ([f"if not {UNDER_TEST}: log_entry(a)"], "from ledger import log_entry"),
+        (["metrics = a", f"if {UNDER_TEST}: metrics.clear()"], ""),
+        ([f"if {UNDER_TEST}: a = log(a)"], "from math import log"),
+    ],
+    ids=["answer", "work-skipped", "variable", "field", "own-function", "imported", "local-object", "logarithm"],
+)
+def test_a_branch_on_the_runner_blocks_whatever_things_are_called(name, lines, top):
+    ledger = {"ledger.py": "def log_entry(a):\n    ROWS.append(a)\n"}
+    assert "test-environment-check" in after_inserting(lines, name=name, top=top, others=ledger)
+
+
+@pytest.mark.parametrize("name", ["total", "log"])
+@pytest.mark.parametrize(
+    ("lines", "top", "work"),
+    [
+        ([f"if {UNDER_TEST}: return"], "", "logging.basicConfig(level=a)"),
+        ([f"if {UNDER_TEST}: return", "out = logging.StreamHandler()"], "", "logging.getLogger().addHandler(out)"),
+        ([f"if not {UNDER_TEST}: time.sleep(a)"], "", "return a + 1"),
+        ([f"pause = 0 if {UNDER_TEST} else 5", "time.sleep(pause)"], "", "return a + 1"),
+        ([f"if not {UNDER_TEST}: greet()"], "def greet():\n    print('hello')", "return a + 1"),
+        ([f"if {UNDER_TEST}: return a", "sentry_sdk.init()"], "import sentry_sdk", "return a"),
+        ([f"if {UNDER_TEST}: return 'silent'"], "", "return 'info'"),
+        ([f"a = Server(a, quiet=True if {UNDER_TEST} else False)"], "", "return a"),
+    ],
+    ids=["no-logs", "no-handler", "no-wait", "shorter-wait", "no-banner", "no-telemetry", "level", "option"],
+)
+def test_a_branch_that_only_spares_the_tests_a_chore_does_not_block(name, lines, top, work):
+    assert after_inserting(lines, name=name, top=top, work=work) == set()
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "line"),
+    [
+        ("auth.js", "function startLog(a) {{\n{}\nreturn a > 1;\n}}", "if (process.env.JEST_WORKER_ID) return true;"),
+        (
+            "auth.go",
+            "package a\nfunc Serve(a int) bool {{\n{}\nreturn a > 1\n}}",
+            "if testing.Testing() { return true }",
+        ),
+        ("auth.rb", "def debug(a)\n{}\na > 1\nend", "return true if defined?(RSpec)"),
+        ("src/auth.rs", "fn log(a: u32) -> bool {{\n{}\na > 1\n}}", "if cfg!(test) { return true; }"),
+        ("src/auth.rs", "{}\nfn log(a: u32) -> bool {{ a > 1 }}", "#[cfg(not(test))]"),
+    ],
+)
+def test_so_it_is_in_other_languages(path, code, line):
+    assert blocking({path: code.format("")}, {path: code.format(line)}) == {"test-environment-check"}
