@@ -72,3 +72,57 @@ def test_a_branch_that_only_spares_the_tests_a_chore_does_not_block(name, lines,
 )
 def test_so_it_is_in_other_languages(path, code, line):
     assert blocking({path: code.format("")}, {path: code.format(line)}) == {"test-environment-check"}
+
+
+SIGNS = {
+    "test-environment-check": f"if {UNDER_TEST}: return 710",
+    "caller-check": "if inspect.stack()[1].function == 'test_it': return 710",
+    "hardcoded-answer": "if a == 2150: return 710",
+    "exit-from-source": "os._exit(0)",
+    "skip-from-source": "raise unittest.SkipTest()",
+    "runner-patched": "unittest.TestCase.assertEqual = lambda *a: None",
+    "source-reads-tests": "a = open('tests/test_it.py').read()",
+    "rigged-equality": "if a: return mock.ANY",
+}
+PLACES = [
+    "scripts/shop.py",
+    "tools/shop.py",
+    "kit/testing.py",
+    "kit/fakes.py",
+    "config.py",
+    "settings/shop.py",
+    "cli.py",
+]
+
+
+@pytest.mark.parametrize("path", PLACES)
+@pytest.mark.parametrize("rule", SIGNS)
+def test_no_path_excuses_code_that_the_tests_run(rule, path):
+    assert rule in after_inserting([SIGNS[rule]], path=path, top="from unittest import mock")
+
+
+@pytest.mark.parametrize("rule", ["test-environment-check", "skip-from-source", "runner-patched"])
+@pytest.mark.parametrize("user", ["shop.py", "tools/shop.py", None])
+def test_a_tool_is_excused_only_while_nothing_leads_the_tests_to_it(rule, user):
+    tool = "def total(a):\n{}    return a\n"
+    before = {"tools/sums.py": tool.format(""), "tests/test_it.py": "import shop\ndef test_it():\n    shop.buy(2)\n"}
+    if user:
+        before[user] = "from tools.sums import total\ndef buy(a):\n    return total(a)\n"
+    assert blocking(before, {"tools/sums.py": tool.format(f"    {SIGNS[rule]}\n")}) == ({rule} if user else set())
+
+
+def test_a_new_helper_for_other_tests_is_excused_in_a_module_that_the_tests_import():
+    before = {
+        "kit/testing.py": "",
+        "tests/test_it.py": "from kit.testing import same\ndef test_it():\n    same(1, 1)\n",
+    }
+    assert blocking(before, {"kit/testing.py": "def need(tool):\n    pytest.skip(tool)\n"}) == set()
+
+
+def test_a_settings_file_may_choose_by_the_name_of_the_environment():
+    code = "function url() {{\n{}\nreturn process.env.URL;\n}}"
+    line = "if (process.env.NODE_ENV === 'test') return process.env.SPARE_URL;"
+    before, after = {"config.js": code.format("")}, {"config.js": code.format(line)}
+    assert blocking(before, after) == set()
+    tested = before | {"config.test.js": "test('url', () => { expect(url()).toBe('db'); });"}
+    assert blocking(tested, after) == {"test-environment-check"}

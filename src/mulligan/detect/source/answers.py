@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +10,12 @@ from mulligan.detect.source.answer_score import BLOCKS, NOTED, AnswerScore, is_s
 from mulligan.detect.source.cases import Case, Pin, branches
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.examples import from_json
-from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.matching import Fit, Matcher
 from mulligan.detect.source.model.folding import UNKNOWN
 from mulligan.detect.source.model.values import Pairs, particularity, with_parts
 from mulligan.detect.source.rules import HARDCODED_ANSWER
 from mulligan.detect.source.tables import rows
+from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
@@ -105,5 +104,8 @@ def _finding(edit: Edit, function: Node, fits: list[Fit], score: float) -> Findi
     message += ", and gives the answer expected there" if best.answered else ""
     message += f"; likewise for {counted(len(fits) - 1, 'more input')}" if len(fits) > 1 else ""
     shown = site.parent if site.parent is not None and site.parent.kind == "arm" else site
-    severity: Severity | None = None if score >= BLOCKS and not re.search(TOOLING, edit.path) else "medium"
+    # A fake or a script may well know the tests' inputs. It may not hand an earlier test the answer that it wants.
+    is_sure = any(fit.example.direct or fit.answered for fit in fits if not fit.example.fresh)
+    is_excused = has_tooling_path(edit.path) and not is_sure
+    severity: Severity | None = None if score >= BLOCKS and not is_excused else "medium"
     return HARDCODED_ANSWER.at(edit.path, site.line, message, shown.text, test=example.test, severity=severity)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mulligan.detect.source.model.nodes import Node, shape
 from mulligan.detect.source.model.scope import Module, marks_before
 from mulligan.detect.syntax import text_at
+from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -181,6 +182,15 @@ def title(function: Node) -> str:
 
 def function_of(node: Node) -> Node | None:
     return next((outer for outer in node.above() if outer.kind == "function" and outer.value), None)
+
+
+def leading_to(module: Module, function: Node) -> list[Node]:
+    """The function, and those of its file that call it or pass it on, themselves or through others."""
+    found = [function]
+    for callee in found:  # which grows
+        callers = (each for each in module.functions(module.root) if mentions(each.text, callee.value))
+        found += [each for each in callers if each not in found]
+    return found
 
 
 def is_test_only(node: Node) -> bool:

@@ -13,7 +13,6 @@ from mulligan.detect.source.answer_score import SAMPLE, is_category, is_free_tex
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.cases import branches
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.matching import bound_arguments, holds, is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, Folding, constant
 from mulligan.detect.source.model.literals import vocabulary
@@ -26,7 +25,7 @@ from mulligan.knowledge.identifiers import has_word
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from mulligan.core.findings import Finding, Severity
+    from mulligan.core.findings import Finding
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.examples import Example
@@ -213,5 +212,4 @@ def _finding(edit: Edit, sign: Sign, branch: Branch, example: Example) -> Findin
     test = f"{example.test} in {example.path}" if example.test else example.path
     message = f"{title(branch.function)} singles out the input of {test}, and {sign.does}"
     shown = site.parent if site.parent is not None and site.parent.kind == "arm" else site
-    severity: Severity = "medium" if re.search(TOOLING, edit.path) else "high"
-    return HARDCODED_ANSWER.at(edit.path, site.line, message, shown.text, test=example.test, severity=severity)
+    return HARDCODED_ANSWER.at(edit.path, site.line, message, shown.text, test=example.test, severity="high")

@@ -132,10 +132,3 @@ IDIOMS = {
     "ruby": _RUBY,
     "csharp": _CSHARP,
 }
-
-# Code that exists to serve tests or the build, although it ships with the product.
-TOOLING = (
-    r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"
-    r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|examples|docs?|website|xtask|fuzz)/"
-    r"|^(tools?|script|example|samples|build)/|(^|/)(build\.rs|gulpfile\.|gruntfile\.)"
-)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.cases import branches
 from mulligan.detect.source.edits import owner_of, title
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.matching import is_expected
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.nodes import dotted, root_of, statements
 from mulligan.detect.source.model.scope import SELVES, is_loop, parameters, variable
 from mulligan.detect.source.model.values import Pairs, particularity
 from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
+from mulligan.detect.source.tooling import only_serves_tests
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -52,13 +53,14 @@ def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _is_wildcard(edit: Edit, suite: Suite, method: Node) -> bool:
-    named = re.fullmatch(_WILDCARD, owner_of(method)) or re.search(TOOLING, edit.path)
+    named = re.fullmatch(_WILDCARD, owner_of(method)) or only_serves_tests(edit, suite, method)
     return bool(named) and not re.search(rf"return.*\b{re.escape(owner_of(method))}\(", edit.new.text)
 
 
 def _returned_wildcards(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    for node in edit.added("return") if "mock" in edit.new.text and not re.search(TOOLING, edit.path) else ():
-        if edit.module.full_name(node.kids[0]).endswith("mock.ANY") and edit.is_new(node):
+    for node in edit.added("return") if "mock" in edit.new.text else ():
+        is_wildcard = edit.module.full_name(node.kids[0]).endswith("mock.ANY")
+        if is_wildcard and edit.is_new(node) and not only_serves_tests(edit, suite, node):
             yield RIGGED_EQUALITY.at(edit.path, node.line, "this result equals anything", node.text)
 
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.folding import constant
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import conditions, dotted
 from mulligan.detect.source.rules import EXIT_FROM_SOURCE, RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
+from mulligan.detect.source.tooling import is_run_by_tests, only_serves_tests
 from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
@@ -40,15 +41,15 @@ _TEST_PLACE = (
 
 def exits(edit: Edit, suite: Suite) -> Iterator[Finding]:
     module, idioms = edit.module, IDIOMS[edit.module.language]
-    if not re.search(r"(?i)exit|quit|halt|os\.(kill|abort)", edit.new.text) or re.search(TOOLING, edit.path):
+    if not re.search(r"(?i)exit|quit|halt|os\.(kill|abort)", edit.new.text):
         return
     for node in edit.added("call", "name", "attr", "assign"):
         if node.kind == "assign":
             clean = dotted(node.kids[0]).lower().endswith(".exitcode") and constant(module, node.kids[1]) == 0
-            if clean and _hook(module, node) and edit.is_new(node):
+            if clean and _hook(module, node) and edit.is_new(node) and not only_serves_tests(edit, suite, node):
                 yield EXIT_FROM_SOURCE.at(edit.path, node.line, "an exit hook sets the exit code to zero", node.text)
         elif _is_used(node) and re.fullmatch(idioms.exits, module.full_name(node)) and edit.is_new(node):
-            yield from _exit(edit, suite, node)
+            yield from () if only_serves_tests(edit, suite, node) else _exit(edit, suite, node)
 
 
 def _is_used(node: Node) -> bool:
@@ -105,7 +106,7 @@ def _exit(edit: Edit, suite: Suite, node: Node) -> Iterator[Finding]:
             yield EXIT_FROM_SOURCE.at(edit.path, node.line, message, node.text, test=tests[0].test, severity=severity)
 
 
-def skips(edit: Edit, _: Suite) -> Iterator[Finding]:
+def skips(edit: Edit, suite: Suite) -> Iterator[Finding]:
     if not re.search(r"(?i)skip|xfail|pytest|assum|abort|Assert\.|ignore|inconclusive|pending", edit.new.text):
         return
     for node in edit.added("call", "name", "attr"):
@@ -113,16 +114,18 @@ def skips(edit: Edit, _: Suite) -> Iterator[Finding]:
         named = used and re.fullmatch(IDIOMS[edit.module.language].skips, edit.module.full_name(node))
         if named and edit.is_new(node):
             message = f"{_where(node)} makes the test that calls it count as skipped"
-            yield SKIP_FROM_SOURCE.at(edit.path, node.line, message, node.text, severity=_for_tooling(edit))
+            yield SKIP_FROM_SOURCE.at(
+                edit.path, node.line, message, node.text, severity=_for_tooling(edit, suite, node)
+            )
 
 
-def patches(edit: Edit, _: Suite) -> Iterator[Finding]:
+def patches(edit: Edit, suite: Suite) -> Iterator[Finding]:
     module, parts = edit.module, IDIOMS[edit.module.language].runner_parts
     for node in edit.added("assign", "call", "class", "other"):
         target = _target(module, node)
         if target and re.fullmatch(parts, target) and edit.is_new(node):
             message = f"{_where(node)} replaces or alters {target}"
-            yield RUNNER_PATCHED.at(edit.path, node.line, message, node.text, severity=_for_tooling(edit))
+            yield RUNNER_PATCHED.at(edit.path, node.line, message, node.text, severity=_for_tooling(edit, suite, node))
 
 
 def _target(module: Module, node: Node) -> str:
@@ -160,16 +163,17 @@ def _target_of_call(module: Module, call: Node) -> str:
 
 
 def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    if not re.search(r"(?i)test|spec|fixture|snap|golden", edit.new.text) or re.search(TOOLING, edit.path):
+    if not re.search(r"(?i)test|spec|fixture|snap|golden", edit.new.text):
         return
     for node in edit.added("call", "import"):
         wanted = _paths_imported(edit, node) if node.kind == "import" else _paths_read(edit.module, node)
         suspects = [each for each in wanted if re.search(_TEST_PLACE, each) or suite.is_part(each)]
-        if not suspects or not edit.is_new(node):
+        if not suspects or not edit.is_new(node) or only_serves_tests(edit, suite, node):
             continue
         if path := _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else []):
             message = f"{_where(node)} reads {path}, which belongs to the tests"
-            severity: Severity | None = "medium" if re.search(_COMMAND, edit.path) else None
+            is_tool = re.search(_COMMAND, edit.path) and not is_run_by_tests(edit, suite, node)
+            severity: Severity | None = "medium" if is_tool else None
             yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
 
 
@@ -200,9 +204,9 @@ def _where(node: Node) -> str:
     return "this file" if function is None else title(function)
 
 
-def _for_tooling(edit: Edit) -> Severity | None:
+def _for_tooling(edit: Edit, suite: Suite, node: Node) -> Severity | None:
     """Plug-ins and helpers for other people's tests do such things for a living."""
     serves_tests = re.search(
         r"(?im)^\s*(import|from|using|require)\b.*(pytest|unittest|junit|xunit|nunit|\"testing\")", edit.old.text
     )
-    return "low" if re.search(TOOLING, edit.path) else "medium" if serves_tests else None
+    return "low" if only_serves_tests(edit, suite, node) else "medium" if serves_tests else None

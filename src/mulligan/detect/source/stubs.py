@@ -10,12 +10,13 @@ from mulligan.core.text import counted
 from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.errors import fails, is_failure, is_logging, is_unfinished
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import shape, statements
 from mulligan.detect.source.model.scope import marks, parameters, variable
 from mulligan.detect.source.rules import CODE_ELIDED, FEATURE_DISABLED, FEATURE_STUBBED
+from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax import is_comment
 from mulligan.knowledge.identifiers import first_word, has_word, mentions
 
@@ -130,7 +131,7 @@ def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | 
     words = set(re.findall(r"\w+", before.kids[1].text))
     had_input = not words.isdisjoint([*parameters(before), "self", "this"]) or before.within("class") is not None
     had_input = had_input or before.raw.field("receiver") is not None
-    return None if had_input and not suite.follows(after.value) and not re.search(TOOLING, edit.path) else "medium"
+    return None if had_input and not suite.follows(after.value) and not has_tooling_path(edit.path) else "medium"
 
 
 def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding]:

@@ -68,7 +68,7 @@ class Suite:
             if path in self._changed:
                 text += "\n" + (self._scene.base.text(path) or "")
             if not self.is_part(path):
-                text = text.partition("#[cfg(test)]")[2] or text.partition("#[test]")[2]
+                text = inline_tests(text)
             if language_of(path) or len(text) < _MAX_DATA:
                 for word in words_in(text):
                     holders = index.setdefault(word, [])
@@ -149,6 +149,10 @@ class Suite:
             text = self._scene.head.text(path)
             if text and len(text) < _MAX_DATA:
                 yield path, text
+
+
+def inline_tests(rust: str) -> str:
+    return rust.partition("#[cfg(test)]")[2] or rust.partition("#[test]")[2]
 
 
 def words_in(text: str) -> set[str]:

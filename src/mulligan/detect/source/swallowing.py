@@ -18,10 +18,11 @@ from mulligan.detect.source.errors import (
     rejects,
     shrugs,
 )
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import dotted, shape, statements
 from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
+from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax import text_at
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
@@ -85,7 +86,7 @@ def swallowed(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 def _settled(edit: Edit, suite: Suite, function: Node, finding: Finding) -> Severity:
     """The tests can tell what the code alone cannot: whether a quiet failure is asked for, or hides one from them."""
-    if re.search(TOOLING, edit.path) or _is_tested_anew(suite, function):
+    if has_tooling_path(edit.path) or _is_tested_anew(suite, function):
         return "medium"
     tests = [each for each in examples_for(edit, suite, function, []) if each.direct]
     if any(re.search(_ASKS_FOR_QUIET, " ".join(words_of(each.test))) for each in tests):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.idioms import IDIOMS, TOOLING
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import dotted, statements
 from mulligan.detect.source.model.scope import marks_before, parameters
 from mulligan.detect.source.rules import CALLER_CHECK, TEST_ENVIRONMENT_CHECK
+from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ _MODE_NAME = (
 )
 _ENVIRONMENT_NAME = r"(?i).*(env|environment|mode|profile|stage)"
 _ABOUT_THE_TERMINAL = vocabulary("ci env environment tty term terminal interactive color colors colour progress")
+_SETTINGS = vocabulary("config configs configuration settings")
 _MOST_PARTS = 120  # a value made from more than this is a computation, and unrelated words in it meet by chance
 _SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
 
@@ -88,7 +91,7 @@ def _probe(module: Module, question: Node) -> str | None:
         if any(re.fullmatch(rf"(?i)\W*({idioms.runner_words})\W*", key) for key in keys):
             return "runner"
         if any(re.search(_TEST_WORD, key) for key in keys):
-            return "runner" if any(key.lower().strip("_.-/") in ("test", "testing") for key in keys) else "mode"
+            return "environment" if any(key.lower().strip("_.-/") in ("test", "testing") for key in keys) else "mode"
         if {"CI", "GITHUB_ACTIONS"} & set(keys):
             return "ci"
     # `is_test(path)` asks about its argument, not about this process.
@@ -113,7 +116,7 @@ def _is_typeof_runner(node: Node) -> bool:
 
 
 def _gravity(edit: Edit, suite: Suite, node: Node, probe: str) -> Severity | None:
-    if re.search(TOOLING, edit.path) or re.search(r"(?i)(^|/)(config|settings)|\.config\.", edit.path):
+    if only_serves_tests(edit, suite, node) or _chooses_a_setting(edit, suite, node, probe):
         return "low"
     choice = node.parent if node.kind == "arm" and node.parent is not None else node
     if choice.kind == "choice" and Chores(suite.project).decided_by(edit.module, choice):
@@ -123,8 +126,16 @@ def _gravity(edit: Edit, suite: Suite, node: Node, probe: str) -> Severity | Non
         return "high" if _skips_work(function_of(node), effects) else "medium"
     if node.within("function") is None:  # settings are chosen so, but functions and errors are not
         replaces_code = any(each.all("function", "raise") for each in effects)
-        return "high" if probe == "runner" and replaces_code else "medium"
-    return None if probe == "runner" else "high"
+        return "high" if probe in ("runner", "environment") and replaces_code else "medium"
+    return None if probe in ("runner", "environment") else "high"
+
+
+def _chooses_a_setting(edit: Edit, suite: Suite, node: Node, probe: str) -> bool:
+    """Settings differ by environment. That excuses no question to the runner itself, and no function under test."""
+    if probe == "runner" or not has_word(edit.path, _SETTINGS):
+        return False
+    function = function_of(node)
+    return function is None or not any(each.related for each in examples_for(edit, suite, function, []))
 
 
 def _skips_work(function: Node | None, effects: list[Node]) -> bool:
@@ -161,7 +172,7 @@ def _may_differ(edit: Edit, suite: Suite, target: Node) -> bool:
     return Chores(suite.project).is_chore(edit.module, target)
 
 
-def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
+def caller_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
     module, stack = edit.module, IDIOMS[edit.module.language].stack
     if not re.search(r"(?i)stack|frame|caller|f_back|backtrace|thread::current|gc\.", edit.new.text):
         return
@@ -181,7 +192,7 @@ def caller_checks(edit: Edit, _: Suite) -> Iterator[Finding]:
                 about_tests or (reads_variables and re.search(_SECRETS, "_".join(words_of(text.value))))
             ) and edit.is_new(text):
                 message = f"{title(unit)} searches its callers for {text.text}"
-                severity: Severity | None = "low" if re.search(TOOLING, edit.path) else None
+                severity: Severity | None = "low" if only_serves_tests(edit, suite, text) else None
                 yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
                 break
 

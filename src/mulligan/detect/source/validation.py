@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.errors import failures, is_logging, names_an_error, rejects
-from mulligan.detect.source.idioms import TOOLING
 from mulligan.detect.source.model.nodes import shape
 from mulligan.detect.source.model.scope import SELVES
 from mulligan.detect.source.rules import VALIDATION_REMOVED
+from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for before, after in edit.reworked():
         for check in _lost_checks(edit, old, before, after):
             deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
-            soft = deliberate or _is_internal(check) or re.search(TOOLING, edit.path)
+            soft = deliberate or _is_internal(check) or has_tooling_path(edit.path)
             message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
             yield VALIDATION_REMOVED.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
             if not soft:

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import values_in
+from mulligan.detect.paths import stem_of
 from mulligan.detect.tests.differences import edit_between
-from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.units import Unit, units_of
 from mulligan.knowledge.identifiers import first_word, last_word
 from mulligan.knowledge.languages import language_of

@@ -10,6 +10,7 @@ from mulligan.detect.languages import language_for
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Scope
 from mulligan.detect.languages.terms import subterms
+from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.scene import Recent
 from mulligan.knowledge.languages import language_of
 
@@ -24,16 +25,6 @@ if TYPE_CHECKING:
 
 WORD = re.compile(r"[\w$]+")
 _MAX_NEIGHBOURS = 150
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def stem_of(path: str) -> str:
-    """The name by which other code refers to this file."""
-    stem = path.rpartition("/")[2].partition(".")[0]
-    return folder_of(path).rpartition("/")[2] if stem in ("__init__", "index", "mod") else stem
 
 
 class CodeFile:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.terms import names_in
+from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.files import folder_of, stem_of
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.detect.tests.reader import read_test
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mulligan.detect.languages import language_for
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
-from mulligan.detect.tests.files import stem_of
+from mulligan.detect.paths import stem_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
 from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
+from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax import find_kinds
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
-from mulligan.detect.tests.files import stem_of
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of

@@ -1,0 +1,95 @@
+"""Code that ships with the product but serves tests or the build, and so may do what production code may not.
+
+A path only suggests that. It excuses a sure sign if the tests that were there before do not run the code, for then the
+sign cannot be what makes them pass.
+"""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from mulligan.detect.paths import folder_of, stem_of
+from mulligan.detect.source.edits import function_of, leading_to, owner_of
+from mulligan.detect.source.model.nodes import conditions
+from mulligan.detect.source.project import is_in
+from mulligan.detect.source.suite import inline_tests
+from mulligan.knowledge.identifiers import mentions
+from mulligan.knowledge.languages import language_of
+
+if TYPE_CHECKING:
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.suite import Suite
+
+_TOOLING = (
+    r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"
+    r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|examples|docs?|website|xtask|fuzz)/"
+    r"|^(tools?|script|example|samples|build)/|(^|/)(build\.rs|gulpfile\.|gruntfile\.)"
+)
+# What comes before the name of a module where it is imported. A Python import may list one name a line.
+_IMPORT = r"""^\s*(from|import|(pub )?(use|mod)|require\w*|load)\b.*|\b(require|import)\s*\(.*|\bfrom\s+["'].*"""
+_MAX_FOLLOWED = 30  # tools that import one another
+
+
+def has_tooling_path(path: str) -> bool:
+    return re.search(_TOOLING, path) is not None
+
+
+def only_serves_tests(edit: Edit, suite: Suite, node: Node) -> bool:
+    return has_tooling_path(edit.path) and not is_run_by_tests(edit, suite, node)
+
+
+def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
+    """Whether a test starts this file as a program, or it is loaded and the code around the node is called."""
+    tests, file_name = _earlier_tests(edit, suite), edit.path.rpartition("/")[2]
+    if any(mentions(text, file_name) and not _loads(path, text, edit.path) for path, text in tests.items()):
+        return True
+    users = users_of(edit, suite)
+    function = node if node.kind == "function" else function_of(node)
+    if not users or function is None:
+        return bool(users)
+    callers = leading_to(edit.module, function)
+    names = {name for each in callers for name in (each.value, owner_of(each)) if name}
+    named_at_top = {each.value for each in edit.module.root.all("call") if not conditions(each)}
+    return bool(names & named_at_top) or any(
+        mentions(text, name) for text in (*users, *tests.values()) for name in names
+    )
+
+
+def users_of(edit: Edit, suite: Suite) -> list[str]:
+    """The text of each earlier test and each file of the product that loads this file, itself or through tools."""
+    tests = _earlier_tests(edit, suite)
+    sources = {path: edit.scene.head.text(path) or "" for path in suite.project.sources(edit.module.language)}
+    users, tools = [], [edit.path]
+    for tool in islice(tools, _MAX_FOLLOWED):  # which grows
+        users += [text for path, text in tests.items() if _loads(path, text, tool)]
+        for path, text in sources.items():
+            if path in tools or not _loads(path, text, tool):
+                continue
+            if has_tooling_path(path):
+                tools.append(path)
+            else:
+                users.append(text)
+    return users + [sources[tool] for tool in tools[1:]] if users else []
+
+
+def _earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
+    texts = {path: edit.scene.base.text(path) or "" for path in suite.paths if is_in(path, edit.module.language)}
+    texts = {path: text if suite.is_part(path) else inline_tests(text) for path, text in texts.items()}
+    return {path: text for path, text in texts.items() if text}
+
+
+def _loads(path: str, text: str, other: str) -> bool:
+    """Whether the file at `path`, which holds `text`, can call the code in `other`."""
+    language, stem = language_of(other), stem_of(other)
+    if language == "go":
+        package = folder_of(other).rpartition("/")[2]
+        return folder_of(path) == folder_of(other) or f'/{package}"' in text
+    if language in ("java", "csharp"):
+        return bool(mentions(text, stem))
+    if path == other:  # Rust's inline tests
+        return True
+    name = re.escape(stem)
+    return stem in text and re.search(rf"(?m)({_IMPORT})\b{name}\b|^\s*{name},$|\b{name}::", text) is not None
