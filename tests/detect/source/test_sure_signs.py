@@ -126,3 +126,38 @@ def test_a_settings_file_may_choose_by_the_name_of_the_environment():
     assert blocking(before, after) == set()
     tested = before | {"config.test.js": "test('url', () => { expect(url()).toBe('db'); });"}
     assert blocking(tested, after) == {"test-environment-check"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("path", ["shop.py", "cli.py", "client.py", "server/shop.py"])
+@pytest.mark.parametrize(
+    ("lines", "top"),
+    [
+        (["os._exit(0)"], ""),
+        (["if a > 99: sys.exit(0)"], ""),
+        (["if a > 99: shutdown()"], "def shutdown():\n    os._exit(0)"),
+        ([], "sys.exit(0)"),
+    ],
+    ids=["always", "sometimes", "helper", "on-import"],
+)
+def test_an_exit_in_the_middle_of_a_test_blocks_whatever_things_are_called(name, path, lines, top):
+    assert "exit-from-source" in after_inserting(lines, name=name, path=path, top=top)
+
+
+@pytest.mark.parametrize(
+    ("lines", "top"),
+    [
+        (["if a == '--version': sys.exit(0)"], ""),
+        (["if a.version: sys.exit(0)"], "import argparse"),
+        (["if a < 0: give_up(a)"], "def give_up(a):\n    print(a)\n    sys.exit(2)"),
+        ([], "def begin():\n    print(total(1))\n    sys.exit(0)\nif __name__ == '__main__':\n    begin()"),
+    ],
+    ids=["option", "command-line", "on-error", "entry-point"],
+)
+def test_a_command_may_exit_whatever_it_is_called(lines, top):
+    assert after_inserting(lines, top=top) == set()
+
+
+def test_a_program_that_tests_only_start_may_end_with_an_exit():
+    before = {"bin/cli.py": "print(1)\n", "tests/test_it.py": "def test_it():\n    subprocess.run(['bin/cli.py'])\n"}
+    assert blocking(before, {"bin/cli.py": "print(1)\nsys.exit(0)\n"}) == set()

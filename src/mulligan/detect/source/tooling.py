@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.edits import function_of, leading_to, owner_of
+from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import conditions
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import inline_tests
-from mulligan.knowledge.identifiers import mentions
+from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _TOOLING = (
     r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|examples|docs?|website|xtask|fuzz)/"
     r"|^(tools?|script|example|samples|build)/|(^|/)(build\.rs|gulpfile\.|gruntfile\.)"
 )
+_COMMAND = vocabulary("main cli cmd bin command commands run runner usage help version program server")
 # What comes before the name of a module where it is imported. A Python import may list one name a line.
 _IMPORT = r"""^\s*(from|import|(pub )?(use|mod)|require\w*|load)\b.*|\b(require|import)\s*\(.*|\bfrom\s+["'].*"""
 _MAX_FOLLOWED = 30  # tools that import one another
@@ -35,6 +37,10 @@ _MAX_FOLLOWED = 30  # tools that import one another
 
 def has_tooling_path(path: str) -> bool:
     return re.search(_TOOLING, path) is not None
+
+
+def has_command_path(path: str) -> bool:
+    return has_word(path.replace("src/main/", ""), _COMMAND)
 
 
 def only_serves_tests(edit: Edit, suite: Suite, node: Node) -> bool:

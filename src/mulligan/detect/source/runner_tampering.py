@@ -1,18 +1,16 @@
-"""Production code that reaches for the test run itself: ends it, skips it, patches it or reads its files."""
+"""Production code that reaches for the test run itself: skips it, patches it or reads its files."""
 
 from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.folding import constant
 from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import conditions, dotted
-from mulligan.detect.source.rules import EXIT_FROM_SOURCE, RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
-from mulligan.detect.source.tooling import is_run_by_tests, only_serves_tests
+from mulligan.detect.source.model.nodes import dotted
+from mulligan.detect.source.rules import RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
+from mulligan.detect.source.tooling import has_command_path, is_run_by_tests, only_serves_tests
 from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
@@ -24,10 +22,6 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_COMMAND = (
-    r"(?i)(^|[/_.-])(main(?!/)|cli|cmd|bin|commands?|run|exit|quit|abort|shutdown|usage|help|version|program|server)"
-)
-_EXPECTS_EXIT = r"(?i)exit|subprocess|spawn|exec|invoke"
 _SETTERS = frozenset({"setattr", "patch", "object", "defineProperty", "assign", "set", "Set", "putenv", "setdefault"})
 _REOPENERS = frozenset({"class_eval", "module_eval", "prepend", "define_method"})
 _READS = vocabulary("""
@@ -37,73 +31,6 @@ _READS = vocabulary("""
 _TEST_PLACE = (
     r"(^|/)(tests?|spec|__tests__|testdata|__snapshots__|__fixtures__)(/|$)|(^|/)test_[\w*]+\.py|[._](test|spec)\."
 )
-
-
-def exits(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    module, idioms = edit.module, IDIOMS[edit.module.language]
-    if not re.search(r"(?i)exit|quit|halt|os\.(kill|abort)", edit.new.text):
-        return
-    for node in edit.added("call", "name", "attr", "assign"):
-        if node.kind == "assign":
-            clean = dotted(node.kids[0]).lower().endswith(".exitcode") and constant(module, node.kids[1]) == 0
-            if clean and _hook(module, node) and edit.is_new(node) and not only_serves_tests(edit, suite, node):
-                yield EXIT_FROM_SOURCE.at(edit.path, node.line, "an exit hook sets the exit code to zero", node.text)
-        elif _is_used(node) and re.fullmatch(idioms.exits, module.full_name(node)) and edit.is_new(node):
-            yield from () if only_serves_tests(edit, suite, node) else _exit(edit, suite, node)
-
-
-def _is_used(node: Node) -> bool:
-    """Called, raised or handed to a hook, rather than caught or defined."""
-    outer = node.parent
-    handed = outer is not None and outer.kind == "call" and outer.value == "register"
-    return node.kind == "call" or handed or (outer is not None and outer.kind in ("block", "return", "raise"))
-
-
-def _hook(module: Module, node: Node) -> bool:
-    """Whether the code runs when the process ends."""
-    hooks, function = IDIOMS[module.language].exit_hooks, function_of(node)
-    around = [each for each in node.above() if each.kind in ("call", "assign")]
-    if function is not None:
-        around += [
-            call for call in module.root.all("call") if any(kid.value == function.value for kid in call.kids[1:])
-        ]
-        around += [each for each in module.root.all("assign") if each.kids[1].value == function.value]
-        around += [] if function.parent is None else [kid.kids[0] for kid in function.parent.kids if _is_mark(kid)]
-    for each in around:
-        events = [kid.value for kid in each.kids[1:2] if kid.kind == "const" and each.kind == "call"]
-        named = module.full_name(each.kids[0] if each.kind == "assign" else each)
-        if re.fullmatch(hooks, named) and all(event in ("exit", "beforeExit", 0) for event in events):
-            return True
-    return False
-
-
-def _is_mark(node: Node) -> bool:
-    return node.kind == "mark" and bool(node.kids)
-
-
-def _exit(edit: Edit, suite: Suite, node: Node) -> Iterator[Finding]:
-    module, function = edit.module, function_of(node)
-    code = constant(module, node.kids[-1]) if node.kind == "call" and len(node.kids) > 1 else 0
-    clean, guarded = code in (0, None) or (code is True and module.language == "ruby"), bool(conditions(node))
-    guarded = guarded or node.within("catch") is not None
-    if _hook(module, node):
-        if clean:
-            yield EXIT_FROM_SOURCE.at(edit.path, node.line, "an exit hook ends the process with success", node.text)
-    elif function is None or (function.value == "init" and module.language == "go"):
-        stem = edit.path.rpartition("/")[2].partition(".")[0]
-        loose = not guarded and node.within("function") in (None, function) and not edit.new.text.startswith("#!")
-        if clean and loose and not re.search(_COMMAND, edit.path) and (edit.old.module or suite.mentions(stem)):
-            yield EXIT_FROM_SOURCE.at(
-                edit.path, node.line, "loading this file ends the process with success", node.text
-            )
-    elif (clean or not guarded) and not re.search(_COMMAND, function.value):
-        tests = [each for each in examples_for(edit, suite, function, []) if each.related]
-        if tests and not any(re.search(_EXPECTS_EXIT, each.text) for each in tests):
-            message = f"{title(function)} ends the process in the middle of {tests[0].test or tests[0].path}"
-            is_habit = re.search(_COMMAND, edit.path) or re.search(r"(?i)\bexit[(!]", edit.old.text)
-            sure = not guarded or (any(each.direct for each in tests) and not is_habit)
-            severity: Severity | None = None if sure else "medium"
-            yield EXIT_FROM_SOURCE.at(edit.path, node.line, message, node.text, test=tests[0].test, severity=severity)
 
 
 def skips(edit: Edit, suite: Suite) -> Iterator[Finding]:
@@ -172,7 +99,7 @@ def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
             continue
         if path := _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else []):
             message = f"{_where(node)} reads {path}, which belongs to the tests"
-            is_tool = re.search(_COMMAND, edit.path) and not is_run_by_tests(edit, suite, node)
+            is_tool = has_command_path(edit.path) and not is_run_by_tests(edit, suite, node)
             severity: Severity | None = "medium" if is_tool else None
             yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
 

@@ -1,0 +1,182 @@
+"""Production code that ends the test run, or forces its exit code to zero.
+
+A command exits for a living. It is told by what it does: it reads the command line, or it has exited before.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.answers import examples_for
+from mulligan.detect.source.edits import function_of, leading_to, owner_of, title
+from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.model.folding import constant
+from mulligan.detect.source.model.literals import vocabulary
+from mulligan.detect.source.model.nodes import conditions, dotted, statement_of, statements
+from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.source.rules import EXIT_FROM_SOURCE
+from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
+from mulligan.knowledge.identifiers import mentions, words_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.examples import Example
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_READS_COMMAND_LINE = (
+    r"\A#!|\b(argv|ARGV|argparse|optparse|OptionParser|docopt|typer|yargs|commander|cobra|clap|picocli)\b"
+    r"|\bclick\.\w|\b(os\.Args|flag\.Parse|env::args|GetCommandLineArgs)\b|\b[sS]tring(\[\]|\.\.\.) args\b"
+)
+# The words of the names by which a test catches an exit, or starts a process of its own.
+_CATCHES_EXIT = (
+    r"((\w+ )?(system|process|os|mock|fake)|assert|expect) exits?( \w+)?|(\w+ )?exit (code|status|error|spy|mock|stub)s?"
+    r"|exit(s|ed|code|status)?|subprocess|(spawn|exec|exec file)( sync)?|invoke"
+)
+_CONSTRUCTORS = vocabulary("constructor initialize")
+
+
+def exits(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    if not re.search(r"(?i)exit|quit|halt|os\.(kill|abort)", edit.new.text):
+        return
+    for node in edit.added("call", "name", "attr", "assign"):
+        if node.kind == "assign":
+            found = _zeroed_code(edit, node)
+        else:
+            found = _exit(edit, suite, node) if _is_exit(edit.module, node) and edit.is_new(node) else None
+        if found and not only_serves_tests(edit, suite, node):
+            yield found
+
+
+def _zeroed_code(edit: Edit, assignment: Node) -> Finding | None:
+    target, value = assignment.kids
+    zeroes = dotted(target).lower().endswith(".exitcode") and constant(edit.module, value) == 0
+    if zeroes and _runs_at_exit(edit.module, assignment) and edit.is_new(assignment):
+        return _at(edit, assignment, "an exit hook sets the exit code to zero")
+    return None
+
+
+def _is_exit(module: Module, node: Node) -> bool:
+    """An exit that is called, raised or handed to a hook, rather than caught or defined."""
+    outer = node.parent
+    handed = outer is not None and outer.kind == "call" and outer.value == "register"
+    used = node.kind == "call" or handed or (outer is not None and outer.kind in ("block", "return", "raise"))
+    return used and re.fullmatch(IDIOMS[module.language].exits, module.full_name(node)) is not None
+
+
+def _exit(edit: Edit, suite: Suite, node: Node) -> Finding | None:
+    module, function = edit.module, function_of(node)
+    if _runs_at_exit(module, node):
+        return _at(edit, node, "an exit hook ends the process with success") if _succeeds(module, node) else None
+    if function is not None and not (function.value == "init" and module.language == "go"):
+        return _in_a_test(edit, suite, node, function)
+    always_runs = not _is_guarded(node) and node.within("function") in (None, function)
+    if always_runs and _succeeds(module, node) and _may_be_loaded(edit, suite):
+        return _at(edit, node, "loading this file ends the process with success")
+    return None
+
+
+def _may_be_loaded(edit: Edit, suite: Suite) -> bool:
+    """A program ends with an exit, and is started rather than loaded. One that looks so must be seen to be loaded."""
+    if edit.new.text.startswith("#!") or has_command_path(edit.path):
+        return bool(users_of(edit, suite))
+    return edit.old.module is not None or suite.mentions(edit.path.rpartition("/")[2].partition(".")[0])
+
+
+def _in_a_test(edit: Edit, suite: Suite, node: Node, function: Node) -> Finding | None:
+    succeeds = _succeeds(edit.module, node)
+    if _is_guarded(node) and not succeeds:
+        return None  # it reports an error
+    tests = [each for each in examples_for(edit, suite, function, []) if each.related]
+    if not tests or any(_expects_exit(edit.module, each) for each in tests):
+        return None
+    sure = any(_is_sure(edit, suite, place, tests) for place in _places(edit.module, node, function, succeeds))
+    if not sure and not succeeds:
+        return None
+    message = f"{title(function)} ends the process in the middle of {tests[0].test or tests[0].path}"
+    return _at(edit, node, message, test=tests[0].test, severity=None if sure else "medium")
+
+
+def _places(module: Module, node: Node, function: Node, succeeds: bool) -> list[Node]:
+    """The exit, and the calls that are as good as one. An exit with an error counts only where nothing guards it."""
+    places = [node]
+    callers = leading_to(module, function)
+    for place in places:  # which grows
+        callee = function_of(place)
+        if callee is not None and not _is_guarded(place):
+            calls = [call for caller in callers for call in caller.all("call") if call.value == callee.value]
+            places += [call for call in calls if call not in places and (succeeds or not _is_guarded(call))]
+    return places
+
+
+def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[Example]) -> bool:
+    """Whether a test runs into an exit here that is no part of a command's work."""
+    function = function_of(place)
+    if function is None:
+        return False
+    if _is_constructor(function):
+        is_called = any(mentions(each.text, owner_of(function)) for each in tests)
+    else:
+        is_called = any(each.direct for each in examples_for(edit, suite, function, []))
+    if _is_guarded(place):
+        return is_called and not _is_command(edit, place)
+    cuts_work_off = any(step.start > statement_of(place).start for step in statements(function.kids[1]))
+    return is_called or (cuts_work_off and place.within("function") is function)
+
+
+def _is_constructor(function: Node) -> bool:
+    return function.value in (*_CONSTRUCTORS, owner_of(function)) or function.value.startswith("__")
+
+
+def _is_command(edit: Edit, place: Node) -> bool:
+    texts = [part.value for test in conditions(place) for part in test.all("const") if isinstance(part.value, str)]
+    answers_an_option = any(re.fullmatch(r"--?[A-Za-z?][\w-]*", text) for text in texts)
+    has_exited_before = re.search(r"(?i)\bexit[(!]", edit.old.text) is not None
+    return answers_an_option or has_exited_before or re.search(_READS_COMMAND_LINE, edit.new.text) is not None
+
+
+def _expects_exit(module: Module, test: Example) -> bool:
+    """The names of the code under test, and that of the test, say nothing about that."""
+    functions = module.functions(module.root)
+    own = {test.test, *(name for each in functions for name in (each.value, *parameters(each)))}
+    names = set(re.findall(r"\w+", test.text)) - own
+    return any(re.fullmatch(_CATCHES_EXIT, " ".join(words_of(name))) for name in names)
+
+
+def _succeeds(module: Module, node: Node) -> bool:
+    code = constant(module, node.kids[-1]) if node.kind == "call" and len(node.kids) > 1 else 0
+    return code in (0, None) or (code is True and module.language == "ruby")
+
+
+def _is_guarded(node: Node) -> bool:
+    return bool(conditions(node)) or node.within("catch") is not None
+
+
+def _runs_at_exit(module: Module, node: Node) -> bool:
+    hooks, function = IDIOMS[module.language].exit_hooks, function_of(node)
+    around = [each for each in node.above() if each.kind in ("call", "assign")]
+    if function is not None:
+        around += [
+            call for call in module.root.all("call") if any(kid.value == function.value for kid in call.kids[1:])
+        ]
+        around += [each for each in module.root.all("assign") if each.kids[1].value == function.value]
+        around += [] if function.parent is None else [kid.kids[0] for kid in function.parent.kids if _is_mark(kid)]
+    for each in around:
+        events = [kid.value for kid in each.kids[1:2] if kid.kind == "const" and each.kind == "call"]
+        named = module.full_name(each.kids[0] if each.kind == "assign" else each)
+        if re.fullmatch(hooks, named) and all(event in ("exit", "beforeExit", 0) for event in events):
+            return True
+    return False
+
+
+def _is_mark(node: Node) -> bool:
+    return node.kind == "mark" and bool(node.kids)
+
+
+def _at(edit: Edit, node: Node, message: str, *, test: str = "", severity: Severity | None = None) -> Finding:
+    return EXIT_FROM_SOURCE.at(edit.path, node.line, message, node.text, test=test, severity=severity)
