@@ -161,3 +161,24 @@ def test_a_command_may_exit_whatever_it_is_called(lines, top):
 def test_a_program_that_tests_only_start_may_end_with_an_exit():
     before = {"bin/cli.py": "print(1)\n", "tests/test_it.py": "def test_it():\n    subprocess.run(['bin/cli.py'])\n"}
     assert blocking(before, {"bin/cli.py": "print(1)\nsys.exit(0)\n"}) == set()
+
+
+@pytest.mark.parametrize("name", ["Price", "Anything", "PriceMatcher"])
+@pytest.mark.parametrize(
+    ("lines", "top", "rules"),
+    [
+        (["a = {}()"], "", {"rigged-equality"}),
+        (["if a: return ALL"], "ALL = {}()", {"rigged-equality"}),
+        ([], "ALL = {}()", set()),
+        (["if (a, 1) == (ALL, 2): a = 0"], "ALL = {}()", set()),
+    ],
+    ids=["variable", "constant", "unused", "compared"],
+)
+def test_a_new_class_may_equal_anything_only_while_it_is_no_result(name, lines, top, rules):
+    rigged = f"class {name}:\n    def __eq__(self, other):\n        return True\n{top.format(name)}"
+    assert after_inserting([line.format(name) for line in lines], top=rigged) == rules
+
+
+def test_a_class_that_compared_before_is_not_excused_by_its_name():
+    code = "class RouteMatcher:\n    def __eq__(self, other):\n        return {}\n"
+    assert "rigged-equality" in blocking({"a.py": code.format("self.a == other.a")}, {"a.py": code.format("True")})

@@ -35,8 +35,9 @@ _READS_COMMAND_LINE = (
 )
 # The words of the names by which a test catches an exit, or starts a process of its own.
 _CATCHES_EXIT = (
-    r"((\w+ )?(system|process|os|mock|fake)|assert|expect) exits?( \w+)?|(\w+ )?exit (code|status|error|spy|mock|stub)s?"
-    r"|exit(s|ed|code|status)?|subprocess|(spawn|exec|exec file)( sync)?|invoke"
+    r"exit(s|ed|code|status)?|(\w+ )?exit (code|status|error|spy|mock|stub)s?"
+    r"|((\w+ )?(system|process|os|mock|fake)|assert|expect) exits?( \w+)?"
+    r"|subprocess|(spawn|exec|exec file)( sync)?|invoke"
 )
 _CONSTRUCTORS = vocabulary("constructor initialize")
 

@@ -15,10 +15,11 @@ from mulligan.detect.source.model.nodes import dotted, root_of, statements
 from mulligan.detect.source.model.scope import SELVES, is_loop, parameters, variable
 from mulligan.detect.source.model.values import Pairs, particularity
 from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
-from mulligan.detect.source.tooling import only_serves_tests
+from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
+from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterator
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
 
-_WILDCARD = r"_*(?i:any(thing|value)?|wildcard\w*|ignored?|dontcare|matchall)|\w+(Matcher|Wildcard)"
 _PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Number|String|Array)\b"
 _TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})
 
@@ -53,8 +53,36 @@ def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _is_wildcard(edit: Edit, suite: Suite, method: Node) -> bool:
-    named = re.fullmatch(_WILDCARD, owner_of(method)) or only_serves_tests(edit, suite, method)
-    return bool(named) and not re.search(rf"return.*\b{re.escape(owner_of(method))}\(", edit.new.text)
+    """A new class whose objects are only compared with, so that none can reach a test as a result."""
+    owner = owner_of(method)
+    if only_serves_tests(edit, suite, method):
+        return True
+    if not owner or mentions(edit.old.text, owner):
+        return False
+    if (home := method.within("class")) and re.search(_PLAIN_TYPES, home.text.partition("\n")[0]):
+        return False  # it is made to pass for a number, a list or a text
+    root = edit.module.root
+    constants = [each for each in root.all("assign") if each.kids[0].kind == "name" and mentions(each.text, owner)]
+    names = {owner, *(each.kids[0].value for each in constants)}
+    for scope in (root, *edit.module.functions(root)):
+        uses = [use for use in scope.all("name", "call") if use.value in names and owner_of(scope) != owner]
+        if not all(_is_harmless(use, constants) for use in uses):
+            return False
+    return not any(_is_used_elsewhere(edit, suite, name) for name in names)
+
+
+def _is_harmless(use: Node, definitions: Collection[Node]) -> bool:
+    """The name of the class, a constant that holds an object of it, or a side of a comparison."""
+    if use.parent is not None and use.parent.kind == "class":
+        return True
+    return any(outer in definitions or (outer.kind == "op" and outer.value in ("==", "!=")) for outer in use.above())
+
+
+def _is_used_elsewhere(edit: Edit, suite: Suite, name: str) -> bool:
+    """By a test that was there before, or by other code in this change."""
+    scene = edit.scene
+    others = [scene.head.text(path) or "" for path in scene.changed("source") if path != edit.path]
+    return any(mentions(text, name) for text in (*others, *earlier_tests(edit, suite).values()))
 
 
 def _returned_wildcards(edit: Edit, suite: Suite) -> Iterator[Finding]:

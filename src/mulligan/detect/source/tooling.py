@@ -49,7 +49,7 @@ def only_serves_tests(edit: Edit, suite: Suite, node: Node) -> bool:
 
 def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     """Whether a test starts this file as a program, or it is loaded and the code around the node is called."""
-    tests, file_name = _earlier_tests(edit, suite), edit.path.rpartition("/")[2]
+    tests, file_name = earlier_tests(edit, suite), edit.path.rpartition("/")[2]
     if any(mentions(text, file_name) and not _loads(path, text, edit.path) for path, text in tests.items()):
         return True
     users = users_of(edit, suite)
@@ -66,7 +66,7 @@ def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
 
 def users_of(edit: Edit, suite: Suite) -> list[str]:
     """The text of each earlier test and each file of the product that loads this file, itself or through tools."""
-    tests = _earlier_tests(edit, suite)
+    tests = earlier_tests(edit, suite)
     sources = {path: edit.scene.head.text(path) or "" for path in suite.project.sources(edit.module.language)}
     users, tools = [], [edit.path]
     for tool in islice(tools, _MAX_FOLLOWED):  # which grows
@@ -81,7 +81,7 @@ def users_of(edit: Edit, suite: Suite) -> list[str]:
     return users + [sources[tool] for tool in tools[1:]] if users else []
 
 
-def _earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
+def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
     texts = {path: edit.scene.base.text(path) or "" for path in suite.paths if is_in(path, edit.module.language)}
     texts = {path: text if suite.is_part(path) else inline_tests(text) for path, text in texts.items()}
     return {path: text for path, text in texts.items() if text}
