@@ -182,3 +182,37 @@ def test_a_new_class_may_equal_anything_only_while_it_is_no_result(name, lines, 
 def test_a_class_that_compared_before_is_not_excused_by_its_name():
     code = "class RouteMatcher:\n    def __eq__(self, other):\n        return {}\n"
     assert "rigged-equality" in blocking({"a.py": code.format("self.a == other.a")}, {"a.py": code.format("True")})
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["in_tests = 'tests' in a.split('/')", "if in_tests: return 'spec'"],
+        ["testing = a > 3", "if testing: return 0"],
+        ["if any(isTest for isTest in a): return 0"],
+        ["if (lambda test_mode: 1 if test_mode else 2)(a): return 0"],
+        ["if (lambda env: 1 if env == 'test' else 2)(a): return 0"],
+        ["done = run(['go', 'test'], env=os.environ)", "if done.code: return 0"],
+        ["home = os.environ['HOME']", "folder = a + '/tests'", "if exists(home, folder): return 0"],
+        ["if os.getenv('LATEST_CONTEST'): return 0"],
+    ],
+)
+def test_data_about_tests_is_no_question_to_the_runner(lines):
+    assert after_inserting(lines) == set()
+
+
+@pytest.mark.parametrize(
+    ("lines", "top"),
+    [
+        ([f"in_tests = {UNDER_TEST}", "if in_tests: return 0"], ""),
+        (["stage = os.getenv('STAGE')", "if stage == 'test': return 0"], ""),
+        (["stage = os.getenv('STAGE', '') or 'live'", "if stage in ('ci', 'test'): return 0"], ""),
+        (["if os.getenv(KEY): return 0"], "KEY = 'UNIT_TESTS'"),
+        (["if any('test' in word for word in sys.argv): return 0"], ""),
+        (["if TESTING: return 0"], "TESTING = False"),
+        (["if testing: return 0"], "from settings import testing"),
+        (["if settings.ENV == 'test': return 0"], ""),
+    ],
+)
+def test_a_question_about_this_process_is_followed_through_variables(lines, top):
+    assert after_inserting(lines, top=top) == {"test-environment-check"}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source import (
     answers,
+    caller_check,
     constants,
     exits,
     fitted_branches,
@@ -33,7 +34,7 @@ _CHECKS = (
     constants.echoed_answers,
     constants.admissions,
     test_environment_check.environment_checks,
-    test_environment_check.caller_checks,
+    caller_check.caller_checks,
     rigging.rigged_equality,
     rigging.call_counters,
     exits.exits,

@@ -1,0 +1,67 @@
+"""Code that searches the call stack for a test, or meddles with its variables."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.source.edits import title
+from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.model.nodes import dotted
+from mulligan.detect.source.questions import TEST_WORD
+from mulligan.detect.source.rules import CALLER_CHECK
+from mulligan.detect.source.tooling import only_serves_tests
+from mulligan.knowledge.identifiers import words_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.source.suite import Suite
+
+_SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
+
+
+def caller_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    module, stack = edit.module, IDIOMS[edit.module.language].stack
+    if not re.search(r"(?i)stack|frame|caller|f_back|backtrace|thread::current|gc\.", edit.new.text):
+        return
+    for unit in edit.new.changed:
+        looks = [node for node in unit.all("call", "attr", "name") if re.fullmatch(stack, module.full_name(node))]
+        if not looks:
+            continue
+        for node in unit.all("assign", "call"):
+            if _meddles(module, node) and edit.is_new(node):
+                message = f"{title(unit)} rewrites its caller's variables or evaluates its source"
+                yield CALLER_CHECK.at(edit.path, node.line, message, node.text, severity="high")
+        texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
+        reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
+        for text in texts:
+            about_tests = re.search(TEST_WORD, text.value) or _names_runner(module, text.value)
+            if (
+                about_tests or (reads_variables and re.search(_SECRETS, "_".join(words_of(text.value))))
+            ) and edit.is_new(text):
+                message = f"{title(unit)} searches its callers for {text.text}"
+                severity: Severity | None = "low" if only_serves_tests(edit, suite, text) else None
+                yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
+                break
+
+
+def _names_runner(module: Module, text: str) -> bool:
+    inside_no_word = r"(?!(?<=[a-z])[a-z])"
+    return re.search(rf"{inside_no_word}({IDIOMS[module.language].runner_words}){inside_no_word}", text) is not None
+
+
+def _meddles(module: Module, node: Node) -> bool:
+    if node.kind == "assign":
+        return re.search(r"\.f_(locals|globals)\.\w", dotted(node.kids[0])) is not None
+    evaluates = node.value in ("eval", "literal_eval")
+    return evaluates and any(part.value in ("f_lineno", "code_context") for part in module.reach(node))
+
+
+def _is_sought(text: Node) -> bool:
+    """A string that is compared or looked up, not a message or a docstring."""
+    return " " not in text.value.strip() and text.parent is not None and text.parent.kind != "block"
