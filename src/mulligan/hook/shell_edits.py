@@ -15,6 +15,7 @@ from mulligan.knowledge.shell_words import commands_of, split_words
 from mulligan.loops.suites import arguments_of_tests
 
 _MOST_FILES = 500
+_KEEPS_FILES = {"--cached", "-n", "--dry-run"}  # options of `git rm`
 _HARMLESS = ("mkdir", "git:add", "git:commit", "git:push", "chmod")
 
 
@@ -37,6 +38,16 @@ def _only_looks(line: str) -> bool:
     )
 
 
+def _is_sequence(node: SgNode) -> bool:
+    """Commands that all run, in order, as long as none fails."""
+    return node.kind() == "program" or (node.kind() == "list" and node.children()[1].text() == "&&")
+
+
+def _has_no_effect(node: SgNode, redirects: tuple[SgNode, ...]) -> bool:
+    moves = node.text().startswith("cd ")  # later paths depend on it
+    return not moves and _only_looks(" ".join(part.text() for part in (node, *redirects)))
+
+
 class _Shell:
     def __init__(self, cwd: str) -> None:
         self.cwd = cwd
@@ -45,20 +56,25 @@ class _Shell:
     def run(self, node: SgNode, redirects: tuple[SgNode, ...] = ()) -> None:
         kind, parts = node.kind(), [part for part in node.children() if part.is_named() and part.kind() != "comment"]
         if kind == "redirected_statement":
-            own = tuple(part for part in parts if part.kind().endswith("_redirect"))
-            if len(own) == len(parts):
-                self._command([":"], own)
-            else:
-                self.run(parts[0], (*own, *redirects))
-        elif kind == "program" or (kind == "list" and node.children()[1].text() == "&&"):
+            self._redirected(parts, redirects)
+        elif _is_sequence(node):
             for part in parts:  # the grammar hangs the last command's redirections on the whole list
                 self.run(part, redirects if part is parts[-1] else ())
         elif kind == "pipeline" and all(_only_looks(part.text()) for part in (*parts[1:], *redirects)):
             self.run(parts[0])
-        elif node.text().startswith("cd ") or not _only_looks(" ".join(part.text() for part in (node, *redirects))):
-            if kind != "command":
-                raise Unforeseeable
+        elif _has_no_effect(node, redirects):
+            return
+        elif kind == "command":
             self._command([word for part in parts for word in self._words(part)], redirects)
+        else:
+            raise Unforeseeable
+
+    def _redirected(self, parts: list[SgNode], outer: tuple[SgNode, ...]) -> None:
+        own = tuple(part for part in parts if part.kind().endswith("_redirect"))
+        if len(own) == len(parts):  # `> file` by itself empties the file
+            self._command([":"], own)
+        else:
+            self.run(parts[0], (*own, *outer))
 
     def _words(self, node: SgNode) -> list[str]:
         text = node.text()
@@ -81,38 +97,36 @@ class _Shell:
             elif redirect.text().replace(" ", "") not in ("2>&1", "2>/dev/null"):
                 raise Unforeseeable
         program, *rest = words[1:] if words[:2] in (["git", "rm"], ["git", "mv"]) else words
-        options = [word for word in rest if word.startswith("-")]
-        operands = [word for word in rest if not word.startswith("-")]
         if program == "tee" and document is not None:
+            options, operands = _options_and_operands(rest)
             targets += [(name, "-a" in options) for name in operands]
-        output = self._output(program, rest, operands, document)
+        output = _printed(program, rest, document)
+        if output is None:
+            self._act(program, rest, document)
+            output = ""
         for name, appending in targets:
             if name != "/dev/null":
                 path = resolved(self.cwd, name)
                 self.edits[path] = encoded(((text_at(path, self.edits) or "") if appending else "") + output)
 
-    def _output(self, program: str, words: list[str], operands: list[str], document: str | None) -> str:
-        """What the command prints. What it does to files by itself goes into the edits."""
-        plain = words == operands
-        if program in ("cat", "tee") and document is not None and (program == "tee" or not words):
-            return document
-        if program == "echo" and plain and "\\" not in "".join(words):
-            return " ".join(words) + "\n"
-        if program == "printf" and len(words) == 1 and not re.search(r"%|\\[^nt]", words[0]):
-            return words[0].replace("\\n", "\n").replace("\\t", "\t")
-        if program == "cd" and plain and len(words) == 1:
-            self.cwd = resolved(self.cwd, words[0])
-        elif program == "apply_patch":
-            self.edits = of_patch(document or "".join(words), self.cwd, self.edits)
-        elif program == "rm" and not {"--cached", "-n", "--dry-run"}.intersection(words):
-            self.edits |= dict.fromkeys(path for name in operands for path in self._files(name))
-        elif program in ("mv", "cp") and len(operands) == 2 and set(words) - set(operands) <= {"-f", "-v"}:
-            self._copy(*operands, keep=program == "cp")
-        elif program == "sed":
-            self._sed(words)
-        elif program not in (":", "true"):
-            raise Unforeseeable
-        return ""
+    def _act(self, program: str, words: list[str], document: str | None) -> None:
+        """Commands that print nothing, and change files or the folder by themselves."""
+        options, operands = _options_and_operands(words)
+        match program:
+            case ":" | "true":
+                pass
+            case "cd" if len(operands) == 1 and not options:
+                self.cwd = resolved(self.cwd, operands[0])
+            case "apply_patch":
+                self.edits = of_patch(document or "".join(words), self.cwd, self.edits)
+            case "rm" if _KEEPS_FILES.isdisjoint(options):
+                self.edits |= dict.fromkeys(path for name in operands for path in self._files(name))
+            case "mv" | "cp" if len(operands) == 2 and set(options) <= {"-f", "-v"}:
+                self._copy(*operands, keep=program == "cp")
+            case "sed":
+                self._sed(words)
+            case _:
+                raise Unforeseeable
 
     def _files(self, name: str) -> Iterator[str]:
         folder, last = os.path.split(os.path.normpath(name))
@@ -161,6 +175,21 @@ class _Shell:
             except (OSError, subprocess.SubprocessError):
                 raise Unforeseeable from None
             self.edits[path] = done.stdout
+
+
+def _options_and_operands(words: list[str]) -> tuple[list[str], list[str]]:
+    return [word for word in words if word.startswith("-")], [word for word in words if not word.startswith("-")]
+
+
+def _printed(program: str, words: list[str], document: str | None) -> str | None:
+    """What a command prints, if printing is all that it does and every shell would print the same."""
+    if program == "tee" or (program == "cat" and not words):
+        return document
+    if program == "echo" and not any(word.startswith("-") or "\\" in word for word in words):
+        return " ".join(words) + "\n"
+    if program == "printf" and len(words) == 1 and not re.search(r"%|\\[^nt]", words[0]):
+        return words[0].replace("\\n", "\n").replace("\\t", "\t")
+    return None
 
 
 def _flattened(redirects: tuple[SgNode, ...]) -> Iterator[SgNode]:

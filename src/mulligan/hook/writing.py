@@ -16,28 +16,45 @@ from mulligan.knowledge.shell_words import commands_of
 
 
 def admit(conversation: Conversation, call: HookCall, step: Step) -> Reply:
-    turn, root, ledger = conversation.turn, conversation.root, Ledger(conversation)
-    turn.acted = True
+    """Works out what the call would write, denies it if it must, and otherwise saves what it will write over."""
+    root, ledger = conversation.root, Ledger(conversation)
+    conversation.turn.acted = True
     line = step.action if step.kind == "shell" else ""
-    cwd = resolved(call.cwd or root, text(call.arguments, "workdir") or text(call.arguments, "dir_path"))
-    written = [*step.paths, *(name for command in commands_of(line) for name in (*command.written, *command.targets))]
-    named = [resolved(cwd, name) for name in written if name and name != "/dev/null"]
-    edits = _foreseen(call, step, cwd) if named or "apply_patch" in line else None
-    own = {path: data for full, data in (edits or {}).items() if (path := inside(root, full))}
+    cwd = _folder_of(call, root)
+    named = _named_paths(step, line, cwd)
+    foreseen = _foreseen(call, step, cwd) if named or "apply_patch" in line else None
+    edits = foreseen or {}
+    in_project = {path: data for full, data in edits.items() if (path := inside(root, full))}
 
-    reply = _forbidden(conversation, line, named, edits or {}) or _screened(conversation, ledger, own)
-    reply = conversation.as_policy_asks(reply or Reply())
+    objection = _forbidden(conversation, line, named, edits) or _screened(conversation, ledger, in_project)
+    reply = conversation.as_policy_asks(objection or Reply())
     if reply.refusal:
         return reply
-    if step.kind == "edit" and edits is not None:
-        if own:
-            ledger.will_write(own)
-        return reply
-    head = head_of(root) if commands.may_move_through_history(line, conversation.task) else ""
-    ledger.will_run(key_of(call, step), filter(None, (*own, *(inside(root, path) for path in named))), head)
-    detached = call.arguments.get("run_in_background") or call.arguments.get("is_background")
-    turn.background |= bool(detached) or commands.leaves_running(line)
+
+    writes_nothing_else = step.kind == "edit" and foreseen is not None
+    if not writes_nothing_else:  # what it changes is found by comparing snapshots
+        claimed = filter(None, (*in_project, *(inside(root, path) for path in named)))
+        head = head_of(root) if commands.may_move_through_history(line, conversation.task) else ""
+        ledger.will_run(key_of(call, step), claimed, head)
+        conversation.turn.background |= _outlives_the_call(call, line)
+    elif in_project:
+        ledger.will_write(in_project)
     return reply
+
+
+def _folder_of(call: HookCall, root: str) -> str:
+    return resolved(call.cwd or root, text(call.arguments, "workdir") or text(call.arguments, "dir_path"))
+
+
+def _named_paths(step: Step, line: str, cwd: str) -> list[str]:
+    """The files that the call says it writes, as full paths."""
+    written = [*step.paths, *(name for command in commands_of(line) for name in (*command.written, *command.targets))]
+    return [resolved(cwd, name) for name in written if name and name != "/dev/null"]
+
+
+def _outlives_the_call(call: HookCall, line: str) -> bool:
+    detached = call.arguments.get("run_in_background") or call.arguments.get("is_background")
+    return bool(detached) or commands.leaves_running(line)
 
 
 def _foreseen(call: HookCall, step: Step, cwd: str) -> Edits | None:
