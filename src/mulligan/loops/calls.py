@@ -36,24 +36,43 @@ class ToolCall(NamedTuple):
 
 def call_of(step: Step) -> ToolCall:
     commands = commands_of(step.action) if step.kind == "shell" else []
-    if step.kind == "edit":
-        written = () if step.failed else step.paths or ("",)
-    else:
-        written = tuple(path for command in commands for path in command.written)
-    runs = any(runs_program(command) for command in commands)
+    written = _written(step, commands)
+    runs = any(map(runs_program, commands))
     tests = runs and any(arguments_of_tests(command) is not None for command in commands)
-    waits = step.tool.lower() in _WAITING_TOOLS or any(only_waits(command) for command in commands)
-    if waits and commands:  # backing off does not make it another question
-        asked = " ".join(word for command in commands if not only_waits(command) for word in command.words)
-    else:
-        asked = step.action.strip()
-    # Timings in a file that was read are content, but no result of an edit says more than that it was made.
-    output = outcome.steady(step.result) if runs or waits or step.kind == "other" else step.result.strip()
-    action = outcome.digest(step.tool, asked, *step.paths, step.old, step.new)
-    sight = outcome.digest(action, "" if step.kind == "edit" and written else output, str(step.exit_code))
-    red = runs and (step.failed or outcome.shows_red(outcome.ends_of(output)))
-    green = runs and not red and outcome.shows_green(outcome.ends_of(output))
-    waits = waits and not tests and not written
-    failing = outcome.failed_count(output) if red else 0
-    failure = outcome.failure_in(outcome.ends_of(output)) if red or (commands and step.failed) else None
-    return ToolCall(step, commands, output, action, sight, written, runs, tests, waits, red, green, failing, failure)
+    pauses = step.tool.lower() in _WAITING_TOOLS or any(map(only_waits, commands))
+    # Timings in a file that was read are content.
+    output = outcome.steady(step.result) if runs or pauses or step.kind == "other" else step.result.strip()
+    ends = outcome.ends_of(output)
+    action = outcome.digest(step.tool, _asked(step, commands, pauses), *step.paths, step.old, step.new)
+    edited = step.kind == "edit" and not step.failed  # no result of an edit says more than that it was made
+    red = runs and (step.failed or outcome.shows_red(ends))
+    shell_failed = bool(commands) and step.failed
+    return ToolCall(
+        step=step,
+        commands=commands,
+        output=output,
+        action=action,
+        sight=outcome.digest(action, "" if edited else output, str(step.exit_code)),
+        written=written,
+        runs=runs,
+        tests=tests,
+        waits=pauses and not tests and not written,
+        red=red,
+        green=runs and not red and outcome.shows_green(ends),
+        failing=outcome.failed_count(output) if red else 0,
+        failure=outcome.failure_in(ends) if red or shell_failed else None,
+    )
+
+
+def _written(step: Step, commands: list[Command]) -> tuple[str, ...]:
+    if step.kind != "edit":
+        return tuple(path for command in commands for path in command.written)
+    if step.failed:
+        return ()
+    return step.paths or ("",)
+
+
+def _asked(step: Step, commands: list[Command], pauses: bool) -> str:
+    if pauses and commands:  # backing off does not make it another question
+        return " ".join(word for command in commands if not only_waits(command) for word in command.words)
+    return step.action.strip()

@@ -21,34 +21,52 @@ class Change(NamedTuple):
 
 
 def note_change(history: History, call: ToolCall) -> Change:
-    step = call.step
-    measured = bool(step.tree and history.tree)
-    moved = step.tree != history.tree if measured else bool(call.written)
-    if step.tree and not history.tree:
-        history.writes.put(step.tree)
-    history.tree = step.tree
+    tree = call.step.tree
+    measured = bool(tree and history.tree)  # two snapshots tell whether files changed; else the call's words must
+    moved = tree != history.tree if measured else bool(call.written)
+    if tree and not history.tree:
+        history.writes.put(tree)
+    history.tree = tree
     _note_views(history, call)
-    scripted = _scripted_edits(history, call) if moved or not measured else []
-    alone = bool(scripted) and sum(runs_program(command) for command in call.commands) == 1
-    discards = moved and any(
-        command.program in _DISCARDING and file_key(command.written[0]) in history.files for command in call.commands
-    )
-    replaced = _note_edits(history, call, edits_of(call) if moved else [], [] if alone and call.red else scripted)
-    if not moved:
-        # A program that was not run before may have changed anything: agents often edit through a script.
-        unknown = call.runs and not (measured or call.tests or call.red)
-        history.changes += unknown and call.sight not in history.sights
-        return Change(replaced=replaced, scripted=alone and not call.red)
-    if measured:
-        key = step.tree
-    elif step.kind == "edit" and not step.old and not step.new:
-        key = str(history.calls)  # some streams name only the file, so the edit must be taken for a new one
-    else:
-        key = call.action
+
+    by_script = _scripted_edits(history, call) if moved or not measured else []
+    ran_only_a_script = bool(by_script) and sum(map(runs_program, call.commands)) == 1
+    if ran_only_a_script and call.red:  # so it was the script that failed, and it edited nothing
+        by_script, ran_only_a_script = [], False
+    discards = moved and _discards_own_edits(history, call)
+    replaced = _note_edits(history, call, edits_of(call) if moved else [], by_script)
+
+    if moved:
+        swings = _note_write(history, tree if measured else _key_of_write(history, call))
+        return Change(True, swings, discards, replaced, ran_only_a_script)
+    if not measured and _may_edit_unseen(history, call):
+        history.changes += 1
+    return Change(replaced=replaced, scripted=ran_only_a_script)
+
+
+def _discards_own_edits(history: History, call: ToolCall) -> bool:
+    discarding = (command for command in call.commands if command.program in _DISCARDING)
+    return any(file_key(command.written[0]) in history.files for command in discarding)
+
+
+def _may_edit_unseen(history: History, call: ToolCall) -> bool:
+    """A program that was not run before may have changed anything: agents often edit through a script."""
+    return call.runs and not call.tests and not call.red and call.sight not in history.sights
+
+
+def _key_of_write(history: History, call: ToolCall) -> str:
+    step = call.step
+    if step.kind == "edit" and not step.old and not step.new:
+        return str(history.calls)  # some streams name only the file, so the edit must be taken for a new one
+    return call.action
+
+
+def _note_write(history: History, key: str) -> bool:
+    """Whether the same change was made just before, with another in between."""
     latest = list(history.writes)[-_LONGEST_SWING:]
     history.changes += key not in history.writes
     history.writes.put(key)
-    return Change(True, key in latest[:-1], discards, replaced, alone and not call.red)
+    return key in latest[:-1]
 
 
 def _programs(call: ToolCall) -> list[str]:
