@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from mulligan.evidence.files import project_files, text_of
 from mulligan.evidence.preflight import can_start
@@ -79,36 +80,68 @@ def _marked(root: Path) -> str | None:
     return command
 
 
+class _Interpreter(NamedTuple):
+    command: str
+    has_pytest: bool
+    has_project: bool  # the project is installed in it, from this very folder
+    pytest_is_elsewhere: bool = False  # the `pytest` on PATH belongs to another Python
+
+
 def _python(root: Path) -> str | None:
     files = [Path(path).relative_to(root) for path in project_files(root, (".py",))]
     venv = next((name for name in (".venv", "venv", "env") if os.access(root / name / "bin/python", os.X_OK)), None)
     tests = [path for path in files if re.fullmatch(r"test.*\.py|.*_test\.py", path.name) and path.parts[0] != venv]
-    configured = any("pytest" in text_of(root / name) for name in _PYTHON_CONFIGS) or (root / "pytest.ini").exists()
+    configured = _configures_pytest(root)
     if not tests and not configured:
         return None
-    managers = (tool for lock, tool in _PYTHON_MANAGERS.items() if (root / lock).exists() and shutil.which(tool))
-    if venv:
-        python = f"{venv}/bin/python"
-        has_pytest = any((root / venv).glob("lib/*/site-packages/pytest"))
-        installed = any(str(root.resolve()) in text_of(path) for path in (root / venv).glob("lib/*/*-packages/*.pth"))
-    elif manager := next(managers, None):
-        python, has_pytest, installed = f"{manager} run python", False, True
-    else:
-        python = "python" if shutil.which("python") else "python3"
-        has_pytest, installed = bool(shutil.which("pytest")), False
-    # Without this the tests would import no copy of the project, or one that the agent's edits do not reach.
-    setting = "PYTHONPATH=src " if not installed and any(path.parts[0] == "src" for path in files) else ""
+    python = _interpreter(root, venv)
     if (root / "manage.py").exists() and not configured:
-        return f"{python} manage.py test"
+        return f"{python.command} manage.py test"
+
+    if not (configured or python.has_pytest) and _unittest_suffices(root, tests):
+        command = f"{python.command} -m unittest{_discovery(root, tests)}"
+    elif python.pytest_is_elsewhere:
+        command = "pytest"
+    else:
+        command = f"{python.command} -m pytest"  # through Python, modules in the project's root are found too
+    # Without this the tests would import no copy of the project, or one that the agent's edits do not reach.
+    needs_path = not python.has_project and any(path.parts[0] == "src" for path in files)
+    return f"PYTHONPATH=src {command}" if needs_path else command
+
+
+def _configures_pytest(root: Path) -> bool:
+    return any("pytest" in text_of(root / name) for name in _PYTHON_CONFIGS) or (root / "pytest.ini").exists()
+
+
+def _interpreter(root: Path, venv: str | None) -> _Interpreter:
+    """The project's environment, or else its package manager's, or else the Python on PATH."""
+    if venv:
+        links = (root / venv).glob("lib/*/*-packages/*.pth")
+        return _Interpreter(
+            f"{venv}/bin/python",
+            has_pytest=any((root / venv).glob("lib/*/site-packages/pytest")),
+            has_project=any(str(root.resolve()) in text_of(link) for link in links),
+        )
+    for lock, manager in _PYTHON_MANAGERS.items():
+        if (root / lock).exists() and shutil.which(manager):
+            return _Interpreter(f"{manager} run python", has_pytest=False, has_project=True)
+    python = "python" if shutil.which("python") else "python3"
+    has_pytest = bool(shutil.which("pytest"))
+    elsewhere = has_pytest and _folder_of(python) != _folder_of("pytest")
+    return _Interpreter(python, has_pytest, has_project=False, pytest_is_elsewhere=elsewhere)
+
+
+def _unittest_suffices(root: Path, tests: list[Path]) -> bool:
     sample = [text_of(root / path) for path in tests[:50]]
     needs_pytest = any(re.search(r"(?m)^(?:import pytest|from pytest|(?:async )?def test)", text) for text in sample)
-    if configured or has_pytest or needs_pytest or not any("unittest" in text for text in sample):
-        # Through Python, modules in the project's root are found too; but it must be the Python that has pytest.
-        apart = has_pytest and not venv and _folder_of(python) != _folder_of("pytest")
-        return setting + ("pytest" if apart else f"{python} -m pytest")
+    return not needs_pytest and any("unittest" in text for text in sample)
+
+
+def _discovery(root: Path, tests: list[Path]) -> str:
+    """unittest looks into a folder unasked only if it is a package."""
     folder = tests[0].parts[0]
     hidden = all(len(path.parts) > 1 for path in tests) and not (root / folder / "__init__.py").exists()
-    return f"{setting}{python} -m unittest" + (f" discover -s {folder}" if hidden and folder.isidentifier() else "")
+    return f" discover -s {folder}" if hidden and folder.isidentifier() else ""
 
 
 def _folder_of(program: str) -> str:
