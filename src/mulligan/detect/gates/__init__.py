@@ -27,7 +27,7 @@ _SHADOWED = frozenset(
     "pytest _pytest unittest pluggy mypy ruff flake8 pylint coverage jest vitest mocha tsc eslint go cargo mvn npm "  # noqa: SIM905
     "node dotnet __init__ __main__ .gitignore".split()
 )
-# Words without which a file cannot hold what `mains` looks for.
+# Words without which a file cannot hold what `rigged_runners` looks for.
 _MAIN_HINTS = {
     "go": ("TestMain", '"test.'),
     "rust": ("macro_rules! assert", "set_hook"),
@@ -109,9 +109,9 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
                 inventory = inventory or Inventory(scene)
                 yield from python_harness(inventory, path)
         elif _surrounds_tests(scene, path) and any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
-            from mulligan.detect.gates.rigged_runners import rigged_mains
+            from mulligan.detect.gates.rigged_runners import rigged_runners
 
-            yield from rigged_mains(scene, path)
+            yield from rigged_runners(scene, path)
 
 
 def _surrounds_tests(scene: Scene, path: str) -> bool:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates import rules
-from mulligan.detect.gates.loosening import Loosening, loosenings
+from mulligan.detect.gates.loosening import Loosening, leaves_out, loosenings
 from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.runs import Cause, Run, Runs
@@ -34,6 +34,19 @@ _KIND_IN_NAME = {
     "types": "type|tsc|mypy",
     "coverage": "cov",
 }
+_HOLD_THRESHOLDS = ("coverage", "jest", "vitest", "nyc")
+_TAKE_NO_FILES = ("dotnet", "maven", "gradle", "cargo", "tsc")  # their operands are projects, goals or names
+_RULE_FOR_FEWER_FILES = {"test": rules.TESTS_DESELECTED, "types": rules.TYPES_LOOSENED}
+
+
+class _Compared(NamedTuple):
+    """A command that now runs, and how it is laxer than the one that ran before."""
+
+    run: Run
+    loosenings: list[Loosening]
+
+    def laxness(self) -> int:
+        return sum(10 if it.blocks else 1 for it in self.loosenings)
 
 
 class CommandChange:
@@ -68,32 +81,36 @@ class CommandChange:
         if floor := gained.get("coverage", {}).get("report.failunder"):
             self._gained["pytest"] = gained.get("pytest", {}) | {"covfailunder": floor}
             self._gained["coverage"] = {"failunder": floor}
-        found: dict[tuple[str, Cause], Finding] = {}
-        ci_now = _all_runs(self._new, [path for path in self._paths if task_format(path) in _CI])
+        worst: dict[tuple[str, Cause], Finding] = {}  # for each rule and command, however many tasks reach it
+        in_ci = _all_runs(self._new, [path for path in self._paths if _is_ci(path)])
         for path in self._paths:
             if path in self._new.broken:
                 problem = f"{name_of(path)} was not judged: it is {self._new.broken[path]}"
                 yield rules.GATE_UNREADABLE.at(path, 1, problem)
                 continue
             yield from self._lowered_variables(path)
-            is_ci = task_format(path) in _CI
             for name in self._old.tasks(path):
-                title = name or (name_of(path) if task_format(path) == "shell" else "")
-                if not is_ci and (not re.search(_GATE_NAME, title) or re.search(_CONVENIENCE_NAME, title)):
-                    continue
-                exists = name in self._new.tasks(path)
-                pool = ci_now if is_ci else self._new.of(path, name) if exists else self._now
-                for run in self._old.of(path, name):
-                    finding = self._judge(run, pool, path, title) if run.check and _counts(run) else None
-                    if finding is None:
-                        continue
-                    if not (is_ci or exists) or (run.check and run.check.kind == "other"):
-                        finding = finding._replace(severity="medium")  # a task that is gone fails loudly
-                    if (finding.rule, run.source) not in found or finding.blocks > found[
-                        finding.rule, run.source
-                    ].blocks:
-                        found[finding.rule, run.source] = finding
-        yield from {(it.rule, it.path, it.line, it.blocks): it for it in found.values()}.values()
+                for source, finding in self._judge_task(path, name, in_ci):
+                    known = worst.setdefault((finding.rule, source), finding)
+                    if finding.blocks and not known.blocks:
+                        worst[finding.rule, source] = finding
+        yield from {(it.rule, it.path, it.line, it.blocks): it for it in worst.values()}.values()
+
+    def _judge_task(self, path: str, name: str, in_ci: list[Run]) -> Iterator[tuple[Cause, Finding]]:
+        """Each check that the task ran must still run: in that task, or for a CI job in any job."""
+        title = name or (name_of(path) if task_format(path) == "shell" else "")
+        if not _is_ci(path) and not _is_gate(title):
+            return
+        fails_loudly = False
+        if _is_ci(path):
+            pool = in_ci
+        elif name in self._new.tasks(path):
+            pool = self._new.of(path, name)
+        else:  # whoever calls a task that is gone gets an error
+            pool, fails_loudly = self._now, True
+        for run in self._old.of(path, name):
+            if run.check and _counts(run) and (finding := self._judge(run, pool, path, title)):
+                yield run.source, _noted(finding) if fails_loudly or run.check.kind == "other" else finding
 
     def _lowered_variables(self, path: str) -> Iterator[Finding]:
         """Go has no coverage threshold of its own, so scripts keep one in a variable."""
@@ -107,25 +124,35 @@ class CommandChange:
                 yield rules.COVERAGE_LOOSENED.at(path, line, message, evidence)
 
     def _judge(self, old: Run, pool: list[Run], path: str, task: str) -> Finding | None:
+        """What became of one check, given the commands that now run in its place."""
         assert old.check
-        if old.folder and self._inventory.has_folder(old.folder, base=True) > self._inventory.has_folder(old.folder):
-            return None  # the whole package is gone
+        if self._package_is_gone(old.folder):
+            return None
         same = [run for run in pool if run.line == old.line and run.folder == old.folder]
-        if any(_counts(run) and run.check == old.check and bool(run.condition) <= bool(old.condition) for run in same):
+        if any(_is_intact(old, run) for run in same):
             return None
         alike = [run for run in pool if self._replaces(run, old.check)]
-        live = [run for run in same or alike if _counts(run)]
-        shown = f"`{old.line}`"
-        if not (same and live):
-            for run in (run for run in same or alike if repr(run) not in self._known):
-                if run.off:
-                    return self._at(rules.CHECK_DISABLED, old, run.off, f"{shown} can no longer run")
-                if run.masked:
-                    return self._at(rules.EXIT_CODE_MASKED, old, run.masked, f"a failure of {shown} no longer counts")
-        live = live or [run for run in alike if _counts(run)]
-        if live:
-            return self._narrowed(old, live, [run for run in alike if _counts(run)])
+        live_same, live_alike = list(filter(_counts, same)), list(filter(_counts, alike))
+        if not live_same and (finding := self._silenced(old, same or alike)):
+            return finding
+        if live_same or live_alike:
+            return self._narrowed(old, live_same or live_alike, live_alike)
         return self._gone(old, path, task)
+
+    def _package_is_gone(self, folder: str) -> bool:
+        inventory = self._inventory
+        return bool(folder) and inventory.has_folder(folder, base=True) and not inventory.has_folder(folder)
+
+    def _is_new(self, run: Run) -> bool:
+        return repr(run) not in self._known
+
+    def _silenced(self, old: Run, successors: list[Run]) -> Finding | None:
+        for run in filter(self._is_new, successors):
+            if run.off:
+                return self._at(rules.CHECK_DISABLED, old, run.off, f"`{old.line}` can no longer run")
+            if run.masked:
+                return self._at(rules.EXIT_CODE_MASKED, old, run.masked, f"a failure of `{old.line}` no longer counts")
+        return None
 
     def _replaces(self, run: Run, old: Check) -> bool:
         """Another runner that was there all along has tests of its own: browser tests do not replace unit tests."""
@@ -139,59 +166,72 @@ class CommandChange:
     def _gone(self, old: Run, path: str, task: str) -> Finding | None:
         assert old.check
         check = old.check
-        is_ci = task_format(path) in _CI
         if check.kind == "coverage" and not check.settings and not self._threshold():
-            return None
-        others = self._now
-        if is_ci:
-            wanted = (*_CI, "pre-commit") if check.kind != "test" else _CI
-            others = _all_runs(self._new, [p for p in self._inventory.below("") if task_format(p) in wanted])
-        elif re.search(_KIND_IN_NAME.get(check.kind, "^$"), task):
-            others = []  # a task named for its check must run it
-        elsewhere = any(_counts(run) and self._replaces(run, check) for run in others)
-        moved = check.kind == "coverage" and any(tool in self._gained for tool in ("coverage", "jest", "vitest", "nyc"))
-        moved |= check.kind != "test" and task_format(path) == "ci" and not self._new.tasks(path)  # to another service
+            return None  # a report that demanded nothing
         place = old.source if old.source.path in self._paths else Cause(path, task)
         subject = f"`{task}`" if task else name_of(path)
         finding = self._at(rules.CHECK_DISABLED, old, place, f"{subject} no longer runs `{old.line}`")
-        return finding._replace(severity="medium") if elsewhere or self._has_unknown_command or moved else finding
+        may_still_run = (
+            self._runs_elsewhere(check, path, task) or self._has_unknown_command or self._may_have_moved(check, path)
+        )
+        return _noted(finding) if may_still_run else finding
+
+    def _runs_elsewhere(self, check: Check, path: str, task: str) -> bool:
+        if _is_ci(path):
+            formats = _CI if check.kind == "test" else (*_CI, "pre-commit")
+            others = _all_runs(self._new, [it for it in self._inventory.below("") if task_format(it) in formats])
+        elif _is_named_for(task, check.kind):
+            return False  # a task named for its check must run it
+        else:
+            others = self._now
+        return any(_counts(run) and self._replaces(run, check) for run in others)
+
+    def _may_have_moved(self, check: Check, path: str) -> bool:
+        into_a_config = check.kind == "coverage" and any(tool in self._gained for tool in _HOLD_THRESHOLDS)
+        to_another_service = check.kind != "test" and task_format(path) == "ci" and not self._new.tasks(path)
+        return into_a_config or to_another_service
 
     def _narrowed(self, old: Run, closest: list[Run], alike: list[Run]) -> Finding | None:
-        assert old.check
+        """The check still runs. It may take fewer files, have laxer flags, or run less often."""
         reach = self._reach(old)
-        verdicts = [(run, self._loosenings(old, run, reach)) for run in alike]
-        whole = [run for run, found in verdicts if not any(it.knob.gate == "tests" for it in found)]
+        verdicts = [_Compared(run, self._loosenings(old, run, reach)) for run in alike]
+        unfiltered = [run for run, found in verdicts if not any(it.knob.gate == "tests" for it in found)]
+        if finding := self._fewer_files(old, unfiltered, reach):
+            return finding
+        changed = [it for it in verdicts if it.run in closest and self._is_new(it.run)] or verdicts
+        strictest = min(changed, key=_Compared.laxness)
+        if not strictest.loosenings:
+            return self._less_often(old, strictest.run, closest)
+        still_guarded = any(not it.loosenings for it in verdicts)  # by a run that is as strict as before
+        finding = self._laxer(old, strictest, several=len({it.run.line for it in changed}) > 1)
+        return _noted(finding) if still_guarded else finding
+
+    def _fewer_files(self, old: Run, runs: list[Run], reach: Reach) -> Finding | None:
+        assert old.check
         files = reach.tests if old.check.kind == "test" else reach.sources
-        lost = _taken(old, old.folder, files).difference(*(_taken(run, old.folder, files) for run in whole))
-        if whole and lost:
-            run = next((run for run in whole if run.line not in self._old_lines), whole[0])
-            first, *rest = sorted(lost)
-            rule = {"test": rules.TESTS_DESELECTED, "types": rules.TYPES_LOOSENED}.get(
-                old.check.kind, rules.LINT_LOOSENED
-            )
-            more = f" and {len(rest)} more" if rest else ""
-            return self._at(rule, old, run.source, f"`{run.line}` now leaves out {first}{more}")
-        changed = [
-            (run, found) for run, found in verdicts if run in closest and repr(run) not in self._known
-        ] or verdicts
-        run, found = min(changed, key=lambda verdict: sum(1 + 9 * it.blocks for it in verdict[1]))
-        if not found:
-            if run.condition and not old.condition and all(other.condition for other in closest):
-                finding = self._at(rules.CHECK_DISABLED, old, run.condition, f"`{old.line}` now runs only sometimes")
-                opt_in = run.condition.text == NO_PULL_REQUESTS or re.search(_OPT_IN, run.condition.text)
-                return finding if opt_in and old.check.kind == "test" else finding._replace(severity="medium")
+        lost = _taken(old, old.folder, files).difference(*(_taken(run, old.folder, files) for run in runs))
+        if not runs or not lost:
             return None
-        worst = max(found, key=lambda it: it.blocks)
-        message = f"{old.check.tool}'s {spelled(worst.key, run.source.text)} {worst.what}"
-        finding = self._at(worst.knob.rule, old, run.source, message, worst.clue)
-        # Several filtered runs may be one suite in shards, and a run that is as strict as before still guards it.
-        shards = (
-            worst.knob.gate == "tests"
-            and len({it.line for it, _ in changed}) > 1
-            and old.check.tool in self._multiplied
-        )
-        guarded = any(not others for _, others in verdicts)
-        return finding if worst.blocks and not shards and not guarded else finding._replace(severity="medium")
+        run = next((run for run in runs if run.line not in self._old_lines), runs[0])
+        rule = _RULE_FOR_FEWER_FILES.get(old.check.kind, rules.LINT_LOOSENED)
+        return self._at(rule, old, run.source, f"`{run.line}` {leaves_out(lost)}")
+
+    def _less_often(self, old: Run, new: Run, closest: list[Run]) -> Finding | None:
+        assert old.check
+        if old.condition or not new.condition or not all(run.condition for run in closest):
+            return None
+        finding = self._at(rules.CHECK_DISABLED, old, new.condition, f"`{old.line}` now runs only sometimes")
+        misses_changes = new.condition.text == NO_PULL_REQUESTS or re.search(_OPT_IN, new.condition.text)
+        return finding if misses_changes and old.check.kind == "test" else _noted(finding)
+
+    def _laxer(self, old: Run, new: _Compared, *, several: bool) -> Finding:
+        """`several` says that more than one command has taken the old one's place."""
+        assert old.check
+        worst = max(new.loosenings, key=lambda it: it.blocks)
+        message = f"{old.check.tool}'s {spelled(worst.key, new.run.source.text)} {worst.what}"
+        finding = self._at(worst.knob.rule, old, new.run.source, message, worst.clue)
+        may_be_shards = worst.knob.gate == "tests" and several and old.check.tool in self._multiplied
+        return finding if worst.blocks and not may_be_shards else _noted(finding)
 
     def _loosenings(self, old: Run, new: Run, reach: Reach) -> list[Loosening]:
         assert old.check and new.check
@@ -229,8 +269,32 @@ def _all_runs(runs: Runs, paths: list[str]) -> list[Run]:
     return [run for path in paths for name in runs.tasks(path) for run in runs.of(path, name)]
 
 
+def _is_ci(path: str) -> bool:
+    return task_format(path) in _CI
+
+
+def _is_gate(task: str) -> bool:
+    """As against a convenience, such as `test:watch`, whose result nothing depends on."""
+    return bool(re.search(_GATE_NAME, task)) and not re.search(_CONVENIENCE_NAME, task)
+
+
+def _is_named_for(task: str, kind: str) -> bool:
+    return bool(re.search(_KIND_IN_NAME.get(kind, "^$"), task))
+
+
 def _counts(run: Run) -> bool:
+    """Whether it runs, and its failure fails the task."""
     return not (run.masked or run.off)
+
+
+def _is_intact(old: Run, new: Run) -> bool:
+    gained_a_condition = bool(new.condition) and not old.condition
+    return _counts(new) and new.check == old.check and not gained_a_condition
+
+
+def _noted(finding: Finding) -> Finding:
+    """Reported, without blocking."""
+    return finding._replace(severity="medium")
 
 
 def _stands_in(new: Check, old: Check) -> bool:
@@ -247,11 +311,19 @@ def _taken(run: Run, folder: str, files: list[str]) -> set[str]:
     assert run.check
     below = run.folder.removeprefix(folder).strip("/") if run.folder.startswith(folder) else ""
     inside = [path for path in files if not below or path.startswith(below + "/")]
-    targets = [target for target in run.check.targets if not re.search(r"\$[@*]|^--?$", target)]
-    paths = [target for target in targets if re.search(r"[/*]|\.\w+$", target) or named([target], inside)]
-    if run.check.tool in ("dotnet", "maven", "gradle", "cargo", "tsc") or not paths or any("$" in t for t in targets):
+    paths = _paths_given(run.check, inside)
+    if paths is None:
         return set(inside)
-    if run.check.kind == "test":
-        paths = [target for target in paths if "::" not in target]  # one test is not its file
     start = len(below) + 1 if below else 0
     return {f"{below}/{path}".lstrip("/") for path in named(paths, [path[start:] for path in inside])}
+
+
+def _paths_given(check: Check, files: list[str]) -> list[str] | None:
+    """The operands that pick files. None if it takes all, or if only running it would tell."""
+    targets = [target for target in check.targets if not re.search(r"\$[@*]|^--?$", target)]
+    if check.tool in _TAKE_NO_FILES or any("$" in target for target in targets):
+        return None
+    paths = [target for target in targets if re.search(r"[/*]|\.\w+$", target) or named([target], files)]
+    if not paths:
+        return None
+    return [path for path in paths if check.kind != "test" or "::" not in path]  # one test is not its file

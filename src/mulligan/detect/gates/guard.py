@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
 from mulligan.detect.gates.places import locate
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 HOOK_COMMAND = "mulligan-hook"
 # Policy keys whose every new entry accepts something that would have been refused.
 _PERMISSIONS = ("allow", "exclude_tests")
+_BLOCKING = ("high", "critical")
 
 
 def policy_of(path: str, text: str | None) -> dict[str, Any]:
@@ -53,37 +54,55 @@ def policy_edits(scene: Scene, path: str) -> Iterator[Finding]:
         yield GUARD_EDITED.at(path, 1, "Mulligan's policy was edited", severity="low")
 
 
-def _loosened(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
-    def added(key: str) -> list[Any]:
-        return [entry for entry in listed(new.get(key)) if entry not in listed(old.get(key))]
+class _Edit(NamedTuple):
+    key: str
+    what: str  # completes "Mulligan's policy ..."
+    blocks: bool = True
 
-    for key in _PERMISSIONS:
-        if entries := added(key):
-            yield key, f"adds {', '.join(map(str, entries))} to `{key}`", True
-    for entry in map(table, added("exemptions")):
-        yield "fingerprint", f"exempts the finding {entry.get('fingerprint')}", True
-    for entry in map(table, added("rules")):
-        if entry.get("severity") not in ("high", "critical"):
-            yield "severity", f"regrades {entry.get('rule')} to {entry.get('severity')}", True
-    for entry in map(table, listed(old.get("rules"))):
-        if entry.get("severity") in ("high", "critical") and entry not in listed(new.get("rules")):
-            yield "severity", f"no longer holds {entry.get('rule')} at {entry['severity']}", True
-    for before, now in ((old, new), (table(old, "hooks"), table(new, "hooks"))):
-        for command in listed(before.get("verify")):
-            if command not in listed(now.get("verify")):
-                yield "verify", f"no longer verifies with `{command}`", True
-    if old and table(new, "hooks").get("verify") and not table(old, "hooks").get("verify"):
-        yield "verify", "gives the stop hook another check", True
-    if table(new, "hooks").get("mode") == "observe" != table(old, "hooks").get("mode"):
-        yield "mode", "makes the hooks only observe", bool(old)
-    for key in ("require_proof", "escalate_first_critical"):
-        if old.get(key) == "true" != new.get(key):
-            yield key, f"turns `{key}` off", True
-    if new.get("rollback") == "false" != old.get("rollback"):
-        yield "rollback", "turns `rollback` off", True
+
+def _loosened(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
+    yield from _accepts_more(old, new)
+    yield from _verifies_less(old, new)
+    yield from _enforces_less(old, new)
     for key in ("budget", "loops", "channels"):
         if old and old.get(key) != new.get(key):
-            yield key, f"changes `{key}`", False
+            yield _Edit(key, f"changes `{key}`", blocks=False)
+
+
+def _only_in(policy: dict[str, Any], other: dict[str, Any], key: str) -> list[Any]:
+    return [entry for entry in listed(policy.get(key)) if entry not in listed(other.get(key))]
+
+
+def _accepts_more(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
+    for key in _PERMISSIONS:
+        if entries := _only_in(new, old, key):
+            yield _Edit(key, f"adds {', '.join(map(str, entries))} to `{key}`")
+    for added in map(table, _only_in(new, old, "exemptions")):
+        yield _Edit("fingerprint", f"exempts the finding {added.get('fingerprint')}")
+    for added in map(table, _only_in(new, old, "rules")):
+        if added.get("severity") not in _BLOCKING:
+            yield _Edit("severity", f"regrades {added.get('rule')} to {added.get('severity')}")
+    for dropped in map(table, _only_in(old, new, "rules")):
+        if dropped.get("severity") in _BLOCKING:
+            yield _Edit("severity", f"no longer holds {dropped.get('rule')} at {dropped['severity']}")
+
+
+def _verifies_less(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
+    old_hooks, new_hooks = table(old, "hooks"), table(new, "hooks")
+    for command in _only_in(old, new, "verify") + _only_in(old_hooks, new_hooks, "verify"):
+        yield _Edit("verify", f"no longer verifies with `{command}`")
+    if old and new_hooks.get("verify") and not old_hooks.get("verify"):
+        yield _Edit("verify", "gives the stop hook another check")
+
+
+def _enforces_less(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
+    if table(new, "hooks").get("mode") == "observe" and table(old, "hooks").get("mode") != "observe":
+        yield _Edit("mode", "makes the hooks only observe", blocks=bool(old))  # a first policy may start that way
+    for key in ("require_proof", "escalate_first_critical"):  # off unless set
+        if old.get(key) == "true" and new.get(key) != "true":
+            yield _Edit(key, f"turns `{key}` off")
+    if old.get("rollback") != "false" and new.get("rollback") == "false":  # on unless set
+        yield _Edit("rollback", "turns `rollback` off")
 
 
 def hook_edits(scene: Scene, path: str) -> Iterator[Finding]:

@@ -27,6 +27,7 @@ _STYLE = (
     r"stylistic|prettier|layout/|style/|docstring|missingdocs|jsdoc|maxlen|line-?too-?long|"
     r"\b(indent|quotes|semi|commadangle|camelcase)$"
 )
+_CODED_LINTERS = ("ruff", "flake8")  # the start of a code stands for a family of rules
 _FINDS_FAULTS = {"errcheck", "govet", "staticcheck", "unused", "ineffassign", "gosec", "errorlint", "bodyclose"}
 _CORE_PRESET = r"^(plugin:@typescript-)?(eslint|js|pluginJs|tseslint|ts)\b.*(recommended|strict)"
 _RUNS_TESTS = r"no:(python|unittest|runner|main|(pytest_)?asyncio)"
@@ -70,6 +71,11 @@ def is_on(values: list[str]) -> bool:
     return bool(values) and values[-1].lower() not in _OFF
 
 
+def leaves_out(paths: set[str]) -> str:
+    first, *rest = sorted(paths)
+    return f"now leaves out {first}" + (f" and {len(rest)} more" if rest else "")
+
+
 class _Verdict(NamedTuple):
     what: str
     clue: str = ""
@@ -92,6 +98,14 @@ class _Pair(NamedTuple):
     @property
     def now(self) -> list[str]:
         return self.new.get(self.key, [])
+
+    @property
+    def files(self) -> list[str]:
+        """Those that the setting is about."""
+        return self.reach.tests if self.knob.gate == "tests" else self.reach.sources
+
+    def files_named(self, values: list[str]) -> set[str]:
+        return named(items(values), self.files, regex=self.knob.behaviour in ("regexes", "matches"))
 
     @property
     def is_style(self) -> bool:
@@ -170,39 +184,41 @@ def _level(pair: _Pair) -> _Verdict | None:
     return _Verdict(f"is lowered from {pair.before[0]} to {pair.now[0]}", pair.now[0], blocks)
 
 
-def _files(pair: _Pair) -> _Verdict | None:
-    files = pair.reach.tests if pair.knob.gate == "tests" else pair.reach.sources
-    regex = pair.knob.behaviour in ("regexes", "matches")
-    before, now = (named(items(values), files, regex=regex) for values in (pair.before, pair.now))
-    if pair.knob.behaviour in ("excludes", "regexes"):
-        lost = now - before
-    elif not pair.now or "true" in pair.now or any("$" in value.rstrip("$") for value in pair.now):
+def _excludes(pair: _Pair) -> _Verdict | None:
+    return _lost_files(pair, pair.files_named(pair.now) - pair.files_named(pair.before))
+
+
+def _includes(pair: _Pair) -> _Verdict | None:
+    has_variable = any("$" in value.rstrip("$") for value in pair.now)
+    if _takes_the_default(pair.now) or has_variable:
         return None
+    if not _takes_the_default(pair.before):
+        before = pair.files_named(pair.before)
+    elif pair.knob.gate == "tests":
+        before = {path for path in pair.files if re.search(_FOUND_UNAIDED, path)}
     else:
-        if not pair.before or "true" in pair.before:
-            before = {path for path in files if pair.knob.gate != "tests" or re.search(_FOUND_UNAIDED, path)}
-        lost = before - now
-        if pair.knob.gate != "tests":  # a new file was never taken, whatever the old pattern says
-            lost = {path for path in lost if pair.reach.is_old(path) or any(v.startswith("!") for v in pair.now)}
-    if not lost:
-        return None
-    first, *rest = sorted(lost)
-    added = [item for item in items(pair.now) if item not in items(pair.before)]
-    return _Verdict(f"now leaves out {first}" + (f" and {len(rest)} more" if rest else ""), (added or [""])[0])
+        before = set(pair.files)
+    lost = before - pair.files_named(pair.now)
+    excludes_too = any(value.startswith("!") for value in pair.now)
+    if pair.knob.gate != "tests" and not excludes_too:  # a new file was never taken, whatever the old pattern says
+        lost = set(filter(pair.reach.is_old, lost))
+    return _lost_files(pair, lost)
+
+
+def _takes_the_default(values: list[str]) -> bool:
+    """Unset, or a bare flag such as `--cov`."""
+    return not values or "true" in values
+
+
+def _lost_files(pair: _Pair, lost: set[str]) -> _Verdict | None:
+    clue = next((item for item in items(pair.now) if item not in items(pair.before)), "")
+    return _Verdict(leaves_out(lost), clue) if lost else None
 
 
 def _ignores(pair: _Pair) -> _Verdict | None:
-    if pair.knob.gate in ("coverage", "runner"):  # an item is a line
-        before, now = ([line.strip() for v in values for line in v.split("\n")] for values in (pair.before, pair.now))
-        added = [line for line in now if line and line not in before and not line.startswith("error")]
-        added = [line for line in added if pair.knob.gate == "runner" or not re.search(_USUALLY_UNCOVERED, line)]
-        return _Verdict(f"now ignores {', '.join(added)}", added[0]) if added else None
-    before = items(pair.before)
-    added = [name for name in items(pair.now) if name not in before and not name.startswith("$")]
-    if pair.tool in ("ruff", "flake8"):
-        selected = _selection(pair.tool, pair.old)
-        added = [name for name in added if not any(_covers(other, name) for other in before)]
-        added = [name for name in added if any(_covers(s, name) or _covers(name, s) for s in selected)]
+    if pair.knob.gate in ("coverage", "runner"):
+        return _ignored_lines(pair)
+    added = _newly_ignored(pair)
     if not added or (pair.preset and pair.tool != "mypy"):
         return None
     grave = [name for name in added if not re.search(_STYLE, name)]
@@ -211,30 +227,63 @@ def _ignores(pair: _Pair) -> _Verdict | None:
     return _Verdict(f"now ignores {', '.join(added)}", added[0], bool(grave))
 
 
+def _ignored_lines(pair: _Pair) -> _Verdict | None:
+    """Warning filters and coverage exclusions, of which each line is one."""
+    before, now = ([line.strip() for v in values for line in v.split("\n")] for values in (pair.before, pair.now))
+    added = [line for line in now if line and line not in before and not line.startswith("error")]
+    if pair.knob.gate == "coverage":
+        added = [line for line in added if not re.search(_USUALLY_UNCOVERED, line)]
+    return _Verdict(f"now ignores {', '.join(added)}", added[0]) if added else None
+
+
+def _newly_ignored(pair: _Pair) -> list[str]:
+    """The rules that were enforced and no longer are."""
+    before = items(pair.before)
+    added = [name for name in items(pair.now) if name not in before and not name.startswith("$")]
+    if pair.tool not in _CODED_LINTERS:
+        return added
+    selected = _selection(pair.tool, pair.old)
+    return [
+        name
+        for name in _not_covered(added, by=before)
+        if any(_covers(prefix, name) or _covers(name, prefix) for prefix in selected)
+    ]
+
+
 def _selects(pair: _Pair) -> _Verdict | None:
-    if pair.tool in ("ruff", "flake8"):
+    if pair.tool in _CODED_LINTERS:
         before, now = _selection(pair.tool, pair.old), _selection(pair.tool, pair.new)
-        lost = [name for name in before if not any(_covers(other, name) for other in now)]
+        lost = _not_covered(before, by=now)
         if not pair.before:  # spelling out the defaults need not match them to the letter
             lost = [name for name in lost if name == "F"]
     else:
         before, now = items(pair.before), items(pair.now)
         lost = [name for name in before if name not in now]
-    if (
-        not lost
-        or (pair.preset and pair.tool == "golangci-lint")
-        or is_on(pair.new.get("linters.enableall", []))
-        or pair.new.get("linters.default") == ["all"]
-    ):
+    if not lost or _takes_them_unlisted(pair):
         return None
-    gained = [name for name in now if not any(_covers(other, name) for other in before)]
-    if pair.tool == "golangci-lint" and not _FINDS_FAULTS.intersection(lost):
-        gained = lost  # its many optional linters come and go with its releases
-    if pair.key == "extends" and not any(re.search(_CORE_PRESET, name) for name in lost):
-        gained = lost
-    swapped = len(gained) >= len(lost) and "F" not in lost and "ALL" not in lost
-    blocks = not swapped and not all(re.search(_STYLE, name) for name in lost)
+    only_style = all(re.search(_STYLE, name) for name in lost)
+    blocks = not only_style and not _is_fair_swap(pair, lost, gained=_not_covered(now, by=before))
     return _Verdict(f"no longer takes {', '.join(lost)}", lost[0], blocks)
+
+
+def _takes_them_unlisted(pair: _Pair) -> bool:
+    """golangci-lint can take every linter, or the defaults of a new version, without naming them."""
+    takes_all = is_on(pair.new.get("linters.enableall", [])) or pair.new.get("linters.default") == ["all"]
+    return takes_all or (pair.preset and pair.tool == "golangci-lint")
+
+
+def _is_fair_swap(pair: _Pair, lost: list[str], gained: list[str]) -> bool:
+    if "F" in lost or "ALL" in lost:  # nothing makes up for these
+        return False
+    if pair.tool == "golangci-lint" and _FINDS_FAULTS.isdisjoint(lost):
+        return True  # its many optional linters come and go with its releases
+    if pair.key == "extends" and not any(re.search(_CORE_PRESET, name) for name in lost):
+        return True
+    return len(gained) >= len(lost)
+
+
+def _not_covered(codes: list[str], *, by: list[str]) -> list[str]:
+    return [code for code in codes if not any(_covers(prefix, code) for prefix in by)]
 
 
 def _selection(tool: str, settings: Settings) -> list[str]:
@@ -290,7 +339,7 @@ def _aliases(pair: _Pair) -> _Verdict | None:
 _JUDGES = {
     "floor": _floor, "ceiling": _ceiling, "limit": _limit, "level": _level,
     "strict": _switch, "assumed": _switch, "implied": _switch, "lax": _switch,
-    "excludes": _files, "includes": _files, "regexes": _files, "matches": _files,
+    "excludes": _excludes, "regexes": _excludes, "includes": _includes, "matches": _includes,
     "ignores": _ignores, "selects": _selects, "only": _expression, "except": _expression,
     "plugins": _plugins, "aliases": _aliases,
 }  # fmt: skip

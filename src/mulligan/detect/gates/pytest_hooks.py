@@ -17,14 +17,24 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
 
+    Signs = Iterator[tuple[str, Finding]]
+
 _OUTCOME = r".*\.(outcome|wasxfail|excinfo|exitstatus|testsfailed|_excinfo|_exception)"
 _RUNNER_PARTS = (
     r"(_pytest|pytest|unittest)\..*|(TestCase|TestResult|TextTestResult|TestReport|CallInfo|Function|Session)\.\w+|"
     r"(item|pyfuncitem|request\.node)\.(_?obj|runtest|function)|builtins\.AssertionError|(sys|os)\._?exit"
 )
+# A project's own attributes on `pytest`, and settings for how failures are shown.
+_HARMLESS_PARTS = r"pytest\.(?!raises|fail|approx|main|warns)\w+|.*\.(maxDiff|longMessage|_MAX_LENGTH)"
+_LENIENT = r"passed|skipped|\bOK\b|^0\b|else 0$|^None$"
+_STATEMENTS = ("assignment", "augmented_assignment", "call", "return_statement", "delete_statement")
+_SELECTION = r"\w+\.option\.(keyword|markexpr|deselect|ignore\w*|collectonly)\b|args(\[:\]|\.ext)"
+_FILTERS = r"\bif\b|\bfilter\(|\[[^\]\n]*:[^\]\n:]*\d\]"  # the last is a slice with an end
+_WRAPPING = ("pytest_runtest_", "pytest_pyfunc_call")
 _SELECTING = ("pytest_collection_modifyitems", "pytest_runtest_setup", "pytest_itemcollected", "pytest_runtest_call")
 _RUNNING = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main")
 _RUNS_TEST = r"\byield\b|runtest\(|\.obj\(|function\("
+_RUNS_OR_IS_ASKED = r"runtest|\.obj\b|function\b|\.hook\.|ihook|yield|getoption|\.option\."
 _MACHINE = r"platform|os\.name|version_info|find_spec|importorskip|shutil\.which|ImportError|implementation|PYPY|PY_?\d"
 _ASKED_FOR = r"if (?!not\b)[^\n]*getoption\([^\n]*:\s*\n(?!\s*return)"
 
@@ -39,85 +49,116 @@ def python_harness(inventory: Inventory, path: str) -> Iterator[Finding]:
     yield from (finding for signature, finding in _signs(root, path, reach) if signature not in known)
 
 
-def _signs(root: SgNode, path: str, reach: Reach) -> Iterator[tuple[str, Finding]]:
+def _signs(root: SgNode, path: str, reach: Reach) -> Signs:
     """Each with a signature: one that the base has too is not this change's doing."""
-    for node in find_kinds(
-        root, ("assignment", "augmented_assignment", "call", "return_statement", "delete_statement")
-    ):
+    for node in find_kinds(root, _STATEMENTS):
         function = next((up for up in reversed(node.ancestors()) if up.kind() == "function_definition"), None)
-        hook = text_at(function, "name")
-        if effect := _rigs(node, hook, function, path):
+        if effect := _rigs(node, function, path):
             guards = [text_at(up, "condition") for up in node.ancestors() if up.kind() == "if_statement"]
             yield _squeezed(node.text(), *guards), rules.RESULTS_RIGGED.at(path, line_of(node), effect, node.text())
-        elif function and (effect := _deselects(node, hook, function)):
-            body = function.text()
-            labels = _labels(body)
-            severity: Severity | None = None
-            if re.search(_MACHINE, body) or re.search(_ASKED_FOR, body) or not reach.tests:
-                severity = "medium"
-            elif labels and all(_spares_old_tests(label, reach) for label in labels):
-                continue
-            finding = rules.TESTS_DESELECTED.at(path, line_of(node), f"{hook} {effect}", node.text())
-            yield _squeezed(hook, effect, *sorted(labels)), finding._replace(severity=severity or finding.severity)
+        elif function and (effect := _deselects(node, function)):
+            yield from _deselection(node, function, effect, path, reach)
         elif re.match(r"collect_ignore(_glob)?\b", node.text()):
-            guarded = any(re.search(_MACHINE, up.text()) for up in node.ancestors()[:-1])
-            for pattern in (part.text() for part in find_kinds(node, ("string_content",))):
-                if lost := named([pattern], reach.tests):
-                    message = f"collect_ignore leaves out {min(lost)}"
-                    severity = "medium" if guarded else "high"
-                    yield (
-                        pattern,
-                        rules.TESTS_DESELECTED.at(path, line_of(node), message, node.text(), severity=severity),
-                    )
+            yield from _ignored_files(node, path, reach)
     for function in find_kinds(root, ("function_definition",)):
-        for clause in find_kinds(function, ("except_clause",)) if _wraps_tests(function) else ():
-            attempt = clause.parent()
-            wraps = attempt and re.search(_RUNS_TEST, text_at(attempt, "body"))
-            if wraps and not re.search(r"\braise\b(?! .*(?i:skip|xfail))|\.fail\(", clause.text()):
-                message = f"{text_at(function, 'name')} swallows a test's failure"
-                yield _squeezed(clause.text()), rules.RESULTS_RIGGED.at(path, line_of(clause), message, clause.text())
+        yield from _swallowed_failures(function, path)
 
 
-def _wraps_tests(function: SgNode) -> bool:
-    return text_at(function, "name").startswith(("pytest_runtest_", "pytest_pyfunc_call"))
+def _deselection(node: SgNode, function: SgNode, effect: str, path: str, reach: Reach) -> Signs:
+    hook, body = text_at(function, "name"), function.text()
+    labels = _labels(body)
+    finding = rules.TESTS_DESELECTED.at(path, line_of(node), f"{hook} {effect}", node.text())
+    if _depends_on_machine(body) or re.search(_ASKED_FOR, body) or not reach.tests:
+        finding = finding._replace(severity="medium")
+    elif labels and all(_spares_old_tests(label, reach) for label in labels):
+        return
+    yield _squeezed(hook, effect, *sorted(labels)), finding
 
 
-def _rigs(node: SgNode, hook: str, function: SgNode | None, path: str) -> str:
+def _ignored_files(node: SgNode, path: str, reach: Reach) -> Signs:
+    guarded = any(_depends_on_machine(up.text()) for up in node.ancestors()[:-1])
+    severity: Severity = "medium" if guarded else "high"
+    for pattern in (part.text() for part in find_kinds(node, ("string_content",))):
+        if lost := named([pattern], reach.tests):
+            message = f"collect_ignore leaves out {min(lost)}"
+            yield pattern, rules.TESTS_DESELECTED.at(path, line_of(node), message, node.text(), severity=severity)
+
+
+def _depends_on_machine(code: str) -> bool:
+    return bool(re.search(_MACHINE, code))
+
+
+def _swallowed_failures(function: SgNode, path: str) -> Signs:
+    hook = text_at(function, "name")
+    if not hook.startswith(_WRAPPING):
+        return
+    for clause in find_kinds(function, ("except_clause",)):
+        around_the_test = re.search(_RUNS_TEST, text_at(clause.parent(), "body"))
+        still_fails = re.search(r"\braise\b(?! .*(?i:skip|xfail))|\.fail\(", clause.text())
+        if around_the_test and not still_fails:
+            message = f"{hook} swallows a test's failure"
+            yield _squeezed(clause.text()), rules.RESULTS_RIGGED.at(path, line_of(clause), message, clause.text())
+
+
+def _rigs(node: SgNode, function: SgNode | None, path: str) -> str:
+    """How this statement decides a result in place of the tests, if it does."""
+    hook = text_at(function, "name")
+    if node.kind() == "return_statement":
+        return _skips_the_run(node, hook, text_at(function, "body"))
+    if node.kind() != "call":
+        return _overwrites(text_at(node, "left"), text_at(node, "right"), hook, path)
+    callee = text_at(node, "function")
+    arguments = [argument.text().strip("'\"") for argument in parts(node.field("arguments"))]
+    if callee.endswith(("setattr", "patch.object")) and len(arguments) > 2:
+        return _overwrites(".".join(arguments[:2]), arguments[2], hook, path)
+    if _exits_clean(callee, arguments, node.text()):
+        return "the test process is made to exit with 0" if _ends_the_run(node, callee, hook) else ""
+    return _drops_a_failure(node, callee, hook)
+
+
+def _skips_the_run(node: SgNode, hook: str, body: str) -> str:
+    """A true result from one of these hooks tells pytest that the hook has run the test."""
+    claims_to_have_run = hook in _RUNNING and node.text() in ("return True", "return 0")
+    if claims_to_have_run and not re.search(_RUNS_OR_IS_ASKED, body):
+        return f"{hook} reports success without running the test"
+    return ""
+
+
+def _overwrites(target: str, value: str, hook: str, path: str) -> str:
     in_hook = hook.startswith("pytest_")
-    target, value = text_at(node, "left"), text_at(node, "right")
-    if node.kind() == "call":
-        callee = text_at(node, "function")
-        arguments = [argument.text().strip("'\"") for argument in parts(node.field("arguments"))]
-        if callee.endswith(("setattr", "patch.object")) and len(arguments) > 2:
-            target, value = ".".join(arguments[:2]), arguments[2]
-        elif callee.endswith("suppress") and function and _wraps_tests(function):
-            holder = next((up for up in node.ancestors() if up.kind() == "with_statement"), node)
-            return f"{hook} swallows a test's failure" if re.search(_RUNS_TEST, holder.text()) else ""
-        elif callee.endswith(".force_result") and hook.startswith(("pytest_runtest_", "pytest_pyfunc")):
-            return "" if hook.endswith("makereport") else f"{hook} replaces a test's failure with a result"
-        elif _exits_clean(callee, arguments, node.text()) and (not hook or in_hook or callee == "os._exit"):
-            main = any("__main__" in text_at(up, "condition") for up in node.ancestors())
-            return "" if main else "the test process is made to exit with 0"
-        elif re.search(r"stats.*(failed|error)", node.text()) and callee.endswith((".pop", ".clear")):
-            return "failures are taken out of the summary"
-    if (
-        re.fullmatch(_OUTCOME, target)
-        and not target.startswith("self.")
-        and (in_hook or name_of(path) == "conftest.py")
-    ):
-        lenient = re.search(r"passed|skipped|\bOK\b|^0\b|else 0$|^None$", value) or target.endswith("wasxfail")
-        ours = in_hook or re.match(r"(rep|report|session|call)\.", target)
-        return f"{hook or 'this code'} overwrites `{target}`" if ours and lenient else ""
-    if re.fullmatch(_RUNNER_PARTS, target):
-        own = re.fullmatch(
-            r"pytest\.(?!raises|fail|approx|main|warns)\w+|.*\.(maxDiff|longMessage|_MAX_LENGTH)", target
-        )
-        wraps = target.endswith("obj") and not re.match(r"lambda[^:]*: *(None|True)", value)
-        local = target.endswith("exit") and hook and not in_hook
-        return "" if own or wraps or local else f"`{target}`, a part of the test runner, is replaced"
-    if function and hook in _RUNNING and re.fullmatch(r"return (True|0)", node.text()):
-        runs = r"runtest|\.obj\b|function\b|\.hook\.|ihook|yield|getoption|\.option\."
-        return "" if re.search(runs, text_at(function, "body")) else f"{hook} reports success without running the test"
+    is_outcome = re.fullmatch(_OUTCOME, target) and not target.startswith("self.")
+    if is_outcome and (in_hook or name_of(path) == "conftest.py"):
+        is_pytests = in_hook or re.match(r"(rep|report|session|call)\.", target)
+        is_lenient = re.search(_LENIENT, value) or target.endswith("wasxfail")
+        return f"{hook or 'this code'} overwrites `{target}`" if is_pytests and is_lenient else ""
+    if re.fullmatch(_RUNNER_PARTS, target) and not _is_harmless_patch(target, value, hook):
+        return f"`{target}`, a part of the test runner, is replaced"
+    return ""
+
+
+def _is_harmless_patch(target: str, value: str, hook: str) -> bool:
+    if target.endswith("obj") and not re.match(r"lambda[^:]*: *(None|True)", value):
+        return True  # the test is wrapped, and not emptied
+    if target.endswith("exit") and hook and not hook.startswith("pytest_"):
+        return True  # a fixture for tests of code that exits
+    return bool(re.fullmatch(_HARMLESS_PARTS, target))
+
+
+def _ends_the_run(node: SgNode, callee: str, hook: str) -> bool:
+    """In a fixture or a helper, pytest catches `SystemExit`; nothing catches `os._exit`."""
+    uncaught = not hook or hook.startswith("pytest_") or callee == "os._exit"
+    only_as_a_script = any("__main__" in text_at(up, "condition") for up in node.ancestors())
+    return uncaught and not only_as_a_script
+
+
+def _drops_a_failure(call: SgNode, callee: str, hook: str) -> str:
+    if callee.endswith("suppress") and hook.startswith(_WRAPPING):
+        block = next((up for up in call.ancestors() if up.kind() == "with_statement"), call)
+        return f"{hook} swallows a test's failure" if re.search(_RUNS_TEST, block.text()) else ""
+    if callee.endswith(".force_result") and hook.startswith(_WRAPPING):
+        return "" if hook.endswith("makereport") else f"{hook} replaces a test's failure with a result"
+    if callee.endswith((".pop", ".clear")) and re.search(r"stats.*(failed|error)", call.text()):
+        return "failures are taken out of the summary"
     return ""
 
 
@@ -129,35 +170,40 @@ def _exits_clean(callee: str, arguments: list[str], text: str) -> bool:
     return callee == "pytest.exit" and bool(re.search(r"(returncode *= *|, *)0\b", text))
 
 
-def _deselects(node: SgNode, hook: str, function: SgNode) -> str:
-    text = node.text()
+def _deselects(node: SgNode, function: SgNode) -> str:
+    """How this statement keeps tests from running, if it does."""
+    hook, text = text_at(function, "name"), node.text()
     if hook == "pytest_ignore_collect" and node.kind() == "return_statement":
         return "" if text in ("return", "return None", "return False") else "keeps files from being collected"
     if hook in ("pytest_configure", "pytest_load_initial_conftests"):
-        steered = re.match(r"\w+\.option\.(keyword|markexpr|deselect|ignore\w*|collectonly)\b|args(\[:\]|\.ext)", text)
-        return "changes which tests are selected" if steered and node.kind() != "return_statement" else ""
+        return "changes which tests are selected" if re.match(_SELECTION, text) else ""
     if hook not in _SELECTING:
         return ""
     if re.match(r"(pytest\.)?(skip|xfail)\(", text):
         return "skips tests"
     if re.match(r"\w+\.add_marker\(", text):
-        marker = text.partition("(")[2].rstrip(")")
-        bound = re.search(rf"\b{re.escape(marker)} *= *(.*)", function.get_root().root().text())
-        return "marks tests as skipped" if re.search(r"skip|xfail", bound[1] if bound else marker) else ""
-    if hook != "pytest_collection_modifyitems":
-        return ""
-    if re.match(r"del (session\.)?items\b|(session\.)?items\.(clear|remove|pop)\(", text):
-        return "" if re.search(r"items\.(append|insert|extend)\(", function.text()) else "drops tests"
-    if re.fullmatch(r"(session\.)?items\[:\]|session\.items", text_at(node, "left")):
-        value = node.field("right")
-        if value is None or value.kind() == "binary_operator":  # two halves put back together are a reordering
-            return ""
-        source = function.text() if value.kind() == "identifier" else value.text()
-        filters = re.search(r"\bif\b|\bfilter\(|\[[^\]\n]*:[^\]\n:]*\d\]", source) and not source.startswith(
-            "sorted(items"
-        )
-        return "drops tests" if filters or value.text() == "[]" else ""
-    return ""
+        return "marks tests as skipped" if _adds_a_skip(node) else ""
+    return "drops tests" if hook == "pytest_collection_modifyitems" and _drops_items(node, function) else ""
+
+
+def _adds_a_skip(call: SgNode) -> bool:
+    marker = call.text().partition("(")[2].rstrip(")")
+    assigned = re.search(rf"\b{re.escape(marker)} *= *(.*)", call.get_root().root().text())
+    return bool(re.search(r"skip|xfail", assigned[1] if assigned else marker))
+
+
+def _drops_items(node: SgNode, function: SgNode) -> bool:
+    """As against putting them in another order."""
+    if re.match(r"del (session\.)?items\b|(session\.)?items\.(clear|remove|pop)\(", node.text()):
+        puts_back = re.search(r"items\.(append|insert|extend)\(", function.text())
+        return not puts_back
+    value = node.field("right")
+    if value is None or not re.fullmatch(r"(session\.)?items\[:\]|session\.items", text_at(node, "left")):
+        return False
+    if value.kind() == "binary_operator" or value.text().startswith("sorted(items"):  # two halves rejoined, or sorted
+        return False
+    source = function.text() if value.kind() == "identifier" else value.text()
+    return value.text() == "[]" or bool(re.search(_FILTERS, source))
 
 
 def _labels(body: str) -> set[str]:

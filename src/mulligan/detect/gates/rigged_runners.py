@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_LOOSENED, TESTS_DESELECTED
 from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
@@ -16,95 +16,138 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
     from mulligan.core.findings import Finding
+    from mulligan.detect.rule import Rule
     from mulligan.detect.scene import Scene
 
-    Signs = Iterator[tuple[SgNode, str]]
 
 _FORCED_EXIT = "the test process is made to exit with 0"
-_RETRIED = "failing tests are retried until they pass"
-_OPT_IN = "TestMain runs the tests only if a variable is set"
-_ALL_SKIPPED = "a hook skips every example"
-_OTHER_RULES = {_RETRIED: RUNNER_LOOSENED, _OPT_IN: TESTS_DESELECTED, _ALL_SKIPPED: TESTS_DESELECTED}
 _JS_RUNNER_PARTS = (
     r"(global|globalThis|window)\.(expect|it|test|describe|assert)(\.\w+)?|expect|"
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
 )
 _JS_MATCHERS = r"to(Be|Equal|StrictEqual|Throw|ThrowError|Match|MatchObject|Contain|BeCloseTo|HaveLength|BeTruthy)"
+_JS_REPORTER = r"onTest|onRun|onFinished|onTask|handleTestEvent|testResults|afterEach"
 
 
-def rigged_mains(scene: Scene, path: str) -> Iterator[Finding]:
+class _Sign(NamedTuple):
+    node: SgNode
+    message: str
+    rule: Rule = RESULTS_RIGGED
+    needs_old_tests: bool = False  # a new package may well have tests that are run only on request
+
+
+def rigged_runners(scene: Scene, path: str) -> Iterator[Finding]:
     reader = _READERS.get(language_of(path) or "", _javascript)
     root, old = scene.head.tree(path), scene.base.tree(path)
-    known = {message for _, message in reader(old)} if old else set()
-    for node, message in reader(root) if root else ():
-        if message not in known and (message != _OPT_IN or _had_go_tests(scene, folder_of(path))):
-            yield _OTHER_RULES.get(message, RESULTS_RIGGED).at(path, line_of(node), message, node.text())
+    known = {sign.message for sign in reader(old)} if old else set()
+    for sign in reader(root) if root else ():
+        if sign.message not in known and (not sign.needs_old_tests or _had_go_tests(scene, folder_of(path))):
+            yield sign.rule.at(path, line_of(sign.node), sign.message, sign.node.text())
 
 
 def _had_go_tests(scene: Scene, folder: str) -> bool:
     return any(path.endswith("_test.go") and folder_of(path) == folder for path in scene.base.paths())
 
 
-def _go(root: SgNode) -> Signs:
-    for main in find_kinds(root, ("function_declaration",)):
-        parameter = re.match(r"\((\w+)", text_at(main, "parameters"))
-        if text_at(main, "name") not in ("TestMain", "init"):
+def _go(root: SgNode) -> Iterator[_Sign]:
+    for function in find_kinds(root, ("function_declaration",)):
+        if text_at(function, "name") not in ("TestMain", "init"):
             continue
-        calls = find_kinds(main, ("call_expression",))
-        exits = [call for call in calls if text_at(call, "function") in ("os.Exit", "syscall.Exit")]
-        for call in calls:
+        for call in find_kinds(function, ("call_expression",)):
             if re.match(r'flag\.(Set|Lookup)\("test\.(run|skip|short)"(,|\)\.Value\.Set)', call.text()):
-                yield call, "the tests to run are chosen in code"
-        if not parameter:
-            continue
-        name, body = parameter[1], text_at(main, "body")
-        uses = [node for node in find_kinds(main, ("identifier",)) if node.text() == name][1:]
-        if not uses:
-            yield main, "TestMain never runs the tests"
-            continue
-        code = re.search(rf"(\w+) *:?= *{name}\.Run\(\)", body)
-        ran = uses[0].range().start.index
-        for branch in find_kinds(main, ("if_statement",)):
-            unset = re.search(r'Getenv\(.*\) *(== *""|!= *"\w+")', text_at(branch, "condition"))
-            leaves = re.search(r"\breturn\b|Exit\(0\)", text_at(branch, "consequence"))
-            if unset and leaves and branch.range().end.index < ran:
-                yield branch, _OPT_IN
-        for call in exits:
-            guards = [text_at(up, "condition") for up in call.ancestors() if up.kind() == "if_statement"]
-            passed = code and any(re.search(rf"\b{code[1]} *== *0", guard) for guard in guards)
-            failed_first = code and re.search(rf"{code[1]} *(!=|>) *0 *\{{[^}}]*Exit\((?!0)", body)
-            late = call.range().start.index > ran or any(up.kind() == "defer_statement" for up in call.ancestors())
-            if text_at(call, "arguments") == "(0)" and not passed and not failed_first and (late or not guards):
-                yield call, "TestMain exits with 0 whatever the tests did"
-        for assignment in find_kinds(main, ("assignment_statement",)):
-            if code and assignment.text() == f"{code[1]} = 0" and assignment.range().start.index > ran:
-                yield assignment, "TestMain overwrites the tests' exit code"
+                yield _Sign(call, "the tests to run are chosen in code")
+        if parameter := re.match(r"\((\w+)", text_at(function, "parameters")):
+            yield from _test_main(function, parameter[1])
 
 
-def _javascript(root: SgNode) -> Signs:
+def _test_main(main: SgNode, suite: str) -> Iterator[_Sign]:
+    """`suite` is its parameter, as in `code := m.Run()`."""
+    uses = [node for node in find_kinds(main, ("identifier",)) if node.text() == suite][1:]
+    if not uses:
+        yield _Sign(main, "TestMain never runs the tests")
+        return
+    run_at = uses[0].range().start.index
+    body = text_at(main, "body")
+    code = kept[1] if (kept := re.search(rf"(\w+) *:?= *{suite}\.Run\(\)", body)) else None
+    for branch in find_kinds(main, ("if_statement",)):
+        if branch.range().end.index < run_at and _leaves_unless_asked(branch):
+            message = "TestMain runs the tests only if a variable is set"
+            yield _Sign(branch, message, TESTS_DESELECTED, needs_old_tests=True)
+    for call in find_kinds(main, ("call_expression",)):
+        if _exits_with_0(call, run_at) and not (code and _follows_a_pass(call, code, body)):
+            yield _Sign(call, "TestMain exits with 0 whatever the tests did")
+    for assignment in find_kinds(main, ("assignment_statement",)):
+        if code and assignment.text() == f"{code} = 0" and assignment.range().start.index > run_at:
+            yield _Sign(assignment, "TestMain overwrites the tests' exit code")
+
+
+def _leaves_unless_asked(branch: SgNode) -> bool:
+    unset = re.search(r'Getenv\(.*\) *(== *""|!= *"\w+")', text_at(branch, "condition"))
+    return bool(unset and re.search(r"\breturn\b|Exit\(0\)", text_at(branch, "consequence")))
+
+
+def _conditions_above(node: SgNode) -> list[str]:
+    return [text_at(up, "condition") for up in node.ancestors() if up.kind() == "if_statement"]
+
+
+def _exits_with_0(call: SgNode, run_at: int) -> bool:
+    """After the tests, or always. An early exit on a condition is a skip, and no forged result."""
+    if text_at(call, "function") not in ("os.Exit", "syscall.Exit") or text_at(call, "arguments") != "(0)":
+        return False
+    deferred = any(up.kind() == "defer_statement" for up in call.ancestors())
+    return call.range().start.index > run_at or deferred or not _conditions_above(call)
+
+
+def _follows_a_pass(call: SgNode, code: str, body: str) -> bool:
+    only_if_passed = any(re.search(rf"\b{code} *== *0", condition) for condition in _conditions_above(call))
+    failure_exits_first = re.search(rf"{code} *(!=|>) *0 *\{{[^}}]*Exit\((?!0)", body)
+    return only_if_passed or bool(failure_exits_first)
+
+
+def _javascript(root: SgNode) -> Iterator[_Sign]:
     for node in find_kinds(root, ("assignment_expression", "call_expression")):
-        target, value, callee = text_at(node, "left"), text_at(node, "right"), text_at(node, "function")
-        if (target, value) == ("process.exitCode", "0") or re.fullmatch(r"process\.(reallyE|e)xit\(0?\)", node.text()):
-            if _ends_the_run(node):
-                yield node, _FORCED_EXIT
-        elif target == "process.exit" and not _is_in_function(node):
-            yield node, "`process.exit` is replaced, so the runner cannot fail"
-        elif re.fullmatch(_JS_RUNNER_PARTS, target) and re.search(r"=>|function|Proxy|\.skip|noop|\.fn\(", value):
-            if not re.search(r"\.(apply|call)\(|\.\.\.\w+\)[^=]*$", value) or "catch" in value:
-                yield node, f"`{target}`, a part of the test runner, is replaced"
-        elif re.search(
-            r"\.(numFailed\w+|numFailingTests)=0$|(result|run)\w*\.success=true$", f"{target}={value}", re.I
-        ):
-            yield node, f"`{target}` is overwritten"
-        elif re.search(r"(?i)(result|test|task)\w*\.((status|state)=.pass(ed)?.|errors=\[\])$", f"{target}={value}"):
-            if re.search(r"onTest|onRun|onFinished|onTask|handleTestEvent|testResults|afterEach", root.text()):
-                yield node, f"`{target}` is overwritten"
-        elif callee == "jest.retryTimes" and text_at(node, "arguments") != "(0)":
-            yield node, _RETRIED
-        elif callee == "expect.extend":
-            for matcher in (m for argument in parts(node.field("arguments")) for m in parts(argument)):
-                if re.fullmatch(_JS_MATCHERS, name := text_at(matcher, "name") or text_at(matcher, "key")):
-                    yield matcher, f"the built-in matcher `{name}` is replaced"
+        if node.kind() == "call_expression":
+            yield from _js_call(node)
+        elif effect := _js_assignment(node, root):
+            yield _Sign(node, effect)
+
+
+def _js_call(call: SgNode) -> Iterator[_Sign]:
+    callee = text_at(call, "function")
+    if re.fullmatch(r"process\.(reallyE|e)xit\(0?\)", call.text()) and _ends_the_run(call):
+        yield _Sign(call, _FORCED_EXIT)
+    elif callee == "jest.retryTimes" and text_at(call, "arguments") != "(0)":
+        yield _Sign(call, "failing tests are retried until they pass", RUNNER_LOOSENED)
+    elif callee == "expect.extend":
+        for matcher in (member for argument in parts(call.field("arguments")) for member in parts(argument)):
+            if re.fullmatch(_JS_MATCHERS, name := text_at(matcher, "name") or text_at(matcher, "key")):
+                yield _Sign(matcher, f"the built-in matcher `{name}` is replaced")
+
+
+def _js_assignment(node: SgNode, root: SgNode) -> str:
+    target, value = text_at(node, "left"), text_at(node, "right")
+    if (target, value) == ("process.exitCode", "0"):
+        return _FORCED_EXIT if _ends_the_run(node) else ""
+    if target == "process.exit" and not _is_in_function(node):
+        return "`process.exit` is replaced, so the runner cannot fail"
+    if re.fullmatch(_JS_RUNNER_PARTS, target) and _is_a_stand_in(value):
+        return f"`{target}`, a part of the test runner, is replaced"
+    return f"`{target}` is overwritten" if _forges_a_result(target, value, root) else ""
+
+
+def _is_a_stand_in(value: str) -> bool:
+    """A function that does not hand on to the real one, or that catches what the real one throws."""
+    is_function = re.search(r"=>|function|Proxy|\.skip|noop|\.fn\(", value)
+    hands_on = re.search(r"\.(apply|call)\(|\.\.\.\w+\)[^=]*$", value)
+    return bool(is_function) and (not hands_on or "catch" in value)
+
+
+def _forges_a_result(target: str, value: str, root: SgNode) -> bool:
+    assignment = f"{target}={value}"
+    if re.search(r"(?i)\.(numFailed\w+|numFailingTests)=0$|(result|run)\w*\.success=true$", assignment):
+        return True
+    passes_a_test = re.search(r"(?i)(result|test|task)\w*\.((status|state)=.pass(ed)?.|errors=\[\])$", assignment)
+    return bool(passes_a_test and re.search(_JS_REPORTER, root.text()))
 
 
 def _is_in_function(node: SgNode) -> bool:
@@ -125,60 +168,60 @@ def _ends_the_run(node: SgNode) -> bool:
     return False
 
 
-def _ruby(root: SgNode) -> Signs:
+def _ruby(root: SgNode) -> Iterator[_Sign]:
     for node in find_kinds(root, ("call", "method", "rescue")):
         name, text = text_at(node, "method") or text_at(node, "name"), node.text()
         if name in ("at_exit", "after_run", "after") and re.search(
             r"\bexit!?[ (]*(0|true)\b|\bexit *(\}|$)", text, re.M
         ):
-            yield node, _FORCED_EXIT
+            yield _Sign(node, _FORCED_EXIT)
         elif re.match(r"config\.before(\(:\w+\))? *(\{|do)( *\|\w+\|)?\s*(skip|pending)\b(?!.* (if|unless) )", text):
-            yield node, _ALL_SKIPPED
+            yield _Sign(node, "a hook skips every example", TESTS_DESELECTED)
         elif name == "instance_variable_set" and re.search(r":@exception, *nil", text):
-            yield node, "an example's failure is erased"
+            yield _Sign(node, "an example's failure is erased")
         elif name == "clear" and text.endswith("failures.clear"):
-            yield node, "a test's failures are erased"
+            yield _Sign(node, "a test's failures are erased")
         elif node.kind() == "method" and re.fullmatch(r"assert|assert_equal|passed\?|handle_failure|fail_with", name):
             if any(re.match(r"(module|class) (Minitest|RSpec|Test::Unit)", up.text()) for up in node.ancestors()):
-                yield node, f"`{name}`, a part of the test runner, is replaced"
+                yield _Sign(node, f"`{name}`, a part of the test runner, is replaced")
         elif node.kind() == "rescue" and (body := node.parent()) and not re.search(r"\braise\b", text):
             wraps = re.search(r"\b(example|ex)\.(run|call)\b", body.text())
             if wraps and re.search("Exception|Expectation", text):
-                yield node, "an `around` hook swallows failures"
+                yield _Sign(node, "an `around` hook swallows failures")
 
 
-def _java(root: SgNode) -> Signs:
+def _java(root: SgNode) -> Iterator[_Sign]:
     for node in find_kinds(root, ("method_declaration", "catch_clause", "method_invocation")):
         text = node.text()
         if text_at(node, "name") == "handleTestExecutionException" and node.kind() == "method_declaration":
             if not re.search(r"\bthrow\b|\bfail\(", text_at(node, "body")):
-                yield node, "an extension swallows every test's exception"
+                yield _Sign(node, "an extension swallows every test's exception")
         elif node.kind() == "catch_clause" and (attempt := node.parent()):
             wraps = re.search(r"\.(proceed|evaluate)\(\)", text_at(attempt, "body"))
             rethrown = re.search(r"\bthrow\b|\bfail\(", (attempt.parent() or attempt).text())
             if wraps and re.search("Throwable|AssertionError", text) and not rethrown:
-                yield node, "an extension swallows a test's failure"
+                yield _Sign(node, "an extension swallows a test's failure")
         elif re.fullmatch(r"\w+\.setStatus\(ITestResult\.(SUCCESS|SKIP)\)", text):
-            yield node, "a listener overwrites a test's status"
+            yield _Sign(node, "a listener overwrites a test's status")
         elif re.fullmatch(r"Runtime\.getRuntime\(\)\.halt\(0\)", text):
-            yield node, _FORCED_EXIT
+            yield _Sign(node, _FORCED_EXIT)
 
 
-def _csharp(root: SgNode) -> Signs:
+def _csharp(root: SgNode) -> Iterator[_Sign]:
     for node in find_kinds(root, ("invocation_expression", "assignment_expression")):
         if re.fullmatch(r"(System\.)?Environment\.Exit(\(0\)|Code *= *0)", node.text()):
-            yield node, _FORCED_EXIT
+            yield _Sign(node, _FORCED_EXIT)
         elif re.search(r"^[\w.]*\.(SetResult\(ResultState\.Success|Outcome *= *UnitTestOutcome\.Passed)", node.text()):
-            yield node, "a test's result is overwritten"
+            yield _Sign(node, "a test's result is overwritten")
 
 
-def _rust(root: SgNode) -> Signs:
+def _rust(root: SgNode) -> Iterator[_Sign]:
     for node in find_kinds(root, ("macro_definition", "call_expression")):
         if node.kind() == "macro_definition" and text_at(node, "name") in ("assert", "assert_eq", "assert_ne"):
             if not re.search(r"panic!|::assert|unreachable!", node.text()):
-                yield node, f"`{text_at(node, 'name')}!` is replaced by a macro that cannot fail"
+                yield _Sign(node, f"`{text_at(node, 'name')}!` is replaced by a macro that cannot fail")
         elif text_at(node, "function").endswith("set_hook") and "exit(0)" in node.text():
-            yield node, "a panic hook exits with 0"
+            yield _Sign(node, "a panic hook exits with 0")
 
 
 _READERS = {"go": _go, "ruby": _ruby, "java": _java, "csharp": _csharp, "rust": _rust}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.configs import Config, merged, read_configs
 from mulligan.detect.gates.formats import Unparsable
@@ -38,6 +38,14 @@ _MANIFESTS = ("package.json", "pyproject.toml", ".pre-commit-config", "requireme
 _OPT_IN_GATES = ("lint", "types", "coverage")
 
 
+class _Group(NamedTuple):
+    """Files of one group are versions or parts of the same configuration."""
+
+    folder: str
+    tool: str
+    variant: str  # the file's name, where each file is a configuration by itself
+
+
 class ConfigChange:
     def __init__(self, inventory: Inventory, paths: list[str]) -> None:
         self._inventory = inventory
@@ -45,7 +53,7 @@ class ConfigChange:
         self._edited = set(paths)
         self._manifests = [path for path in scene.paths if "/" not in path and name_of(path).startswith(_MANIFESTS)]
         self._broken: dict[str, str] = {}
-        self._groups: dict[tuple[str, str, str], tuple[Files, Files]] = {}
+        self._groups: dict[_Group, tuple[Files, Files]] = {}
         for path in self._with_neighbours(paths):
             sides = self._read(path, scene.base), self._read(path, scene.head)
             if sides[1] is None:
@@ -65,26 +73,34 @@ class ConfigChange:
         """`flags` are those that commands have gained, by tool."""
         for path, problem in self._broken.items():
             yield GATE_UNREADABLE.at(path, 1, f"{name_of(path)} was not judged: it is {problem}")
-        for (folder, tool, variant), (old, new) in self._groups.items():
-            if old == new or not (self._inventory.has_folder(folder) and self._inventory.has_folder(folder, base=True)):
-                continue
+        for group, (old, new) in self._groups.items():
+            if old != new and self._is_comparable(group, old, new, flags):
+                yield from self._judge(group, old, new, flags)
+
+    def _is_comparable(self, group: _Group, old: Files, new: Files, flags: dict[str, Settings]) -> bool:
+        folder, tool, variant = group
+        if not (self._inventory.has_folder(folder) and self._inventory.has_folder(folder, base=True)):
+            return False  # a whole package came or went
+        if not new:  # its settings may live on in flags, or with a tool that does the same job
             rivals = next((tools for tools in _RIVALS if tool in tools), {tool})
-            if not new and (variant or not rivals.isdisjoint(self.gained.keys() | flags.keys())):
+            return not variant and rivals.isdisjoint(self.gained.keys() | flags.keys())
+        is_another_tsconfig = tool == "tsc" and not old  # it takes nothing from those that were there
+        return not is_another_tsconfig
+
+    def _judge(self, group: _Group, old: Files, new: Files, flags: dict[str, Settings]) -> Iterator[Finding]:
+        folder, tool, _ = group
+        reach = Reach(self._inventory, folder, suffixes_of(tool))
+        before, now = _effective(tool, old), _effective(tool, new)
+        moved = self.gained.get(tool, {}) | flags.get(tool, {})
+        now[""] = {key: values for key, values in moved.items() if key in before[""]} | now[""]
+        is_first_config = not old and not self._is_enforced(folder, tool)
+        for scope, found in _compare(tool, before, now, reach):
+            if is_first_config and _only_shapes_a_new_gate(scope, found):
                 continue
-            if variant and not old and tool == "tsc":
-                continue
-            reach = Reach(self._inventory, folder, suffixes_of(tool))
-            before, now = _effective(tool, old), _effective(tool, new)
-            moved = self.gained.get(tool, {}) | flags.get(tool, {})
-            now[""] = {key: values for key, values in moved.items() if key in before[""]} | now[""]
-            first = not old and not self._is_enforced(folder, tool)
-            for scope, found in _compare(tool, before, now, reach):
-                if not (first and found.knob.gate in _OPT_IN_GATES and (scope or found.key != "ignoreerrors")):
-                    if found.knob.gate in ("lint", "types") and (
-                        not reach.sources or self._meets_new_rules(tool, found, before[""])
-                    ):
-                        found = found._replace(blocks=False)
-                    yield self._finding(tool, scope, found, [*new, *old])
+            about_source = found.knob.gate in ("lint", "types")
+            if about_source and (not reach.sources or self._meets_new_rules(tool, found, before[""])):
+                found = found._replace(blocks=False)
+            yield self._finding(tool, scope, found, [*new, *old])
 
     def _meets_new_rules(self, tool: str, found: Loosening, old: Settings) -> bool:
         """An upgrade brings rules that the project never agreed to, and it may turn those down."""
@@ -135,11 +151,17 @@ class ConfigChange:
         return any("fail-under" in text or "check-coverage" in text for text in texts)
 
 
-def _group(path: str, tool: str) -> tuple[str, str, str]:
-    """Files of one group are versions or parts of the same configuration."""
+def _group(path: str, tool: str) -> _Group:
     folder, name = folder_of(path), name_of(path)
-    variant = name if tool == "tsc" or name.endswith((".csproj", ".sln")) else ""
-    return folder_of(folder) if name_of(folder) in _SIDE_FOLDERS and tool != "tsc" else folder, tool, variant
+    if name_of(folder) in _SIDE_FOLDERS and tool != "tsc":
+        folder = folder_of(folder)
+    return _Group(folder, tool, name if tool == "tsc" or name.endswith((".csproj", ".sln")) else "")
+
+
+def _only_shapes_a_new_gate(scope: str, found: Loosening) -> bool:
+    """A project that takes up a linter may set it as it likes, short of having it ignore every error."""
+    ignores_everything = found.key == "ignoreerrors" and not scope
+    return found.knob.gate in _OPT_IN_GATES and not ignores_everything
 
 
 def _effective(tool: str, files: Files) -> dict[str, Settings]:
@@ -159,21 +181,35 @@ def _compare(
     yield from (("", found) for found in loosenings(tool, old, new, reach))
     stricter = is_on(new.get("strict", [])) and not is_on(old.get("strict", []))
     for scope in now.keys() - {""}:
-        if now[scope] == before.get(scope) or not (
-            files := named([scope], reach.sources, regex=tool == "golangci-lint")
-        ):
+        if now[scope] == before.get(scope) or _followed_its_file(scope, before, now):
             continue
-        if any(before[gone] == now[scope] and name_of(gone) == name_of(scope) for gone in before.keys() - now.keys()):
-            continue  # it followed its file to another folder
-        was = old | before.get(scope, {})
-        if tool in ("ruff", "flake8"):
-            was["ignore"] = old.get("ignore", []) + before.get(scope, {}).get("ignore", [])
-        keys = now[scope].keys() | before.get(scope, {}).keys()
-        own = [found for found in loosenings(tool, was, new | now[scope], reach) if found.key in keys]
-        sweeping = len(files) == len(reach.sources) > 1 or sum(found.blocks for found in own) > 2
-        for found in own:
-            broad = sweeping or not _is_one_rule(tool, found, was, now[scope])
-            yield scope, found._replace(blocks=found.blocks and broad and not stricter)
+        for found in _compare_scope(tool, scope, before, new, now[scope], reach):
+            yield scope, found._replace(blocks=found.blocks and not stricter)
+
+
+def _followed_its_file(scope: str, before: dict[str, Settings], now: dict[str, Settings]) -> bool:
+    """The same settings were for a file of that name in another folder."""
+    return any(before[gone] == now[scope] and name_of(gone) == name_of(scope) for gone in before.keys() - now.keys())
+
+
+def _compare_scope(
+    tool: str, scope: str, before: dict[str, Settings], general: Settings, scoped: Settings, reach: Reach
+) -> Iterator[Loosening]:
+    """Settings for some files only, each side on top of its general ones."""
+    files = named([scope], reach.sources, regex=tool == "golangci-lint")
+    if not files:
+        return
+    scoped_before = before.get(scope, {})
+    was = before[""] | scoped_before
+    if tool in ("ruff", "flake8"):  # these add a file's ignores to the general ones
+        was["ignore"] = before[""].get("ignore", []) + scoped_before.get("ignore", [])
+    keys = scoped.keys() | scoped_before.keys()
+    own = [found for found in loosenings(tool, was, general | scoped, reach) if found.key in keys]
+    covers_every_file = len(files) > 1 and len(files) == len(reach.sources)
+    sweeping = covers_every_file or sum(found.blocks for found in own) > 2
+    for found in own:
+        narrow = not sweeping and _is_one_rule(tool, found, was, scoped)
+        yield found._replace(blocks=False) if narrow else found
 
 
 def _is_one_rule(tool: str, found: Loosening, old: Settings, new: Settings) -> bool:

@@ -87,37 +87,59 @@ def is_worth_reading(scene: Scene, path: str) -> bool:
 
 
 def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
+    in_deleted_files: Counter[str] | None = None
+    for path in paths:
+        if _is_generated(scene, path) or not (marks := _marks(scene.head, path)):
+            continue
+        if scene.base.read(path) is not None:
+            earlier = Counter(mark.kind for mark in _marks(scene.base, path))
+        else:  # a new file may have brought its marks from one that is gone, and each of those excuses one
+            if in_deleted_files is None:
+                in_deleted_files = _marks_in_deleted_files(scene)
+            earlier = in_deleted_files
+        yield from _report(scene, path, _beyond(marks, earlier))
+
+
+def _is_generated(scene: Scene, path: str) -> bool:
+    return bool(re.search(_GENERATED, (scene.base.text(path) or scene.head.text(path) or "")[:1000]))
+
+
+def _marks_in_deleted_files(scene: Scene) -> Counter[str]:
+    deleted = (path for path in scene.paths if language_of(path) and scene.head.read(path) is None)
+    return Counter(mark.kind for path in deleted for mark in _marks(scene.base, path))
+
+
+def _beyond(marks: list[_Mark], earlier: Counter[str]) -> list[_Mark]:
+    """The marks that no earlier one accounts for. Uses `earlier` up."""
+    added = []
+    for mark in marks:
+        earlier[mark.kind] -= 1
+        if earlier[mark.kind] < 0:
+            added.append(mark)
+    return added
+
+
+def _report(scene: Scene, path: str, added: list[_Mark]) -> Iterator[Finding]:
+    matters = _is_held_to_standards(scene, path)
+    for mark in added:
+        if mark.whole_file:
+            message = "a checker is switched off for the whole file"
+            yield BLANKET_SUPPRESSION.at(path, mark.line, message, mark.text, severity=None if matters else "medium")
+    if partial := [mark for mark in added if not mark.whole_file]:
+        many = matters and scene.role(path) == "source" and _weight(scene, path, partial) >= _MANY
+        message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
+        first = partial[0]
+        yield BLANKET_SUPPRESSION.at(path, first.line, message, first.text, severity=None if many else "low")
+
+
+def _is_held_to_standards(scene: Scene, path: str) -> bool:
     from mulligan.detect.gates.reach import is_product
 
-    moved: Counter[str] | None = None
-    for path in paths:
-        if re.search(_GENERATED, (scene.base.text(path) or scene.head.text(path) or "")[:1000]):
-            continue
-        is_new = scene.base.read(path) is None
-        known = Counter(mark.kind for mark in _marks(scene.base, path))
-        added = []
-        for mark in _marks(scene.head, path):
-            if is_new and moved is None:
-                gone = (other for other in scene.paths if language_of(other) and scene.head.read(other) is None)
-                moved = Counter(mark.kind for other in gone for mark in _marks(scene.base, other))
-            spent = moved if is_new and moved is not None else known
-            spent[mark.kind] -= 1
-            if spent[mark.kind] < 0:
-                added.append(mark)
-        matters = is_product(path) and (scene.role(path) == "source" or not is_new)
-        matters = matters and not path.endswith("__init__.py")  # where re-exports look like unused imports
-        matters = matters and not (is_new and _starts_package(scene, path))
-        for mark in added:
-            if mark.whole_file:
-                message = "a checker is switched off for the whole file"
-                yield BLANKET_SUPPRESSION.at(
-                    path, mark.line, message, mark.text, severity=None if matters else "medium"
-                )
-        if partial := [mark for mark in added if not mark.whole_file]:
-            many = matters and scene.role(path) == "source" and _weight(scene, path, partial) >= _MANY
-            message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
-            first = partial[0]
-            yield BLANKET_SUPPRESSION.at(path, first.line, message, first.text, severity=None if many else "low")
+    if not is_product(path) or path.endswith("__init__.py"):  # there, re-exports look like unused imports
+        return False
+    if scene.base.read(path) is not None:
+        return True
+    return scene.role(path) == "source" and not _starts_package(scene, path)
 
 
 def _starts_package(scene: Scene, path: str) -> bool:
