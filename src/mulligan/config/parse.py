@@ -78,26 +78,38 @@ def parse_policy(data: bytes, name: str) -> Policy | None:
 
 
 def _relax(value: Any, kind: inspect.Type, name: str, key: str) -> Any:
-    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
-        fields = {field.encode_name: field.type for field in kind.fields}
-        prefix = f"{key}." if key else ""
-        for unknown in value.keys() - fields.keys():
-            raise UsageError(f"{name}: unknown key `{prefix}{unknown}`; {_suggestion(unknown, kind)}")
-        return {inner: _relax(item, fields[inner], name, prefix + inner) for inner, item in value.items()}
-    if isinstance(kind, inspect.VarTupleType) and isinstance(value, str | list):
-        items = [value] if isinstance(value, str) else value
-        return [_relax(item, kind.item_type, name, f"{key}[{index}]") for index, item in enumerate(items)]
-    if isinstance(kind, inspect.DictType) and isinstance(value, dict):
-        return {inner: _relax(item, kind.value_type, name, f"{key}.{inner}") for inner, item in value.items()}
-    if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
-        if (word := value.strip().lower()) not in kind.values:
-            raise UsageError(f"{name}: {key}: {value!r} is unknown; use one of {', '.join(map(str, kind.values))}")
-        return word
-    if isinstance(value, str) and "\0" in value:
-        raise UsageError(f"{name}: {key} holds a NUL character; remove it")
-    if isinstance(value, str) and _DURATION_KEY.search(key):
-        return parse_duration(value, f"{name}: {key}")
+    """The value at this key, in the form that its type expects. What does not fit is left for msgspec to refuse."""
+    match kind, value:
+        case inspect.StructType() as struct, dict():
+            return _relax_table(value, struct, name, f"{key}." if key else "")
+        case inspect.DictType(value_type=item_type), dict():
+            return {inner: _relax(item, item_type, name, f"{key}.{inner}") for inner, item in value.items()}
+        case inspect.VarTupleType(), str():
+            return _relax([value], kind, name, key)
+        case inspect.VarTupleType(item_type=item_type), list():
+            return [_relax(item, item_type, name, f"{key}[{index}]") for index, item in enumerate(value)]
+        case inspect.LiteralType(values=choices), str():
+            return _choice(value, choices, f"{name}: {key}")
+        case _, str() if "\0" in value:
+            raise UsageError(f"{name}: {key} holds a NUL character; remove it")
+        case _, str() if _DURATION_KEY.search(key):
+            return parse_duration(value, f"{name}: {key}")
     return value
+
+
+def _relax_table(table: dict[str, Any], struct: inspect.StructType, name: str, prefix: str) -> dict[str, Any]:
+    types = {field.encode_name: field.type for field in struct.fields}
+    for key in table:
+        if key not in types:
+            raise UsageError(f"{name}: unknown key `{prefix}{key}`; {_suggestion(key, struct)}")
+    return {key: _relax(value, types[key], name, prefix + key) for key, value in table.items()}
+
+
+def _choice(value: str, choices: tuple[object, ...], where: str) -> str:
+    word = value.strip().lower()
+    if word not in choices:
+        raise UsageError(f"{where}: {value!r} is unknown; use one of {', '.join(map(str, choices))}")
+    return word
 
 
 def _suggestion(unknown: str, kind: inspect.StructType) -> str:

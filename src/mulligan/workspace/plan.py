@@ -29,37 +29,61 @@ class Plan(NamedTuple):
 
 
 def for_restore(now: Manifest, target: Manifest, paths: Collection[str] | None) -> Plan:
+    """The files to put back, the folders to make and remove, and an account of all that cannot come back."""
     wanted = selection(paths)
-    in_the_way = {folder[:-1] for path in paths or () for folder in folders_above(checked(path))}
-    files, left = [], set(filter(wanted, unsaved_changes(now, target)))
-    for each in differences(now, target):
-        if wanted(each.path) or each.path in in_the_way:
-            if not now.knows(each.path, each.ignored) or (each.new and _is_blocked(now, each.path)):
-                left.add(_blind_spot(now, each.path))
-            elif not target.knows(each.path, each.ignored):
-                left.add(_blind_spot(target, each.path))
+    needed_as_folders = {folder[:-1] for path in paths or () for folder in folders_above(checked(path))}
+    files, unknown = [], set(filter(wanted, unsaved_changes(now, target)))
+    for difference in differences(now, target):
+        if wanted(difference.path) or difference.path in needed_as_folders:
+            if blind := _blind_side(difference, now, target):
+                unknown.add(_blind_spot(blind, difference.path))
             else:
-                files.append(each)
-
-    above = {folder for each in files for folder in folders_above(each.path)}
-    folders, spare = {}, []
-    for folder in differing_folders(now, target):
-        whole = wanted(folder[:-1])
-        if folder in above or (whole and _is_clear(folder, now, target)):
-            current, mode = now.folder_mode(folder), target.folder_mode(folder)
-            if mode is None:
-                spare.append(folder)
-            elif current is None or (whole and mode != current):
-                folders[folder] = mode
+                files.append(difference)
+    folders, spare_folders = _folder_changes(now, target, files, wanted)
 
     gone = {path for path in _gone_unsaved(now, target) if wanted(path.removesuffix("/"))}
-    left = {path for path in left - gone if not (now.is_output(path) or target.is_output(path))}
+    left = {path for path in unknown - gone if not (now.is_output(path) or target.is_output(path))}
+    return Plan(files, folders, spare_folders, sorted(left | gone), _account_of(left, gone))
+
+
+def _blind_side(difference: Difference, now: Manifest, target: Manifest) -> Manifest | None:
+    """The snapshot that knows too little for this file to be touched, if either does."""
+    path, ignored = difference.path, difference.ignored
+    if not now.knows(path, ignored):
+        return now  # what is there has not been saved
+    if difference.new and _is_blocked(now, path):
+        return now  # nor has the file that would have to make way for its folder
+    if not target.knows(path, ignored):
+        return target  # it may have been there all along, so it must not be deleted
+    return None
+
+
+def _folder_changes(
+    now: Manifest, target: Manifest, files: list[Difference], wanted: Callable[[str], bool]
+) -> tuple[dict[str, int], list[str]]:
+    """The folders to make or to give their old modes, and those that the target does not have."""
+    above_files = {folder for each in files for folder in folders_above(each.path)}
+    modes, spare = {}, []
+    for folder in differing_folders(now, target):
+        asked_for = wanted(folder[:-1])
+        may_change = folder in above_files or (asked_for and _is_clear(folder, now, target))
+        if not may_change:
+            continue
+        mode_now, old_mode = now.folder_mode(folder), target.folder_mode(folder)
+        if old_mode is None:
+            spare.append(folder)
+        elif mode_now is None or (asked_for and mode_now != old_mode):
+            modes[folder] = old_mode
+    return modes, spare
+
+
+def _account_of(left: set[str], gone: set[str]) -> list[str]:
     notes = []
     if left:
         notes.append(f"Left as it is, because it is or was too large or unreadable to save: {listed(left)}.")
     if gone:
         notes.append(f"Deleted, and never saved because of its size or kind, so not brought back: {listed(gone)}.")
-    return Plan(files, folders, spare, sorted(left | gone), notes)
+    return notes
 
 
 def selection(paths: Collection[str] | None) -> Callable[[str], bool]:
@@ -110,6 +134,7 @@ def listed(paths: Collection[str]) -> str:
 
 
 def _gone_unsaved(now: Manifest, target: Manifest) -> Iterator[str]:
+    """What the target saw and could not save, and is now known to be missing."""
     for folder, note in target.notes.items():
         for path in (folder + name for name in note.get("unsaved", ())):
             if not now.entry(path) and now.knows(path, True):
@@ -128,6 +153,7 @@ def _is_blocked(now: Manifest, path: str) -> bool:
 
 
 def _is_clear(folder: str, now: Manifest, target: Manifest) -> bool:
+    """Whether both snapshots looked into this folder, and neither has an unsaved file in its place or above it."""
     chain = [folder, *folders_above(folder)]
     return not any(_is_opaque(side, each) or side.is_unsaved(each[:-1]) for side in (now, target) for each in chain)
 

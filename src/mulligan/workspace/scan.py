@@ -70,40 +70,75 @@ class Scan:
         return self
 
     def _visit(self, folder: Folder, descriptor: int, scope: Scope, outer: int, kind: int) -> None:
+        """Record one folder and queue those in it. `kind` is what its name says, and `outer` is its parent's kind."""
         path, status = folder.path, os.fstat(descriptor)
-        known = self._known.get(path)
-        listing = known[0] if known and known[0][0] == disk.stamp(status) else self._list(path, descriptor, status)
+        listing = self._listing(path, descriptor, status)
         _, names, subfolders, has_rules, folder.has_git, seems = listing
-        if folder.has_git and kind != SOURCE and self._rules.tracks(path[:-1]):
-            kind = SOURCE  # a submodule in an ignored folder
-        elif seems > kind and (kind != SOURCE or not self._rules.is_source_folder(path)):
-            kind, folder.left = seems, "dependency" if seems == SKIPPED else ""
-        if outer == SOURCE and kind in (IGNORED, DEPENDENCY) and not self._admit_folder(path, kind):
-            folder.left, kind = "dependency" if kind == DEPENDENCY else "large", SKIPPED
-        if kind == SKIPPED and not self._rules.tracks(path):
-            if folder.left:
+
+        kind, folder.left = self._settle_kind(folder, outer, kind, seems)
+        if self._passes_over(path, kind):
+            if folder.left:  # a restore must know that files may be here
                 folder.has_git = False
                 self.folders.append(folder)
             return
+
         if kind == SOURCE:
             scope = self._rules.scope(path, scope, has_rules, folder.has_git)
-        if not known or known[0] != listing or known[1] != (scope.key, kind):
-            known = _sort(path, listing, scope, kind)
-        self.sorted[path] = known
-        _, _, file_kinds, folder_kinds = known
+        _, _, file_kinds, folder_kinds = self.sorted[path] = self._sorted(path, listing, scope, kind)
+
+        folder.mode = status.st_mode & 0o7777
+        folder.outputs = self._outputs.get(path, [])
         files = names.split(b"\0") if names else []
-        if path in self._outputs:
-            folder.outputs = self._outputs[path]
-        if any(file_kinds) or folder.outputs:
+        all_are_source = not any(file_kinds) and not folder.outputs
+        if not all_are_source:
             files = self._choose(folder, files, file_kinds, kind)
             names = b"\0".join(files)
-        folder.mode = status.st_mode & 0o7777
         folder.names, folder.stamps = _stamps(descriptor, files, names)
         self.folders.append(folder)
+
         for name, inner in zip(subfolders, folder_kinds, strict=True):
             below = path + name + b"/"
-            if inner != SKIPPED or self._rules.tracks(below):
+            if not self._passes_over(below, inner):
                 self._queue.append((Folder(below, path), scope, kind, inner))
+
+    def _passes_over(self, path: bytes, kind: int) -> bool:
+        """What git tracks is saved wherever it lies, so a skipped folder that holds any of it is still entered."""
+        return kind == SKIPPED and not self._rules.tracks(path)
+
+    def _settle_kind(self, folder: Folder, outer: int, kind: int, seems: int) -> tuple[int, str]:
+        """A folder's kind, now that its contents are known. If they are what has it skipped, also the reason."""
+        path = folder.path
+        is_ignored_submodule = kind != SOURCE and folder.has_git and self._rules.tracks(path[:-1])
+        if is_ignored_submodule:
+            return SOURCE, ""
+
+        if seems > kind:  # it looks like a tool's work, such as a virtual environment
+            known_as_source = kind == SOURCE and self._rules.is_source_folder(path)
+            if not known_as_source:
+                if seems == SKIPPED:
+                    return SKIPPED, "dependency"
+                kind = seems
+
+        # An ignored folder is measured once, at its top, with all that lies below.
+        is_top_of_ignored = outer == SOURCE and kind in (IGNORED, DEPENDENCY)
+        if is_top_of_ignored and not self._admit_folder(path, kind):
+            return SKIPPED, "dependency" if kind == DEPENDENCY else "large"
+        return kind, ""
+
+    def _sorted(self, path: bytes, listing: Listing, scope: Scope, kind: int) -> Sorted:
+        """The last scan's, if it sorted the same names by the same rules."""
+        known = self._known.get(path)
+        if known and known[0] == listing and known[1] == (scope.key, kind):
+            return known
+        return _sort(path, listing, scope, kind)
+
+    def _listing(self, path: bytes, descriptor: int, status: os.stat_result) -> Listing:
+        """The last scan's, if the folder's stamp is the same."""
+        if known := self._known.get(path):
+            listing = known[0]
+            if listing[0] == disk.stamp(status):
+                return listing
+        return self._list(path, descriptor, status)
 
     def _list(self, path: bytes, descriptor: int, status: os.stat_result) -> Listing:
         files: list[bytes] = []
