@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _PYPROJECT_TOOLS = ("pytest", "coverage", "mypy", "pyright", "basedpyright", "ruff", "pylint", "flake8")
 _PACKAGE_KEYS = {"jest": "jest", "eslintConfig": "eslint", "nyc": "nyc", "c8": "nyc", "mocha": "mocha", "ava": "ava"}
+_SCOPE_KEYS = {"mypy": "module", "eslint": "files"}  # what limits a block to some files
 # Tables that only group their keys, and second names for one key.
 _SAME_KEY = {
     "pytest": r"^(pytest\.)?(inioptions\.)?",
@@ -151,43 +152,65 @@ def _ini_sections(sections: dict[str, Any], tool: str) -> Iterator[tuple[str, An
 
 
 def _configs(tool: str, block: dict[str, Any]) -> Iterator[Config]:
+    """The settings that a block gives to some files only, and then its general ones."""
     block = dict(block)
-    if tool in ("mypy", "eslint"):
+    if tool in _SCOPE_KEYS:
         for override in listed(block.pop("overrides", None)):
             yield from _configs(tool, table(override))
-        if tool == "eslint" and "ignores" in block and block.keys() - {"ignores", "name"}:
-            del block["ignores"]  # beside other keys, it only limits those
-        if scopes := strings(block.pop("module" if tool == "mypy" else "files", None)):
+        if tool == "eslint" and block.keys() - {"ignores", "name"}:
+            block.pop("ignores", None)  # beside other keys, it only limits those
+        if scopes := strings(block.pop(_SCOPE_KEYS[tool], None)):
             yield from (Config(tool, _flatten(block, tool), scope) for scope in scopes)
             return
-    if tool in ("ruff", "flake8"):
+    elif tool in ("ruff", "flake8"):
         yield from _per_file_ignores(tool, block)
-    if tool == "cargo":
+    elif tool == "golangci-lint":
+        yield from _per_path_exclusions(tool, block)
+    elif tool == "cargo":
         for kind in ("test", "bin"):
             block[kind] = {str(table(target).get("name")): target for target in listed(block.get(kind))}
-    if tool == "golangci-lint":
-        exclusions = listed(table(block, "issues").get("exclude-rules"))
-        for rule in map(table, exclusions + listed(table(block, "linters", "exclusions").get("rules"))):
-            if rule.keys() <= {"path", "linters"}:
-                yield Config(tool, {"disable": strings(rule.get("linters"))}, str(rule.get("path", ".")))
     settings = _flatten(block, tool)
-    runners = (settings[key] for key in settings if tool == "cargo" and key.endswith(".runner"))
-    if any(re.search(r"\b(true|echo)\b", " ".join(runner)) for runner in runners):
+    if tool == "cargo" and _has_idle_runner(settings):
         settings["norun"] = ["true"]
-    for key in [key for key in settings if key == "addopts" or key.endswith("rustflags")]:
-        flags, targets = read_flags(tool, _split(words[0]) if len(words := settings.pop(key)) == 1 else words)
-        settings |= flags | ({"testpaths": paths} if (paths := [t for t in targets if "test" in t]) else {})
+    _read_embedded_flags(tool, settings)
     if "strictxfail" in settings:
         settings["xfailstrict"] = settings.pop("strictxfail")
     if "error" in items(settings.get("filterwarnings", [])):
         settings["warningsaserrors"] = ["true"]
     if "covfailunder" in settings:  # it is coverage.py's own threshold by another name
         yield Config("coverage", {"report.failunder": settings.pop("covfailunder")})
-    if tool == "eslint":
-        settings = {key: values for key, values in settings.items() if key.count(".") < 2}  # not the rules' options
-        settings.setdefault("ignores", []).extend(settings.pop("ignorepatterns", []))
-        settings["extends"] = [name for name in settings.get("extends", []) if name != UNKNOWN]
-    yield Config(tool, settings)
+    yield Config(tool, _eslint_settings(settings) if tool == "eslint" else settings)
+
+
+def _has_idle_runner(settings: Settings) -> bool:
+    """Cargo hands each test binary to a `runner`, and `true` or `echo` would not start it."""
+    runners = (" ".join(values) for key, values in settings.items() if key.endswith(".runner"))
+    return any(re.search(r"\b(true|echo)\b", runner) for runner in runners)
+
+
+def _read_embedded_flags(tool: str, settings: Settings) -> None:
+    """Replaces a setting that holds a command line with the settings that its flags stand for."""
+    for key in [key for key in settings if key == "addopts" or key.endswith("rustflags")]:
+        words = settings.pop(key)
+        flags, targets = read_flags(tool, _split(words[0]) if len(words) == 1 else words)
+        settings.update(flags)
+        if paths := [target for target in targets if "test" in target]:
+            settings["testpaths"] = paths
+
+
+def _eslint_settings(settings: Settings) -> Settings:
+    settings = {key: values for key, values in settings.items() if key.count(".") < 2}  # not the rules' options
+    settings.setdefault("ignores", []).extend(settings.pop("ignorepatterns", []))
+    settings["extends"] = [name for name in settings.get("extends", []) if name != UNKNOWN]
+    return settings
+
+
+def _per_path_exclusions(tool: str, block: dict[str, Any]) -> Iterator[Config]:
+    in_version_1 = listed(table(block, "issues").get("exclude-rules"))
+    in_version_2 = listed(table(block, "linters", "exclusions").get("rules"))
+    for rule in map(table, in_version_1 + in_version_2):
+        if rule.keys() <= {"path", "linters"}:
+            yield Config(tool, {"disable": strings(rule.get("linters"))}, str(rule.get("path", ".")))
 
 
 def _per_file_ignores(tool: str, block: dict[str, Any]) -> Iterator[Config]:

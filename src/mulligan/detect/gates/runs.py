@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Side
 
 _TASK_FILES = {runner: [name for form in forms for name in task_files(form)] for runner, forms in TASK_RUNNERS.items()}
+_SESSION_RUNNERS = ("tox", "nox", "pre-commit", "prek")
+_OTHER_TASK_FILES = {"--workspaces", "-r", "--filter", "-ws", "-f", "workspaces"}  # these send a runner elsewhere
 # Commands that cannot be a check in disguise.
 _INERT = (
     r"(echo|printf|true|false|:|exit|return|ls|cat|sleep|rm|mkdir|cp|mv|touch|tee|git|pip\d?|uv|apt\S*|curl|test|export|"
@@ -150,38 +152,67 @@ class Runs:
         return None
 
     def _tasks_named(self, words: list[str], caller: str, folder: str) -> list[Run] | None:
-        runner, *rest = words
-        for flag in ("-C", "--prefix", "--cwd", "--directory"):
-            if flag in rest[:-1]:
-                at = rest.index(flag)
-                folder, rest = _joined(folder, rest[at + 1]), rest[:at] + rest[at + 2 :]
-        path = next((p for name in _TASK_FILES[runner] if self.tasks(p := _joined(folder, name))), None)
-        if path is None or not {"--workspaces", "-r", "--filter", "-ws", "-f", "workspaces"}.isdisjoint(rest):
+        """What `make lint test` or `npm run check` runs. None if that cannot be told."""
+        runner, source = words[0], Cause(caller, " ".join(words))
+        folder, arguments = _working_folder(folder, words[1:])
+        files = (_joined(folder, name) for name in _TASK_FILES[runner])
+        path = next(filter(self.tasks, files), None)
+        if path is None or not _OTHER_TASK_FILES.isdisjoint(arguments):
             return None
-        tasks = self.tasks(path)
-        names = [word for word in rest if not word.startswith("-") and word not in ("run", "run-script")]
-        extra: list[str] = []
         if runner in PACKAGE_MANAGERS:
-            if runner == "npm" and rest[:1] == ["ci"]:  # the installer, even if a script has that name
-                return []
-            if not names or (name := "test" if names[0] == "t" else names[0]) not in tasks:
-                inner = recognise(unwrap(rest[rest.index(names[0]) :])[0]) if names else None
-                return [Run(inner, " ".join(rest), Cause(caller, " ".join(words)), folder)] if inner else None
-            names, extra = [name], [word for word in rest[rest.index(names[0]) + 1 :] if word != "--"]
-        elif runner in ("tox", "nox", "pre-commit", "prek"):
-            extra = rest[rest.index("--") + 1 :] if "--" in rest else []
-            chosen = [name for word in names if word not in extra for name in word.split(",")]
-            shared = "testenv" if "testenv" in tasks and "$" not in "".join(chosen) else DEFAULT
-            names = [name if name in tasks else shared for name in chosen] or [DEFAULT]
-        else:
-            names = [name for name in names if "=" not in name] or [DEFAULT]
-            names = [task for name in names for task in tasks if fnmatchcase(task, name)]
-        runs = [run for name in names for run in self.of(path, name, tuple(extra))]
-        if runner == "make":
-            line = " ".join(words)
-            fate = Fate(line * bool({"-i", "--ignore-errors"} & {*rest}), line * bool({"-n", "--dry-run"} & {*rest}))
-            runs = [_fated(run, fate, caller) for run in runs]
-        return runs if names else None
+            return self._package_script(runner, arguments, path, source, folder)
+        choose = _sessions_chosen if runner in _SESSION_RUNNERS else _targets_chosen
+        names, extra = choose(arguments, self.tasks(path))
+        if not names:
+            return None
+        fate = _fate_under_make(arguments, source.text) if runner == "make" else Fate()
+        return [_fated(run, fate, caller) for name in names for run in self.of(path, name, extra)]
+
+    def _package_script(
+        self, manager: str, arguments: list[str], path: str, source: Cause, folder: str
+    ) -> list[Run] | None:
+        if manager == "npm" and arguments[:1] == ["ci"]:  # the installer, even if a script has that name
+            return []
+        if not (operands := _operands(arguments)):
+            return None
+        command = arguments[arguments.index(operands[0]) :]
+        name = "test" if command[0] == "t" else command[0]
+        if name in self.tasks(path):
+            return self.of(path, name, tuple(word for word in command[1:] if word != "--"))
+        check = recognise(unwrap(command)[0])  # `yarn jest` starts the installed program
+        return [Run(check, " ".join(arguments), source, folder)] if check else None
+
+
+def _working_folder(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
+    """Where a task runner is told to work, and its other arguments."""
+    for flag in ("-C", "--prefix", "--cwd", "--directory"):
+        if flag in arguments[:-1]:
+            at = arguments.index(flag)
+            folder, arguments = _joined(folder, arguments[at + 1]), arguments[:at] + arguments[at + 2 :]
+    return folder, arguments
+
+
+def _operands(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if not word.startswith("-") and word not in ("run", "run-script")]
+
+
+def _sessions_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tuple[str, ...]]:
+    """And the words after `--`, which are passed on. An environment with no section of its own uses `testenv`."""
+    extra = tuple(arguments[arguments.index("--") + 1 :]) if "--" in arguments else ()
+    chosen = [name for word in _operands(arguments) if word not in extra for name in word.split(",")]
+    shared = "testenv" if "testenv" in tasks and "$" not in "".join(chosen) else DEFAULT
+    return [name if name in tasks else shared for name in chosen] or [DEFAULT], extra
+
+
+def _targets_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tuple[str, ...]]:
+    patterns = [word for word in _operands(arguments) if "=" not in word] or [DEFAULT]
+    return [task for pattern in patterns for task in tasks if fnmatchcase(task, pattern)], ()
+
+
+def _fate_under_make(arguments: list[str], line: str) -> Fate:
+    ignores_errors = "-i" in arguments or "--ignore-errors" in arguments
+    only_prints = "-n" in arguments or "--dry-run" in arguments
+    return Fate(masked=line if ignores_errors else "", off=line if only_prints else "")
 
 
 def _fated(run: Run, fate: Fate, path: str) -> Run:

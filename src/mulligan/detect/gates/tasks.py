@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 DEFAULT = ""  # the task that runs when none is named
 SIBLING = "mulligan-sibling-task"  # stands for "run this other task of the same file"
+_MAKE_VARIABLE = r"\s*(?:export |override )?(?P<name>[\w.-]+)\s*(?P<operator>[:?+]*)=\s*(?P<value>[^#]*)"
+_MAKE_RULE = r"(?P<targets>[^\s:#][^:#]*)::?(?P<needs>[^#;]*)(?:;(?P<recipe>.*))?"
 _FORWARDED = r"\{posargs(?::([^{}]*))?\}|\{args(?::([^{}]*))?\}|\{\{[^{}]*\}\}"
 
 
@@ -38,56 +40,80 @@ def _siblings(names: list[str]) -> list[Script]:
     return [Script(f"{SIBLING} '{name}'") for name in names]
 
 
-def _make(text: str, *, just: bool = False) -> Tasks:
-    variables: dict[str, str] = {}
-    needs: dict[str, list[str]] = {}
-    recipes: dict[str, list[str]] = {}
-    targets: list[str] = []
-    lines: list[str] = []
-    for line in text.replace("\\\n", " ").split("\n"):
-        if targets and line.startswith((" ", "\t") if just else "\t"):
-            lines.append(line.strip())
-            recipes |= dict.fromkeys(targets, lines)  # of two recipes for one target, the later one runs
-        elif found := re.match(r"\s*(?:export |override )?([\w.-]+)\s*([:?+]*)=\s*([^#]*)", line):
-            before = variables.get(found[1], "") if found[2] == "+" else ""
-            variables[found[1]] = f"{before} {found[3]}".strip()
-        elif found := re.match(r"([^\s:#][^:#]*)::?([^#;]*)(?:;(.*))?", line):
-            targets, lines = found[1].lstrip("@").split()[: 1 if just else None], strings(found[3])
-            for target in targets:
-                needs.setdefault(target, []).extend([] if "=" in found[2] else found[2].split())
-            recipes |= dict.fromkeys(targets, lines) if lines else {}
+class _Makefile:
+    """Its variables and rules. A justfile is near enough the same."""
 
-    def expand(line: str) -> str:
+    def __init__(self, text: str, *, just: bool = False) -> None:
+        self._just = just
+        self._variables: dict[str, str] = {}
+        self._needs: dict[str, list[str]] = {}
+        self._recipes: dict[str, list[str]] = {}
+        targets: list[str] = []
+        recipe: list[str] = []
+        for line in text.replace("\\\n", " ").split("\n"):
+            if targets and line.startswith((" ", "\t") if just else "\t"):
+                recipe.append(line.strip())
+            elif found := re.match(_MAKE_VARIABLE, line):
+                before = self._variables.get(found["name"], "") if found["operator"] == "+" else ""
+                self._variables[found["name"]] = f"{before} {found['value']}".strip()
+            elif found := re.match(_MAKE_RULE, line):
+                targets, recipe = self._add_rule(found), strings(found["recipe"])
+            if recipe:
+                self._recipes |= dict.fromkeys(targets, recipe)  # of two recipes for one target, the later one runs
+
+    def tasks(self) -> Tasks:
+        tasks = {
+            target: _siblings(self._expanded(" ".join(needed)).split()) + self._scripts(target)
+            for target, needed in self._needs.items()
+        }
+        tasks |= {name: [] for name in self._needs.get(".PHONY", ()) if name not in tasks}  # make calls these done
+        tasks = {name: scripts for name, scripts in tasks.items() if not name.startswith(".")}
+        first = self._variables.get(".DEFAULT_GOAL") or next(iter(tasks), "")
+        return tasks | {DEFAULT: _siblings([first] if first else [])}
+
+    def _add_rule(self, rule: re.Match[str]) -> list[str]:
+        words = rule["targets"].lstrip("@").split()
+        targets = words[:1] if self._just else words  # after a recipe's name, just lists its parameters
+        sets_a_variable = "=" in rule["needs"]
+        for target in targets:
+            self._needs.setdefault(target, []).extend([] if sets_a_variable else rule["needs"].split())
+        return targets
+
+    def _scripts(self, target: str) -> list[Script]:
+        recipe = [self._expanded(line) for line in self._recipes.get(target, [])]
+        has_shebang = self._just and "".join(recipe[:1]).startswith("#!")
+        if ".ONESHELL" in self._needs or has_shebang:
+            recipe = ["\n".join(line.lstrip("@") for line in recipe)]
+        shell = self._variables.get("SHELL", "")
+        flags = self._variables.get(".SHELLFLAGS", "") + shell
+        off = "SHELL" if shell.endswith(("true", "echo")) else ""
+        return [
+            Script(
+                line.lstrip("@-+ ").replace("$$", "$"),
+                Fate(masked=self._ignores_failure(target, line), off=off),
+                errexit=bool(re.search(r"-\w*e", flags)),
+                pipefail="pipefail" in flags,
+                variables=self._variables,
+            )
+            for line in recipe
+        ]
+
+    def _ignores_failure(self, target: str, line: str) -> str:
+        """The words that have make go on after this line fails, if any do."""
+        if re.match(r"[@+ ]*-", line):
+            return line
+        if re.search(r"(^|\s)-?\w*i\b|--ignore-errors", self._variables.get("MAKEFLAGS", "")):
+            return "MAKEFLAGS"
+        ignored = self._needs.get(".IGNORE")
+        return ".IGNORE" if ignored == [] or target in (ignored or ()) else ""  # with no names, it is for all
+
+    def _expanded(self, line: str) -> str:
+        values = {"MAKE": "make", **self._variables}
         line = line.replace("$(shell ", "$$(")
         for _ in range(4):
             line = re.sub(r"(?<!\$)\$[({]([\w.-]+)[)}]", lambda name: values.get(name[1], f"${name[1]}"), line[:10_000])
             line = re.sub(r"(?<!\$)\$\([a-z-]+ [^()]*\)", "$FUNCTION", line)
         return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: values.get(name[1], "").strip("'\""), line)
-
-    values = {"MAKE": "make", **variables}
-    flags = variables.get(".SHELLFLAGS", "") + variables.get("SHELL", "")
-    ignoring = re.search(r"(^|\s)-?\w*i\b|--ignore-errors", variables.get("MAKEFLAGS", ""))
-    silenced = variables.get("SHELL", "").endswith(("true", "echo"))
-    tasks = {}
-    for target, wanted in needs.items():
-        ignored = ".IGNORE" if ".IGNORE" in needs and target in (needs[".IGNORE"] or [target]) else ""
-        recipe = [expand(line) for line in recipes.get(target, [])]
-        if ".ONESHELL" in needs or (just and recipe[:1] and recipe[0].startswith("#!")):
-            recipe = ["\n".join(line.lstrip("@") for line in recipe)]
-        tasks[target] = _siblings(expand(" ".join(wanted)).split()) + [
-            Script(
-                line.lstrip("@-+ ").replace("$$", "$"),
-                Fate(line if re.match(r"[@+ ]*-", line) else "MAKEFLAGS" if ignoring else ignored, "SHELL" * silenced),
-                bool(re.search(r"-\w*e", flags)),
-                "pipefail" in flags,
-                variables,
-            )
-            for line in recipe
-        ]
-    tasks |= {name: [] for name in needs.get(".PHONY", ()) if name not in tasks}  # make calls these done
-    tasks = {name: scripts for name, scripts in tasks.items() if not name.startswith(".")}
-    first = variables.get(".DEFAULT_GOAL") or next(iter(tasks), "")
-    return tasks | {DEFAULT: _siblings([first] if first else [])}
 
 
 def _npm(text: str) -> Tasks:
@@ -230,8 +256,8 @@ _HOOK_COMMANDS = {
     "go-vet": "go vet",
 }
 _READERS: dict[str, Callable[[str], Tasks]] = {
-    "make": _make,
-    "just": lambda text: _make(text, just=True),
+    "make": lambda text: _Makefile(text).tasks(),
+    "just": lambda text: _Makefile(text, just=True).tasks(),
     "npm": _npm,
     "deno": _npm,
     "tox": _tox,

@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
+from mulligan.detect.gates.ci_conditions import truth
 from mulligan.detect.gates.formats import listed, load, strings, table
 from mulligan.detect.gates.shell import Fate
 from mulligan.detect.gates.tasks import Script, Tasks
 
 NO_PULL_REQUESTS = "on: pull_request"
 _EVENTS = ("pull_request", "push", "pull_request_target", "merge_group", "workflow_call")
-_TOKENS = r"'(?:[^']|'')*'|&&|\|\||[=!]=|[!(),]|[^\s!()=&|,']+"
-_OPT_IN = ("vars.", "inputs.", "github.event.inputs.")  # empty on an ordinary push
 _ACTIONS = {
     "golangci-lint": "golangci-lint run",
     "ruff": "ruff check",
@@ -108,10 +107,10 @@ def _events(triggers: Any) -> list[str]:
 
 
 def _fate(holder: dict[str, Any], fate: Fate, events: list[str]) -> Fate:
-    if _truth(str(holder.get("continue-on-error", "false")), "") is True:
+    if truth(str(holder.get("continue-on-error", "false")), "") is True:
         fate = fate._replace(masked=f"continue-on-error: {holder['continue-on-error']}")
     condition = str(holder.get("if", "true"))
-    outcomes = [_truth(condition, event) for event in events]
+    outcomes = [truth(condition, event) for event in events]
     if events and all(outcome is False for outcome in outcomes):
         return fate._replace(off=fate.off or f"if: {condition}")
     return fate._replace(condition=f"if: {condition}") if outcomes[:1] == [False] else fate
@@ -132,63 +131,3 @@ def _without_expressions(line: str, variables: dict[str, Any]) -> str:
         return str(variables.get(found[1].strip().removeprefix("env."), "$EXPRESSION"))
 
     return re.sub(r"\$\{\{(.*?)\}\}", replace, line)
-
-
-def _truth(expression: str, event: str) -> bool | None:
-    """The value of an `if:` on this event, or None if it depends on something else."""
-    tokens = re.findall(_TOKENS, expression.replace("${{", "").replace("}}", ""))[:300][::-1]
-
-    def either() -> str | bool | None:
-        values = [both()]
-        while take("||"):
-            values.append(both())
-        return values[0] if len(values) == 1 else any(values) or (None if None in values else False)
-
-    def both() -> str | bool | None:
-        values = [comparison()]
-        while take("&&"):
-            values.append(comparison())
-        if len(values) == 1:
-            return values[0]
-        return False if False in values or "" in values else None if None in values else True
-
-    def comparison() -> str | bool | None:
-        left = operand()
-        if (equal := take("==")) or take("!="):
-            right = operand()
-            return None if None in (left, right) else (str(left).lower() == str(right).lower()) == equal
-        return left
-
-    def operand() -> str | bool | None:
-        if take("!"):
-            return None if (value := operand()) is None else not value
-        if take("("):
-            value = either()
-            take(")")
-            return value
-        word = tokens.pop() if tokens else ""
-        if take("("):
-            asked = " ".join(tokens[-3:])
-            while tokens and not take(")"):
-                take(",") or either()
-            opt_in = word == "contains" and bool(re.search(r"labels|commit\.message|\.title|\.body", asked))
-            return (
-                False if opt_in else {"always": True, "success": True, "failure": False, "cancelled": False}.get(word)
-            )
-        if word.startswith(_OPT_IN) and event != "workflow_call":
-            return ""
-        if word == "github.event_name" and event not in ("", "workflow_call"):
-            return event
-        if word in ("github.ref", "github.ref_name") and event not in ("", "workflow_call"):
-            return "the branch of a change"
-        literal = word[1:-1] if word.startswith("'") else word if word.isdigit() else None
-        return {"true": True, "false": False, "0": False}.get(word, literal)
-
-    def take(token: str) -> bool:
-        return bool(tokens[-1:] == [token] and tokens.pop())
-
-    try:
-        value = either()
-    except RecursionError:
-        return None
-    return None if value is None else bool(value)
