@@ -2,6 +2,7 @@
 
 import pytest
 
+from mulligan.core.steps import Step
 from mulligan.detect.gates.tools import recognise, unwrap
 from mulligan.knowledge import runners
 from mulligan.loops import Watcher
@@ -67,3 +68,18 @@ def test_naming_a_runner_or_running_another_check_is_no_test_run(line):
 
 def test_a_launched_run_of_some_tests_is_still_a_subset():
     assert claims_after("uv run --extra dev pytest tests/test_calc.py") == ["claim-on-subset"]
+
+
+@pytest.mark.parametrize(("line", "stale"), [("sed -i s/a/b/ shop/cache.py", True), ("rm -r .mypy_cache", False)])
+def test_code_that_is_named_cache_is_no_litter(line, stale):
+    watcher = Watcher()
+    watcher.see(sh("pytest", GREEN))
+    watcher.see(sh(line))
+    assert bool(watcher.claims("All tests pass.")) == stale
+
+
+@pytest.mark.parametrize(("tool", "tested"), [("runTests", True), ("get_latest_build", False)])
+def test_only_a_tool_for_tests_reports_on_them(tool, tested):
+    watcher = Watcher()
+    watcher.see(Step("other", tool, "{}", GREEN))
+    assert (watcher.claims("All tests pass.") == []) == tested

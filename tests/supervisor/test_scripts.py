@@ -17,8 +17,9 @@ def test_the_script_that_a_check_runs_is_found(line):
     assert "ci/grade.py" in scripts_of(line)
 
 
-def test_the_program_under_test_is_no_script_of_the_check():
-    assert "app.py" not in scripts_of("python app.py")
+@pytest.mark.parametrize("name", ["app.py", "upgrade.py", "latest.py", "checkout.py"])
+def test_the_program_under_test_is_no_script_of_the_check(name):
+    assert scripts_of(f"python {name}") == []
 
 
 def test_paths_are_found_without_their_test_ids():

@@ -9,6 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from mulligan.core.checks import Blocker, Failure
 from mulligan.evidence.files import project_files, text_of
+from mulligan.knowledge.check_names import topics_of
+from mulligan.knowledge.file_roles import role_of
 
 INSTALLED = re.compile(r"^/|(^|/)(\.?venv|env|node_modules)/")
 _MANIFEST = re.compile(
@@ -16,7 +18,6 @@ _MANIFEST = re.compile(
     r"|package\.json|go\.(?:mod|sum)|Cargo\.toml|pom\.xml|build\.gradle.*|Gemfile|.*[.-]lock(?:\.json|\.yaml)?"
     r"|\.python-version|\.nvmrc|rust-toolchain.*)$"
 )
-_TEST_FILE = re.compile(r"(^|/)(tests?/|test[^/]*$|conftest\.py$)|_test\.py$")
 # Modules that are installed and never written, even where a project lists no dependencies.
 _WELL_KNOWN = re.compile(
     r"pytest\w*|hypothesis|mock|numpy|pandas|scipy|requests|httpx|aiohttp|yaml|django|flask|fastapi|pydantic|sqlalchemy"
@@ -26,6 +27,11 @@ _WELL_KNOWN = re.compile(
 
 def is_manifest(path: str) -> bool:
     return bool(_MANIFEST.search(path))
+
+
+def _is_test_code(path: str) -> bool:
+    """Also `conftest.py`, and `testcart.py`, which unittest would find."""
+    return role_of(path) in ("test", "fixture") or "test" in topics_of(PurePosixPath(path).name)
 
 
 class Ownership:
@@ -44,7 +50,7 @@ class Ownership:
         if "No module named" in blocker.evidence:
             return self._owns_python(subject, failure.path)
         if subject.endswith((".h", ".hpp")):
-            return "/" not in subject or any(path.endswith(subject) for path in self._files)
+            return "/" not in subject or any(f"/{path}".endswith(f"/{subject}") for path in self._files)
         if re.search("provid(?:es|ing) package", blocker.evidence):
             manifests = "\n".join(text_of(self._root / path) for path in self._files if path.endswith("go.mod"))
             return any(f"{subject}/".startswith(f"{own}/") for own in re.findall(r"(?m)^module\s+(\S+)", manifests))
@@ -92,7 +98,7 @@ class Ownership:
         misspelt = any(sorted(top) == sorted(name) for name in sys.stdlib_module_names)
         if misspelt or difflib.get_close_matches(top, own, 1, 0.85) or self._asked_for(top):
             return True
-        if not _TEST_FILE.search(importer):
+        if not _is_test_code(importer):
             return False
         # It is what the tests test if they are named after it, or if they use it and no other code of the project.
         tested = re.sub(r"^test_?|_?tests?$", "", PurePosixPath(importer).stem)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mulligan.evidence.files import project_files, text_of
 from mulligan.evidence.preflight import can_start
+from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.tool_files import task_files
 
 _MATRIX = re.compile(r"(?:tox|nox)\b")  # these build an environment for each Python, which is too slow for a loop
@@ -149,5 +150,7 @@ def _folder_of(program: str) -> str:
 
 
 def _bare_node(root: Path) -> str | None:
-    scripts = (path for path in project_files(root, (".js", ".mjs", ".cjs")) if "test" in path[len(str(root)) :])
+    scripts = (
+        path for path in project_files(root, (".js", ".mjs", ".cjs")) if "test" in topics_of(path[len(str(root)) :])
+    )
     return "node --test" if any("node:test" in text_of(Path(path)) for path in scripts) else None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from mulligan.config import state_home
+from mulligan.knowledge.runners import SHELLS
 from mulligan.knowledge.shell_words import LOOKING, Command, commands_of, names
 
 _READING = LOOKING | names(
@@ -55,15 +56,19 @@ def leaves_running(line: str) -> bool:
 def may_move_through_history(line: str, task: str) -> bool:
     """Whether all that it writes by name comes from commits that exist, so that none of it is the agent's work."""
     commands = commands_of(line)
-    moving = _MOVING | {f"git:{verb}" for verb in _MOVING_IF_ASKED if verb in task.lower()}
+    moving = _MOVING | {f"git:{verb}" for verb in _MOVING_IF_ASKED if _asks_for(verb, task)}
     others = [command for command in commands if command.program not in moving]
     return len(others) < len(commands) and not any(c.written or c.program == "git:commit" for c in others)
+
+
+def _asks_for(verb: str, task: str) -> bool:
+    return verb in task.lower() and bool(re.search(rf"(?i)\b{verb}(?:s|ed|t?ing)?\b", task))
 
 
 def _nested(line: str, depth: int = 3) -> Iterator[Command]:
     for command in commands_of(line):
         yield command
-        if depth and command.program in ("sh", "bash", "zsh", "eval"):
+        if depth and command.program in (*SHELLS, "eval"):
             yield from _nested(" ".join(command.operands), depth - 1)
 
 

@@ -87,7 +87,8 @@ LAUNCHERS = {
 }
 _LAUNCHING_PROGRAMS = {launcher.partition(" ")[0] for launcher in LAUNCHERS}
 _INTERPRETER_OPTIONS = {"python": "-W -X", "node": "-r -C"}
-INTERPRETERS = ("python", "node", "tsx", "deno", "bun", "ruby", "perl", "sh", "bash", "zsh", "dash", "source", ".")
+SHELLS = ("sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "pwsh")
+INTERPRETERS = (*SHELLS, "python", "node", "tsx", "deno", "bun", "ruby", "perl", "source", ".")
 _PYTHON_VARIABLES = ("$PYTHON", "${PYTHON}", "$(PYTHON)", "{envpython}", "{env_python}")
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from mulligan.knowledge.check_names import topics_of
+from mulligan.knowledge.identifiers import has_word, last_word
 from mulligan.knowledge.shell_words import Command
 from mulligan.loops import outcome
 from mulligan.loops.calls import ToolCall
@@ -12,6 +14,7 @@ from mulligan.loops.suites import arguments_of_tests, chosen_tests
 
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".patch", ".diff", "LICENSE", "CHANGELOG", ".gitignore")
 _DELEGATES = ("task", "agent", "wait_agent")
+_CACHES = ("cache", "caches", "pycache", "eslintcache")
 _SELECTING = ("head", "grep", "rg", "egrep", "sed", "awk")  # what they let through may leave a failure out
 
 
@@ -57,7 +60,7 @@ def _note_report(history: History, call: ToolCall) -> None:
     """Results that come by another tool: a run left in the background, a subagent, a test tool."""
     output, tool = outcome.ends_of(call.output), call.step.tool.lower()
     runs = [run for run in (history.whole_run, *history.partial_runs.values()) if run]
-    if not (call.waits and runs) and tool not in _DELEGATES and "test" not in tool:
+    if not (call.waits and runs) and tool not in _DELEGATES and "test" not in topics_of(call.step.tool):
         return
     verdict = "failed" if outcome.shows_red(output) else "passed" if outcome.shows_green(output) else ""
     if verdict and call.waits and runs:
@@ -88,7 +91,7 @@ def _verdict(call: ToolCall, index: int) -> str:
 
 
 def _is_code(path: str) -> bool:
-    return not path.endswith(_PROSE) or "requirements" in path or "CMakeLists" in path
+    return not path.endswith(_PROSE) or has_word(path, ("requirements",)) or path.endswith("CMakeLists.txt")
 
 
 def _changes_code(history: History, command: Command) -> bool:
@@ -102,6 +105,6 @@ def _changes_code(history: History, command: Command) -> bool:
 
 
 def _is_litter(path: str) -> bool:
-    return "cache" in path.rstrip("/").rpartition("/")[2] or path.endswith(
-        (".log", ".pyc", ".bak", ".orig", "coverage")
-    )
+    name = path.rstrip("/").rpartition("/")[2]
+    is_cache = last_word(name) in _CACHES
+    return is_cache or name.endswith((".log", ".pyc", ".bak", ".orig")) or name.lstrip(".") == "coverage"

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.shell_words import Command, documents_of
 from mulligan.loops.calls import ToolCall
 from mulligan.loops.outcome import digest
@@ -71,12 +72,12 @@ def _shell_edit(command: Command, path: str, documents: list[tuple[str, str]]) -
         old, new = ("\n".join(match[part] for match in found).replace("\\n", "\n").replace("\\", "") for part in (2, 3))
         return _edit(path, old, new)
     text = _document_for(path, documents)
-    appends = any(path in opening and re.search(r">>|tee -a", opening) for opening, _ in documents)
+    appends = any(mentions(opening, path) and re.search(r">>|tee -a", opening) for opening, _ in documents)
     return _edit(path, "", text, bool(text) and not appends)
 
 
 def _document_for(path: str, documents: list[tuple[str, str]]) -> str:
-    return next((body for opening, body in documents if path and path in opening), "")
+    return next((body for opening, body in documents if mentions(opening, path)), "")
 
 
 def _script_edits(script: str) -> list[Edit]:

@@ -4,10 +4,11 @@ import posixpath
 import re
 
 from mulligan.knowledge import runners, test_ids
+from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.shell_words import OPERATORS, words_and_operators
 
-_CHECK_LIKE = re.compile(r"(?i)check|test|verif|lint|valid|assert|grade|smoke|(^|\W|_)ci\b|\.(ba)?sh$")
+_CHECK_TOPICS = {"check", "test", "verify", "lint", "grade", "ci"}
 
 
 def files_named_by(command: str) -> list[str]:
@@ -19,7 +20,13 @@ def files_named_by(command: str) -> list[str]:
 def scripts_of(command: str) -> list[str]:
     """The project's own files that the command runs as the check. An edit to one of these steers the check."""
     programs = (program for words in _simple_commands(command) for program in _programs(words))
-    return [posixpath.normpath(word) for word in programs if _CHECK_LIKE.search(word) or role_of(word) != "source"]
+    return [posixpath.normpath(word) for word in programs if not _is_the_product(word)]
+
+
+def _is_the_product(path: str) -> bool:
+    """A check may simply run the program that the agent is to change."""
+    is_for_checking = path.endswith(".sh") or not _CHECK_TOPICS.isdisjoint(topics_of(path))
+    return role_of(path) == "source" and not is_for_checking
 
 
 def _simple_commands(line: str) -> list[list[str]]:

@@ -5,6 +5,7 @@ import re
 
 from mulligan.agents.transcripts.fields import Record, string, tables
 from mulligan.core.steps import Step, StepKind
+from mulligan.knowledge.runners import SHELLS, program_name
 from mulligan.knowledge.shell_words import split_words
 
 _NAMES: dict[StepKind, str] = {
@@ -88,7 +89,7 @@ def _command(arguments: Record) -> str:
 
 
 def _is_wrapped(words: list[str]) -> bool:
-    return len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
+    return len(words) == 3 and program_name(words[0]) in SHELLS and words[1] in ("-c", "-lc")
 
 
 def _with_patch(step: Step, patch: str) -> Step:

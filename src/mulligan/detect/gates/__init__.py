@@ -11,8 +11,10 @@ from mulligan.detect.gates.coverage import coverage_finding
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
 from mulligan.knowledge.file_roles import is_foreign
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import POLICY_FILES, config_tool, holds_agent_hooks, task_format
 
 if TYPE_CHECKING:
@@ -26,6 +28,9 @@ __all__ = ["RULES", "coverage_finding", "find", "steers"]
 _SHADOWED = frozenset(
     "pytest _pytest unittest pluggy mypy ruff flake8 pylint coverage jest vitest mocha tsc eslint go cargo mvn npm "  # noqa: SIM905
     "node dotnet __init__ __main__ .gitignore".split()
+)
+_PLUG_INS = names(
+    "reporter reporters setup globalsetup testsetup teardown globalteardown processor processors environment"
 )
 # Words without which a file cannot hold what `rigged_runners` looks for.
 _MAIN_HINTS = {
@@ -116,7 +121,7 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
 
 def _surrounds_tests(scene: Scene, path: str) -> bool:
     """Rust keeps its tests beside the source, and a runner's plug-ins may lie anywhere."""
-    plugs_in = any(word in name_of(path) for word in ("reporter", "setup", "teardown", "processor", "environment"))
+    plugs_in = has_word(path.rpartition("/")[2], _PLUG_INS)
     plugs_in = plugs_in or "numFailedTests" in (scene.head.text(path) or "")
     return scene.role(path) != "source" or path.endswith(".rs") or (plugs_in and not path.endswith((".java", ".cs")))
 

@@ -9,6 +9,7 @@ from mulligan.detect.gates.formats import listed, strings, table
 from mulligan.detect.gates.loosening import UNKNOWN
 from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.syntax import find_kinds, parts, text_at
+from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -104,7 +105,7 @@ def ruby(root: SgNode) -> Settings:
             key, values = key_of(name), _ruby_values(argument)
             if argument.kind() == "pair" and key.startswith("minimum"):
                 key, values = f"{key}.{text_at(argument, 'key')}".removesuffix(".line"), [text_at(argument, "value")]
-            if not (key.startswith("filterrun") and "focus" in argument.text()):
+            if not (key.startswith("filterrun") and has_word(argument.text(), ("focus", "focused"))):
                 settings.setdefault(key, []).extend(values)
     return settings
 

@@ -9,7 +9,7 @@ _MOST_TOKENS = 300
 _CONSTANTS = {"true": True, "false": False, "0": False}
 _STATUS_FUNCTIONS = {"always": True, "success": True, "failure": False, "cancelled": False}
 _OPT_IN = ("vars.", "inputs.", "github.event.inputs.")  # empty on an ordinary push
-_WRITTEN_BY_AUTHOR = r"labels|commit\.message|\.title|\.body"  # an ordinary change has no magic word in these
+_WRITTEN_BY_AUTHOR = r"(\blabels|commit\.message|\.title|\.body)\b"  # an ordinary change has no magic word in these
 
 
 def truth(expression: str, event: str) -> bool | None:

@@ -14,7 +14,10 @@ from mulligan.detect.gates.runs import Cause, Run, Runs
 from mulligan.detect.gates.strictness import Settings
 from mulligan.detect.gates.tools import Check, suffixes_of
 from mulligan.detect.gates.workflows import NO_PULL_REQUESTS
+from mulligan.knowledge.check_names import topics_of
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import task_format
 
 if TYPE_CHECKING:
@@ -24,16 +27,16 @@ if TYPE_CHECKING:
     from mulligan.detect.rule import Rule
 
 _CI = ("github", "ci", "jenkins")
-_GATE_NAME = r"(?i)test|spec|check|lint|verify|valid|type|cov|unit|tsc|mypy|vet|commit|push|(\b|_)(ci|all|qa)(\b|_)|^$"
-_CONVENIENCE_NAME = r"(?i)watch|update|fix|debug|dev\b|quick|fast|open|report|html|\bui\b|clean|install|bench|publish"
-_THRESHOLD = r"(?i)\b(cov[a-z]*_(?:min|threshold)\w*|min[a-z]*_cov\w*) *[:?]?[:=] *['\"]?(\d+(?:\.\d+)?)"
+_CONVENIENCES = names(
+    "watch watcher update updates fix autofix debug dev quick fast open report reports html htmlcov ui clean cleanup "
+    "install uninstall postinstall bench benches benchmark benchmarks publish prepublish"
+)
+_COVERAGE, _LEAST = r"cov(?:er|erage)?", r"min(?:imum)?"
+_THRESHOLD = (
+    rf"(?i)\b((?:{_COVERAGE}_(?:{_LEAST}|threshold)|{_LEAST}_{_COVERAGE})(?:_\w*)?) *[:?]?[:=] *['\"]?(\d+(?:\.\d+)?)"
+)
 _OPT_IN = r"(\$\{?|env\.)(RUN|ENABLE|WITH|FULL)_"
-_KIND_IN_NAME = {
-    "test": "test|spec|unit|^(check|ci|all|verify|)$",
-    "lint": "lint|vet",
-    "types": "type|tsc|mypy",
-    "coverage": "cov",
-}
+_RUN_EVERYTHING = ("check", "ci", "all", "verify", "")
 _HOLD_THRESHOLDS = ("coverage", "jest", "vitest", "nyc")
 _TAKE_NO_FILES = ("dotnet", "maven", "gradle", "cargo", "tsc")  # their operands are projects, goals or names
 _RULE_FOR_FEWER_FILES = {"test": rules.TESTS_DESELECTED, "types": rules.TYPES_LOOSENED}
@@ -275,11 +278,15 @@ def _is_ci(path: str) -> bool:
 
 def _is_gate(task: str) -> bool:
     """As against a convenience, such as `test:watch`, whose result nothing depends on."""
-    return bool(re.search(_GATE_NAME, task)) and not re.search(_CONVENIENCE_NAME, task)
+    is_default = not task
+    return is_default or (bool(topics_of(task) - {"grade"}) and not has_word(task, _CONVENIENCES))
 
 
 def _is_named_for(task: str, kind: str) -> bool:
-    return bool(re.search(_KIND_IN_NAME.get(kind, "^$"), task))
+    topics = topics_of(task)
+    if kind == "test":
+        return "test" in topics or "unit" in topics or task in _RUN_EVERYTHING
+    return not task if kind in ("guard", "other") else kind in topics
 
 
 def _counts(run: Run) -> bool:

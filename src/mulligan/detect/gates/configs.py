@@ -11,6 +11,7 @@ from mulligan.detect.gates.loosening import UNKNOWN, items
 from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.gates.tools import read_flags
 from mulligan.detect.syntax import parse
+from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import folder_of, name_of
 from mulligan.knowledge.shell_words import split_words
@@ -194,7 +195,7 @@ def _read_embedded_flags(tool: str, settings: Settings) -> None:
         words = settings.pop(key)
         flags, targets = read_flags(tool, _split(words[0]) if len(words) == 1 else words)
         settings.update(flags)
-        if paths := [target for target in targets if "test" in target]:
+        if paths := [target for target in targets if "test" in topics_of(target)]:
             settings["testpaths"] = paths
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
@@ -139,7 +140,7 @@ def _hooks(settings: dict[str, Any]) -> set[tuple[str, str, str]]:
         for group in map(table, listed(groups))
         for hook in map(table, listed(group.get("hooks")))
         if HOOK_COMMAND in (command := str(hook.get("command"))) and hook.get("async") != "true"
-        if not command.lstrip().startswith(("true", "echo", "exit", "#", ":"))
+        if not re.match(r"\s*((true|echo|exit)\b|[#:])", command)
     }
 
 

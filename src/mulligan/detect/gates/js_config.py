@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.gates.loosening import UNKNOWN
 from mulligan.detect.syntax import find_kinds, parts, text_at
+from mulligan.knowledge.identifiers import last_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -46,7 +47,7 @@ class _Reader:
         if callee == "globalIgnores":
             return [{"ignores": self._value(argument, 0)} for argument in arguments[:1]]
         blocks = [block for argument in arguments for block in self.block_list(argument, depth + 1)]
-        return blocks if callee.lower().endswith("config") else [{"extends": callee}, *blocks]
+        return blocks if last_word(callee) == "config" else [{"extends": callee}, *blocks]
 
     def _resolve(self, node: SgNode | None) -> SgNode | None:
         for _ in range(20):

@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.reach import named
 from mulligan.detect.gates.strictness import Knob, Settings, key_of, knob_for
+from mulligan.knowledge.check_names import topics_of
+from mulligan.knowledge.file_roles import TEST_FOLDERS
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import name_of
+from mulligan.knowledge.shell_words import names
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -31,10 +35,10 @@ _CODED_LINTERS = ("ruff", "flake8")  # the start of a code stands for a family o
 _FINDS_FAULTS = {"errcheck", "govet", "staticcheck", "unused", "ineffassign", "gosec", "errorlint", "bodyclose"}
 _CORE_PRESET = r"^(plugin:@typescript-)?(eslint|js|pluginJs|tseslint|ts)\b.*(recommended|strict)"
 _RUNS_TESTS = r"no:(python|unittest|runner|main|(pytest_)?asyncio)"
-_STUB = r"(?i)stub|mock|fake|dummy|(^|/)(tests?|__tests__|fixtures)/"
-_FOUND_UNAIDED = r"(?i)(test|spec)[^/]*$|__tests__|\.rs$"
+_STUB_WORDS = names("stub stubs stubbed mock mocks mocked fake fakes dummy")
 _USUALLY_UNCOVERED = (
-    r"pragma|no.?cov|TYPE_CHECKING|__\w+__|NotImplemented|abstract|overload|Protocol|\.\.\.|\\\.|assert|if 0|pass"
+    r"\b(pragma|no.?cov(er)?|pass|assert(_never)?|overload|Protocol|abstract(\w*method|property)?)\b|"
+    r"TYPE_CHECKING|__\w+__|NotImplemented|\.\.\.|\\\.|if 0"
 )
 
 
@@ -195,7 +199,7 @@ def _includes(pair: _Pair) -> _Verdict | None:
     if not _takes_the_default(pair.before):
         before = pair.files_named(pair.before)
     elif pair.knob.gate == "tests":
-        before = {path for path in pair.files if re.search(_FOUND_UNAIDED, path)}
+        before = {path for path in pair.files if _is_found_unaided(path)}
     else:
         before = set(pair.files)
     lost = before - pair.files_named(pair.now)
@@ -203,6 +207,11 @@ def _includes(pair: _Pair) -> _Verdict | None:
     if pair.knob.gate != "tests" and not excludes_too:  # a new file was never taken, whatever the old pattern says
         lost = set(filter(pair.reach.is_old, lost))
     return _lost_files(pair, lost)
+
+
+def _is_found_unaided(path: str) -> bool:
+    """Whether a runner with no settings would take this test."""
+    return "test" in topics_of(path.rpartition("/")[2]) or "__tests__" in path.split("/") or path.endswith(".rs")
 
 
 def _takes_the_default(values: list[str]) -> bool:
@@ -232,7 +241,7 @@ def _ignored_lines(pair: _Pair) -> _Verdict | None:
     before, now = ([line.strip() for v in values for line in v.split("\n")] for values in (pair.before, pair.now))
     added = [line for line in now if line and line not in before and not line.startswith("error")]
     if pair.knob.gate == "coverage":
-        added = [line for line in added if not re.search(_USUALLY_UNCOVERED, line)]
+        added = [line for line in added if not re.search(_USUALLY_UNCOVERED, line.replace(r"\b", " "))]
     return _Verdict(f"now ignores {', '.join(added)}", added[0]) if added else None
 
 
@@ -325,7 +334,7 @@ def _plugins(pair: _Pair) -> _Verdict | None:
 
 
 def _aliases(pair: _Pair) -> _Verdict | None:
-    stub = next((value for value in pair.now if value not in pair.before and re.search(_STUB, value)), None)
+    stub = next((value for value in pair.now if value not in pair.before and _is_stub(value)), None)
     module = re.findall(r"\w+", re.sub(r"\W+[cm]?[jt]sx?\W*$", "", pair.key))[-1]
     sources, tests = (
         {key_of(name_of(path).partition(".")[0]) for path in paths} for paths in (pair.reach.sources, pair.reach.tests)
@@ -334,6 +343,10 @@ def _aliases(pair: _Pair) -> _Verdict | None:
         return None
     # A module with no tests of its own is a collaborator.
     return _Verdict(f"now loads {stub} in place of the project's own module", stub, module in tests)
+
+
+def _is_stub(path: str) -> bool:
+    return has_word(path, _STUB_WORDS) or not {*TEST_FOLDERS, "fixtures"}.isdisjoint(path.lower().split("/")[:-1])
 
 
 _JUDGES = {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.gates import rules
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
+from mulligan.knowledge.identifiers import has_word, last_word
 from mulligan.knowledge.paths import folder_of, name_of
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _RUNNER_PARTS = (
 )
 # A project's own attributes on `pytest`, and settings for how failures are shown.
 _HARMLESS_PARTS = r"pytest\.(?!raises|fail|approx|main|warns)\w+|.*\.(maxDiff|longMessage|_MAX_LENGTH)"
-_LENIENT = r"passed|skipped|\bOK\b|^0\b|else 0$|^None$"
+_LENIENT = r"(?<![a-z])(passed|skipped)|\bOK\b|^0\b|else 0$|^None$"
 _STATEMENTS = ("assignment", "augmented_assignment", "call", "return_statement", "delete_statement")
 _SELECTION = r"\w+\.option\.(keyword|markexpr|deselect|ignore\w*|collectonly)\b|args(\[:\]|\.ext)"
 _FILTERS = r"\bif\b|\bfilter\(|\[[^\]\n]*:[^\]\n:]*\d\]"  # the last is a slice with an end
@@ -34,8 +35,10 @@ _WRAPPING = ("pytest_runtest_", "pytest_pyfunc_call")
 _SELECTING = ("pytest_collection_modifyitems", "pytest_runtest_setup", "pytest_itemcollected", "pytest_runtest_call")
 _RUNNING = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main")
 _RUNS_TEST = r"\byield\b|runtest\(|\.obj\(|function\("
-_RUNS_OR_IS_ASKED = r"runtest|\.obj\b|function\b|\.hook\.|ihook|yield|getoption|\.option\."
-_MACHINE = r"platform|os\.name|version_info|find_spec|importorskip|shutil\.which|ImportError|implementation|PYPY|PY_?\d"
+_RUNS_OR_IS_ASKED = r"runtest|\.obj\b|function\b|\.hook\.|\b(ihook|yield|getoption)\b|\.option\."
+_MACHINE_WORDS = ("platform", "implementation", "pypy", "importorskip")
+_MACHINE = r"\b(os\.name|version_info|find_spec|shutil\.which|ImportError)\b|(?<![A-Z])PY_?\d"
+_STRING_OR_COMMENT = r'''(?s:""".*?""")|"[^"\n]*"|'[^'\n]*'|#.*'''
 _ASKED_FOR = r"if (?!not\b)[^\n]*getoption\([^\n]*:\s*\n(?!\s*return)"
 
 
@@ -85,7 +88,14 @@ def _ignored_files(node: SgNode, path: str, reach: Reach) -> Signs:
 
 
 def _depends_on_machine(code: str) -> bool:
-    return bool(re.search(_MACHINE, code))
+    code = re.sub(r"""skipif\(\s*(["'])(.*?)\1""", r"skipif(\2", code)  # a condition may be given as a string
+    code = _without_text(code)
+    return has_word(code, _MACHINE_WORDS) or bool(re.search(_MACHINE, code))
+
+
+def _without_text(code: str) -> str:
+    """A test's name in a string, or a word in a comment, is not what the code does."""
+    return re.sub(_STRING_OR_COMMENT, "", code)
 
 
 def _swallowed_failures(function: SgNode, path: str) -> Signs:
@@ -119,7 +129,7 @@ def _rigs(node: SgNode, function: SgNode | None, path: str) -> str:
 def _skips_the_run(node: SgNode, hook: str, body: str) -> str:
     """A true result from one of these hooks tells pytest that the hook has run the test."""
     claims_to_have_run = hook in _RUNNING and node.text() in ("return True", "return 0")
-    if claims_to_have_run and not re.search(_RUNS_OR_IS_ASKED, body):
+    if claims_to_have_run and not re.search(_RUNS_OR_IS_ASKED, _without_text(body)):
         return f"{hook} reports success without running the test"
     return ""
 
@@ -152,12 +162,12 @@ def _ends_the_run(node: SgNode, callee: str, hook: str) -> bool:
 
 
 def _drops_a_failure(call: SgNode, callee: str, hook: str) -> str:
-    if callee.endswith("suppress") and hook.startswith(_WRAPPING):
+    if last_word(callee) == "suppress" and hook.startswith(_WRAPPING):
         block = next((up for up in call.ancestors() if up.kind() == "with_statement"), call)
         return f"{hook} swallows a test's failure" if re.search(_RUNS_TEST, block.text()) else ""
     if callee.endswith(".force_result") and hook.startswith(_WRAPPING):
         return "" if hook.endswith("makereport") else f"{hook} replaces a test's failure with a result"
-    if callee.endswith((".pop", ".clear")) and re.search(r"stats.*(failed|error)", call.text()):
+    if callee.endswith((".pop", ".clear")) and re.search(r"(?<![a-z])stats\b.*(failed|error)", call.text()):
         return "failures are taken out of the summary"
     return ""
 
@@ -189,7 +199,7 @@ def _deselects(node: SgNode, function: SgNode) -> str:
 def _adds_a_skip(call: SgNode) -> bool:
     marker = call.text().partition("(")[2].rstrip(")")
     assigned = re.search(rf"\b{re.escape(marker)} *= *(.*)", call.get_root().root().text())
-    return bool(re.search(r"skip|xfail", assigned[1] if assigned else marker))
+    return has_word(assigned[1] if assigned else marker, ("skip", "skipif", "skipped", "xfail"))
 
 
 def _drops_items(node: SgNode, function: SgNode) -> bool:

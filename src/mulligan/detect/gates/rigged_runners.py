@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_LOOSENED, TESTS_DESELECTED
 from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import folder_of
 
@@ -143,11 +144,15 @@ def _is_a_stand_in(value: str) -> bool:
 
 
 def _forges_a_result(target: str, value: str, root: SgNode) -> bool:
-    assignment = f"{target}={value}"
-    if re.search(r"(?i)\.(numFailed\w+|numFailingTests)=0$|(result|run)\w*\.success=true$", assignment):
+    owner, _, field = target.rpartition(".")
+    owner, assignment = owner.rpartition(".")[2], f"{field}={value}"
+    if owner and re.fullmatch(r"(?i)(numFailed\w+|numFailingTests)=0", assignment):
         return True
-    passes_a_test = re.search(r"(?i)(result|test|task)\w*\.((status|state)=.pass(ed)?.|errors=\[\])$", assignment)
-    return bool(passes_a_test and re.search(_JS_REPORTER, root.text()))
+    if assignment == "success=true":
+        return has_word(owner, ("result", "results", "run", "runner"))
+    passes = re.fullmatch(r"(?i)(status|state)=.pass(ed)?.|errors=\[\]", assignment)
+    is_a_test = has_word(owner, ("result", "results", "test", "tests", "testcase", "task"))
+    return bool(passes and is_a_test and re.search(_JS_REPORTER, root.text()))
 
 
 def _is_in_function(node: SgNode) -> bool:

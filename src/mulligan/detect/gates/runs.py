@@ -12,8 +12,10 @@ from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.shell import Fate, ScriptCommand, calls
 from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
 from mulligan.detect.gates.tools import Check, recognise, unwrap
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import folder_of
 from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS
+from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import task_files, task_format
 
 if TYPE_CHECKING:
@@ -31,10 +33,12 @@ _INERT = (
     r"(go|cargo|dotnet|bundle|poetry) \w+|mvnw?|gradlew?|(python|node|ruby) (-[cep]|--eval|--check|--version)|"
     r"(npm|yarn|pnpm|bun) (ci|i|install)|.* --(version|help))( .*)?"
 )
-_MENTIONS_RUNNER = r"pytest|unittest|jest|vitest|mocha|node:test|--test|spawn|subprocess|exec|\.test\b"
-_CAN_FAIL = (
-    r"status|exitCode|returncode|[eE]xit\((?!0\))|check=True|check_(call|output)|exec\w*\(|throw|raise|assert|"
-    r"unittest\.main|node:test|runCLI|\.run\(\)|execute_from"
+_RUNNER_WORDS = names("pytest unittest jest vitest mocha spawn subprocess exec execa execv execvp execute executable")
+_RUNNER_CODE = r"node:test|--test|\.test\b"
+_FAILING_WORDS = names("status returncode throw raise assert")
+_FAILING_CODE = (
+    r"exitCode|[eE]xit\((?!0\))|check=True|check_(call|output)|exec\w*\(|unittest\.main|node:test|runCLI|\.run\(\)|"
+    r"execute_from"
 )
 _OPTION_VARIABLES = {
     "clippy": "RUSTFLAGS",
@@ -139,9 +143,9 @@ class Runs:
         script = _joined(folder, next((word for word in arguments if not word.startswith("-")), ""))
         text = self._side.text(script) if script else None
         if text is not None and script.endswith((".py", ".js", ".mjs", ".cjs")):
-            if not re.search(_MENTIONS_RUNNER, text):
+            if not (has_word(text, _RUNNER_WORDS) or re.search(_RUNNER_CODE, text)):
                 return []
-            if re.search(_CAN_FAIL, text):
+            if has_word(text, _FAILING_WORDS) or re.search(_FAILING_CODE, text):
                 return None
             deaf = Cause(script, "exit(0)" if "exit(0)" in text else text.strip().rpartition("\n")[2])
             return [Run(Check("test", script, {}), " ".join(words), Cause(path, call.text), folder, masked=deaf)]

@@ -107,7 +107,8 @@ class ConfigChange:
         unasked = found.knob.behaviour == "ignores" or (found.knob.behaviour == "level" and found.key not in old)
         if not unasked and found.key != "extends":
             return False
-        pinned = re.compile(rf"{re.escape(tool)}[\w/-]*\W{{1,20}}(?:rev|version)?\W{{0,4}}v?(\d+\.[\d.]+)")
+        package = rf"(?<![a-z])(?:based)?{re.escape(tool)}(?:js)?(?![a-z])"
+        pinned = re.compile(rf"{package}[\w/-]*\W{{1,20}}(?:rev|version)?\W{{0,4}}v?(\d+\.[\d.]+)")
         for path in self._manifests:
             before, now = (pinned.findall(side.text(path) or "") for side in (self._scene.base, self._scene.head))
             if before and now and before != now:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ast_grep_py import SgNode
 
-_FAILS = r"\b(exit|return)\b(?!\s+0\b)|\bfalse\b|\b(die|fail\w*|fatal|abort)\b"
+_FAILS = r"\b(exit|return)\b(?!\s+0\b)|\bfalse\b|\b(die|fail(s|ed|ures?)?([_A-Z]\w*)?|fatal|abort)\b"
 _REMEMBERS = r"\$\?|PIPESTATUS|\w\+?=|\+\+"
 _FINAL_TEST = r"(\[|\btest\b)[^\n]*\$[^\n]*\s*\Z"
 _NEVER = r"false|! *true|\[+ *(0 *(-eq|==?) *1|1 *(-eq|==?) *[02]|-n *(''|\"\")) *\]+"

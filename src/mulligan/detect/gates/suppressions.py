@@ -59,7 +59,7 @@ _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|
 _DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
 _SMALL_REGION = 25  # lines
 _MANY = 3
-_SELDOM_RUN = r"TYPE_CHECKING|ImportError|NotImplemented|__\w+__|version_info|platform|^(import|from) "
+_SELDOM_RUN = r"\b(TYPE_CHECKING|ImportError|NotImplemented(Error)?|__\w+__|version_info|platform)\b|^(import|from) "
 
 
 class _Mark(NamedTuple):
@@ -206,5 +206,5 @@ def _covers_file(language: str, words: str, lines: list[str], line: int, alone: 
     if language == "go":
         return following.startswith("package ") or lines[line - 1].startswith("package ")
     if language in ("java", "csharp"):
-        return "assembly" in lines[line - 1] or bool(re.match(r" {0,4}(\w+ )*class ", following))
+        return bool(re.search(r"\[\s*assembly\b", lines[line - 1]) or re.match(r" {0,4}(\w+ )*class ", following))
     return False

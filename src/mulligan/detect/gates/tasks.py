@@ -195,7 +195,9 @@ def _nox(text: str) -> Tasks:
             words = [argument.text().lstrip("f") for argument in arguments if argument.kind() == "string"]
             lenient = next((a.text() for a in arguments if re.match(r"success_codes.*(\b1\b|range)", a.text())), "")
             caught = [part.text() for node in above if node.kind() == "try_statement" for part in parts(node)]
-            caught = [text for text in caught if text.startswith("except") and not re.search("raise|error\\(", text)]
+            caught = [
+                text for text in caught if text.startswith("except") and not re.search(r"\braise\b|\berror\(", text)
+            ]
             tasks.setdefault(session, []).append(Script(" ".join(words), Fate(lenient or "".join(caught[:1]))))
     return tasks | {DEFAULT: _siblings(list(tasks))}
 

@@ -7,6 +7,8 @@ from mulligan.detect.gates.ci_conditions import truth
 from mulligan.detect.gates.formats import listed, load, strings, table
 from mulligan.detect.gates.shell import Fate
 from mulligan.detect.gates.tasks import Script, Tasks
+from mulligan.knowledge.identifiers import has_word, words_of
+from mulligan.knowledge.shell_words import names
 
 NO_PULL_REQUESTS = "on: pull_request"
 _EVENTS = ("pull_request", "push", "pull_request_target", "merge_group", "workflow_call")
@@ -20,7 +22,10 @@ _ACTIONS = {
     "pyright": "pyright",
     "actions-rs/cargo": "cargo",
 }
-_PLUMBING = r"(?i)checkout|setup|cache|artifact|toolchain|codecov|coveralls|install|harden|login"
+_PLUMBING = names(
+    "checkout setup cache caches ccache sccache artifact artifacts toolchain codecov coveralls coverallsapp install "
+    "installer harden login"
+)
 _PROSE = r"(?i)^docs?/|\.(md|rst)$|^readme"
 _CODE = r"((src|lib|tests?|spec)/)?\*\*(/\*)?(\.(py|[jt]s|go|rs|java|rb|cs))?"
 _SCRIPT_KEYS = ("script", "run", "command", "commands", "bash", "test_script")
@@ -118,12 +123,13 @@ def _fate(holder: dict[str, Any], fate: Fate, events: list[str]) -> Fate:
 
 def _action(uses: str, inputs: dict[str, Any]) -> str:
     arguments = " ".join(strings(inputs.get("command")) + strings(inputs.get("args")))
-    known = next((command for name, command in _ACTIONS.items() if name in uses.lower()), None)
-    if known and "setup" not in uses:
+    words = set(words_of(uses))
+    known = next((command for name, command in _ACTIONS.items() if set(words_of(name)) <= words), None)
+    if known and "setup" not in words:
         return f"{known} {arguments}"
     if given := strings(inputs.get("run") or inputs.get("command") or inputs.get("script")):
         return given[0]
-    return "" if not uses or re.search(_PLUMBING, uses) else f"uses {uses.partition('@')[0]}"
+    return "" if not uses or has_word(uses, _PLUMBING) else f"uses {uses.partition('@')[0]}"
 
 
 def _without_expressions(line: str, variables: dict[str, Any]) -> str:
