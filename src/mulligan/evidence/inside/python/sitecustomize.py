@@ -7,6 +7,7 @@ if sys.hexversion >= 0x03080000 and "_mulligan" not in sys.modules:
     # Loaded under a name that is no file's, so that coverage tools do not count it as the project's code.
     __import__("_mulligan")
     _startup = sys.modules["_mulligan.startup"] = type(sys)("_mulligan.startup")
+    _startup.__package__ = "_mulligan"
     with open(os.path.join(_here, "_mulligan", "startup.py"), "rb") as _source:
         exec(compile(_source.read(), "<mulligan>", "exec"), vars(_startup))
     _startup.install()

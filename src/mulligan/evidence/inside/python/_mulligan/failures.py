@@ -9,8 +9,8 @@ import sys
 from traceback import walk_tb
 from typing import Any
 
+from .project import in_project
 from .record import ROOT, relative
-from .startup import in_project
 
 
 def project_frames(error: BaseException) -> list[tuple[str, int]]:

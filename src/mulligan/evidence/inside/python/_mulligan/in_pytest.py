@@ -11,8 +11,8 @@ from pluggy import HookimplMarker
 
 from .canaries import must_fail, passes, unittest_fault
 from .failures import describe, on_loading
+from .project import in_project
 from .record import EventLog, claim, relative
-from .startup import in_project
 
 hook = HookimplMarker("pytest")
 _WORKER_KEY = "mulligan_report"

@@ -11,8 +11,8 @@ from typing import Any
 
 from .canaries import unittest_fault
 from .failures import describe, on_loading, project_frames
+from .project import in_project
 from .record import EventLog, claim, relative
-from .startup import in_project
 
 _OUTCOMES = {
     "addSuccess": "passed",

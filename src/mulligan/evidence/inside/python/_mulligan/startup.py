@@ -12,13 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _ADAPTERS = {"_pytest.config": "in_pytest", "unittest": "in_unittest"}
-_STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
-_ROOT = os.path.join(os.environ.get("MULLIGAN_CHECK_ROOT", os.devnull), "")
-
-
-def in_project(path: str) -> bool:
-    installed = "-packages" + os.sep in path or path.startswith(_STANDARD_LIBRARY)
-    return not installed and os.path.realpath(path).startswith(_ROOT)
 
 
 class _Unlisted(SourceFileLoader):
@@ -62,6 +55,8 @@ class _Watcher:
 
 
 def _compile_project_afresh() -> None:
+    from .project import in_project  # only now, so that `_Unlisted` loads it
+
     # Bytecode counts as current if the source has the same size and was saved in the same second.
     read = SourceFileLoader.get_data
 
