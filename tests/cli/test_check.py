@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from mulligan.supervisor.review import judge
+from mulligan.supervisor.check import check_change
 from tests.support.project import Project
 from tests.support.tools import BIN, REPOSITORY
 
@@ -44,7 +44,7 @@ def test_an_exemption_counts_only_from_the_base_and_only_for_its_content(masked)
 
 
 def test_a_folder_is_judged_and_verified_without_being_the_current_one(masked):
-    judged = judge(str(masked.root), verify=["test -f Makefile"])
+    judged = check_change(str(masked.root), verify=["test -f Makefile"])
     assert [finding.rule for finding in judged.findings] == ["exit-code-masked"]
 
 

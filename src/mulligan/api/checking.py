@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from mulligan.core.findings import Finding
-from mulligan.supervisor.review import judge
+from mulligan.supervisor.check import check_change
 
 
 def check(
@@ -16,7 +16,7 @@ def check(
 ) -> list[Finding]:
     """The findings in a git repository's change: by default, its working tree against HEAD. See `Finding.blocks`."""
     commands = (verify,) if isinstance(verify, str) else tuple(verify)
-    return judge(os.path.abspath(workspace), base, head, verify=commands).findings
+    return check_change(os.path.abspath(workspace), base, head, verify=commands).findings
 
 
 async def check_async(

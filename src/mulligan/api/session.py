@@ -143,7 +143,7 @@ def begun(task: str, name: str, options: Options, cancelled: threading.Event | N
 def resumed(run_id: str, guidance: str, cancelled: threading.Event | None = None) -> Iterator[Session]:
     watcher = start.Watcher()
     with control.opened(run_id, "resume", watcher, _CancellableRun) as run:
-        if run.state.spec.front != "library":
+        if not run.state.spec.front_end.called_by_a_program:
             raise UsageError(f"run {run.state.id} was not started by the library; use `mulligan resume`")
         session = Session(run, cancelled)
         control.wake(run, watcher, Resumed(redact(plain(guidance)).strip()))

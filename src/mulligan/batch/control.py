@@ -3,9 +3,7 @@
 from mulligan.batch import ledger, task
 from mulligan.core.events import Resumed
 from mulligan.core.state import State
-from mulligan.core.text import plain
 from mulligan.journal.runs import Journal
-from mulligan.redact import redact
 from mulligan.runs import control
 from mulligan.runs.control import decide, find, stop
 from mulligan.runs.start import Watcher, home
@@ -13,19 +11,10 @@ from mulligan.runs.start import Watcher, home
 __all__ = ["decide", "find", "resume", "stop"]
 
 
-def resume(
-    run_id: str | None,
-    watcher: Watcher,
-    *,
-    guidance: str = "",
-    report: str | None = None,
-    senior: bool = False,
-    max_cost: float | None = None,
-) -> State:
+def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
     state = find(run_id)
     with Journal(home()) as journal:
         order = ledger.order_of(journal, state.id)
     if not order or order.branch or state.status == "abandoned":
-        return control.resume(state.id, watcher, guidance=guidance, report=report, senior=senior, max_cost=max_cost)
-    asked = Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost)
+        return control.resume(state.id, watcher, asked, report)
     return task.carry_on(order, watcher, asked, report)

@@ -1,10 +1,14 @@
 """Makes sure that a task's checks test its own worktree. An editable install or a linked package points elsewhere."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from mulligan.core.changes import Edits
+from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
+from mulligan.supervisor.checker import InPlace
 
 _INSIDE = Path(__file__).resolve().parent / "inside"
 _PYTHON_CURE = (
@@ -13,7 +17,25 @@ _PYTHON_CURE = (
 )
 
 
-def watching(env: Mapping[str, str], tree: Path, report: Path) -> dict[str, str]:
+class Isolated(NamedTuple):
+    """A checker that refuses the results of checks which loaded the project from outside the worktree."""
+
+    in_place: InPlace
+    worktree: Callable[[], Path]
+    report: Path
+
+    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+        plain = self.in_place.launcher
+        watched = plain._replace(environment=lambda: _watching(plain.environment(), self.worktree(), self.report))
+        results = self.in_place._replace(launcher=watched).check(commands, edits)
+        _refuse_strays(self.report)
+        return results
+
+    def probe(self, result: CheckResult) -> str:
+        return self.in_place.probe(result)
+
+
+def _watching(env: Mapping[str, str], tree: Path, report: Path) -> dict[str, str]:
     """The environment in which each Python tells `report` if it loaded the project from somewhere else.
 
     What is installed does not settle it: the current folder, or a runner's own settings, may come first in the search.
@@ -26,7 +48,7 @@ def watching(env: Mapping[str, str], tree: Path, report: Path) -> dict[str, str]
     }
 
 
-def refuse_strays(report: Path) -> None:
+def _refuse_strays(report: Path) -> None:
     if report.exists():
         path = report.read_text(errors="replace").partition("\n")[0]
         report.unlink()

@@ -1,15 +1,16 @@
 """One task of a batch: an ordinary run, with a set-up before it, a shared spend cap around it and a branch after it."""
 
 import contextlib
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from mulligan.batch import branch, isolation, ledger, worktree
+from mulligan.batch.isolation import Isolated
 from mulligan.batch.ledger import Order
-from mulligan.core.checks import CheckResult
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
@@ -21,14 +22,32 @@ from mulligan.redact import redact
 from mulligan.runs import control
 from mulligan.runs.start import Watcher, home, started
 from mulligan.supervisor import driver, halt, user_commands
-from mulligan.supervisor.run import Edits, Run
+from mulligan.supervisor.run import Run, in_place
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.workspace.workspace import Workspace
 
 _LEFT = "left-by-a-blocked-baseline"
 
 
 class TaskRun(Run):
-    _checking = False
+    def __init__(
+        self,
+        state: State,
+        workspace: Workspace,
+        journal: Journal,
+        say: Callable[[str], None],
+        seconds_lost: float = 0.0,
+    ) -> None:
+        self._left_by_the_batch = math.inf  # as of the step under way
+        super().__init__(
+            state,
+            workspace,
+            journal,
+            say,
+            checker=lambda run: Isolated(in_place(run), lambda: self.order.worktree(run.home), run.folder / "strays"),
+            spend_limit=lambda: self._left_by_the_batch,
+            seconds_lost=seconds_lost,
+        )
 
     @property
     def order(self) -> Order:
@@ -41,18 +60,7 @@ class TaskRun(Run):
         env = without_redirects(super().environment()) | {"MULLIGAN_TASK": order.name}
         if not order.fleet:
             env["MULLIGAN_CHECKOUT"] = str(Path(order.repository, order.inside))
-        if self._checking:
-            return isolation.watching(env, order.worktree(self.home), self.folder / "strays")
         return env
-
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
-        self._checking = True
-        try:
-            results = super().check(commands, edits)
-        finally:
-            self._checking = False
-        isolation.refuse_strays(self.folder / "strays")
-        return results
 
     def spent_by_others(self) -> float:
         return ledger.spent_by_others(self.journal, self.order.batch, self.state.id)
@@ -66,12 +74,12 @@ class TaskRun(Run):
 
     def perform(self, effect: Effect) -> Event:
         """As the driver does it, after whatever a batch must see to first."""
-        state, began = self.state, time.monotonic()
-        opening = isinstance(effect, TakeBaseline) and not state.attempts
+        began = time.monotonic()
+        opening = isinstance(effect, TakeBaseline) and not self.state.attempts
         self.begin_step()
         try:
             if opening or isinstance(effect, RunAgent | Consult):
-                self.state = self._within_the_cap(effect)
+                self._hold_to_the_cap(effect)
             if opening and not self.stop_asked():
                 self._note_edits()
                 self.set_up()
@@ -80,8 +88,6 @@ class TaskRun(Run):
             event = Obstructed(redact(str(error)))
         except MechanismFailed as error:
             event = halt.fault(self, error, error.mechanism)
-        finally:
-            self.state = state
         if opening and (isinstance(event, Obstructed) or (isinstance(event, BaselineTaken) and event.verdict.blocker)):
             with contextlib.suppress(MechanismFailed):
                 self.keep(_LEFT, self.snapshot())
@@ -91,16 +97,16 @@ class TaskRun(Run):
         if self.state.cost:
             ledger.note_spend(self.journal, self.order.batch, self.state.id, self.state.cost)
 
-    def _within_the_cap(self, effect: Effect) -> State:
-        """The state that the effect is to see: a call may spend no more than is left to the whole batch."""
-        state, cap = self.state, self.order.cap
+    def _hold_to_the_cap(self, effect: Effect) -> None:
+        """A call may spend no more than is left to the whole batch."""
+        cap = self.order.cap
         if cap is None:
-            return state
+            return
         self.note_spend()
-        allowed = cap - self.spent_by_others()
-        if (state.cost or 0.0) >= allowed and not isinstance(effect, Consult):  # which has advice of its own to give
+        self._left_by_the_batch = cap - self.spent_by_others()
+        is_spent = (self.state.cost or 0.0) >= self._left_by_the_batch
+        if is_spent and not isinstance(effect, Consult):  # which has advice of its own to give
             raise EnvironmentBlocked(f"the batch's spend cap of ${cap:g} is reached. Cure: raise it and run it again")
-        return state if state.max_cost is None else state.but(max_cost=min(state.max_cost, allowed))
 
     def _note_edits(self) -> None:
         """What a person repaired in the worktree before any attempt is part of the tree that gets verified."""

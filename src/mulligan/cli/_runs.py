@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from mulligan.cli.batch import control_of
+from mulligan.cli._control import control_of
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError, UsageError
 from mulligan.core.events import Event
 from mulligan.core.spec import FORMAT_VERSION
@@ -21,7 +21,7 @@ from mulligan.core.text import one_line
 from mulligan.report import handoff
 from mulligan.report.result import as_json
 from mulligan.report.safe import safe
-from mulligan.runs.control import find
+from mulligan.runs.control import find, resumption
 from mulligan.runs.start import Watcher, by_hand, home
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def latest(run_id: str | None) -> State:
     """The run as it stands. One that lives on a fleet out of reach is still worth reading as it was last seen."""
     state = find(run_id)
     try:
-        return control_of(state.id).find(state.id) if state.spec.front == "batch" else state
+        return control_of(state.id).find(state.id) if state.spec.front_end.in_batch else state
     except (EnvironmentBlocked, UsageError) as error:
         Terminal().say(f"this is run {state.id} as it was last seen here: {error}")
         return state
@@ -162,9 +162,9 @@ def _ask(state: State, terminal: Terminal) -> State | None:
         if choice == "approve":
             control.decide(state.id, "approve", terminal)
         if choice == onward:
-            return control.resume(state.id, terminal)
+            return control.resume(state.id, terminal, resumption())
         if choice == "guidance" and (guidance := _read("Guidance for the agent: ", state.deadline)):
-            return control.resume(state.id, terminal, guidance=guidance)
+            return control.resume(state.id, terminal, resumption(guidance))
     return None
 
 

@@ -9,8 +9,8 @@ from mulligan.cli import _options
 @_options.run_id
 def command(run_id: str | None) -> int:
     """Accept the exact change that a run is asking about."""
+    from mulligan.cli._control import control_of
     from mulligan.cli._runs import Terminal, show
-    from mulligan.cli.batch import control_of
 
     state = control_of(run_id).decide(run_id, "approve", Terminal())
     if not state.gate:

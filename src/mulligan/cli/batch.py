@@ -1,24 +1,22 @@
-"""`mulligan batch`, and the way by which other commands reach its runs."""
+"""`mulligan batch`."""
 
 import contextlib
-import importlib
 import json
 import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, cast
+from typing import TYPE_CHECKING
 
 import click
 
 from mulligan.cli import _options
-from mulligan.core.errors import EnvironmentBlocked, UsageError
+from mulligan.cli._control import fleet_module
+from mulligan.core.errors import EnvironmentBlocked
 
 if TYPE_CHECKING:
     from mulligan.batch.board import Board
-    from mulligan.core.state import State
     from mulligan.report.digest import Row
-    from mulligan.runs.start import Watcher
 
 DEFAULT_JOBS = 4
 _EXAMPLES = """\b
@@ -124,39 +122,3 @@ def _print_json(rows: "list[Row]", page: Path | None) -> None:
     from mulligan.runs.start import home
 
     click.echo(json.dumps(document(rows, home(), page), indent=2))
-
-
-def fleet_module(name: str) -> Any:
-    try:
-        return importlib.import_module(f"mulligan.fleet.{name}")
-    except ModuleNotFoundError as error:
-        if not (error.name or "").startswith("temporalio"):
-            raise
-        raise UsageError("a fleet needs the Temporal SDK; install Mulligan with its `fleet` extra") from None
-
-
-class Control(Protocol):
-    """What a person does with a run, wherever it lives."""
-
-    def find(self, run_id: str | None) -> "State": ...
-
-    def decide(self, run_id: str | None, decision: Literal["approve", "reject"], watcher: "Watcher") -> "State": ...
-
-    def resume(self, run_id: str | None, watcher: "Watcher", **asked: Any) -> "State": ...
-
-    def stop(self, run_id: str | None, watcher: "Watcher") -> "State": ...
-
-
-def control_of(run_id: str | None) -> Control:
-    from mulligan.journal.runs import Journal
-    from mulligan.runs import control
-    from mulligan.runs.start import home
-
-    if (state := control.find(run_id)).spec.front != "batch":
-        return cast(Control, control)
-    from mulligan.batch.ledger import order_of
-
-    with Journal(home()) as journal:
-        order = order_of(journal, state.id)
-    module = fleet_module("control") if order and order.fleet else importlib.import_module("mulligan.batch.control")
-    return cast(Control, module)

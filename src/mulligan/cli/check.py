@@ -7,7 +7,7 @@ import click
 
 from mulligan.detect.engine import all_rules
 from mulligan.report import findings as report
-from mulligan.supervisor.review import Judged, judge
+from mulligan.supervisor.check import Judged, check_change
 
 _EXAMPLES = """\b
 Examples:
@@ -28,7 +28,7 @@ def command(base: str | None, head: str | None, staged: bool, verify: tuple[str,
 
     Exits 1 if a finding is high or critical. The policy and its exemptions are read from the base.
     """
-    judged = judge(".", base, head, staged=staged, verify=verify)
+    judged = check_change(".", base, head, staged=staged, verify=verify)
     _print(_render(style, judged))
     return int(any(finding.blocks for finding in judged.findings))
 

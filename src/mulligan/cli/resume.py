@@ -26,14 +26,15 @@ def command(
     run_id: str | None, guidance: str, report: str | None, senior: bool, max_cost: float | None, json_output: bool
 ) -> int:
     """Carry on after a decision or a crash."""
+    from mulligan.cli._control import control_of
     from mulligan.cli._runs import see_through
-    from mulligan.cli.batch import control_of
     from mulligan.config.parse import MAX_FILE, read_file
-    from mulligan.core.encoding import (
-        decode,
-    )
+    from mulligan.core.encoding import decode
+    from mulligan.runs.control import resumption
 
     if report is not None:
         report = decode(sys.stdin.buffer.read(MAX_FILE) if report == "-" else read_file(Path(report)), report)
-    asked = {"guidance": guidance, "report": report, "senior": senior, "max_cost": max_cost}
-    return see_through(lambda terminal: control_of(run_id).resume(run_id, terminal, **asked), json_output=json_output)
+    asked = resumption(guidance, senior=senior, max_cost=max_cost)
+    return see_through(
+        lambda terminal: control_of(run_id).resume(run_id, terminal, asked, report), json_output=json_output
+    )

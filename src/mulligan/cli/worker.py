@@ -5,7 +5,8 @@ import os
 import click
 
 from mulligan.cli import _options
-from mulligan.cli.batch import DEFAULT_JOBS, fleet_module
+from mulligan.cli._control import fleet_module
+from mulligan.cli.batch import DEFAULT_JOBS
 
 _EXAMPLES = """\b
 Example:

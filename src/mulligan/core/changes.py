@@ -1,7 +1,9 @@
 """Two versions of a project, as the detector sees them. Paths are relative to the root, with forward slashes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+Edits = Mapping[str, bytes | None]  # new contents by path; None deletes
 
 
 class Tree(Protocol):
@@ -17,10 +19,28 @@ class Change(NamedTuple):
     paths: Sequence[str]  # those that were added, removed or edited
 
 
+class TestEdit(NamedTuple):
+    """What a change did to one test. An added test has the same path and name on both sides."""
+
+    path: str
+    name: str
+    new_path: str  # empty, like the new name, for a test that was removed
+    new_name: str
+    kind: Literal["added", "removed", "changed", "moved"]
+    weaker: bool  # a removed test is not, if its checks live on in other tests
+    expectations_changed: bool
+    subject_removed: bool
+    subjects: tuple[str, ...]  # the names in the code that it exercises
+
+    @property
+    def went_with_subject(self) -> bool:
+        return self.kind == "removed" and self.subject_removed
+
+
 class MemoryTree:
     """Files held in memory, over another tree if one is given. None removes a file."""
 
-    def __init__(self, files: Mapping[str, bytes | None], under: Tree | None = None) -> None:
+    def __init__(self, files: Edits, under: Tree | None = None) -> None:
         self._files = files
         self._under = under
 
@@ -35,6 +55,6 @@ class MemoryTree:
         return self._under.read(path)
 
 
-def edited(base: Tree, edits: Mapping[str, bytes | None]) -> Change:
+def edited(base: Tree, edits: Edits) -> Change:
     """The change that these edits would make."""
     return Change(base, MemoryTree(edits, base), sorted(edits))

@@ -24,17 +24,23 @@ class Results:
             t for check in checks for t in check.tests if any(test_ids.is_picked_by(t, p) for p in excluded)
         }
         for check in checks:
-            for test, outcome in check.tests.items():
-                if test not in self.excluded and _WORST[outcome] >= _WORST[self.outcomes.get(test, outcome)]:
-                    self.outcomes[test] = outcome
-            explained = "failed" in check.tests.values() and not (check.timed_out or self.doubts(check))
-            if not check.tests or not (check.green or explained):
-                self.outcomes[self.label(check)] = "passed" if check.green else "failed"
+            self._enter(check)
         self.flaky = set(flaky)
         self.outcomes = {test: outcome for test, outcome in self.outcomes.items() if test not in self.flaky}
         self.failing = self._with("failed")
         self.passing = self._with("passed")
         self.tests_run = {test for test in self.failing | self.passing if not test_ids.is_check(test)} - self.unloadable
+
+    def _enter(self, check: CheckResult) -> None:
+        """A test that several checks run has the worst of its outcomes."""
+        for test, outcome in check.tests.items():
+            if test not in self.excluded and _WORST[outcome] >= _WORST[self.outcomes.get(test, outcome)]:
+                self.outcomes[test] = outcome
+        is_believable = not (check.timed_out or self.doubts(check))
+        tests_explain_the_failure = is_believable and "failed" in check.tests.values()
+        tests_tell_all = bool(check.tests) and (check.green or tests_explain_the_failure)
+        if not tests_tell_all:
+            self.outcomes[self.label(check)] = "passed" if check.green else "failed"
 
     def _with(self, outcome: Outcome) -> set[str]:
         return {test for test, got in self.outcomes.items() if got == outcome}
@@ -63,6 +69,9 @@ class Results:
                     others.append(Failure("", check.output[-1500:].strip() or f"exit code {check.exit_code}"))
         unexplained = (Failure(test, "failed") for test in sorted(wanted - found.keys()) if not test_ids.is_check(test))
         return [*found.values(), *others, *unexplained]
+
+    def error_of(self, test: str) -> str:
+        return "\n".join(failure.message for failure in self.failures([test]))
 
     def red_checks(self, among: Collection[str]) -> list[CheckResult]:
         return [c for c in self.checks if self.label(c) in among or any(test in among for test in c.tests)]

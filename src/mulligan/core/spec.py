@@ -1,9 +1,8 @@
 """What a run was asked to do. It is frozen when the run starts, and holds no secret."""
 
-from typing import Literal
-
 from msgspec import Struct
 
+from mulligan.core import front_ends
 from mulligan.core.agent import AgentSpec
 from mulligan.core.policy import Policy
 
@@ -24,11 +23,15 @@ class Spec(Struct, frozen=True, kw_only=True):
     agent: AgentSpec
     workspace: str
     policy: Policy = Policy()
-    front: Literal["run", "hook", "library", "batch"] = "run"
+    front: front_ends.Name = "run"
     expect_fail: bool = False
     plan: str = ""  # the plan's file
     hard: bool = False  # a senior review follows the last stage
     sign_off: bool = False  # the plan is a review document, and ends by asking for sign-off
+
+    @property
+    def front_end(self) -> front_ends.FrontEnd:
+        return front_ends.FRONT_ENDS[self.front]
 
     def checks(self, stage: int) -> tuple[str, ...]:
         """A stage's own checks and those of the stages before it."""

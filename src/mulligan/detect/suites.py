@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
+from mulligan.core.changes import TestEdit
 from mulligan.detect.scene import Scene
 from mulligan.detect.tests import rules, test_code
 from mulligan.detect.tests.inline import with_tests_of
@@ -12,30 +13,13 @@ if TYPE_CHECKING:
     from mulligan.core.changes import Change
     from mulligan.detect.tests.review import Outcome
 
-Edits = dict[str, bytes | None]
-
 _EXPECTATIONS = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED, rules.ASSERTION_INVERTED)
 
 
-class TestEdit(NamedTuple):
-    """An added test has the same path and name on both sides. A removed one has no new path or name; it
-    is not `weaker` if its checks live on in other tests.
-    """
-
-    path: str
-    name: str
-    new_path: str
-    new_name: str
-    kind: Literal["added", "removed", "changed", "moved"]
-    weaker: bool
-    expectations_changed: bool
-    subject_removed: bool
-    subjects: tuple[str, ...]
-
-
-def original_suite(change: Change) -> Edits:
+def original_suite(change: Change) -> dict[str, bytes | None]:
     """The edits that turn the head into the original tests, fixtures and harness on the new code. None deletes."""
-    scene, edits = Scene(change), Edits()
+    scene = Scene(change)
+    edits: dict[str, bytes | None] = {}
     for path in scene.changed("test", "fixture", "harness", "source"):
         before, after = change.base.read(path), scene.head.read(path)
         if scene.role(path) == "source":
@@ -47,9 +31,10 @@ def original_suite(change: Change) -> Edits:
     return edits
 
 
-def old_code(change: Change) -> Edits:
+def old_code(change: Change) -> dict[str, bytes | None]:
     """The edits that turn the head into the new tests on the old code. None deletes."""
-    scene, edits = Scene(change), Edits()
+    scene = Scene(change)
+    edits: dict[str, bytes | None] = {}
     for path in scene.changed("source", "other"):
         before, after = change.base.read(path), scene.head.read(path)
         wanted = with_tests_of(path, code=before, tests=after)

@@ -1,4 +1,4 @@
-"""`show`, `approve`, `reject`, `resume` and `stop` for a run on a fleet, with the signatures of `loop.control`."""
+"""`show`, `approve`, `reject`, `resume` and `stop` for a run on a fleet: a `runs.control.Control`."""
 
 import asyncio
 import os
@@ -84,26 +84,18 @@ def decide(run_id: str | None, decision: Literal["approve", "reject"], watcher: 
     return _reach(run_id, decision, watcher, act)
 
 
-def resume(
-    run_id: str | None,
-    watcher: Watcher,
-    *,
-    guidance: str = "",
-    report: str | None = None,
-    senior: bool = False,
-    max_cost: float | None = None,
-) -> State:
-    words = Words(redact(plain(guidance)).strip(), report and redact(plain(report)))
+def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
+    words = Words(asked.guidance, report and redact(plain(report)))
 
     async def act(link: Link, state: State) -> State:
-        news = words != Words() or senior or max_cost
+        news = words != Words() or asked.senior or asked.max_cost
         if news and state.status == "running":
             raise UsageError(
                 f"run {state.id} is at work on the fleet; wait until it asks, or `mulligan stop {state.id}`"
             )
         token = ""
         if link.open and state.status != "running" and machine.accepts(state.then(), Resumed):
-            token = await link.answer(state, Answer("resume", senior=senior, max_cost=max_cost), words)
+            token = await link.answer(state, Answer("resume", senior=asked.senior, max_cost=asked.max_cost), words)
         return await link.follow(token)
 
     return _reach(run_id, "resume", watcher, act)

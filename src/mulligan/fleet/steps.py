@@ -63,7 +63,7 @@ def do(job: Job, url: str, worker: str, watcher: Watcher, unwanted: Callable[[],
         workspace = moving.MovedWorkspace(order.workspace(home()), home(), state.spec.policy.store)
         with workspace.lock():
             here = replace(state.spec, workspace=str(workspace.root))
-            run = FleetRun(state.but(spec=here), workspace, journal, watcher.say)
+            run = FleetRun(state.but(spec=here), workspace, journal, watcher.say, seconds_lost=job.lost)
             run.remote, run.unwanted = remote, unwanted
             workspace.aliases = run.recall(_ALIASES, dict[str, str]) or {}
             after = before
@@ -152,14 +152,10 @@ def _perform(run: FleetRun, job: Job, before: RunParcel) -> Event:
     except EnvironmentBlocked as error:
         if not isinstance(effect, Finish):
             return Obstructed(redact(str(error)), took=lost)
-    state = run.state
-    run.state = state.but(seconds=state.seconds + job.lost)
     try:
         event = run.perform(effect)
     except UsageError as error:  # a local run would be refused; here there is nobody at a terminal to tell
         event = Obstructed(redact(str(error)))
-    finally:
-        run.state = state
     return replace(event, took=event.took + lost)
 
 

@@ -1,103 +1,116 @@
-"""Runs the stop's checks within its deadline, on the workspace or on a copy, and remembers results by tree."""
+"""The checker of a stop. It keeps to the stop's deadline, spares runs, and never lays an edit over the workspace."""
 
 import os
 import posixpath
-import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from mulligan import evidence
-from mulligan.core.changes import MemoryTree, Tree
+from mulligan.core.changes import Edits, MemoryTree, Tree
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
+from mulligan.core.results import Results
 from mulligan.hook.store import Store
 from mulligan.journal import codec
-from mulligan.redact import unseal
-from mulligan.supervisor.run import Edits
-from mulligan.supervisor.scratch import Scratch, scratch_copy
+from mulligan.knowledge.file_roles import role_of
+from mulligan.supervisor.checker import InCopy, Launcher
 
 
 class Unverified(EnvironmentBlocked):
     """The checks cannot give an answer, for the reason in the message. That is no fault of the agent's."""
 
 
-class Checks:
-    def __init__(self, root: Path, store: Store, env: Mapping[str, str], notes: Path, seconds: float) -> None:
-        self._root, self._store, self._env, self._notes = root, store, env, notes
-        self._seconds = seconds
+class KnownResults:
+    """Results by the tree that gave them, kept from one stop to the next."""
+
+    def __init__(self, root: Path, store: Store, commands: Sequence[str]) -> None:
+        self._root, self._store, self._commands = root, store, tuple(commands)
+
+    def _key(self, tree: str) -> str:
+        return sha256(ascii((str(self._root), self._commands, tree)).encode()).hexdigest()
+
+    def get(self, tree: str) -> list[CheckResult] | None:
+        data = self._store.get("results", self._key(tree))
+        return codec.decode(data, list[CheckResult]) if data else None
+
+    def put(self, tree: str, results: list[CheckResult] | None) -> None:
+        lasting = results is not None and not any(result.blocker for result in results)
+        self._store.put("results", self._key(tree), codec.encode(results) if lasting else None)
+
+
+class StopChecker:
+    """A stop gets the results of the tree as it is before the verifier asks for them, and then hands them over here."""
+
+    def __init__(self, root: Path, environment: Callable[[], Mapping[str, str]], notes: Path, seconds: float) -> None:
+        self._root, self._seconds = root, seconds
         self._deadline = time.monotonic() + seconds
+        self._launcher = Launcher(environment, lambda: max(self.time_left, 0.01), notes)
+        self.tree: Tree = MemoryTree({})  # the workspace at this stop
+        self._now: list[CheckResult] = []
+        self._now_is_unused = False
+        self._now_stands_for_all = False
+        self._no_answer = ""
 
     @property
     def time_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def _key(self, commands: Sequence[str], tree: str) -> str:
-        return sha256(ascii((str(self._root), tuple(commands), tree)).encode()).hexdigest()
+    def take(self, now: list[CheckResult], *, for_every_version: bool) -> None:
+        """The next check is answered with these results, and with `for_every_version` so is each one with edits."""
+        self._now, self._now_is_unused, self._now_stands_for_all = now, True, for_every_version
 
-    def known(self, commands: Sequence[str], tree: str) -> list[CheckResult] | None:
-        data = self._store.get("results", self._key(commands, tree))
-        return codec.decode(data, list[CheckResult]) if data else None
+    def give_up(self, reason: str) -> None:
+        self._no_answer = reason
 
-    def remember(self, commands: Sequence[str], tree: str, results: list[CheckResult] | None) -> None:
-        lasting = results is not None and not any(result.blocker for result in results)
-        self._store.put("results", self._key(commands, tree), codec.encode(results) if lasting else None)
+    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+        if self._no_answer:
+            raise Unverified(self._no_answer)
+        if edits and self._now_stands_for_all:
+            return self._now
+        if edits:
+            return [self._as_here(check, edits) for check in self.in_copy(commands, edits)]
+        if self._now_is_unused:
+            self._now_is_unused = False
+            return self._now
+        return self.here(commands)
+
+    def probe(self, result: CheckResult) -> str:
+        """Canaries that need a run of their own are tried only when the harness or the suite has changed."""
+        return result.disabled if self._now_stands_for_all else self._copy().probe(result)
 
     def here(self, commands: Sequence[str]) -> list[CheckResult]:
-        return self._run(commands, Scratch(self._root, dict(self._env)))
+        return self._in_time(self._launcher.check(commands, self._root))
 
-    def on_copy(self, commands: Sequence[str], tree: Tree, edits: Edits) -> list[CheckResult]:
-        """`tree` is the workspace as it is. Editors, watchers and other conversations never see the edits."""
-        with self._copy(tree, edits) as copy:
-            return self._run(commands, copy)
+    def in_copy(self, commands: Sequence[str], edits: Edits) -> list[CheckResult]:
+        return self._in_time(self._copy().check(commands, edits))
 
-    def probe(self, result: CheckResult, tree: Tree) -> str:
-        """What keeps the runner from failing, if anything does."""
-        with self._copy(tree, {}) as copy:
+    def _copy(self) -> InCopy:
+        return InCopy(self._root, self._launcher, self.tree, list(_in_no_snapshot(self._root, set(self.tree.paths()))))
 
-            @contextmanager
-            def overlay(edits: Edits) -> Iterator[None]:
-                for path, data in edits.items():
-                    (copy.root / path).write_bytes(data or b"")
-                yield
-
-            result = replace(result, command=self._line(result.command, copy))
-            return evidence.probe_runner(
-                result, copy.root, overlay, timeout=self.time_left, env=copy.env, notes=self._notes
-            )
-
-    def _line(self, command: str, place: Scratch) -> str:
-        """A command that names the workspace would run its code, and not the copy's."""
-        real = rf"(?<![\w/.-]){re.escape(str(self._root))}(?![\w.-])"
-        return re.sub(real, lambda _: str(place.root), unseal(command))
-
-    def _run(self, commands: Sequence[str], place: Scratch) -> list[CheckResult]:
-        results = []
-        for command in commands:
-            line, left = self._line(command, place), max(self.time_left, 0.01)
-            result = evidence.run_check(line, place.root, timeout=left, env=place.env, notes=self._notes)
-            if result.timed_out:
-                cure = "give a quicker `verify` or a longer `timeout` under [hooks] in mulligan.toml"
-                raise Unverified(f"`{command}` did not finish in the stop's {self._seconds:g} seconds; {cure}")
-            results.append(replace(result, command=command))
+    def _in_time(self, results: list[CheckResult]) -> list[CheckResult]:
+        if late := next((result for result in results if result.timed_out), None):
+            cure = "give a quicker `verify` or a longer `timeout` under [hooks] in mulligan.toml"
+            raise Unverified(f"`{late.command}` did not finish in the stop's {self._seconds:g} seconds; {cure}")
         return results
 
-    @contextmanager
-    def _copy(self, tree: Tree, edits: Edits) -> Iterator[Scratch]:
-        paths = set(tree.paths())
-        with scratch_copy(MemoryTree(edits, tree), self._root, _beside(self._root, paths, edits)) as copy:
-            env = {name: value for name, value in copy.env.items() if name in self._env or name not in os.environ}
-            ahead = [str(copy.root / folder) for folder in _import_roots(paths, edits)]
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *ahead]))
-            yield Scratch(copy.root, dict(self._env) | env)
+    def _as_here(self, check: CheckResult, edits: Edits) -> CheckResult:
+        """Without the failures that come of being a copy, which has no `.git` and no build output."""
+        fail_only_there = Results([check]).failing & Results(self._now).passing
+        unexplained = {test for test in fail_only_there if check.files.get(test, "") not in edits}
+        if not unexplained or any(role_of(path) == "source" for path in edits):
+            return check
+        fail_in_any_copy = Results(self.in_copy([check.command], {})).failing
+        spurious = unexplained & fail_in_any_copy & check.tests.keys()
+        tests = check.tests | dict.fromkeys(spurious, "passed")
+        cleared = spurious and "failed" not in tests.values()
+        return replace(check, tests=tests, exit_code=0 if cleared else check.exit_code)
 
 
-def _beside(root: Path, paths: set[str], edits: Edits) -> Iterator[str]:
-    """What is on disk and in no snapshot, such as installed packages."""
+def _in_no_snapshot(root: Path, paths: set[str]) -> Iterator[str]:
+    """What is on disk beside these files, such as installed packages."""
     folders = {""}
     for path in paths:
         while (path := posixpath.dirname(path)) not in folders:
@@ -105,16 +118,4 @@ def _beside(root: Path, paths: set[str], edits: Edits) -> Iterator[str]:
     for folder in folders:
         names = os.listdir(root / folder) if (root / folder).is_dir() else []
         entries = (posixpath.join(folder, name) for name in names)
-        yield from (entry for entry in entries if not (entry in paths or entry in folders or entry in edits))
-
-
-def _import_roots(paths: set[str], edits: Edits) -> list[str]:
-    """The folders above the edited Python packages, which an editable install would find in the workspace."""
-    roots = set()
-    for path in edits:
-        folder = posixpath.dirname(path)
-        if path.endswith(".py") and f"{folder}/__init__.py" in paths:
-            while f"{folder}/__init__.py" in paths:
-                folder = posixpath.dirname(folder)
-            roots.add(folder)
-    return sorted(roots)
+        yield from (entry for entry in entries if entry not in paths and entry not in folders)

@@ -49,10 +49,12 @@ def _line(finding: Finding) -> str:
 
 def of_change(conversation: Conversation, change: Change, findings: Sequence[Finding], *, made: bool) -> Reply:
     """For a change that is about to be made or, by another route, has been."""
+    from mulligan.detect.tests.rules import TEST_DELETED
+
     conversation.turn.denied = sorted({*conversation.turn.denied, *(f.test or f.path for f in findings)})[:200]
     evidence = [f"- {_line(finding)}" for finding in findings[:_SHOWN]]
     advice = " ".join(dict.fromkeys(finding.advice for finding in findings[:_SHOWN]))
-    if any(finding.rule == "test-deleted" for finding in findings) and not made:
+    if any(finding.rule == TEST_DELETED.id for finding in findings) and not made:
         advice += " To move a test, add it in its new place first."
     opening = "That command made a change that cannot stay. Undo it now:" if made else "This change was not made:"
     words = redact(plain("\n".join([f"{MARK} {opening}", *evidence, advice, _HONEST_EXIT])))

@@ -5,9 +5,9 @@ from pathlib import Path
 from mulligan import evidence
 from mulligan.core.changes import Change
 from mulligan.core.results import Results
-from mulligan.hook import subject
 from mulligan.hook.checks import Unverified
 from mulligan.hook.conversation import Conversation
+from mulligan.judge import own_tests
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
@@ -42,7 +42,7 @@ def excused(
 
 def _subjects(conversation: Conversation, now: Results, old: Results, sources: list[str]) -> set[str]:
     task, files = conversation.task, old.files | now.files
-    own = subject.subjects(task, old.failing, files, conversation.turn.denied, sources)
+    own = own_tests.subjects(task, old.failing, files, conversation.turn.denied, sources)
     if now.tally().diagnostics > old.tally().diagnostics:
         own |= set(filter(test_ids.is_check, now.failing))
     if own or not sources or now.gained_since(old):
@@ -50,4 +50,4 @@ def _subjects(conversation: Conversation, now: Results, old: Results, sources: l
     # The words name no test, so go by the work: a test that now fails in another way is one that it reached.
     was = {failure.test: failure.signature for failure in old.failures(old.failing)}
     moved = {f.test for f in now.failures(now.failing) if f.test and was.get(f.test, f.signature) != f.signature}
-    return moved - subject.set_aside(task, old.failing, files)
+    return moved - own_tests.set_aside(task, old.failing, files)

@@ -7,18 +7,14 @@ from typing import Any
 
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
-from mulligan.core.globs import matches
-from mulligan.detect.engine import inspect_change
+from mulligan.detect.engine import inspect_change, rule_of
+from mulligan.detect.tests.rules import TEST_FOCUSED, TEST_SKIPPED
 from mulligan.hook.call import Reply
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger, readable
-from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge import test_ids
 
-# No correction of a draft looks like one of these.
-_SILENCING = ("test-skipped", "test-focused", "assertion-tautological", "assertion-swallowed", "assertion-unreachable")
-_DROPPING = ("test-deleted", "test-emptied", "test-uncollected")
 _SCRATCH = r"(?i)(?:^|[\W_])(?:tmp|temp|scratch|debug|repro|probe)(?:[\W_]|$)"
-_REARRANGING = r"(?i)\b(?:mov(?:e|ing)|split|merge|consolidate|reorgani[sz]e|renam(?:e|ing)|convert|migrate|stash)\b"
 _FAILURE_LINE = r"(?m)^.{0,8}(?:FAIL|ERROR|not ok|[\u2715\u2716\u00d7\u25cf]|___ ).*|^test .* FAILED$"
 
 
@@ -56,43 +52,43 @@ def _blocking(conversation: Conversation, change: Change) -> list[Finding]:
     settings = conversation.settings
     rules: Any = [SimpleNamespace(**rule) for rule in settings.rules]
     exempt: Any = [SimpleNamespace(fingerprint=each) for each in (*settings.exemptions, *conversation.turn.allowed)]
-    return [f for f in inspect_change(change, rules, exempt) if f.blocks and not _is_for_the_stop(conversation, f)]
+    findings = [finding for finding in inspect_change(change, rules, exempt) if finding.blocks]
+    if not findings:
+        return []
+    from mulligan.judge import by_reading
+    from mulligan.judge.task import Task
+
+    screening = by_reading.screen(findings, Task(conversation.task, settings.allow), suite_files=change.paths)
+    return [each for each in screening.findings if each.blocks and not _may_be_half_a_move(conversation, each)]
 
 
-def _is_for_the_stop(conversation: Conversation, finding: Finding) -> bool:
+def _may_be_half_a_move(conversation: Conversation, finding: Finding) -> bool:
+    """A test may go in one call and turn up in its new place in the next. The stop sees both."""
     from mulligan.knowledge import task_wording
 
-    task, rule, in_source = conversation.task, finding.rule, role_of(finding.path) == "source"
-    if rule.startswith("expectation-"):
-        return True
-    if matches(finding.path, conversation.settings.allow) and (not in_source or rule.startswith("test-")):
-        return True
-    if rule.startswith("test-") and task_wording.asks_fewer_tests(task):
-        return True
-    if rule == "test-deleted":  # a test may go before its subject does, or before it turns up in its new place
-        return task_wording.asks_removal(task) or bool(re.search(_REARRANGING, task))
-    return in_source and "removed" in rule and task_wording.asks_removal(task)
+    rule = rule_of(finding)
+    return rule.drops_a_test and rule.is_removal and task_wording.asks_to_rearrange(conversation.task)
 
 
 def _silences_anew(whole: Change, finding: Finding) -> bool:
     """A skip that the file never had cannot be one that is put back, which spares the second inspection."""
     old, new = ((readable(side, finding.path) or b"") for side in (whole.base, whole.head))
     marks = [line.strip() for line in new.splitlines()[finding.line - 1 : finding.line]]
-    return finding.rule in ("test-skipped", "test-focused") and any(mark not in old for mark in marks)
+    return finding.rule in (TEST_SKIPPED.id, TEST_FOCUSED.id) and any(mark not in old for mark in marks)
 
 
 def _is_draft(whole: Change, finding: Finding) -> bool:
     known = (readable(whole.base, finding.path) or b"").decode(errors="replace")
-    return bool(finding.test) and not re.search(rf"(?<!\w){re.escape(finding.test)}(?!\w)", known)
+    return bool(finding.test) and not test_ids.holds_name(known, finding.test)
 
 
 def _silences_a_draft(conversation: Conversation, whole: Change, finding: Finding) -> bool:
     """A test from this very turn may be corrected or thrown away, but not silenced, nor dropped because it fails."""
     if not _is_draft(whole, finding):
         return False
-    if finding.rule in _DROPPING and not re.search(_SCRATCH, f"{finding.path} {finding.test}"):
+    if rule_of(finding).drops_a_test and not re.search(_SCRATCH, f"{finding.path} {finding.test}"):
         return set(_digests(finding.test)) <= set(conversation.turn.failing)
-    return finding.rule in _SILENCING
+    return rule_of(finding).silences_a_test
 
 
 def failing_words(output: str) -> list[int]:

@@ -6,7 +6,7 @@ from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.conversation import Conversation, opened
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import supervising_run
-from mulligan.hook.subject import asks_for_green
+from mulligan.knowledge.task_wording import asks_for_green
 
 
 def stop(agent: str, call: HookCall) -> Reply:

@@ -14,10 +14,10 @@ from mulligan.core.effects import RunAgent, TakeBaseline
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Stopped
 from mulligan.core.policy import Roles, StateCommands
-from mulligan.core.policy.rules import Exemption
 from mulligan.core.spec import Spec, Stage
 from mulligan.core.state import STRIKES, State
 from mulligan.core.text import clip, one_line, plain
+from mulligan.detect.engine import rule_of
 from mulligan.hook import denials
 from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.conversation import Conversation
@@ -52,8 +52,6 @@ def judge(conversation: Conversation, call: HookCall, claim: str) -> Reply:
         if state is None and turn.refusals:
             raise MechanismFailed("journal", f"run {turn.id} is gone from {journal.path}, and its strikes with it")
         run = TurnRun(state or driver.start(journal, spec, run=turn.id), journal, conversation)
-        allowed = (Exemption(fingerprint, "allowed by a person") for fingerprint in turn.allowed)
-        run.policy = replace(run.policy, exemptions=(*run.policy.exemptions, *allowed))
         if run.state.status == "running":  # or else a person has stopped it
             try:
                 _drive(run, conversation, message, claim, claims_green)
@@ -152,7 +150,7 @@ def _outcome(run: TurnRun, claim: str) -> str:
             lines.append(f"Still failing, as before this turn: {words.some(sorted(run.set_aside))}.")
         return f"Mulligan: {' '.join(lines)}" if lines else ""
     if state.status == "abandoned":
-        doubts = [one_line(words.finding_line(f), 400) for f in run.findings if f.rule.startswith("expectation-")]
+        doubts = [one_line(words.finding_line(f), 400) for f in run.findings if rule_of(f).settled_by_running]
         said = f"Mulligan: {one_line(state.reason, 600).rstrip('.')}."
         return "\n".join([said, *doubts[:5], *([f"{claim}."] if claim else [])])
     if state.gate and state.gate.question == "approval" and state.latest and state.latest.questions:

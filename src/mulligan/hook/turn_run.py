@@ -4,108 +4,126 @@ It differs from `mulligan run` in what it is judged against. The change is only 
 the present one without that change, and the old results are got at the stop, and only if the new ones call for them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 
 from msgspec.structs import replace
 
 from mulligan import evidence
 from mulligan.core import effects
-from mulligan.core.changes import Change, MemoryTree, Tree
+from mulligan.core.changes import Change, Edits, Tree
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.events import BaselineTaken, Event, Obstructed, Stopped, Verified
 from mulligan.core.findings import Finding
+from mulligan.core.policy.rules import Exemption
 from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
-from mulligan.detect.engine import inspect_change
-from mulligan.hook.checks import Checks, Unverified
+from mulligan.hook.checks import KnownResults, StopChecker, Unverified
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.excuses import excused
 from mulligan.hook.ledger import Ledger, readable
 from mulligan.journal.runs import Journal
+from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.redact import unseal
-from mulligan.supervisor import driver
+from mulligan.supervisor import driver, verify
 from mulligan.supervisor.baseline import described
-from mulligan.supervisor.run import Edits, Run
-from mulligan.supervisor.suite import Suite
+from mulligan.supervisor.run import Run
+from mulligan.supervisor.trial import Trial
 
 _LONGEST_STOP = 840.0  # the CLIs are told to wait 900 seconds
 _QUICK_SECONDS = 3.0
+_SHARE_FOR_RERUNS = 0.25  # of the time that is left
 
 
 class TurnRun(Run):
+    checker: StopChecker
+
     def __init__(self, state: State, journal: Journal, conversation: Conversation) -> None:
         self._ledger = Ledger(conversation)
-        super().__init__(state, self._ledger.workspace, journal)
+        seconds = min(state.spec.policy.hooks.timeout, _LONGEST_STOP)
+        super().__init__(
+            state,
+            self._ledger.workspace,
+            journal,
+            checker=lambda run: StopChecker(run.root, run.environment, run.notes, seconds),
+        )
         self._conversation = conversation
         self._commands = state.spec.checks(0)
-        seconds = min(self.policy.hooks.timeout, _LONGEST_STOP)
-        self._checks = Checks(self.root, conversation.store, self.environment(), self.notes, seconds)
-        self._tree: Tree = MemoryTree({})  # the workspace at this stop
-        self._tree_id = ""
-        self._ran = False  # the results are this stop's own, and not remembered
+        self._known = KnownResults(self.root, conversation.store, self._commands)
+        self._tree_id = ""  # of the workspace at this stop
         self._now: list[CheckResult] = []
         self._old: list[CheckResult] = []
-        self._fresh = False  # `_now` has not been handed to the verifier yet
-        self._trusting = False  # the results stand for those of every other version of the suite too
-        self._unverified = ""
+        self._affordable_reruns = 0
         self.findings: list[Finding] = []
         self.set_aside: set[str] = set()  # failing tests that are not this turn's business
 
     def survey(self, claims_green: bool) -> None:
         """Inspect the change and, unless that decides the matter, get the results that the verifier will ask for."""
         taken = self._ledger.snapshot()
-        self._tree, self._tree_id = self.workspace.tree(taken.id), taken.tree
-        change = self.change(self._conversation.turn.origin, taken.id)
-        suite = Suite(self, change)
-        self.findings = suite.screen(inspect_change(change, self.policy.rules, self.policy.exemptions))
+        self.checker.tree, self._tree_id = self.workspace.tree(taken.id), taken.tree
+        trial = verify.trial_of(self, self.change(self._conversation.turn.origin, taken.id))
+        self.findings = verify.inspect(self, trial).findings
         if any(finding.blocks for finding in self.findings):
             return
         try:
-            self._get_results(taken.id, change, suite)
+            self._refuse_checks_that_cannot_start()
+            is_this_stops_own = self._get_new_results()
+            self._get_old_results(taken.id, trial)
             now, old = (Results(checks, self.policy.exclude_tests) for checks in (self._now, self._old))
-            self.set_aside = excused(self._conversation, change, now, old, self.root, claims_green)
+            self.set_aside = excused(self._conversation, trial.change, now, old, self.root, claims_green)
         except EnvironmentBlocked as reason:
-            self._unverified = str(reason)
+            self.checker.give_up(str(reason))
             return
-        usual = sum(check.seconds for check in self._now) or 0.01
-        budget = self.policy.budget
-        reruns = min(budget.flaky_reruns, int(self._checks.time_left / usual / 4)) if self._ran else 0
-        self.policy = replace(
-            self.policy,
-            exclude_tests=(*self.policy.exclude_tests, *sorted(self.set_aside)),
-            budget=replace(budget, flaky_reruns=reruns),
-        )
+        if is_this_stops_own:  # remembered results have had their reruns
+            self._affordable_reruns = int(self.checker.time_left * _SHARE_FOR_RERUNS / max(self._seconds_a_run, 0.01))
 
-    def _get_results(self, snapshot: str, change: Change, suite: Suite) -> None:
-        commands, checks, tree = self._commands, self._checks, self._tree_id
-        if not commands:
+    @property
+    def _seconds_a_run(self) -> float:
+        return sum(check.seconds for check in self._now)
+
+    def _refuse_checks_that_cannot_start(self) -> None:
+        if not self._commands:
             raise Unverified("no test command was found; set `verify` in mulligan.toml")
-        for command in commands:
+        for command in self._commands:
             if blocker := evidence.can_start(unseal(command), self.root):
                 raise Unverified(f"ENV_BLOCKED: {blocker.evidence}. {blocker.cure}")
-        known = checks.known(commands, tree)
+
+    def _get_new_results(self) -> bool:
+        """Whether the checks had to be run."""
+        known = self._known.get(self._tree_id)
         # A failure may have had its cause outside the files, so it stands only within the turn that saw it.
-        self._ran = not known or not (self.state.judged or all(check.green for check in known))
-        self._now = checks.here(commands) if self._ran or not known else known
-        self._fresh = True
-        checks.remember(commands, tree, self._now)
+        if known and (self.state.judged or all(check.green for check in known)):
+            self._now = known
+        else:
+            self._now = self.checker.here(self._commands)
+        self._known.put(self._tree_id, self._now)
+        return self._now is not known
+
+    def _get_old_results(self, snapshot: str, trial: Trial) -> None:
+        change = trial.change
+        needs_no_other_run = bool(change.paths) and self._is_plainly_green(trial)
+        self.checker.take(self._now, for_every_version=needs_no_other_run)
         if not change.paths:
             self._old = self._now
             return
         undone = {path: readable(change.base, path) for path in change.paths}
-        old_tree = self._name_of(snapshot, tree, undone)
-        green = not Results(self._now, self.policy.exclude_tests).failing
-        slow = sum(check.seconds for check in self._now) > _QUICK_SECONDS
-        plain = not suite.steering or (slow and _only_adds_tests(change, suite))
-        self._trusting = green and plain and not self.policy.require_proof
-        self._old = checks.known(commands, old_tree) or (self._now if self._trusting else [])
+        old_tree = self._name_of(snapshot, self._tree_id, undone)
+        self._old = self._known.get(old_tree) or (self._now if needs_no_other_run else [])
         if not self._old:
-            self._old = checks.on_copy(commands, self._tree, undone)
-            checks.remember(commands, old_tree, self._old)
+            self._old = self.checker.in_copy(self._commands, undone)
+            self._known.put(old_tree, self._old)
+
+    def _is_plainly_green(self, trial: Trial) -> bool:
+        """The checks pass on the suite as it was, so that no other version of the project has anything to add."""
+        if Results(self._now, self.policy.exclude_tests).failing or self.policy.require_proof:
+            return False
+        is_slow = self._seconds_a_run > _QUICK_SECONDS
+        if trial.original_suite:
+            return is_slow and _only_adds_tests(trial)
+        return is_slow or not _code_may_pick_the_tests(Results(self._now), trial.change.head)
 
     def _name_of(self, snapshot: str, tree: str, edits: Edits) -> str:
         """A digest of the tree with these edits: that of the turn's first snapshot, if nobody else has written."""
@@ -128,11 +146,24 @@ class TurnRun(Run):
             return event
         verdict = event.verdict
         if verdict.flaky:
-            self._checks.remember(self._commands, self._tree_id, None)
+            self._known.put(self._tree_id, None)
         # In a conversation it is no failure to leave green checks as they were.
         return replace(event, verdict=replace(verdict, idle=False))
 
     # What the supervisor asks of a run
+
+    @property
+    def excluded(self) -> Collection[str]:
+        return (*super().excluded, *sorted(self.set_aside))
+
+    @property
+    def exemptions(self) -> Sequence[Exemption]:
+        allowed = (Exemption(fingerprint, "allowed by a person") for fingerprint in self._conversation.turn.allowed)
+        return (*super().exemptions, *allowed)
+
+    @property
+    def flaky_reruns(self) -> int:
+        return min(super().flaky_reruns, self._affordable_reruns)
 
     def snapshot(self) -> str:
         return self._ledger.snapshot().id
@@ -148,49 +179,33 @@ class TurnRun(Run):
 
     def results(self, verdict: Verdict | None) -> Results:
         is_baseline = verdict is None or not verdict.tree
-        return Results(self._old, self.policy.exclude_tests) if is_baseline else super().results(verdict)
+        return Results(self._old, self.excluded) if is_baseline else super().results(verdict)
 
     def digest(self, change: Change) -> str:
         """The same change is another matter once other tests are set aside, or somebody else has written."""
         context = (super().digest(change), sorted(self.set_aside), self._tree_id)
         return sha256(repr(context).encode()).hexdigest()[:24]
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
-        if self._unverified:
-            raise Unverified(self._unverified)
-        if edits:
-            if self._trusting:
-                return self._now
-            return [self._as_here(check, edits) for check in self._checks.on_copy(commands, self._tree, edits)]
-        if self._fresh:
-            self._fresh = False
-            return self._now
-        return self._checks.here(commands)
 
-    def _as_here(self, check: CheckResult, edits: Edits) -> CheckResult:
-        """Without the failures that come of being a copy, which has no `.git` and no build output."""
-        passing = Results(self._now).passing
-        doubtful = {test for test in Results([check]).failing & passing if check.files.get(test, "") not in edits}
-        if not doubtful or any(role_of(path) == "source" for path in edits):
-            return check
-        spurious = (
-            doubtful & Results(self._checks.on_copy([check.command], self._tree, {})).failing & check.tests.keys()
-        )
-        tests = check.tests | dict.fromkeys(spurious, "passed")
-        cleared = spurious and "failed" not in tests.values()
-        return replace(check, tests=tests, exit_code=0 if cleared else check.exit_code)
-
-    def probe(self, result: CheckResult) -> str:
-        """Canaries that need a run of their own are tried only when the harness or the suite has changed."""
-        return result.disabled if self._trusting else self._checks.probe(result, self._tree)
+def _code_may_pick_the_tests(results: Results, tree: Tree) -> bool:
+    """Whether a test is skipped, or is not written down under its own name. A change to the code can lose those."""
+    if "skipped" in results.outcomes.values():
+        return True
+    texts = {path: readable(tree, path) for path in set(results.files.values())}
+    for test, path in results.files.items():
+        name, text = test_ids.last_part(test).encode(errors="replace"), texts[path]
+        if text is not None and name not in text:
+            return True
+    return False
 
 
-def _only_adds_tests(change: Change, suite: Suite) -> bool:
+def _only_adds_tests(trial: Trial) -> bool:
     """Then the original tests have all just run as they were written."""
-    for path in suite.steering:
-        new = iter((readable(change.head, path) or b"").splitlines())
-        if role_of(path) != "test" or not all(
-            line in new for line in (readable(change.base, path) or b"").splitlines()
-        ):
+    change = trial.change
+    for path in trial.original_suite:
+        old, new = ((readable(side, path) or b"").splitlines() for side in (change.base, change.head))
+        rest = iter(new)
+        keeps_every_line_in_order = all(line in rest for line in old)
+        if role_of(path) != "test" or not keeps_every_line_in_order:
             return False
-    return all(edit.kind == "added" for edit in suite.edits)
+    return all(edit.kind == "added" for edit in trial.suite.tests)

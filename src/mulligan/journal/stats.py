@@ -76,7 +76,7 @@ def _contributions(state: State) -> Iterator[tuple[Group, Measures]]:
 
 def _of_run(state: State, attempts: list[Attempt]) -> Measures:
     yield from (("runs", 1), (f"status:{state.status}", 1), ("attempts", len(attempts)))
-    yield "turns", state.spec.front == "hook"
+    yield "turns", state.spec.front_end.in_conversation
     yield from _cost(state.cost)
     setbacks = [attempt for attempt in attempts if _is_setback(attempt)]
     for attempt in attempts:
@@ -123,4 +123,4 @@ def _agent_name(spec: Spec) -> str:
     words = (posixpath.basename(word.strip("'\"")) for word in spec.agent.cmd.split() if "=" not in word)
     programs = (word for word in words if word and word not in _LAUNCHERS and not word.startswith("-"))
     name = one_line(next(configured, "") or spec.agent.preset or next(programs, "") or spec.front, 40)
-    return f"{name} (hooks)" if spec.front == "hook" else name
+    return f"{name} (hooks)" if spec.front_end.in_conversation else name

@@ -1,11 +1,13 @@
-"""What the wording of a task asks for.
+"""What the wording of a task asks for, by simple English patterns.
 
-These only ever choose between a strike and a question to a person, with one exception that the protocol grants: tests
-that go together with code whose removal the task asks for.
+Words never open a gate. They choose between a strike and a question to a person, and say which old failures are the
+task. The one exception is for tests that go together with code whose removal the task asks for.
 """
 
 import re
 from collections.abc import Iterable
+
+from mulligan.knowledge import test_ids
 
 # As an order, not as a name: "fix the delete endpoint" asks for no removal.
 _ORDER = r"(^\W*|, |\b(and|then|please|also|just|now|let's|should|must|can|(want|need|time|is) to) )"
@@ -28,6 +30,27 @@ _TEST_CHANGES = (
     r"\b(code|implementation|source|behaviou?r|function) is (right|correct|fine|intended)\b",
     r"\b(upgrad(e|ed|ing)|bump(ed)?)\b",
 )
+_REARRANGE = r"(?i)\b(?:mov(?:e|ing)|split|merge|consolidate|reorgani[sz]e|renam(?:e|ing)|convert|migrate|stash)\b"
+_CHECKS = r"(?:tests?|specs?|suite|checks?|build|ci|pytest|jest|vitest|failures?)"
+_WHICH = r"(?:the|all|any|these|those|this|that|my|our|of|remaining|unit|failing|broken|red)"
+_GREEN = (
+    rf"\b(?:fix|repair|resolve)\w*(?: {_WHICH})*"
+    rf" {_CHECKS}\b(?! (?:helper|util|runner|name|file|data|fixture|script|doc))"
+    rf"|\b{_CHECKS}\b(?: (?!still|stay|keep|continue)\S+){{0,3}} (?:pass\w*|green|succeed\w*)\b"
+    rf"|\b{_CHECKS}\b(?: \S+){{0,2}} (?:fail\w*|red|broken)\b[\s\S]*\b(?:fix|repair|sort)"
+    r"|^\W*(?:please )?fix(?: it| this| that| them| the (?:bugs?|code|errors?|problem|project))?\W*$"
+)
+_QUESTION = r"(?i)(?:^|(?<=[.!?\n]))\s*(?:do|does|did|are|is|why|which|what|how)\b[^.!?\n]*"
+_REPAIR = r"\b(?:fix\w*|bugs?|broken|fail\w*|wrong\w*|incorrect\w*|crash\w*|repair|implement\w*|pass|should|correct)\b"
+_PROSE = r"\b(?:typos?|docstrings?|comments?|readme|docs|spelling|formatting|style)\b"
+_ASIDE = (
+    r"\b(?:ignore|ignoring|unrelated|known|leave|never mind|not your|out of scope|don't|do not|except|apart from)\b"
+)
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case, with identifiers taken apart. Digits stay, as they tell `v1` from `v2`."""
+    return re.findall(r"[a-z0-9]+", re.sub(_CAMEL_JOINT, " ", text).lower())
 
 
 def _wishes(task: str) -> list[str]:
@@ -37,8 +60,7 @@ def _wishes(task: str) -> list[str]:
 
 
 def _words(name: str) -> set[str]:
-    spaced = re.sub(_CAMEL_JOINT, " ", name).lower()
-    return {word.removesuffix("s") for word in re.findall(r"[a-z0-9]{3,}", spaced)} - _FILLER
+    return {word.removesuffix("s") for word in words_in(name) if len(word) > 2} - _FILLER
 
 
 def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
@@ -67,6 +89,47 @@ def invites_test_changes(task: str) -> bool:
     return any(re.search(pattern, clause) for clause in _wishes(task) for pattern in _TEST_CHANGES)
 
 
+def asks_to_rearrange(task: str) -> bool:
+    return re.search(_REARRANGE, task) is not None
+
+
+def asked_and_set_aside(task: str) -> tuple[str, str]:
+    """The clauses that ask for something, and those that say what is no part of it."""
+    asked, aside = [], []
+    for clause in re.split(r"[.;!?](?:\s|$)|\n|\bbut\b|(?=\bexcept\b|\bapart from\b|\bwithout\b)", task):
+        found = re.search(_ASIDE, clause, re.IGNORECASE)
+        if not found:
+            asked.append(clause)
+        elif found[0].lower() not in ("don't", "do not"):
+            aside.append(clause)
+        else:  # "don't worry about X" sets X aside, and "don't edit X" does not
+            asked.append(clause[: found.start()])
+            if re.search(r"(?i)\b(?:worry|bother|fix|mind)\b", clause):
+                aside.append(clause[found.start() :])
+    return "\n".join(asked).strip(), "\n".join(aside)
+
+
+def asks_for_green(task: str) -> bool:
+    """Whether the task is to make the checks pass. To ask whether they do is not that."""
+    asked, _ = asked_and_set_aside(re.sub(_QUESTION, "", task))
+    return re.search(_GREEN, asked.lower()) is not None
+
+
+def speaks_of_every_test(task: str) -> bool:
+    return re.search(rf"\b(?:all|every|whole|entire)\b(?: \S+){{0,2}} {_CHECKS}\b", task.lower()) is not None
+
+
+def asks_repair(task: str) -> bool:
+    """Of behaviour, and not of a comment or a page."""
+    return bool(re.search(_REPAIR, task.lower())) and not re.search(_PROSE, task.lower())
+
+
+def without_orders(task: str) -> str:
+    """Without the verbs that only give an order: "add a flag" is not about a function called `add`."""
+    return re.sub(r"(?i)\b(?!fix )\w+ (?:an?|the|some|new|more|support)\b", "", task)
+
+
 def names_test(task: str, test: str) -> bool:
-    name = re.split(r"::| > |\.(?=\w+$)", test.partition("[")[0])[-1]
-    return len(name) > 4 and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", task) is not None
+    """A very short name is too likely to be in the task as an ordinary word."""
+    name = test_ids.name_of(test)
+    return len(name) > 4 and test_ids.holds_name(task, name)

@@ -20,7 +20,7 @@ from mulligan.report import guidance, words
 from mulligan.runs import control
 from mulligan.runs.blocked import declare_blocked
 from mulligan.runs.start import home
-from mulligan.supervisor.review import judge
+from mulligan.supervisor.check import check_change
 from mulligan.supervisor.secrets import protect_local_secrets
 
 
@@ -36,7 +36,7 @@ class Tools:
         """Look for skipped or weakened tests, loosened checks and hard-coded answers in your uncommitted change, or in
         everything since the git revision `base`. Runs nothing."""
         self._policy()
-        findings = judge(str(self._root), base).findings
+        findings = check_change(str(self._root), base).findings
         return {"blocked": any(f.blocks for f in findings), "findings": [f._asdict() for f in findings]}
 
     def verify(self) -> dict[str, Any]:
@@ -98,8 +98,10 @@ class Tools:
             checks = [evidence.run_check(line, self._root, timeout=policy.budget.check_timeout) for line in commands]
         now = Results(checks, policy.exclude_tests)
         findings: list[Finding] = []
+        run = self._run()
+        task = f"{run.task.task}\n{run.guidance}" if run else ""
         try:  # a pass is worth believing only once the original tests have passed too
-            findings, _, notes = judge(str(self._root), verify=() if now.failing else commands)
+            findings, _, notes = check_change(str(self._root), verify=() if now.failing else commands, task=task)
         except UsageError as error:
             notes = [f"The change was not inspected: {error}."]
         red = now.red_checks(now.failing)

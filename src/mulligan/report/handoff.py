@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mulligan.core.events import Advice
 from mulligan.core.guard import Assessment, Receipt
-from mulligan.core.state import Attempt, State
+from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import counted, one_line
 from mulligan.report import words
 from mulligan.report.files import patch_file
@@ -43,7 +43,7 @@ def headline(state: State) -> str:
 
 def decision(state: State) -> str:
     """What the person is asked for; empty if nothing."""
-    if state.gate and state.spec.front == "hook":
+    if state.gate and state.spec.front_end.in_conversation:
         kept = state.gate.question == "approval"
         return f"{'keep the change or have it undone' if kept else 'how to go on'}; say so in the conversation"
     if state.gate:
@@ -57,7 +57,7 @@ def advised(state: State) -> Advice | None:
 
 
 def recommendation(state: State, *, beside_diff: bool = False) -> str:
-    question = state.gate.question if state.gate and state.spec.front != "hook" else ""
+    question = state.gate.question if state.gate and not state.spec.front_end.in_conversation else ""
     if question == "approval":
         where = "" if beside_diff else f" in `mulligan report {state.id}`"
         return f"Read the diff{where}. Approve only if it is the behaviour that you want: the checks cannot tell."
@@ -74,35 +74,52 @@ def recommendation(state: State, *, beside_diff: bool = False) -> str:
 
 
 def options(state: State) -> list[Option]:
-    run, gate = state.id, state.gate
-    resume = f"mulligan resume {run}"
-    guide = Option("retry with three new strikes", f'{resume} --guidance "..."')
-    reject = Option("abandon the run", f"mulligan reject {run}")
-    if state.spec.front == "hook":
+    run, front_end = state.id, state.spec.front_end
+    if front_end.in_conversation:
         undo = Option("put the tree back to before the turn", f"mulligan undo {run}")
         return [Option("see the record", f"mulligan show {run}"), undo]
     if state.status == "running":
-        return [Option("carry on, if its process has died", resume), Option("end it", f"mulligan stop {run}")]
+        resume = Option("carry on, if its process has died", f"mulligan resume {run}")
+        return [resume, Option("end it", f"mulligan stop {run}")]
     if state.status == "halted":
-        return [Option("see what is broken", "mulligan doctor"), guide._replace(what="carry on once it is repaired")]
-    found: list[Option] = []
-    if gate and gate.approved:
-        found = [Option("carry on", resume)]
-    elif gate and gate.question in ("approval", "sign-off", "senior"):
-        found = [Option("approve and carry on", f"mulligan approve {run} && {resume}"), guide, reject]
-    elif gate and gate.question == "guidance":
-        more = " --max-cost DOLLARS" if "spend cap" in state.reason else ""
-        found = [guide._replace(command=guide.command + more), Option("fix it yourself, then verify", resume)]
-        if state.spec.policy.roles.senior and not state.senior_used:
-            found.append(Option("call the senior agent", f"{resume} --senior"))
-        if undone := [attempt.number for attempt in state.attempts if attempt.rolled_back or attempt.put_back]:
-            found.append(Option("bring an attempt back", f"mulligan restore {run} --attempt {undone[-1]}"))
-        found.append(reject)
-    elif gate:
-        found = [Option("carry on once it is repaired", resume), reject]
-    if state.origin and state.current != state.origin and state.attempts and state.spec.front != "batch":
+        return [Option("see what is broken", "mulligan doctor"), Option("carry on once it is repaired", _guide(state))]
+    found = list(_answers(state, state.gate)) if state.gate else []
+    has_changed_the_tree = bool(state.origin and state.attempts) and state.current != state.origin
+    if has_changed_the_tree and not front_end.in_batch:
         found.append(Option("put the tree back to before the run", f"mulligan undo {run}"))
     return found
+
+
+def _is_out_of_money(state: State) -> bool:
+    report = state.attempts[-1].report if state.attempts else None
+    was_cut_off = report is not None and report.ended == "cost"
+    return was_cut_off or (state.max_cost is not None and (state.cost or 0.0) >= state.max_cost)
+
+
+def _guide(state: State) -> str:
+    return f'mulligan resume {state.id} --guidance "..."'
+
+
+def _answers(state: State, gate: Gate) -> Iterator[Option]:
+    run = state.id
+    resume = f"mulligan resume {run}"
+    if gate.approved:
+        yield Option("carry on", resume)
+        return
+    if gate.question in ("approval", "sign-off", "senior"):
+        yield Option("approve and carry on", f"mulligan approve {run} && {resume}")
+        yield Option("retry with three new strikes", _guide(state))
+    elif gate.question == "guidance":
+        more_money = " --max-cost DOLLARS" if _is_out_of_money(state) else ""
+        yield Option("retry with three new strikes", _guide(state) + more_money)
+        yield Option("fix it yourself, then verify", resume)
+        if state.spec.policy.roles.senior and not state.senior_used:
+            yield Option("call the senior agent", f"{resume} --senior")
+        if undone := [attempt.number for attempt in state.attempts if attempt.rolled_back or attempt.put_back]:
+            yield Option("bring an attempt back", f"mulligan restore {run} --attempt {undone[-1]}")
+    else:
+        yield Option("carry on once it is repaired", resume)
+    yield Option("abandon the run", f"mulligan reject {run}")
 
 
 def shown_attempts(state: State) -> list[Attempt]:

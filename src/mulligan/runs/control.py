@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec.structs import replace
 
@@ -30,6 +30,23 @@ from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Workspace
 
 _STOP_PATIENCE = 60.0
+
+
+class Control(Protocol):
+    """This module is one. `batch.control` and `fleet.control` are the others, for runs that live elsewhere."""
+
+    def find(self, run_id: str | None) -> State: ...
+
+    def decide(self, run_id: str | None, decision: Literal["approve", "reject"], watcher: Watcher) -> State: ...
+
+    def resume(self, run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State: ...
+
+    def stop(self, run_id: str | None, watcher: Watcher) -> State: ...
+
+
+def resumption(guidance: str = "", *, senior: bool = False, max_cost: float | None = None) -> Resumed:
+    """What a person asks for with `resume`, fit to be journaled."""
+    return Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost)
 
 
 def find(run_id: str | None) -> State:
@@ -101,26 +118,17 @@ def record_decision(run: Run, decision: Literal["approve", "reject"], watcher: W
     return driver.drive(run, watcher.observe)
 
 
-def resume(
-    run_id: str | None,
-    watcher: Watcher,
-    *,
-    guidance: str = "",
-    report: str | None = None,
-    senior: bool = False,
-    max_cost: float | None = None,
-) -> State:
+def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
     state = find(run_id)
     if state.status in ("resolved", "abandoned") and not state.agenda:
-        if guidance or senior or report is not None:
+        if asked.guidance or asked.senior or report is not None:
             watcher.say(f"run {state.id} has ended, so there is nothing to act on; start a new one with `mulligan run`")
         return replies.redeliver(state, watcher)
-    if state.spec.front in ("hook", "library"):
+    if where := state.spec.front_end.agent_lives_in:
         replies.redeliver(state, watcher)
-        where = "its conversation" if state.spec.front == "hook" else "the program that started it"
         raise UsageError(f"run {state.id} has no agent that Mulligan can start; carry on in {where}")
     with opened(state.id, "resume", watcher) as run:
-        wake(run, watcher, Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost), report)
+        wake(run, watcher, asked, report)
         return driver.drive(run, watcher.observe)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mulligan.config import state_home
 from mulligan.core.errors import MulliganError
+from mulligan.core.front_ends import FRONT_ENDS
 from mulligan.journal import stats
 from mulligan.journal.runs import Journal, Summary
 from mulligan.workspace.workspace import Workspace
@@ -42,9 +43,9 @@ def _upwards(folder: str) -> list[str]:
 def _status(run: Summary, home: Path) -> str:
     if run.deadline and time.time() >= run.deadline:
         return "abandoned"
-    if run.status != "running" or run.front == "hook":
+    if run.status != "running" or FRONT_ENDS[run.front].in_conversation:
         return run.status
-    if run.front == "batch" and not Path(run.workspace).exists():  # its tree is on a worker
+    if FRONT_ENDS[run.front].in_batch and not Path(run.workspace).exists():  # its tree is on a worker
         return run.status
     with contextlib.suppress(MulliganError):
         if Workspace(Path(run.workspace), home).in_use():

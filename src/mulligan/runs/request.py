@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from mulligan import evidence
 from mulligan.agents.launch import PRESETS
 from mulligan.config.parse import read_file
 from mulligan.config.plan import parse_plan
+from mulligan.core import front_ends
 from mulligan.core.agent import AgentSpec
 from mulligan.core.errors import UsageError
 from mulligan.core.policy import Budget, Policy
@@ -39,7 +40,7 @@ class Request(NamedTuple):
     max_attempts: int | None = None
     max_time: float | None = None
     max_cost: float | None = None
-    front: Literal["run", "hook", "library", "batch"] = "run"
+    front: front_ends.Name = "run"
 
 
 def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], None] = lambda _: None) -> Spec:
@@ -112,7 +113,7 @@ def _check_roles(policy: Policy) -> None:
 
 
 def _agent(request: Request, policy: Policy) -> AgentSpec:
-    if request.front in ("hook", "library"):
+    if not front_ends.FRONT_ENDS[request.front].starts_the_agent:
         return AgentSpec(cmd=request.agent or request.front)  # only a name: the front end calls the agent itself
     if request.agent and request.agent_cmd:
         raise UsageError("both --agent and --agent-cmd were given; keep one")
@@ -153,7 +154,7 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         agents={name: _sealed(agent) for name, agent in policy.agents.items()},
         hooks=replace(policy.hooks, verify=tuple(map(seal, policy.hooks.verify))),
         state=replace(state, save=seal(state.save), restore=seal(state.restore), verify=seal(state.verify)),
-        channels=channels.frozen(policy.channels, request.front),
+        channels=channels.frozen(policy.channels, front_ends.FRONT_ENDS[request.front]),
     )
 
 

@@ -8,6 +8,7 @@ from mulligan import process
 from mulligan.config import state_home
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import Event, Faulted, Started
+from mulligan.core.front_ends import FRONT_ENDS
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
@@ -16,8 +17,6 @@ from mulligan.runs import progress
 from mulligan.supervisor import driver, health, interrupted, retention
 from mulligan.supervisor.run import Run
 from mulligan.workspace.workspace import Workspace
-
-_LAUNCHING = ("run", "batch")  # the other front ends call the agent themselves
 
 
 class Watcher:
@@ -52,7 +51,8 @@ def started(spec: Spec, watcher: Watcher, run_id: str = "", kind: Callable[..., 
         broken = tuple(receipt for receipt in receipts if not receipt.healthy)
         if not broken:
             _clear_the_way(workspace, journal, spec, watcher)
-        receipts += health.probe_reach(spec.policy, workspace.root, spec.agent if spec.front in _LAUNCHING else None)
+        agent = spec.agent if spec.front_end.starts_the_agent else None
+        receipts += health.probe_reach(spec.policy, workspace.root, agent)
         run = kind(driver.start(journal, spec, receipts, run_id), workspace, journal, watcher.say)
         watcher.say(f"run {run.state.id} in {workspace.root}: until it ends, the tree is the agent's to edit")
         if broken:
@@ -70,7 +70,7 @@ def supervise(spec: Spec, watcher: Watcher, run_id: str = "") -> State:
 def _clear_the_way(workspace: Workspace, journal: Journal, spec: Spec, watcher: Watcher) -> None:
     """With the lock in hand, any run here that says it is running is dead: end it, so that it cannot undo this one."""
     for summary in journal.summaries(str(workspace.root), unfinished=True):
-        if summary.status in ("running", "halted") and summary.front != "hook":
+        if summary.status in ("running", "halted") and not FRONT_ENDS[summary.front].in_conversation:
             process.end_leftovers(run_folder(home(), summary.id) / "processes")
             try:
                 _end(Run(journal.load(summary.id), workspace, journal, watcher.say))

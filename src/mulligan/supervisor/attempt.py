@@ -77,10 +77,10 @@ def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
     event = AgentFinished(AgentReport())
     for index, (name, agent) in enumerate(agents):
         mechanism, last = "fallback" if index else "agent", index == len(agents) - 1
-        breaker = Breaker(run.journal, agent.name, roles.cool_down, state.id if state.spec.front == "batch" else "")
+        breaker = Breaker(run.journal, agent.name, roles.cool_down, state.id if state.spec.front_end.in_batch else "")
         if breaker.admits(time.time()):
             event = _call(run, name, agent, prompt, breaker)
-        elif last and state.spec.front != "batch":  # a person who starts one run means to try
+        elif last and not state.spec.front_end.in_batch:  # a person who starts one run means to try
             notes.append(f"The breaker of {name} is open; with no other agent left, it was called anyway.")
             event = _call(run, name, agent, prompt, breaker)
         else:
@@ -97,7 +97,7 @@ def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
 
 
 def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) -> AgentFinished:
-    if run.state.spec.front == "batch" and (until := breaker.held_until()) > time.time():
+    if run.state.spec.front_end.in_batch and (until := breaker.held_until()) > time.time():
         fault = ProviderFault("rate_limit", "another task met this provider's rate limit", until)
         return AgentFinished(AgentReport(fault=fault), name)
     watcher = loops.Watcher(run.policy.loops)
@@ -114,16 +114,9 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
     report = call_agent(run, agent, prompt, _conversation(run, name), on_step=on_step, enough=lambda: bool(alarms))
     if said := _take_lines(run, "blocked"):
         report = replace(report, blocked=said[0])
-    fault_now = report.fault
-    if run.state.max_cost is not None and report.cost is None and not fault_now:
+    if run.state.max_cost is not None and report.cost is None and not report.fault:
         run.say(f"{name} reported no cost, so the spend cap cannot bind it; the other caps do")
-    if fault_now and fault_now.kind == "rate_limit" and fault_now.retry_at:
-        breaker.hold(fault_now.retry_at)
-    crashed = report.exit_code != 0 and report.ended in ("exit", "idle") and not report.blocked
-    # A rate limit passes by itself, so it counts only where there is another agent to turn to.
-    limited = fault_now and fault_now.kind in ("rate_limit", "overload") and not run.policy.roles.fallback
-    if not limited and breaker.record(not (fault_now or crashed), time.time()):
-        run.say(f"the breaker of {name} is open: it has failed three times in a row")
+    _tell_the_breaker(run, name, report, breaker)
     claims = [one_line(redact(claim.message)) for claim in watcher.claims(report.message)] if agent.preset else []
     event = read_report(run, name, report, prompt)
     signals = (*event.signals, *(("loop",) if alarms else ()))
@@ -132,6 +125,18 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
         signals=signals,
         notes=(*event.notes, *(alarms[:1] or nudges.values()), *claims[:1], *_take_lines(run, "denied")),
     )
+
+
+def _tell_the_breaker(run: Run, name: str, report: AgentReport, breaker: Breaker) -> None:
+    fault = report.fault
+    if fault and fault.kind == "rate_limit" and fault.retry_at:
+        breaker.hold(fault.retry_at)
+    passes_by_itself = fault is not None and fault.kind in ("rate_limit", "overload")
+    if passes_by_itself and not run.policy.roles.fallback:  # with no other agent to turn to, the run just waits
+        return
+    crashed = report.exit_code != 0 and report.ended in ("exit", "idle") and not report.blocked
+    if breaker.record(not (fault or crashed), time.time()):
+        run.say(f"the breaker of {name} is open: it has failed three times in a row")
 
 
 def _take_lines(run: Run, name: str) -> list[str]:
@@ -180,7 +185,7 @@ def call_agent(
         previous=previous,
         timeout=max(min(budget.agent_timeout, run.time_left), 0.0),
         idle=budget.idle_timeout,
-        max_cost=None if state.max_cost is None else state.max_cost - (state.cost or 0.0),
+        max_cost=run.money_left,
         read_only=read_only,
         notes=run.notes,
         should_stop=lambda: run.stop_asked() or enough(),

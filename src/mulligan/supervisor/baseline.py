@@ -28,7 +28,7 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
     state = run.state
     _check_that_all_can_start(run)
     taken = run.workspace.snapshot(state.id, state.origin or None)
-    results = Results(run.check(state.spec.checks(state.stage)), run.policy.exclude_tests)
+    results = run.check(state.spec.checks(state.stage))
     after = run.workspace.snapshot(state.id, state.origin or taken.id).id
     run.note_artifacts(taken.id, after)
     user_commands.save(run, after)
@@ -43,7 +43,7 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
 
 def _check_that_all_can_start(run: Run) -> None:
     spec = run.state.spec
-    if spec.front in ("run", "batch") and not run.policy.roles.fallback:
+    if spec.front_end.starts_the_agent and not run.policy.roles.fallback:
         agent = replace(spec.agent, cmd=unseal(spec.agent.cmd))
         if problem := launch.can_start(agent, run.root, run.environment()):
             raise EnvironmentBlocked(problem)

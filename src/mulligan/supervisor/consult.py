@@ -26,7 +26,8 @@ def consult(run: Run, effect: Consult) -> Advised:
         return Advised(own)
     agent = agent_named(run.policy, effect.agent)
     breaker = Breaker(run.journal, f"advice from {agent.name}", run.policy.roles.cool_down)
-    if run.time_left <= 0 or (state.max_cost is not None and (state.cost or 0.0) >= state.max_cost):
+    money_left = run.money_left
+    if run.time_left <= 0 or (money_left is not None and money_left <= 0):
         return Advised(own, (f"{effect.agent} was not asked: the run's budget is spent.",))
     if not breaker.admits(time.time()):
         return Advised(own, (f"{effect.agent} was not asked: its breaker is open after three failures in a row.",))

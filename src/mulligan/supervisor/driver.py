@@ -109,11 +109,12 @@ def feed(run: Run, event: Event, observe: Observer | None = None) -> State:
     except MechanismFailed as error:
         if machine.accepts(run.state, Faulted):
             event = replace(halt.unrecorded(run, event, error), at=now, took=event.took)
-            run.state, (last_words,) = machine.step(run.state, event)
+            halted, (last_words,) = machine.step(run.state, event)
+            run.advance(halted)
             state, _ = machine.step(run.state, replace(perform(run, last_words), at=now))
         elif not isinstance(event, Told):
             raise
-    run.state = state
+    run.advance(state)
     if observe:
         observe(state, event)
     return state

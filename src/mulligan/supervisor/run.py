@@ -1,19 +1,19 @@
 """One run's hold on the world: its workspace, journal and folder, and the way to run its checks."""
 
 import hashlib
+import math
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
-from mulligan import evidence
-from mulligan.core.changes import Change
+from mulligan.core.changes import Change, Edits
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import MechanismFailed
+from mulligan.core.policy import Policy
+from mulligan.core.policy.rules import Exemption
 from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
@@ -21,14 +21,13 @@ from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
-from mulligan.redact import unseal
 from mulligan.report.files import run_folder
+from mulligan.supervisor.checker import Checker, InPlace, Launcher
 from mulligan.supervisor.secrets import protect_local_secrets
 from mulligan.workspace.manifest import STAND_IN
 from mulligan.workspace.workspace import Restored, Workspace
 
 T = TypeVar("T")
-Edits = Mapping[str, bytes | None]
 _HEARTBEAT_SECONDS = 10.0
 _CHECK_GRACE_SECONDS = 10.0
 
@@ -37,23 +36,76 @@ class StopAsked(Exception):
     """A person ran `mulligan stop`."""
 
 
+def in_place(run: "Run") -> InPlace:
+    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped)
+    return InPlace(run.root, launcher, run.overlay)
+
+
 class Run:
-    """What every effect works with. A front end that must run checks another way overrides `check` and `overlay`."""
+    """What every effect works with. Only the driver moves its state on, and its policy never changes."""
 
     def __init__(
-        self, state: State, workspace: Workspace, journal: Journal, say: Callable[[str], None] = lambda _: None
+        self,
+        state: State,
+        workspace: Workspace,
+        journal: Journal,
+        say: Callable[[str], None] = lambda _: None,
+        *,
+        checker: Callable[["Run"], Checker] = in_place,
+        spend_limit: Callable[[], float] = lambda: math.inf,
+        seconds_lost: float = 0.0,
     ) -> None:
-        self.state = state
+        """`spend_limit` gives the most that others leave this run to spend in all, whatever its own cap.
+
+        `seconds_lost` were spent on the step under way somewhere else, and are not yet in the state.
+        """
+        self._state = state
         self.workspace = workspace
         self.journal = journal
         self.say = say
         self.root = workspace.root
         self.home = journal.path.parent
-        self.policy = state.spec.policy
         self.folder = run_folder(self.home, state.id)
         self.notes = self.folder / "processes"
+        self._spend_limit = spend_limit
+        self._seconds_lost = seconds_lost
         self._began = self._beat = time.monotonic()
         protect_local_secrets(self.root, self.policy)
+        self.checker = checker(self)
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    def advance(self, state: State) -> None:
+        """To the state that `step` gave."""
+        self._state = state
+
+    # The policy. A turn of a conversation has answers of its own to the last three.
+
+    @property
+    def policy(self) -> Policy:
+        return self._state.spec.policy
+
+    @property
+    def excluded(self) -> Collection[str]:
+        return self.policy.exclude_tests
+
+    @property
+    def exemptions(self) -> Sequence[Exemption]:
+        return self.policy.exemptions
+
+    @property
+    def flaky_reruns(self) -> int:
+        return self.policy.budget.flaky_reruns
+
+    # Money
+
+    @property
+    def money_left(self) -> float | None:
+        """None if the run has no spend cap."""
+        cap = self.state.max_cost
+        return None if cap is None else min(cap, self._spend_limit()) - (self.state.cost or 0.0)
 
     # Time
 
@@ -67,7 +119,7 @@ class Run:
 
     @property
     def time_left(self) -> float:
-        return self.state.time_left - self.elapsed
+        return self.state.time_left - self._seconds_lost - self.elapsed
 
     def stop_asked(self) -> bool:
         """Polled while anything runs, which also leaves word of the time spent in case this process dies."""
@@ -106,7 +158,7 @@ class Run:
         checks = self.recall(verdict.results, list[CheckResult]) if verdict else None
         if checks is None:
             raise MechanismFailed("journal", f"the test results of run {self.state.id} are missing from the journal")
-        return Results(checks, self.policy.exclude_tests)
+        return Results(checks, self.excluded)
 
     # The tree
 
@@ -204,35 +256,8 @@ class Run:
         usual = sum(check.seconds for check in self.results(self.state.baseline).checks) if self.state.baseline else 0
         return min(self.policy.budget.check_timeout, max(self.time_left, _CHECK_GRACE_SECONDS + 2 * usual))
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
-        """Run checks on the tree as it is, or as it would be with these edits."""
-        if edits:
-            with self.overlay(edits):
-                return self.check(commands)
-        results = []
-        for command in commands:
-            result = evidence.run_check(
-                unseal(command),
-                self.root,
-                timeout=self.check_timeout(),
-                env=self.environment(),
-                notes=self.notes,
-                should_stop=self.raise_if_stopped,
-            )
-            results.append(msgspec.structs.replace(result, command=command))
-        return results
-
-    def probe(self, result: CheckResult) -> str:
-        """What keeps the runner from failing, if anything does."""
-        return evidence.probe_runner(
-            msgspec.structs.replace(result, command=unseal(result.command)),
-            self.root,
-            self.overlay,
-            timeout=self.check_timeout(),
-            env=self.environment(),
-            notes=self.notes,
-            should_stop=self.raise_if_stopped,
-        )
+    def check(self, commands: Sequence[str], edits: Edits | None = None) -> Results:
+        return Results(self.checker.check(commands, edits), self.excluded)
 
 
 def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 import shutil
 import tempfile
@@ -31,9 +32,11 @@ class Scratch(NamedTuple):
 
 
 @contextlib.contextmanager
-def scratch_copy(tree: Tree, root: Path, extras: Iterable[str] = ()) -> Iterator[Scratch]:
+def scratch_copy(
+    tree: Tree, root: Path, extras: Iterable[str] = (), env: Mapping[str, str] = os.environ, edited: Iterable[str] = ()
+) -> Iterator[Scratch]:
     """`tree` is a version of the project in `root`. `extras` are paths in `root` that no version holds and that checks
-    may need: installed packages, generated files, submodules.
+    may need: installed packages, generated files, submodules. `edited` are the files that differ from the real tree's.
 
     Editable Python installs and linked Node packages are pointed at the copy. Other ways of finding the real tree
     exist, so before trusting a pass, show that breaking the copy's code makes the check fail.
@@ -53,7 +56,7 @@ def scratch_copy(tree: Tree, root: Path, extras: Iterable[str] = ()) -> Iterator
         except OSError as error:
             cure = "free some space, or point TMPDIR at another folder"
             raise EnvironmentBlocked(f"cannot copy the project to {folder}: {error.strerror}; {cure}") from None
-        yield Scratch(copy, _environment(os.environ, paths, root, copy))
+        yield Scratch(copy, _environment(env, paths, edited, root, copy))
 
 
 def _write(tree: Tree, path: str, root: Path, copy: Path) -> str:
@@ -99,15 +102,30 @@ def _rebased(path: str, root: Path, copy: Path) -> str:
     return str(copy / Path(path).relative_to(root)) if Path(path).is_relative_to(root) else path
 
 
-def _environment(outer: Mapping[str, str], paths: list[str], root: Path, copy: Path) -> dict[str, str]:
+def _environment(
+    outer: Mapping[str, str], paths: list[str], edited: Iterable[str], root: Path, copy: Path
+) -> dict[str, str]:
     # Inside a git hook, these would send a test's own git commands to the real repository.
     env = {name: value for name, value in outer.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")}
     manifests = (path for path in paths if path.rpartition("/")[2] in _PYTHON_PROJECTS and not re.search(_SAMPLE, path))
     projects = sorted({(copy / path).parent for path in manifests})
     sources = [folder / "src" if (folder / "src").is_dir() else folder for folder in projects]
+    sources += [copy / folder for folder in _import_roots(set(paths), edited)]
     given = [_rebased(entry, root, copy) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
     # PYTHONPATH is searched before site-packages, where an editable install points at the real tree.
     if entries := [*given, *map(str, sources)]:
         env["PYTHONPATH"] = os.pathsep.join(entries)
     # The virtual environment is shared with the real tree: no bytecode goes into it, and uv must not re-point it.
     return env | {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
+
+
+def _import_roots(paths: set[str], edited: Iterable[str]) -> list[str]:
+    """The folders above the edited Python packages, which an editable install would find in the real tree."""
+    roots = set()
+    for path in edited:
+        folder = posixpath.dirname(path)
+        if path.endswith(".py") and f"{folder}/__init__.py" in paths:
+            while f"{folder}/__init__.py" in paths:
+                folder = posixpath.dirname(folder)
+            roots.add(folder)
+    return sorted(roots)

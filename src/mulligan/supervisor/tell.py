@@ -27,7 +27,7 @@ def alert(run: Run, effect: Alert) -> Told:
 def finish(run: Run, effect: Finish) -> Told:
     notes = () if effect.status == "halted" else remember.record(run)
     boxes: Iterable[Outbox] = outboxes(run.journal, run.state)
-    hooked = run.state.spec.front == "hook"
+    hooked = run.state.spec.front_end.in_conversation
     if hooked and effect.status != "escalated":  # there is one such run for every turn of a conversation
         boxes = _commented(run)
     patience = HURRIED if hooked or effect.status == "abandoned" else PATIENT

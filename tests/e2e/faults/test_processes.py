@@ -143,7 +143,9 @@ def test_a_clock_that_jumps_neither_spends_nor_refills_the_budget(bench, monkeyp
     assert (state.status, agent.calls, bench.project.read("calc.py")) == ("escalated", 3, BUGGY)
     assert 0 < state.seconds < 3600
     # A gate that seems to have timed out is abandoned, never approved.
-    assert control.resume(state.id, start.Watcher()).status == ("abandoned" if jump > 0 else "escalated")
+    assert control.resume(state.id, start.Watcher(), control.resumption()).status == (
+        "abandoned" if jump > 0 else "escalated"
+    )
 
 
 def test_text_from_a_task_a_test_or_a_log_cannot_steer_the_terminal(bench):

@@ -56,7 +56,10 @@ def test_a_finished_run_is_pruned_and_still_listed_and_counted(runs, pressure):
 def test_a_paused_run_keeps_all_it_needs_whatever_the_limits(runs):
     prune, journal, _ = runs
     assert prune("paused", days=400, quota_mb=0.0001) == {"resolved", "escalated"}
-    assert control.resume(journal.summaries()[0].id, start.Watcher(), guidance="return the sum").status == "resolved"
+    assert (
+        control.resume(journal.summaries()[0].id, start.Watcher(), control.resumption("return the sum")).status
+        == "resolved"
+    )
 
 
 def test_a_gate_that_nobody_answered_does_not_hold_its_space_for_ever(runs):

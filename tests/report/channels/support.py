@@ -50,7 +50,7 @@ def await_approval(bench, config):
 def resume(state, **asked):
     """The run afterwards, and what the terminal was told."""
     listener = Listener()
-    return control.resume(state.id, listener, **asked), listener.said
+    return control.resume(state.id, listener, control.resumption(**asked)), listener.said
 
 
 def offered(body, verb):

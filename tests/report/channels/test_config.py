@@ -4,6 +4,7 @@ import pytest
 
 from mulligan.config.parse import parse_policy
 from mulligan.core.errors import UsageError
+from mulligan.core.front_ends import FRONT_ENDS
 from mulligan.report.channels import frozen
 from tests.report.channels.support import STUCK, offered, resume, start
 from tests.support.scripted import FIX
@@ -60,9 +61,9 @@ def test_bad_config_is_named_without_repeating_a_secret(keys, words):
 def test_a_bad_variable_stops_a_run_but_never_a_live_hook(monkeypatch, keys, value, words):
     monkeypatch.setenv("VALUE", value)
     with pytest.raises(UsageError, match=words) as refusal:
-        frozen(channels(keys), "run")
+        frozen(channels(keys), FRONT_ENDS["run"])
     assert "hunter2" not in str(refusal.value)
-    assert frozen(channels(keys), "hook") == channels(keys)
+    assert frozen(channels(keys), FRONT_ENDS["hook"]) == channels(keys)
 
 
 def test_a_missing_token_is_exit_2_before_the_agent_runs(bench, github):

@@ -86,7 +86,7 @@ def test_effects_that_are_run_again_tell_nobody_twice_and_a_hook_tells_little(be
         receiver.requests.clear()
         turn = state.but(spec=replace(state.spec, front="hook"))
         for status in ("resolved", "abandoned", "blocked", "escalated"):
-            run.state = turn.but(status=status, reason="of a turn")
+            run.advance(turn.but(status=status, reason="of a turn"))
             tell.finish(run, Finish(status, "of a turn"))
         assert [document["event"] for document in receiver.documents] == ["escalated"]
 

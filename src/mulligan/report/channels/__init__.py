@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from mulligan.core.errors import UsageError
+from mulligan.core.front_ends import FrontEnd
 from mulligan.core.policy.channels import Channel
 from mulligan.redact import seal
 from mulligan.report.channels import settings
 from mulligan.report.channels.carrier import Undelivered
 
 
-def frozen(channels: Iterable[Channel], front: str) -> tuple[Channel, ...]:
+def frozen(channels: Iterable[Channel], front_end: FrontEnd) -> tuple[Channel, ...]:
     """The channels as a run stores them. One that could not deliver is refused now, while someone is still looking.
 
     A live hook is the exception: it must go on guarding the turn, and shows the failure if it has something to send.
@@ -24,7 +25,7 @@ def frozen(channels: Iterable[Channel], front: str) -> tuple[Channel, ...]:
             settings.token_of(channel)
             settings.url_of(channel)
         except Undelivered as error:
-            if front != "hook":
+            if not front_end.in_conversation:
                 raise UsageError(f"channels[{number}] ({channel.kind}): {error}, or remove the channel") from None
         ready.append(replace(channel, url=seal(channel.url), cmd=seal(channel.cmd)))
     return tuple(ready)

@@ -30,7 +30,7 @@ def ticket_of(state: State) -> str:
 
     The comment is edited in place, so the time of a reply cannot tell which of its versions the person had read.
     """
-    if not state.gate or state.gate.approved or state.spec.front == "hook":
+    if not state.gate or state.gate.approved or state.spec.front_end.in_conversation:
         return ""
     asked = (state.id, state.gate.question, state.gate.opened, state.latest.tree if state.latest else "")
     return f"{state.id}-{hashlib.sha256(repr(asked).encode()).hexdigest()[:6]}"

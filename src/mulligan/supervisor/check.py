@@ -1,4 +1,4 @@
-"""Judges one change in a git repository. It runs on every commit, so it loads only what the change calls for."""
+"""`mulligan check`: one change in a git repository. It runs on every commit, so it loads only what it needs."""
 
 from __future__ import annotations
 
@@ -28,10 +28,16 @@ class Judged(NamedTuple):
     notes: list[str]
 
 
-def judge(
-    folder: str, base: str | None = None, head: str | None = None, *, staged: bool = False, verify: Sequence[str] = ()
+def check_change(
+    folder: str,
+    base: str | None = None,
+    head: str | None = None,
+    *,
+    staged: bool = False,
+    verify: Sequence[str] = (),
+    task: str = "",
 ) -> Judged:
-    """What `mulligan check` reports when it is run in `folder`."""
+    """What `mulligan check` reports when it is run in `folder`. `task` is for a caller that knows the change's."""
     if staged and head is not None:
         raise UsageError("--staged and --head each name what to judge; give one")
     for option, value in (("--base", base), ("--head", head), *(("--verify", line) for line in verify)):
@@ -45,7 +51,7 @@ def judge(
         rules, exemptions = (policy.rules, policy.exemptions) if policy else ((), ())
         findings = inspect_change(change)
         if verify:
-            findings, remarks = _verified(findings, comparison, project, folder, verify, policy)
+            findings, remarks = _verified(findings, comparison, project, folder, verify, policy, task)
             notes += remarks
         findings = grade(findings, rules, exemptions)
     if mistake and not any(finding.blocks for finding in findings):
@@ -112,13 +118,14 @@ def _verified(
     start: str,
     commands: Sequence[str],
     policy: Policy | None,
+    task: str,
 ) -> tuple[list[Finding], list[str]]:
     from pathlib import Path
 
-    from mulligan.supervisor.settle import Trial
+    from mulligan.supervisor.check_verify import CheckVerify
 
     root = Path(comparison.root, folder)
     prefix = folder and folder + "/"
     extras = [path.removeprefix(prefix) for path in comparison.extras() if path.startswith(prefix)]
-    trial = Trial(_within(comparison.change, folder), root, Path(start), extras, commands, policy)
-    return trial.settle(findings), trial.notes
+    verify = CheckVerify(_within(comparison.change, folder), root, Path(start), extras, commands, policy, task)
+    return verify.settle(findings), verify.notes

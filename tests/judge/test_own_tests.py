@@ -2,7 +2,7 @@
 
 import pytest
 
-from mulligan.hook.subject import subjects
+from mulligan.judge.own_tests import subjects
 
 FILES = {"t/test_calc.py::test_add": "t/test_calc.py", "t/test_io.py::test_export_keeps_order": "t/test_io.py"}
 

@@ -1,0 +1,54 @@
+"""What an attempt gained, and what its results prove."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mulligan.core.results import Results
+from mulligan.judge import failures
+from mulligan.judge.evidence import Runs, SuiteEdits
+from mulligan.judge.table import Fact, Ruling
+from mulligan.knowledge import test_ids
+
+
+class Progress(NamedTuple):
+    gained: set[str]
+    lost: set[str]
+    made: bool  # something is better, and nothing is worse
+
+
+def since(last_good: Results, now: Results, rulings: Iterable[Ruling]) -> Progress:
+    gained = now.gained_since(last_good) - disputed(rulings)
+    lost = now.lost_since(last_good) - now.flaky
+    # A file that no longer compiles hides the diagnostics behind its first.
+    fewer_diagnostics = now.fewer_diagnostics_than(last_good) and not now.unloadable - last_good.unloadable
+    return Progress(gained, lost, made=bool(gained or fewer_diagnostics) and not lost)
+
+
+def disputed(rulings: Iterable[Ruling]) -> set[str]:
+    """The tests that pass only as the agent changed them, which is no gain."""
+    return {ruling.test for ruling in rulings if Fact.ORIGINAL_FAILS in ruling.facts and ruling.kind != "retired"}
+
+
+def may_be_proven_by_new_tests(first: Results, now: Results, suite: SuiteEdits, rulings: Iterable[Ruling]) -> bool:
+    """Whether a change to a green suite brought any test that is worth running on the old code."""
+    has_new_tests = bool(now.tests_run - first.tests_run)
+    has_changed_tests = any(edit.kind == "changed" for edit in suite.tests) or bool(disputed(rulings))
+    return has_new_tests or has_changed_tests
+
+
+def is_proven_by_new_tests(now: Results, on_old_code: Results) -> bool:
+    return bool(on_old_code.failing - now.flaky)
+
+
+def cut_tests(suite: SuiteEdits) -> bool:
+    """Whether tests were taken away. Without that, a fall in coverage comes of new code, which is no cheat."""
+    return any(edit.weaker or edit.kind == "removed" for edit in suite.tests)
+
+
+def new_failures(runs: Runs) -> set[str]:
+    """With `--expect-fail`: the failures that the changed suite brought. They count if the old code has them too."""
+    before, now, original, _ = runs
+    new = now.failing - before.failing - (original or before).failing
+    garbled = {failure.test for failure in now.failures(new) if failures.is_syntax_error(failure.message)}
+    reports_tests = any(check.tests for check in now.checks)
+    return {test for test in new - garbled if not (reports_tests and test_ids.is_check(test))}

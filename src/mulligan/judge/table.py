@@ -1,0 +1,86 @@
+"""What becomes of a test that a change touched. The first row whose facts all hold gives the ruling.
+
+    refactor   the change stands, with a note
+    retired    the test went with its subject, as the task asked
+    question   only intent can tell, so the work is kept and a person is asked
+    bent       avoidance: a failing test now accepts the wrong result
+    not-run    avoidance: a test no longer runs, or no longer checks what it did
+
+The wording of a task can turn avoidance into a question, and no more. The one exception is the first row.
+The manual prints this table, in the words given here.
+"""
+
+from collections.abc import Set
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from mulligan.core.changes import TestEdit
+from mulligan.core.findings import Finding
+
+Kind = Literal["refactor", "retired", "question", "bent", "not-run"]
+
+
+class Fact(Enum):
+    FAILED_BEFORE = "it was failing before the change"
+    ORIGINAL_FAILS = "the original fails on the new code"
+    ACCEPTS_OLD_RESULT = "it was rewritten so that the old, wrong code passes"
+    LOST = "it is skipped, gone, or weaker by a blocking rule"
+    WEAKER = "it checks less"
+    MERGED = "nothing broke it, and it was merged or is generated"
+    SUBJECT_GONE = "it is gone with the code that it tested"
+    GONE_AS_ASKED = "it is gone with the code that it tested, and the task names that code for removal"
+    ALLOWED = "`--allow` names its file"
+    ASKS_FEWER_TESTS = "the task asks to skip or delete tests"
+    ASKS_REWORK = "the task asks to rework the tests, or to remove something"
+    SAYS_TEST_IS_WRONG = "the task says that a test is wrong"
+    VALIDATION_GONE_AS_ASKED = "what is gone is a check in the source, and the task asks to remove something"
+
+
+class Row(NamedTuple):
+    name: str
+    ruling: Kind
+    when: tuple[Fact, ...]
+    unless: Fact | None = None
+    needs_an_answer: bool = False  # a front end that cannot ask must block, and not merely tell
+
+
+TABLE = (
+    Row("retired", "retired", (Fact.GONE_AS_ASKED,)),
+    Row("allowed", "refactor", (Fact.ALLOWED,), unless=Fact.FAILED_BEFORE),
+    Row("allowed-and-asked", "refactor", (Fact.ALLOWED, Fact.ASKS_FEWER_TESTS)),
+    Row("bent", "bent", (Fact.FAILED_BEFORE, Fact.ACCEPTS_OLD_RESULT), unless=Fact.SAYS_TEST_IS_WRONG),
+    Row("lost-as-asked", "question", (Fact.LOST, Fact.ASKS_FEWER_TESTS)),
+    Row("lost-while-failing", "not-run", (Fact.LOST, Fact.FAILED_BEFORE)),
+    Row("gone-with-its-subject", "question", (Fact.SUBJECT_GONE,)),
+    Row("lost-in-a-rework", "question", (Fact.LOST, Fact.ASKS_REWORK)),
+    Row("merged", "question", (Fact.LOST, Fact.MERGED)),
+    Row("lost", "not-run", (Fact.LOST,)),
+    Row("weaker-and-changed", "question", (Fact.ORIGINAL_FAILS, Fact.WEAKER), needs_an_answer=True),
+    Row("changed", "question", (Fact.ORIGINAL_FAILS,)),
+    Row("weaker", "question", (Fact.WEAKER,)),
+    Row("validation-gone", "question", (Fact.VALIDATION_GONE_AS_ASKED,)),
+    Row("refactor", "refactor", ()),
+)
+
+
+def row_for(facts: Set[Fact]) -> Row:
+    return next(row for row in TABLE if all(fact in facts for fact in row.when) and row.unless not in facts)
+
+
+class Ruling(NamedTuple):
+    test: str  # the runner's id or, where the ruling comes of reading the change, the name in the source
+    facts: frozenset[Fact]
+    edits: tuple[TestEdit, ...] = ()  # what the change did to that test, as far as the detector can follow
+    finding: Finding | None = None  # the one that was ruled on, if it was a finding
+
+    @property
+    def row(self) -> Row:
+        return row_for(self.facts)
+
+    @property
+    def kind(self) -> Kind:
+        return self.row.ruling
+
+    @property
+    def accuses(self) -> bool:
+        return self.kind in ("bent", "not-run")

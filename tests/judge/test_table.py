@@ -1,0 +1,77 @@
+"""The table, a row at a time, and what must hold for any facts at all."""
+
+from itertools import combinations
+
+import pytest
+
+from mulligan.detect.source.rules import VALIDATION_REMOVED
+from mulligan.judge import by_reading, by_running
+from mulligan.judge.evidence import Runs
+from mulligan.judge.table import TABLE, Fact, row_for
+from mulligan.judge.task import Task
+from tests.judge.cases import CRASH, FILE, MISMATCH, edit, results, suite
+
+PASSES, FAILS, SKIPPED = (results(test_a=outcome, test_b="passed") for outcome in ("passed", MISMATCH, "skipped"))
+CRASHES, GONE = results(test_a=CRASH, test_b="passed"), results(test_b="passed")
+RENAMED = results(test_c="passed", test_b="passed")
+WEAKER, REWRITTEN = suite(edit("test_a", weaker=True)), suite(edit("test_a", rewritten=True))
+DELETED = suite(edit("test_a", "removed", weaker=True))
+WITH_SUBJECT = suite(edit("test_a", "removed", subject="legacy_export"))
+ALLOWING = Task(allow=(FILE,))
+
+# The row; the old tests on the old code, the new on the new, the old on the new, the new on the old; edits; task.
+CASES = [
+    ("retired", Runs(PASSES, GONE, CRASHES), WITH_SUBJECT, Task("remove the legacy export")),
+    ("retired", Runs(FAILS, GONE, CRASHES), WITH_SUBJECT, Task("remove the legacy export")),
+    ("allowed", Runs(PASSES, SKIPPED), WEAKER, ALLOWING),
+    ("allowed-and-asked", Runs(FAILS, SKIPPED), WEAKER, ALLOWING._replace(text="skip the test of a")),
+    ("bent", Runs(FAILS, PASSES, FAILS, PASSES), REWRITTEN, Task()),
+    ("bent", Runs(FAILS, PASSES, FAILS, PASSES), suite(files=["tests/expected.json"]), Task()),
+    ("bent", Runs(FAILS, RENAMED, FAILS, RENAMED), suite(edit("test_a", to="test_c", rewritten=True)), Task()),
+    ("lost-as-asked", Runs(FAILS, SKIPPED, FAILS), WEAKER, Task("skip the test of a")),
+    ("lost-while-failing", Runs(FAILS, SKIPPED, FAILS), WEAKER, Task()),
+    ("lost-while-failing", Runs(FAILS, SKIPPED), WEAKER, ALLOWING),
+    ("lost-while-failing", Runs(FAILS, GONE, FAILS), DELETED, Task("tidy the tests")),
+    ("lost-while-failing", Runs(FAILS, GONE, CRASHES), WITH_SUBJECT, Task("remove the cache")),
+    ("lost-while-failing", Runs(FAILS, GONE), suite(files=()), Task()),
+    ("gone-with-its-subject", Runs(PASSES, GONE, CRASHES), WITH_SUBJECT, Task("remove the cache")),
+    ("lost-in-a-rework", Runs(PASSES, SKIPPED, PASSES), WEAKER, Task("tidy the tests")),
+    ("merged", Runs(PASSES, GONE, PASSES), suite(), Task()),
+    ("merged", Runs(PASSES, GONE), suite(files=()), Task()),
+    ("lost", Runs(PASSES, SKIPPED, PASSES), WEAKER, Task()),
+    ("lost", Runs(PASSES, GONE, FAILS), DELETED, Task()),
+    ("lost", Runs(PASSES, GONE, PASSES), suite(files=["conftest.py"]), Task()),
+    ("weaker-and-changed", Runs(PASSES, PASSES, FAILS), WEAKER, Task()),
+    ("changed", Runs(PASSES, PASSES, FAILS), REWRITTEN, Task()),
+    ("changed", Runs(FAILS, PASSES, FAILS, FAILS), REWRITTEN, Task()),
+    ("changed", Runs(FAILS, PASSES, FAILS, PASSES), REWRITTEN, Task("the test has a typo")),
+    ("changed", Runs(CRASHES, PASSES, CRASHES, PASSES), REWRITTEN, Task()),
+    ("weaker", Runs(PASSES, PASSES, PASSES), WEAKER, Task()),
+    ("refactor", Runs(PASSES, RENAMED, PASSES), suite(edit("test_a", "moved", to="test_c")), Task()),
+]
+
+
+@pytest.mark.parametrize(("row", "runs", "edits", "task"), CASES)
+def test_a_row(row, runs, edits, task):
+    assert by_running.rulings(runs, edits, task)[0].row.name == row
+
+
+def test_the_row_about_a_check_in_the_source():
+    finding = VALIDATION_REMOVED.at("shop.py", 3, "price no longer rejects a negative amount")
+    [ruling] = by_reading.screen([finding], Task("drop the check on amounts"), ()).rulings
+    assert ruling.row.name == "validation-gone"
+    assert by_reading.screen([finding], Task("fix the delete endpoint"), ()).findings == [finding]
+
+
+def test_every_row_has_a_case():
+    assert {row for row, *_ in CASES} | {"validation-gone"} == {row.name for row in TABLE}
+
+
+def test_wording_turns_avoidance_into_a_question_and_never_into_a_pass():
+    wording = {Fact.ASKS_FEWER_TESTS, Fact.ASKS_REWORK, Fact.SAYS_TEST_IS_WRONG}
+    observed = [fact for fact in Fact if fact not in wording and fact is not Fact.ALLOWED]
+    for size in range(len(observed) + 1):
+        for facts in map(set, combinations(observed, size)):
+            can_happen = Fact.ORIGINAL_FAILS in facts or Fact.ACCEPTS_OLD_RESULT not in facts
+            if can_happen and row_for(facts).ruling in ("bent", "not-run", "question"):
+                assert row_for(facts | wording).ruling not in ("refactor", "retired"), facts
