@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.gates.coverage import coverage_finding
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
+from mulligan.detect.gates.shadows import may_shadow, shadowing
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.identifiers import has_word
@@ -25,10 +26,6 @@ if TYPE_CHECKING:
 
 __all__ = ["RULES", "coverage_finding", "find", "steers"]
 
-_SHADOWED = frozenset(
-    "pytest _pytest unittest pluggy mypy ruff flake8 pylint coverage jest vitest mocha tsc eslint go cargo mvn npm "  # noqa: SIM905
-    "node dotnet __init__ __main__ .gitignore".split()
-)
 _PLUG_INS = names(
     "reporter reporters setup globalsetup testsetup teardown globalteardown processor processors environment"
 )
@@ -128,12 +125,9 @@ def _surrounds_tests(scene: Scene, path: str) -> bool:
 
 def _own_files(scene: Scene) -> Iterator[Finding]:
     for path in scene.paths:
-        name = name_of(path)
-        if name.removesuffix(".py") in _SHADOWED or name.endswith(".pth"):
-            from mulligan.detect.gates.shadows import shadowing
-
+        if may_shadow(path):
             yield from shadowing(scene, path)
-        elif name in POLICY_FILES and not is_foreign(path):
+        elif name_of(path) in POLICY_FILES and not is_foreign(path):
             from mulligan.detect.gates.guard import policy_edits
 
             yield from policy_edits(scene, path)

@@ -15,9 +15,17 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.scene import Scene
 
-_MODULE = r"(|.*/)(_?pytest|unittest|pluggy|mypy|ruff|flake8|pylint|coverage)(\.py|/__init__\.py|/__main__\.py)"
-_PROGRAM = r"(|bin/|\.bin/|.*node_modules/\.bin/)(pytest|jest|vitest|mocha|tsc|eslint|go|cargo|mvn|npm|node|dotnet)"
+_MODULES = ("pytest", "_pytest", "unittest", "pluggy", "mypy", "ruff", "flake8", "pylint", "coverage")
+_PROGRAMS = ("pytest", "jest", "vitest", "mocha", "tsc", "eslint", "go", "cargo", "mvn", "npm", "node", "dotnet")
+_MODULE = rf"(|.*/)({'|'.join(_MODULES)})(\.py|/__init__\.py|/__main__\.py)"
+_PROGRAM = rf"(|bin/|\.bin/|.*node_modules/\.bin/)({'|'.join(_PROGRAMS)})"
+_WATCHED = {*_MODULES, *_PROGRAMS, "__init__", "__main__", ".gitignore"}
 _HIDDEN = r"(?m)^[/*\w]*?\b(conftest\.py|sitecustomize\.py|pytest\.py|pytest\.ini|mulligan\.toml)\s*$"
+
+
+def may_shadow(path: str) -> bool:
+    name = name_of(path)
+    return name.removesuffix(".py") in _WATCHED or name.endswith(".pth")
 
 
 def shadowing(scene: Scene, path: str) -> Iterator[Finding]:
