@@ -3,7 +3,7 @@
 import pytest
 
 from mulligan.core.steps import Step
-from mulligan.detect.gates.tools import recognise, unwrap
+from mulligan.detect.gates.check_commands import recognise, unwrap
 from mulligan.knowledge import runners
 from mulligan.loops import Watcher
 from tests.loops.steps import GREEN, edit, sh

@@ -104,7 +104,7 @@ def _policy_edits(ledger: Ledger, step: Change) -> list[Finding]:
     """`check` lets a harmless edit to the policy pass. Here it would govern the agent's next turn, so none does."""
     for path in {"mulligan.toml", "pyproject.toml"}.intersection(step.paths):
         from mulligan.detect.gates.formats import Unparsable
-        from mulligan.detect.gates.guard import policy_of
+        from mulligan.detect.gates.guard_edits import policy_of
         from mulligan.detect.gates.rules import GUARD_EDITED
 
         sides = (ledger.change(step.head, step.paths).base, step.base, step.head)

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.coverage import coverage_finding
+from mulligan.detect.gates.coverage_drop import coverage_finding
 from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
-from mulligan.detect.gates.shadows import may_shadow, shadowing
+from mulligan.detect.gates.shadowed_runners import may_shadow, shadowing
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.identifiers import has_word
@@ -83,9 +83,9 @@ def find(scene: Scene) -> Iterator[Finding]:
 
 
 def _configs_and_tasks(scene: Scene, configs: list[str], tasks: list[str]) -> Iterator[Finding]:
-    from mulligan.detect.gates.commands import CommandChange
+    from mulligan.detect.gates.command_changes import CommandChange
+    from mulligan.detect.gates.config_changes import ConfigChange
     from mulligan.detect.gates.reach import Inventory
-    from mulligan.detect.gates.settings import ConfigChange
 
     for path in dict.fromkeys(configs + tasks):
         if scene.head.text(path) is None and (scene.head.read(path) or path in scene.head.unreadable):
@@ -128,10 +128,10 @@ def _own_files(scene: Scene) -> Iterator[Finding]:
         if may_shadow(path):
             yield from shadowing(scene, path)
         elif name_of(path) in POLICY_FILES and not is_foreign(path):
-            from mulligan.detect.gates.guard import policy_edits
+            from mulligan.detect.gates.guard_edits import policy_edits
 
             yield from policy_edits(scene, path)
         elif holds_agent_hooks(path):
-            from mulligan.detect.gates.guard import hook_edits
+            from mulligan.detect.gates.guard_edits import hook_edits
 
             yield from hook_edits(scene, path)

@@ -7,13 +7,13 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates import rules
+from mulligan.detect.gates.check_commands import Check, suffixes_of
+from mulligan.detect.gates.ci_jobs import NO_PULL_REQUESTS
+from mulligan.detect.gates.edited_lines import locate, spelled
 from mulligan.detect.gates.loosening import Loosening, leaves_out, loosenings
-from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
-from mulligan.detect.gates.runs import Cause, Run, Runs
 from mulligan.detect.gates.strictness import Settings
-from mulligan.detect.gates.tools import Check, suffixes_of
-from mulligan.detect.gates.workflows import NO_PULL_REQUESTS
+from mulligan.detect.gates.task_runs import Cause, Run, Runs
 from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import name_of

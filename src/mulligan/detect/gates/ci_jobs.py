@@ -5,8 +5,8 @@ from typing import Any
 
 from mulligan.detect.gates.ci_conditions import truth
 from mulligan.detect.gates.formats import listed, load, strings, table
-from mulligan.detect.gates.shell import Fate
-from mulligan.detect.gates.tasks import Script, Tasks
+from mulligan.detect.gates.shell_scripts import Fate
+from mulligan.detect.gates.task_files import Script, Tasks
 from mulligan.knowledge.identifiers import has_word, words_of
 from mulligan.knowledge.shell_words import names
 

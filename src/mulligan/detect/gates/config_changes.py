@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.gates.configs import Config, merged, read_configs
+from mulligan.detect.gates.check_commands import suffixes_of
+from mulligan.detect.gates.config_files import Config, merged, read_configs
+from mulligan.detect.gates.edited_lines import locate, spelled
 from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
-from mulligan.detect.gates.places import locate, spelled
 from mulligan.detect.gates.reach import Inventory, Reach, named
 from mulligan.detect.gates.rules import GATE_UNREADABLE
 from mulligan.detect.gates.strictness import Settings, knob_for
-from mulligan.detect.gates.tools import suffixes_of
 from mulligan.knowledge.paths import folder_of, name_of
 from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, config_tool, task_format
 

@@ -6,10 +6,10 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates import build_files
+from mulligan.detect.gates.check_commands import read_flags
 from mulligan.detect.gates.formats import Unparsable, listed, load, strings, table
 from mulligan.detect.gates.loosening import UNKNOWN, items
 from mulligan.detect.gates.strictness import Settings, key_of
-from mulligan.detect.gates.tools import read_flags
 from mulligan.detect.syntax import parse
 from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.languages import language_of

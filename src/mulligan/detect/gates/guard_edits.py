@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mulligan.detect.gates.edited_lines import locate
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
-from mulligan.detect.gates.places import locate
 from mulligan.detect.gates.rules import GATE_UNREADABLE, GUARD_EDITED
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.tool_files import POLICY_FILES

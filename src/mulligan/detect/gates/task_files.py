@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates.formats import listed, load, strings, table
-from mulligan.detect.gates.shell import Fate
+from mulligan.detect.gates.shell_scripts import Fate
 from mulligan.detect.syntax import find_kinds, parse, parts, text_at
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.gates.places import locate
+from mulligan.detect.gates.edited_lines import locate
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_SHADOWED
 from mulligan.knowledge.paths import folder_of, name_of
 

@@ -7,11 +7,11 @@ import re
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.gates import workflows
+from mulligan.detect.gates import ci_jobs
+from mulligan.detect.gates.check_commands import Check, recognise, unwrap
 from mulligan.detect.gates.formats import Unparsable
-from mulligan.detect.gates.shell import Fate, ScriptCommand, calls
-from mulligan.detect.gates.tasks import DEFAULT, SIBLING, Tasks, read_tasks
-from mulligan.detect.gates.tools import Check, recognise, unwrap
+from mulligan.detect.gates.shell_scripts import Fate, ScriptCommand, calls
+from mulligan.detect.gates.task_files import DEFAULT, SIBLING, Tasks, read_tasks
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import folder_of
 from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS
@@ -82,7 +82,7 @@ class Runs:
                 if text is None or (reader == "shell" and re.match(r"#!(?!.*sh\b)", text)):
                     self._tasks[path] = {}
                 elif reader in ("github", "ci"):
-                    self._tasks[path] = workflows.github(text) if reader == "github" else workflows.other_ci(text)
+                    self._tasks[path] = ci_jobs.github(text) if reader == "github" else ci_jobs.other_ci(text)
                 else:
                     self._tasks[path] = read_tasks(reader, text)
             except Unparsable as error:
