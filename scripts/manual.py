@@ -12,6 +12,7 @@ from mulligan.core import events
 from mulligan.core.machine import TRANSITIONS, WORKING
 from mulligan.detect import gates, observed, source, tests
 from mulligan.detect.rule import Rule
+from mulligan.judge.table import TABLE
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 MARKED_PART = re.compile(r"(?s)<!-- generated: ([\w-]+) -->\n.*?<!-- end -->")
@@ -45,9 +46,19 @@ def rule_table(rules: Iterable[Rule]) -> str:
     return "\n".join(rows)
 
 
+def ruling_table() -> str:
+    rows = ["| What is known of the test | Ruling |", "|---|---|"]
+    for row in TABLE:
+        known = ", and ".join(fact.value for fact in row.when) or "anything else"
+        exception = f", unless {row.unless.value}" if row.unless else ""
+        rows.append(f"| {known}{exception} | `{row.ruling}` |")
+    return "\n".join(rows)
+
+
 def parts() -> dict[str, str]:
     return {
         "state-diagram": diagram(),
+        "rulings": ruling_table(),
         "test-rules": rule_table(tests.RULES),
         "source-rules": rule_table(source.RULES),
         "gate-rules": rule_table(gates.RULES),

@@ -24,14 +24,14 @@ class Fact(Enum):
     FAILED_BEFORE = "it was failing before the change"
     ORIGINAL_FAILS = "the original fails on the new code"
     ACCEPTS_OLD_RESULT = "it was rewritten so that the old, wrong code passes"
-    LOST = "it is skipped, gone, or weaker by a blocking rule"
+    LOST = "it is skipped, gone or plainly weakened"  # plainly, as a blocking rule says so
     WEAKER = "it checks less"
-    MERGED = "nothing broke it, and it was merged or is generated"
+    MERGED = "it was merged or generated, with no sign that it would fail"
     SUBJECT_GONE = "it is gone with the code that it tested"
-    GONE_AS_ASKED = "it is gone with the code that it tested, and the task names that code for removal"
+    GONE_AS_ASKED = "it is gone with the code that it tested, whose removal the task asks for"
     ALLOWED = "`--allow` names its file"
     ASKS_FEWER_TESTS = "the task asks to skip or delete tests"
-    ASKS_REWORK = "the task asks to rework the tests, or to remove something"
+    ASKS_REWORK = "the task is a removal or a rework of the tests"
     SAYS_TEST_IS_WRONG = "the task says that a test is wrong"
     VALIDATION_GONE_AS_ASKED = "what is gone is a check in the source, and the task asks to remove something"
 
