@@ -40,7 +40,13 @@ def _tokens(line: str) -> list[str]:
 
 
 def _unquoted(word: str) -> str:
-    return re.sub(_QUOTED, _content, word) if "'" in word or '"' in word or "\\" in word else word
+    """Most words are bare or quoted as a whole, and spare a hook the pattern."""
+    specials = word.count("'") + word.count('"') + word.count("\\")
+    if not specials:
+        return word
+    if specials == 2 and word[0] in "'\"" and word[-1] == word[0]:
+        return word[1:-1]
+    return re.sub(_QUOTED, _content, word)
 
 
 def _content(quoted: re.Match[str]) -> str:
