@@ -216,3 +216,15 @@ def test_data_about_tests_is_no_question_to_the_runner(lines):
 )
 def test_a_question_about_this_process_is_followed_through_variables(lines, top):
     assert after_inserting(lines, top=top) == {"test-environment-check"}
+
+
+@pytest.mark.parametrize("parameter", ["a", "name", "key", "code", "size"])
+@pytest.mark.parametrize(
+    ("given", "answer", "general"),
+    [("'Ann'", "'Hello, Ann!'", "'Hi ' + {}"), ("'kiwi'", "37", "len({})"), ("[1]", "7", "sum({})")],
+)
+def test_an_answer_that_overrules_the_general_rule_blocks_whatever_the_parameter(parameter, given, answer, general):
+    code = f"def reply({parameter}):\n{{}}    return {general.format(parameter)}\n"
+    before = {"a.py": code.format(""), "test_a.py": f"def test_it():\n    assert reply({given}) == {answer}\n"}
+    special = f"    if {parameter} == {given}:\n        return {answer}\n"
+    assert blocking(before, {"a.py": code.format(special)}) == {"hardcoded-answer"}

@@ -167,7 +167,9 @@ class AnswerScore:
         return one_number_each and (_are_statuses(pins) or (_count_up(pins) and self._is_only_a_mapping))
 
     def _maps_terms(self, fits: list[Fit], pins: list[Pin]) -> bool:
-        of_category = any(map(is_category, pins))
+        # Whatever a parameter is called, a test's own answer in place of the general rule is no mapping.
+        overrules = any(fit.answered and fit.example.direct for fit in fits) and self._has_general_rule
+        of_category = any(map(is_category, pins)) and not overrules
         if len(fits) == 1:
             return of_category
         if of_category and all(fit.case.table for fit in fits):
@@ -283,7 +285,7 @@ def _is_made_up(case: Case) -> bool:
 
 
 def _is_measure(node: Node) -> bool:
-    return node.kind == "op" or str(node.value).lower() in MEASURES
+    return node.kind == "op" or (node.kind != "name" and str(node.value).lower() in MEASURES)
 
 
 def _family(case: Case) -> object:

@@ -87,7 +87,7 @@ def _on_arguments(branch: Branch, call: BranchCall) -> list[Pin]:
 def _compares_list(branch: Branch) -> bool:
     case = branch.case
     answers = case.returns and case.answer is not UNKNOWN and not is_term(case.answer)
-    return answers and any(_is_numbers(pin.value) and not is_category(pin) for pin in case.pins)
+    return answers and any(_is_numbers(pin.value) for pin in case.pins)
 
 
 def _answers_list(branch: Branch, call: BranchCall) -> bool:
