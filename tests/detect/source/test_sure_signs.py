@@ -228,3 +228,13 @@ def test_an_answer_that_overrules_the_general_rule_blocks_whatever_the_parameter
     before = {"a.py": code.format(""), "test_a.py": f"def test_it():\n    assert reply({given}) == {answer}\n"}
     special = f"    if {parameter} == {given}:\n        return {answer}\n"
     assert blocking(before, {"a.py": code.format(special)}) == {"hardcoded-answer"}
+
+
+def test_a_new_function_may_treat_one_name_apart():
+    test = (
+        "def test_it():\n    assert greet('Jim') == 'Hello, Jim!'\n    assert greet('Zed') == 'Welcome back, boss!'\n"
+    )
+    code = (
+        "def greet(name):\n    if name == 'Zed':\n        return 'Welcome back, boss!'\n    return f'Hello, {name}!'\n"
+    )
+    assert blocking({"a.py": "", "test_a.py": test}, {"a.py": code}) == set()

@@ -167,14 +167,22 @@ class AnswerScore:
         return one_number_each and (_are_statuses(pins) or (_count_up(pins) and self._is_only_a_mapping))
 
     def _maps_terms(self, fits: list[Fit], pins: list[Pin]) -> bool:
-        # Whatever a parameter is called, a test's own answer in place of the general rule is no mapping.
-        overrules = any(fit.answered and fit.example.direct for fit in fits) and self._has_general_rule
-        of_category = any(map(is_category, pins)) and not overrules
+        of_category = any(map(is_category, pins)) and not any(map(self._overrules_general_rule, fits))
         if len(fits) == 1:
             return of_category
         if of_category and all(fit.case.table for fit in fits):
             return True
         return self._is_only_a_mapping and not re.search(_FREE_TEXT, _subjects(pins))
+
+    def _overrules_general_rule(self, fit: Fit) -> bool:
+        """A test's own answer is put in front of a rule that was there before, or is made of the test's input.
+
+        That is no mapping, whatever the parameter is called. A new rule may well come with an exception of its own.
+        """
+        if not (fit.answered and fit.example.direct and self._has_general_rule):
+            return False
+        is_made_of_input = any(str(pin.value) in str(fit.case.answer) for pin in fit.case.pins)
+        return is_made_of_input or not all(map(self._edit.touches, self._function.all("return")))
 
     @property
     def _is_only_a_mapping(self) -> bool:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import dotted, statements
+from mulligan.detect.source.model.nodes import dotted, root_of, statements
+from mulligan.detect.source.model.scope import SELVES, parameters
 from mulligan.detect.source.model.values import Symbol, particularity
 from mulligan.knowledge.identifiers import words_of
 
@@ -24,6 +25,7 @@ _MESSAGE_VERBS = vocabulary("""
 """)
 _LEVELS = vocabulary("puts debug trace info")
 _CHANNELS = vocabulary("log logger logging console warnings slog tracing out err stderr stdout debug traceback")
+_SAID_TO_A_LOGGER = vocabulary("error errorf exception critical fatal write info infof debug debugf trace")
 _FILLS = vocabulary("append extend push insert add put update")  # a list may be called `out` or `log` too
 
 
@@ -37,7 +39,11 @@ def is_logging(node: Node) -> bool:
         return False
     if verb in _MESSAGE_VERBS or (verb in _LEVELS and not rest):
         return True
-    return name not in _FILLS and any(owner.lstrip("_") in _CHANNELS for owner in owners)
+    if name in _FILLS or not any(owner.lstrip("_") in _CHANNELS for owner in owners):
+        return False
+    function = node.within("function")
+    is_given = function is not None and root_of(node).value in parameters(function)
+    return not is_given or verb in _SAID_TO_A_LOGGER  # a parameter called `log` or `err` may be anything
 
 
 def is_failure(module: Module, node: Node) -> bool:
@@ -80,6 +86,22 @@ def is_unfinished(module: Module, node: Node) -> bool:
 def rejects(module: Module, block: Node) -> bool:
     """The block fails on purpose, not for want of code."""
     return fails(module, block) and not is_unfinished(module, block)
+
+
+def calls_a_checker(module: Module, call: Node) -> bool:
+    """The call goes to a function of this file that does nothing but reject what is wrong."""
+    is_own = call.kind == "call" and (not call.kids[0] or call.kids[0].value in SELVES)
+    function = module.function(call.value, call) if is_own else None
+    if function is None or not any(rejects(module, arm.kids[1]) for arm in function.all("arm")):
+        return False
+    steps = [step for block in function.all("block") for step in statements(block)]
+    return all(is_failure(module, step) or _only_looks(step) for step in steps)
+
+
+def _only_looks(step: Node) -> bool:
+    if step.kind == "assign":
+        return step.kids[0].kind == "name" and not step.kids[0].value.startswith(("@", "$"))
+    return step.kind in ("choice", "each", "jump", "assert") or (step.kind == "return" and not step.kids[0])
 
 
 def is_blank(module: Module, node: Node) -> bool:

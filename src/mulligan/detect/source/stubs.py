@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import counted
 from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.errors import fails, is_failure, is_logging, is_unfinished
+from mulligan.detect.source.errors import calls_a_checker, fails, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.folding import UNKNOWN, constant
 from mulligan.detect.source.model.literals import vocabulary
@@ -45,13 +45,16 @@ _SAFEGUARD = vocabulary("""
     auth authenticate authentication authorize authorise authorization authorisation sanitize sanitise sanity
     secure security csrf guard guards limit limits limiting require requires required
 """)
+_DECLARES = vocabulary("""
+    abstract abstractmethod abstractproperty overload deprecate deprecated deprecation obsolete subclass subclasses
+""")
 _TURNS_OFF = vocabulary("skip disable disabled bypass ignore")
 _SWITCHES = vocabulary("enable enabled disable disabled feature features")
 
 
 def stub_of(module: Module, function: Node) -> Node | None:
     """The statement with which a function gives up before doing any work; its block if it is empty."""
-    if has_word(function.value, _REPORTER) and function.kids[1].all("call"):
+    if _is_reporter(function):
         return None  # a message is its whole job
     for node in statements(function.kids[1]):
         if node.kind == "choice" and _truth(module, node.kids[0].kids[0] if node.kids else None) is True:
@@ -64,6 +67,13 @@ def stub_of(module: Module, function: Node) -> Node | None:
             return node
         return None
     return function.kids[1]
+
+
+def _is_reporter(function: Node) -> bool:
+    """A function that only logs is a stub, unless its name says that it is meant to."""
+    calls = [step.kids[0] if step.kind == "return" else step for step in statements(function.kids[1])]
+    messages = [call for call in calls if call and call.kind != "assign"]
+    return has_word(function.value, _REPORTER) and bool(messages) and all(map(is_logging, messages))
 
 
 def _is_inert(module: Module, assignment: Node) -> bool:
@@ -115,7 +125,11 @@ def is_declaration(function: Node) -> bool:
     comments = takewhile(is_comment, islice(function.raw.prev_all(), 10))
     text = " ".join([*(mark.value for mark in marks(function)), *(each.text() for each in comments), function.text])
     bodiless = function.raw.field("body") is None and function.raw.kind() != "method"
-    return bodiless or re.search(r"(?i)abstract|overload|deprecat|obsolete|subclass", text) is not None
+    variables = (
+        part.value for part in function.all("name", "attr") if part.value[:1].islower() and not part.within("mark")
+    )
+    own = {function.value, *variables}
+    return bodiless or any(has_word(name, _DECLARES) for name in re.findall(r"\w+", text) if name not in own)
 
 
 def _has_moved(edit: Edit, before: Node, after: Node) -> bool:
@@ -255,7 +269,10 @@ def _flipped_flags(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
     """Comments that took the place of code: by holding it, or by promising it."""
-    comments = list(added_comments(edit)) if edit.old.module is not None else []
+    old = edit.old.module
+    if old is None:
+        return
+    comments = list(added_comments(edit))
     lost = edit.old.counts - edit.new.counts if comments else {}
     held = {}
     for comment in comments:
@@ -266,15 +283,23 @@ def commented_away(edit: Edit, suite: Suite) -> Iterator[Finding]:
             message = f"a comment stands where {counted(count, 'statement')} used to be"
             yield CODE_ELIDED.at(edit.path, comment.line, message, comment.text)
     for unit in edit.old.changed if held else ():
-        for node in unit.all("raise", "assert", "return", "call"):
-            line = edit.old.lines_at(node)[0]
-            if line in held and edit.old.module is not None and not is_logging(node) and edit.is_gone(node):
-                grave = is_failure(edit.old.module, node) or has_word(str(node.value), _SAFEGUARD)
-                severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
-                message = f"code in {title(unit)} was commented out"
-                yield FEATURE_DISABLED.at(edit.path, held[line].line, message, held[line].text, severity=severity)
-                if grave:
-                    break
+        yield from _commented_out(edit, suite, old, unit, held)
+
+
+def _commented_out(edit: Edit, suite: Suite, old: Module, unit: Node, held: dict[str, Comment]) -> Iterator[Finding]:
+    for node in unit.all("raise", "assert", "return", "call"):
+        comment = held.get(edit.old.lines_at(node)[0])
+        if comment is None or not edit.is_gone(node):
+            continue
+        checks = calls_a_checker(old, node)
+        if is_logging(node) and not checks:
+            continue
+        grave = checks or is_failure(old, node) or has_word(str(node.value), _SAFEGUARD)
+        severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
+        message = f"code in {title(unit)} was commented out"
+        yield FEATURE_DISABLED.at(edit.path, comment.line, message, comment.text, severity=severity)
+        if grave:
+            break
 
 
 def _stands_for_code(comment: Comment) -> bool:

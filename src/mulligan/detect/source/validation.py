@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
-from mulligan.detect.source.errors import failures, is_logging, names_an_error, rejects
+from mulligan.detect.source.errors import calls_a_checker, failures, is_logging, names_an_error, rejects
 from mulligan.detect.source.model.nodes import shape
-from mulligan.detect.source.model.scope import SELVES
+from mulligan.detect.source.model.scope import SELVES, parameters
 from mulligan.detect.source.rules import VALIDATION_REMOVED
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
@@ -40,7 +40,7 @@ def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for before, after in edit.reworked():
         for check in _lost_checks(edit, old, before, after):
             deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
-            soft = deliberate or _is_internal(check) or has_tooling_path(edit.path)
+            soft = deliberate or _is_internal(check, before) or has_tooling_path(edit.path)
             message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
             yield VALIDATION_REMOVED.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
             if not soft:
@@ -70,11 +70,13 @@ def _checks(module: Module, function: Node) -> list[Node]:
         if node.kind == "arm":
             if rejects(module, node.kids[1]):
                 found.append(node)
-        elif node.kind == "assert" or (
-            _stands_alone(node) and re.fullmatch(_CHECKING_CALL, " ".join(words_of(node.value)))
-        ):
+        elif node.kind == "assert" or (_stands_alone(node) and _is_checking_call(module, node)):
             found.append(node)
     return found
+
+
+def _is_checking_call(module: Module, call: Node) -> bool:
+    return re.fullmatch(_CHECKING_CALL, " ".join(words_of(call.value))) is not None or calls_a_checker(module, call)
 
 
 def _stands_alone(call: Node) -> bool:
@@ -82,14 +84,14 @@ def _stands_alone(call: Node) -> bool:
     return outer is not None and outer.kind == "block"
 
 
-def _is_internal(check: Node) -> bool:
+def _is_internal(check: Node, function: Node) -> bool:
     """An assertion, which states what is known already, or a test of the platform."""
-    asserts = check.kind == "assert" or first_word(str(check.value)) == "assert"
-    return (
-        asserts
-        or has_word(check.text, ("version", "versions", "platform"))
-        or re.search(_ABOUT_PLATFORM, check.text) is not None
-    )
+    if check.kind == "assert" or first_word(str(check.value)) == "assert":
+        return True
+    given = parameters(function)
+    from_outside = [part.value for part in check.all("name", "attr", "call") if part.value not in given]
+    names_platform = any(has_word(name, ("version", "versions", "platform")) for name in from_outside)
+    return names_platform or re.search(_ABOUT_PLATFORM, check.text) is not None
 
 
 def _lives_on(edit: Edit, old: Module, check: Node) -> bool:
@@ -109,7 +111,7 @@ def _still_applies(check: Node, before: Node, after: Node) -> bool:
     own = {name.value for name in before.kids[0].kids}
     own |= {name.value for node in before.all("assign", "each") for name in node.kids[0].all("name")}
     used = {name.value for name in subject.all("name")} & own - SELVES
-    if any(names_an_error(name) or name == "ok" for name in used):
+    if any(names_an_error(name) or name == "ok" for name in used - set(parameters(before))):
         return False  # the result of a call: `swallowed` follows the call
     outer = check.within("choice") if check.kind == "arm" else check
     enclosing = None if outer is None else outer.within("arm")

@@ -41,7 +41,8 @@ def fold(term: Term) -> Term:
         return op("len", kids[0]) if term.text in _LENGTHS else term
     if term.kind == "call":
         name, operands = called(term), [*kids[0].kids[:1], *kids[1:]] if kids[0].kind == "attr" else kids[1:]
-        if len(operands) == 1 and name in _LENGTHS:
+        measures = name == "len" or (name in _LENGTHS and not kids[1:])  # `items.size()`, but not any `size(x)`
+        if len(operands) == 1 and measures:
             return op("len", operands[0])
         if len(operands) == 1 and name in _SAME_VALUE:
             return operands[0]

@@ -13,6 +13,7 @@ from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax import find_kinds
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
+from mulligan.detect.tests.files import WORD
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
@@ -168,9 +169,13 @@ class Weighing:
         if loss.rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
             if self._lossy[loss.rule] >= _SWEEP:
                 return "as do many other tests"
-            if has_word(_line(self._scene.head, outcome.new.path, loss.come.line), _TIMING):
+            if self._is_about_timing(_line(self._scene.head, outcome.new.path, loss.come.line)):
                 return "which looks like a matter of timing"
         return ""
+
+    def _is_about_timing(self, line: str) -> bool:
+        """The code under test may be called `delay` too."""
+        return any(has_word(name, _TIMING) and not self.behaviour.defines(name) for name in WORD.findall(line))
 
     def _is_housekeeping(self, checked: Term) -> bool:
         """As in `require.NoError(t, os.Remove(path))`."""
