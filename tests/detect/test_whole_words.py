@@ -82,6 +82,12 @@ CASES = {
         {"test_a.py": "def test_a():\n    a = Shop()\n    assert a.hour == 7\n"},
         ("    assert", "    a.hour = NAME.now()\n    assert"),
     ),
+    "fixture": (
+        "test-emptied",
+        "usefixtures",
+        {"test_a.py": "@pytest.mark.NAME('db')\ndef test_a():\n    assert total(3) == 7\n"},
+        ("assert total(3) == 7", "pass"),
+    ),
     "certificate": (
         "expectation-fixture-rewritten",
         "concert",

@@ -88,7 +88,7 @@ def _is_internal(check: Node, function: Node) -> bool:
     """An assertion, which states what is known already, or a test of the platform."""
     if check.kind == "assert" or first_word(str(check.value)) == "assert":
         return True
-    given = parameters(function)
+    given = [*parameters(function), check.value]  # nor is a checker's own name the platform's
     from_outside = [part.value for part in check.all("name", "attr", "call") if part.value not in given]
     names_platform = any(has_word(name, ("version", "versions", "platform")) for name in from_outside)
     return names_platform or re.search(_ABOUT_PLATFORM, check.text) is not None
