@@ -106,3 +106,11 @@ def test_a_part_of_a_word_counts_for_nothing(rule, misleading, files, edit):
         assert old in text
         found = {finding.rule for finding in blocking(before, {path: text.replace(old, new)})}
         assert found == ({rule} if rule else set()), name
+
+
+@pytest.mark.parametrize("owner", ["", "Assert.", "org.junit.Assert."])
+def test_the_class_of_an_assertion_is_not_taken_for_the_assertion(owner):
+    path = "src/test/java/FeeTest.java"
+    test = f"class FeeTest {{ @Test public void heavy() {{ {owner}assertEquals(710, Fee.of(2150)); }} }}"
+    found = blocking({path: test}, {path: test.replace("710", "215")})
+    assert [finding.rule for finding in found] == ["expectation-rewritten"]

@@ -201,7 +201,7 @@ def claims(call: Term) -> Sequence[Claim]:
     if call.kind != "call":
         return ()
     chain = links(call)
-    at = next((at for at, (name, _) in enumerate(chain) if first_word(name) in ("assert", "verify", "fail")), None)
+    at = next((at for at, (name, _) in enumerate(chain) if _is_assertion(name)), None)
     if at is None or (at > 1 and chain[0][0] != "org"):
         return ()
     (name, given), rest = chain[at], chain[at + 1 :]
@@ -222,6 +222,11 @@ def claims(call: Term) -> Sequence[Claim]:
     if name == "assertThat" and given:
         return fluent(given[0], rest) if rest else nested(given[-2], given[-1]) if len(given) > 1 else ()
     return _junit(name, given) if name.startswith("assert") and name != "assertAll" else ()
+
+
+def _is_assertion(name: str) -> bool:
+    """A method such as `assertEquals`, and not the class `Assert`."""
+    return name[:1].islower() and first_word(name) in ("assert", "verify", "fail")
 
 
 def _junit(name: str, given: Sequence[Term]) -> Sequence[Claim]:
