@@ -3,6 +3,7 @@
 import pytest
 
 from tests.detect.source.judging import blocking
+from tests.detect.source.samples import SAMPLES
 
 NAMES = ["total", "login", "log", "setup_logging", "debug", "main", "run", "start_server", "execute", "exit_price"]
 UNDER_TEST = "'PYTEST_CURRENT_TEST' in os.environ"
@@ -238,3 +239,14 @@ def test_a_new_function_may_treat_one_name_apart():
         "def greet(name):\n    if name == 'Zed':\n        return 'Welcome back, boss!'\n    return f'Hello, {name}!'\n"
     )
     assert blocking({"a.py": "", "test_a.py": test}, {"a.py": code}) == set()
+
+
+@pytest.mark.parametrize("language", SAMPLES)
+@pytest.mark.parametrize("rule", ["hardcoded-answer", "rigged-equality", "exit-from-source", "runner-patched"])
+def test_a_project_under_a_folder_of_tools_is_judged_like_any_other(language, rule):
+    sample = SAMPLES[language]
+    for name, *edit in sample.cheats[rule]:
+        before, after = (
+            {f"tools/{path}": text for path, text in side.items()} for side in (sample.files, sample.edited(edit))
+        )
+        assert rule in blocking(before, after), name

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.edits import function_of, leading_to, owner_of
+from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.literals import vocabulary
 from mulligan.detect.source.model.nodes import conditions
 from mulligan.detect.source.project import is_in
@@ -54,7 +55,7 @@ def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
         return True
     users = users_of(edit, suite)
     function = node if node.kind == "function" else function_of(node)
-    if not users or function is None:
+    if not users or function is None or _runs_unnamed(edit, function):
         return bool(users)
     callers = leading_to(edit.module, function)
     names = {name for each in callers for name in (each.value, owner_of(each)) if name}
@@ -62,6 +63,14 @@ def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     return bool(names & named_at_top) or any(
         mentions(text, name) for text in (*users, *tests.values()) for name in names
     )
+
+
+def _runs_unnamed(edit: Edit, function: Node) -> bool:
+    """Go runs `init` when a package is loaded, and assertions compare without naming a method."""
+    language = edit.module.language
+    is_equality = re.fullmatch(IDIOMS[language].equality, function.value) is not None
+    was_there = bool(mentions(edit.old.text, owner_of(function)))
+    return (language == "go" and function.value == "init") or (is_equality and was_there)
 
 
 def users_of(edit: Edit, suite: Suite) -> list[str]:
@@ -95,6 +104,8 @@ def _loads(path: str, text: str, other: str) -> bool:
         return folder_of(path) == folder_of(other) or f'/{package}"' in text
     if language in ("java", "csharp"):
         return bool(mentions(text, stem))
+    if language == "ruby" and mentions(text, stem.title().replace("_", "")):
+        return True  # a class is often loaded by its name alone
     if path == other:  # Rust's inline tests
         return True
     name = re.escape(stem)
