@@ -86,6 +86,16 @@ def test_an_interrupted_batch_leaves_no_agent_running_and_carries_on(backlog, tm
     assert [agent.calls for agent in backlog.agents.values()] == [1, 1, 1]
 
 
+def test_under_nohup_a_hang_up_ends_no_task(backlog, tmp_path):
+    mark, go = tmp_path / "started", tmp_path / "go"
+    backlog.add("slow", [f"touch {mark}; until [ -e {go} ]; do sleep 0.1; done", FIX])
+    process = backlog.start(start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    wait_for(mark.exists)
+    os.killpg(process.pid, signal.SIGHUP)
+    go.touch()
+    assert backlog.finish(process).code == 0
+
+
 def test_no_more_tasks_work_at_once_than_asked_and_no_fewer(backlog, tmp_path):
     (inside := tmp_path / "inside").mkdir()
     meet = f"until [ -e {tmp_path}/met ] || [ $(ls {inside} | wc -l) = 2 ]; do sleep 0.1; done; touch {tmp_path}/met"

@@ -121,7 +121,9 @@ def _work(assignment: Assignment, pipe: Connection, inherited: list[Connection])
         os.kill(os.getpid(), signal.SIGTERM)
 
     for number in _SIGNALS:
-        signal.signal(number, interrupt)
+        is_ignored = signal.getsignal(number) is signal.SIG_IGN  # as under nohup
+        if number == signal.SIGTERM or not is_ignored:  # SIGTERM is how the batch itself ends a task
+            signal.signal(number, interrupt)
     threading.Thread(target=outlive_no_parent, daemon=True).start()
     try:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
