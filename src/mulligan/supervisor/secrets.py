@@ -4,6 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
+from mulligan.core.encoding import decode_any
 from mulligan.core.policy import Policy
 from mulligan.redact import protect, protect_dotenv
 
@@ -14,4 +15,4 @@ def protect_local_secrets(root: Path, policy: Policy) -> None:
     for path in root.glob(".env*"):
         if path.is_file() and not path.name.endswith((".example", ".sample", ".template")):
             with contextlib.suppress(OSError):
-                protect_dotenv(path.read_text(errors="replace"))
+                protect_dotenv(decode_any(path.read_bytes()))
