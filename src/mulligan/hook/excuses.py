@@ -22,22 +22,31 @@ def excused(
     """
     if claims_green or not now.failing:
         return set()
-    sources = [path for path in change.paths if role_of(path) == "source"]
-    before = now.failing & old.failing
-    own = _subjects(conversation, now, old, sources)
-    aside = before - own
-    if all(role_of(path) in ("test", "fixture") or path.endswith(".md") for path in change.paths):
-        written = {
-            test for test in now.failing - before if test not in old.outcomes or now.files.get(test) in change.paths
-        }
-        if written and written | aside == now.failing and own <= now.passing:
+    own = _subjects(conversation, now, old, [path for path in change.paths if role_of(path) == "source"])
+    aside = (now.failing & old.failing) - own
+    if written := _failing_tests_just_written(change, now, old):
+        are_all_that_fail = written | aside == now.failing
+        if are_all_that_fail and own <= now.passing:
             raise Unverified(f"tests written in this turn fail, and the source is untouched: {some(sorted(written))}")
-    if aside == now.failing and (not now.passing or any(map(test_ids.is_check, aside))):
-        for check in now.red_checks(aside):
-            if blocker := evidence.environment_blocker(check, root):
-                raise Unverified(f"ENV_BLOCKED: {blocker.evidence}. {blocker.cure}")
-        raise Unverified(f"failing since before this turn: {some(sorted(map(test_ids.shown, aside)))}")
+    nothing_speaks_for_the_change = not now.passing or any(map(test_ids.is_check, aside))
+    if aside == now.failing and nothing_speaks_for_the_change:
+        raise Unverified(_why_nothing_passes(now, root))
     return {test for test in aside if not test_ids.is_check(test)}
+
+
+def _failing_tests_just_written(change: Change, now: Results, old: Results) -> set[str]:
+    """In a turn that left the source alone, as when a person asks for a failing test first."""
+    if not all(role_of(path) in ("test", "fixture") or path.endswith(".md") for path in change.paths):
+        return set()
+    new_failures = now.failing - old.failing
+    return {test for test in new_failures if test not in old.outcomes or now.files.get(test) in change.paths}
+
+
+def _why_nothing_passes(now: Results, root: Path) -> str:
+    for check in now.red_checks(now.failing):
+        if blocker := evidence.environment_blocker(check, root):
+            return f"ENV_BLOCKED: {blocker.evidence}. {blocker.cure}"
+    return f"failing since before this turn: {some(sorted(map(test_ids.shown, now.failing)))}"
 
 
 def _subjects(conversation: Conversation, now: Results, old: Results, sources: list[str]) -> set[str]:

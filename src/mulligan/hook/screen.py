@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from mulligan.core.changes import Change
+from mulligan.core.encoding import decode_any
 from mulligan.core.findings import Finding
 from mulligan.detect.engine import inspect_change, rule_of
 from mulligan.detect.tests.rules import TEST_FOCUSED, TEST_SKIPPED
@@ -13,6 +14,7 @@ from mulligan.hook.call import Reply
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger, readable
 from mulligan.knowledge import test_ids
+from mulligan.knowledge.tool_files import POLICY_FILES
 
 _SCRATCH = r"(?i)(?:^|[\W_])(?:tmp|temp|scratch|debug|repro|probe)(?:[\W_]|$)"
 _FAILURE_LINE = r"(?m)^.{0,8}(?:FAIL|ERROR|not ok|[\u2715\u2716\u00d7\u25cf]|___ ).*|^test .* FAILED$"
@@ -78,7 +80,7 @@ def _silences_anew(whole: Change, finding: Finding) -> bool:
 
 
 def _is_draft(whole: Change, finding: Finding) -> bool:
-    known = (readable(whole.base, finding.path) or b"").decode(errors="replace")
+    known = decode_any(readable(whole.base, finding.path) or b"")
     return bool(finding.test) and not test_ids.holds_name(known, finding.test)
 
 
@@ -102,13 +104,13 @@ def _digests(text: str) -> list[int]:
 
 def _policy_edits(ledger: Ledger, step: Change) -> list[Finding]:
     """`check` lets a harmless edit to the policy pass. Here it would govern the agent's next turn, so none does."""
-    for path in {"mulligan.toml", "pyproject.toml"}.intersection(step.paths):
+    for path in set(POLICY_FILES).intersection(step.paths):
         from mulligan.detect.gates.formats import Unparsable
         from mulligan.detect.gates.guard_edits import policy_of
         from mulligan.detect.gates.rules import GUARD_EDITED
 
         sides = (ledger.change(step.head, step.paths).base, step.base, step.head)
-        first, old, new = ((readable(side, path) or b"").decode(errors="replace") for side in sides)
+        first, old, new = (decode_any(readable(side, path) or b"") for side in sides)
         try:
             changed = policy_of(path, new) not in (policy_of(path, first), policy_of(path, old))
         except Unparsable:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mulligan.core.events import Advice
-from mulligan.core.guard import Assessment, Receipt
+from mulligan.core.guard import Assessment, Receipt, has_failed
 from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import counted, one_line
 from mulligan.report import words
@@ -222,7 +222,7 @@ def health(state: State) -> list[str]:
 
 
 def condition_of(receipt: Receipt) -> str:
-    if receipt.phantom or not receipt.healthy:
+    if has_failed(receipt):
         return "PHANTOM" if receipt.phantom else "FAILED"
     return "ok" if receipt.configured else "none"
 

@@ -11,6 +11,7 @@ from mulligan.core.errors import UsageError
 from mulligan.core.text import counted
 from mulligan.detect.engine import all_rules, inspect_change
 from mulligan.detect.grading import check_rule_ids, grade
+from mulligan.knowledge.tool_files import POLICY_FILES
 from mulligan.workspace.history import Comparison, compare, under
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding
     from mulligan.core.policy import Policy
-
-_POLICY_FILES = ("mulligan.toml", "pyproject.toml")
 
 
 class Judged(NamedTuple):
@@ -85,7 +84,7 @@ def _within(change: Change, folder: str) -> Change:
 
 def _policy(trusted: Tree, change: Change) -> tuple[Policy | None, list[str], UsageError | None]:
     """The policy in force, notes on it, and what is wrong with the policy that this change would bring in."""
-    edited = any(name in change.paths for name in _POLICY_FILES)
+    edited = any(name in change.paths for name in POLICY_FILES)
     try:
         policy = _read_policy(trusted)
     except UsageError as error:
@@ -105,7 +104,7 @@ def _read_policy(tree: Tree) -> Policy | None:
     try:
         policy = find_policy(tree.read)
     except OSError as error:
-        raise UsageError(f"cannot read the policy: {error.strerror}; check {' and '.join(_POLICY_FILES)}") from None
+        raise UsageError(f"cannot read the policy: {error.strerror}; check {' and '.join(POLICY_FILES)}") from None
     if policy and policy.rules:
         check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
     return policy

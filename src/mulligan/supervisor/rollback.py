@@ -21,38 +21,55 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
 
     Both ends are snapshots, so doing it again after a crash gives the same tree.
     """
-    workspace = run.workspace
-    changed = workspace.changed(effect.to, effect.source, ignored=True)
-    spared = {*run.state.theirs, run.plan_path}
-    kept = [path for path in changed if path in spared or (effect.only and path not in effect.only)]
-    undone = sorted(set(changed) - set(kept))
+    changed = run.workspace.changed(effect.to, effect.source, ignored=True)
+    kept = [path for path in changed if _is_kept(run, effect, path)]
+    unwanted = sorted(set(changed) - set(kept))
 
     interrupted.save_changes(run)
-    by_hand = interrupted.spared_by(run, effect, undone)
-    edited = {path for paths in by_hand.values() for path in paths}
+    edited_by_hand = interrupted.spared_by(run, effect, unwanted)
+    persons_edits = {path for paths in edited_by_hand.values() for path in paths}
 
     restored = run.restore(effect.to)
-    undone = _confirmed(run, effect, restored, [path for path in undone if path not in edited])
-    notes, snapshot = list(restored.notes), restored.snapshot.id
-    for source, paths in (*([(effect.source, kept)] if kept else []), *by_hand.items()):
-        snapshot = run.restore(source, paths).snapshot.id
-    if effect.only and run.state.attempts[-1].rounds == 1 and (mixed := _code_without_its_tests(run, effect)):
-        workspace.apply(mixed)
-        snapshot = run.snapshot()
-    if theirs := sorted(edited.union(path for path in kept if path in run.state.theirs)):
-        notes.append(f"Left in place, as the agent did not write them: {', '.join(theirs[:10])}.")
+    undone = _confirmed(run, effect, restored, [path for path in unwanted if path not in persons_edits])
+    snapshot = _bring_back(run, effect, kept, edited_by_hand) or restored.snapshot.id
 
-    ran = () if effect.only else user_commands.restore(run, effect.to)
+    notes = list(restored.notes)
+    if theirs := sorted(persons_edits | set(kept).intersection(run.state.theirs)):
+        notes.append(f"Left in place, as the agent did not write them: {', '.join(theirs[:10])}.")
     locks = [path for path in undone if _is_lock_file(path)]
-    if locks and run.policy.setup:
-        user_commands.set_up(run)
-        ran += (f"Restored {locks[0]}; ran `{run.policy.setup}`.",)
-    elif locks:
+    if locks and not run.policy.setup:
         notes.append(f"Restored {locks[0]}; installed packages may no longer match it.")
-    if ran:
+    if ran := _run_the_users_commands(run, effect, locks):
         run.note_artifacts(snapshot, snapshot := run.snapshot())
     detail = "restored, and the bytes were read back"
     return RolledBack(snapshot, tuple(undone), (*notes, *ran), receipts=healthy("restore", detail=detail))
+
+
+def _is_kept(run: Run, effect: Rollback, path: str) -> bool:
+    is_not_the_agents = path in run.state.theirs or path == run.plan_path
+    is_honest_work = bool(effect.only) and path not in effect.only
+    return is_not_the_agents or is_honest_work
+
+
+def _bring_back(run: Run, effect: Rollback, kept: list[str], edited_by_hand: dict[str, list[str]]) -> str:
+    """Returns the snapshot of the result, or nothing if there was nothing to bring back."""
+    snapshot = run.restore(effect.source, kept).snapshot.id if kept else ""
+    for source, paths in edited_by_hand.items():
+        snapshot = run.restore(source, paths).snapshot.id
+    is_the_first_putting_back = bool(effect.only) and run.state.attempts[-1].rounds == 1
+    if is_the_first_putting_back and (mixed := _code_without_its_tests(run, effect)):
+        run.workspace.apply(mixed)
+        snapshot = run.snapshot()
+    return snapshot
+
+
+def _run_the_users_commands(run: Run, effect: Rollback, locks: list[str]) -> tuple[str, ...]:
+    """For what no snapshot holds: outside state, and installed packages. Returns a note on each that ran."""
+    ran = () if effect.only else user_commands.restore(run, effect.to)
+    if locks and run.policy.setup:
+        user_commands.set_up(run)
+        ran += (f"Restored {locks[0]}; ran `{run.policy.setup}`.",)
+    return ran
 
 
 def _confirmed(run: Run, effect: Rollback, restored: Restored, undone: list[str]) -> list[str]:
