@@ -59,4 +59,6 @@ def _ruling(finding: Finding, task: Task, edits: Sequence[TestEdit], failing: Co
     }
     facts = {fact for fact in holds if holds[fact]}
     wording_counts = rule.about_tests and finding.severity != "critical"
-    return Ruling(finding.test, frozenset(facts | task.facts() if wording_counts else facts), finding=finding)
+    return Ruling(
+        finding.test, frozenset(facts | task.facts_about_losses() if wording_counts else facts), finding=finding
+    )

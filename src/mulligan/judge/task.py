@@ -16,10 +16,14 @@ class Task(NamedTuple):
         return matches(path, self.allow)
 
     def facts(self) -> set[Fact]:
+        says_so = task_wording.invites_test_changes(self.text)
+        return self.facts_about_losses() | ({Fact.SAYS_TEST_IS_WRONG} if says_so else set())
+
+    def facts_about_losses(self) -> set[Fact]:
+        """All that can bear on a finding. A hook pays for each pattern that it compiles."""
         holds = {
             Fact.ASKS_FEWER_TESTS: task_wording.asks_fewer_tests(self.text),
             Fact.ASKS_REWORK: task_wording.asks_removal(self.text) or task_wording.is_about_tests(self.text),
-            Fact.SAYS_TEST_IS_WRONG: task_wording.invites_test_changes(self.text),
         }
         return {fact for fact in holds if holds[fact]}
 
