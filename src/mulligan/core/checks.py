@@ -13,6 +13,14 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     path: str = ""
     line: int = 0
     signature: str = ""  # equal for the same failure on another day, path or line
+    frames: tuple[str, ...] = ()  # the project's own stack frames, outermost first, each as `path:line in name`
+
+
+class Selection(Struct, frozen=True):
+    """The tests that a run of a check is for. A runner that cannot select runs them all, and any may run more."""
+
+    tests: dict[str, str] = {}  # id -> its file, or "" where the runner did not say
+    files: tuple[str, ...] = ()  # every test in these, whatever its id; a file may no longer exist
 
 
 class Blocker(Struct, frozen=True, omit_defaults=True):
@@ -35,8 +43,10 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     problems: tuple[str, ...] = ()  # why the report cannot be believed: missing, cut short, at odds with the exit code
     disabled: str = ""  # how the runner was found unable to fail, by a canary that rode in this run
     diagnostics: int = 0  # errors that a compiler or linter printed
+    unattached: tuple[str, ...] = ()  # runners that started, but that Mulligan's adapter could not listen to
     timed_out: bool = False
     output: str = ""  # the end of it, redacted
+    log: str = ""  # the file with all of it, for a red check whose caller named a folder
     signature: str = ""  # of all the failures together, in any order; empty when green
     coverage: float | None = None  # percent of lines, where the check wrote a coverage file
     blocker: Blocker | None = None  # what the output suggests; whether the agent caused it is judged elsewhere

@@ -43,6 +43,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     failing: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     command: str = ""  # the first check that failed
+    log: str = ""  # the file with its whole output
     signature: str = ""
     blocker: Blocker | None = None
     flaky: tuple[str, ...] = ()  # tests whose result varied on this tree

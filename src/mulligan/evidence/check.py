@@ -10,13 +10,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mulligan import process
-from mulligan.core.checks import CheckResult, Failure
+from mulligan.core.checks import CheckResult, Failure, Selection
 from mulligan.core.text import clip, counted, plain
 from mulligan.evidence.blockers import suggested_blocker
 from mulligan.evidence.coverage import line_coverage
 from mulligan.evidence.diagnostics import KEPT, Diagnostics
 from mulligan.evidence.files import written_since
 from mulligan.evidence.junit import junit_reports, parse_junit
+from mulligan.evidence.log import Log
 from mulligan.evidence.reports import Case, Report, read_reports
 from mulligan.evidence.runners import RUNNERS, python
 from mulligan.evidence.runners.harness import Harness
@@ -37,13 +38,24 @@ def run_check(
     env: Mapping[str, str] | None = None,
     notes: Path | None = None,
     should_stop: Callable[[], bool] | None = None,
+    only: Selection | None = None,
+    logs: Path | None = None,
 ) -> CheckResult:
-    """Run a shell line in `root`, as it is written. `env` is its whole environment."""
+    """Run a shell line in `root`, as it is written. `env` is its whole environment; `logs` is for a red check's log."""
     root = root.resolve()
     env = os.environ if env is None else env
     streams = Diagnostics(), Diagnostics()
+    log = Log()
+
+    def reader(stream: Diagnostics) -> Callable[[str], None]:
+        def read(line: str) -> None:
+            stream.feed(line)
+            log.feed(line)
+
+        return read if logs else stream.feed
+
     with tempfile.TemporaryDirectory(prefix="mulligan-check-", ignore_cleanup_errors=True) as scratch:
-        harness = Harness(root, Path(scratch), command, env)
+        harness = Harness(root, Path(scratch), command, env, only)
         for runner in RUNNERS:
             runner.prepare(harness)
         started = time.time_ns()
@@ -52,8 +64,8 @@ def run_check(
             root,
             env=harness.env,
             timeout=timeout,
-            on_stdout=streams[0].feed,
-            on_stderr=streams[1].feed,
+            on_stdout=reader(streams[0]),
+            on_stderr=reader(streams[1]),
             should_stop=should_stop,
             notes=notes,
         )
@@ -87,7 +99,9 @@ def run_check(
         coverage=line_coverage([file.path for file in written]),
         seconds=done.seconds,
     )
-    return result if result.green else _explained(result, cases, streams, local)
+    if result.green:
+        return result
+    return replace(_explained(result, cases, streams, local), log=log.save(logs, clean) if logs else "")
 
 
 def _merged(reports: Sequence[Report], local: Callable[[str], str]) -> list[Case]:
@@ -162,4 +176,11 @@ def _failure(case: Case, local: Callable[[str], str]) -> Failure:
     message = local(case.message).strip()
     path = local(case.path or case.file)
     # The id stays out, so that one cause is known again in another test or after a rename.
-    return Failure(case.id, clip(message, _MESSAGE), path, case.line, combined([normalise(message)]))
+    return Failure(
+        case.id,
+        clip(message, _MESSAGE),
+        path,
+        case.line,
+        combined([normalise(message)]),
+        tuple(map(local, case.frames)),
+    )

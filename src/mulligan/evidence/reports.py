@@ -20,6 +20,7 @@ class Case(msgspec.Struct, kw_only=True):
     message: str = ""
     path: str = ""
     line: int = 0
+    frames: tuple[str, ...] = ()
     unloadable: bool = False
 
 

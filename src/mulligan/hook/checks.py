@@ -47,7 +47,7 @@ class StopChecker:
     def __init__(self, root: Path, environment: Callable[[], Mapping[str, str]], notes: Path, seconds: float) -> None:
         self._root, self._seconds = root, seconds
         self._deadline = time.monotonic() + seconds
-        self._launcher = Launcher(environment, lambda: max(self.time_left, 0.01), notes)
+        self._launcher = Launcher(environment, lambda: max(self.time_left, 0.01), notes, logs=notes.with_name("logs"))
         self.tree: Tree = MemoryTree({})  # the workspace at this stop
         self._now: list[CheckResult] = []
         self._now_is_unused = False

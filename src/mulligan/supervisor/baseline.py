@@ -71,6 +71,7 @@ def described(run: Run, verdict: Verdict, results: Results, failing: set[str] | 
         failing=tuple(sorted(failing)[:LISTED]),
         failures=tuple(replace(found, message=clip(found.message, 1500)) for found in results.failures(failing)[:8]),
         command=red[0].command if red else "",
+        log=red[0].log if red else "",
         signature=results.signature(failing),
     )
 

@@ -32,6 +32,7 @@ class Launcher(NamedTuple):
     timeout: Callable[[], float]
     notes: Path | None = None  # where running processes are noted, in case Mulligan dies
     should_stop: Callable[[], bool] | None = None
+    logs: Path | None = None  # where the output of a red check is saved
     line_for: Callable[[str], str] = unseal  # from a command as it is stored to the line that the shell gets
 
     def check(self, commands: Sequence[str], folder: Path) -> list[CheckResult]:
@@ -45,6 +46,7 @@ class Launcher(NamedTuple):
             env=self.environment(),
             notes=self.notes,
             should_stop=self.should_stop,
+            logs=self.logs,
         )
 
     def probe(self, result: CheckResult, folder: Path, overlay: Overlay) -> str:

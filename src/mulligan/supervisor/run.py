@@ -37,7 +37,7 @@ class StopAsked(Exception):
 
 
 def in_place(run: "Run") -> InPlace:
-    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped)
+    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped, run.folder / "logs")
     return InPlace(run.root, launcher, run.overlay)
 
 

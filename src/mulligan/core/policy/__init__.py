@@ -32,6 +32,7 @@ class Roles(Struct, frozen=True, forbid_unknown_fields=True):
     helper: str = ""
     scribe: str = ""
     senior: str = ""
+    last_try: str = ""  # gets the third try, unasked
     fallback: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # asked in order before a person is
     cool_down: Seconds = 600.0  # until an open breaker lets one call through

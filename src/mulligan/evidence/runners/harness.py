@@ -9,9 +9,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from mulligan.core.checks import CheckResult
+import msgspec
+
+from mulligan.core.checks import CheckResult, Selection
 
 INSIDE = Path(__file__).resolve().parent.parent / "inside"
+_SELECTION = "MULLIGAN_CHECK_SELECTION"  # names a file with the `Selection` as JSON, for the adapters in `inside/`
 
 # A shim takes its own folder off PATH first. It then finds the program that the check meant, and a version manager
 # that searches PATH again cannot come back to it.
@@ -26,12 +29,19 @@ exec {name} "$@"
 
 
 class Harness:
-    def __init__(self, root: Path, scratch: Path, command: str, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, root: Path, scratch: Path, command: str, env: Mapping[str, str], only: Selection | None = None
+    ) -> None:
+        self.only = only
         self.scratch = scratch
         self.script = command
         self.reports = scratch / "reports"
         self.reports.mkdir()
         self.env = {**env, "MULLIGAN_CHECK_ROOT": str(root), "MULLIGAN_CHECK_REPORTS": str(self.reports)}
+        self.env.pop(_SELECTION, None)  # if Mulligan itself was started by a check
+        if only is not None:
+            (scratch / "selection.json").write_bytes(msgspec.json.encode(only))
+            self.env[_SELECTION] = str(scratch / "selection.json")
         self._path = env.get("PATH", os.defpath)
 
     def prepend(self, variable: str, value: str, separator: str = os.pathsep) -> None:
