@@ -62,12 +62,18 @@ def chromium() -> bool:
     return subprocess.run(script, shell=True, stdout=subprocess.DEVNULL).returncode == 0
 
 
+def native_runners() -> bool:
+    script = Path(__file__).with_name("native_runners.py")
+    return not script.exists() or subprocess.run([sys.executable, script], stdin=subprocess.DEVNULL).returncode == 0
+
+
 def main() -> int:
     TOOLS.mkdir(exist_ok=True)
     ready = [conda(name, pin) for name, pin in CONDA_IF_ABSENT.items() if not shutil.which(name)]
     os.environ["PATH"] += f"{os.pathsep}{TOOLS / 'node' / 'bin'}"
-    with ThreadPoolExecutor(4) as pool:  # micromamba locks its cache, so its packages take turns
+    with ThreadPoolExecutor(5) as pool:  # micromamba locks its cache, so its packages take turns
         jobs = [pool.submit(lambda: min(map(conda, CONDA, CONDA.values()))), pool.submit(chromium)]
+        jobs.append(pool.submit(native_runners))
         jobs += [pool.submit(npm, name, pins) for name, pins in NPM.items()]
     ready += [job.result() for job in jobs]
     return 1 if os.environ.get("CI") and not all(ready) else 0

@@ -32,7 +32,8 @@ def _built_path():
             staged = folder / f".{name}.{os.getpid()}"
             staged.symlink_to(found)
             staged.replace(folder / name)
-    return os.pathsep.join(map(str, [BIN, folder, TOOLS / "go" / "bin", TOOLS / "js" / "node_modules" / ".bin"]))
+    installed = [TOOLS / "go" / "bin", TOOLS / "native" / "bin", TOOLS / "js" / "node_modules" / ".bin"]
+    return os.pathsep.join(map(str, [BIN, folder, *installed]))
 
 
 PATH = _built_path()
