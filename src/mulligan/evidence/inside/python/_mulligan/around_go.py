@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import os
 import re
-import subprocess
 import sys
 from collections import defaultdict, deque
-from pathlib import Path
 from typing import Any
 
+from .go_command import GoTest, folders_of
+from .go_selection import functions_in, narrowed, test_sources
 from .record import EventLog, claim, relative
 from .relay import relay
+from .selection import asked_for
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FRAMING = re.compile(
@@ -20,57 +21,6 @@ _FRAMING = re.compile(
 )
 _PLACE = re.compile(r"(?m)^\s*(\S+\.go):(\d+)")
 _KEPT_LINES = 200
-_NOT_A_RUN_OF_TESTS = {"c", "n", "h", "help", "list", "bench", "fuzz"}  # flags of `go test`
-
-
-class GoTest:
-    """The arguments of `go [-C FOLDER] test [FLAGS AND PACKAGES] [-args ARGUMENTS OF THE TEST BINARY]`."""
-
-    def __init__(self, arguments: list[str]) -> None:
-        self._arguments = arguments
-        self._verb_at = 2 if arguments[0] == "-C" else 0
-        self._for_go = arguments[: arguments.index("-args")] if "-args" in arguments else arguments
-        self._flags = {word.lstrip("-").partition("=")[0] for word in self._for_go if word.startswith("-")}
-
-    @property
-    def runs_tests(self) -> bool:
-        return self._word(self._verb_at) == "test" and not self._flags & _NOT_A_RUN_OF_TESTS
-
-    @property
-    def folder(self) -> str:
-        return self._word(self._for_go.index("-C") + 1) if "-C" in self._for_go[:-1] else "."
-
-    @property
-    def style(self) -> str:
-        """What the user asked to see."""
-        if "json" in self._flags:
-            return "json"
-        return "verbose" if "v" in self._flags else "short"
-
-    def with_events(self, only: str) -> list[str]:
-        """The command that prints events as JSON and, with `only`, runs no test but that one."""
-        added = ["-json"]
-        if "count" not in self._flags:
-            added.append("-count=1")  # any count turns the result cache off
-        if only:
-            added += [f"-run={only}", "-vet=off"]
-        at = self._last_place() if only else self._first_place()  # of two `-run` flags, the last wins
-        return ["go", *self._arguments[:at], *added, *self._arguments[at:]]
-
-    def _first_place(self) -> int:
-        """Right after the verb, unless `-C FOLDER` is there, which must come first."""
-        after_verb = self._verb_at + 1
-        return after_verb + 2 if self._word(after_verb) == "-C" else after_verb
-
-    def _last_place(self) -> int:
-        """Before the first word that is meant for the test binary."""
-        for at, word in enumerate(self._for_go):
-            if re.match(r"--$|--?test\.", word):
-                return at
-        return len(self._for_go)
-
-    def _word(self, at: int) -> str:
-        return self._arguments[at] if at < len(self._arguments) else ""
 
 
 def main(arguments: list[str]) -> int | None:
@@ -80,25 +30,29 @@ def main(arguments: list[str]) -> int | None:
     if record is None:
         return None
     canary = os.environ.get("MULLIGAN_CHECK_ONLY", "")
+    selection = asked_for()
+    folders: dict[str, str] = {}
+    if canary:
+        command = command.overridden([f"-run={canary}", "-vet=off"])
+    elif selection and (folders := command.packages()):
+        narrow = narrowed(command, folders, selection)
+        if narrow is None:
+            record.end()
+            return 0
+        command = narrow
     events = Events(command.style)
-    code = relay(command.with_events(canary), events.read)
-    events.report(record, _folders(list(events.packages), command.folder), command.folder)
+    code = relay(command.with_events(), events.read)
+    if unlisted := [package for package in events.packages if package not in (*folders, "command-line-arguments")]:
+        folders.update(folders_of(unlisted, command.folder))
+    events.report(record, folders, command.folder)
 
-    user_chose_the_tests = any("test.run" in word for word in arguments)  # the binary's own flag outranks `-run`
-    if canary and not user_chose_the_tests:
+    if canary and not command.tells_the_binary_what_to_run:
         events.report_unasked(record, canary)
     killed_by_a_signal = code < 0
     if not killed_by_a_signal:  # or else the report has no end, and so reads as cut short
         failed_before_any_package = code != 0 and not events.packages
         record.end(idle=failed_before_any_package)
     return code
-
-
-def _folders(packages: list[str], folder: str) -> dict[str, str]:
-    named = [package for package in packages if package != "command-line-arguments"]
-    command = ["go", "list", "-e", "-find", "-f", "{{.ImportPath}}\t{{.Dir}}", *named]
-    listed = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout if named else ""
-    return dict(line.split("\t", 1) for line in listed.splitlines() if "\t" in line)
 
 
 class Events:
@@ -209,10 +163,4 @@ class Events:
 
 
 def _test_files(folder: str) -> dict[str, str]:
-    files = {}
-    for path in sorted(Path(folder).glob("*_test.go")):
-        if path.is_file():
-            files.update(
-                dict.fromkeys(re.findall(r"(?m)^func (\w+)\(", path.read_text(errors="replace")), relative(path))
-            )
-    return files
+    return {name: file for file, source in test_sources(folder).items() for name in functions_in(source)}

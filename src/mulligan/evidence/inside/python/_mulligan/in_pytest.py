@@ -13,6 +13,7 @@ from .canaries import must_fail, passes, unittest_fault
 from .failures import describe, on_loading
 from .project import in_project
 from .record import EventLog, claim, relative
+from .selection import Selection, asked_for
 
 hook = HookimplMarker("pytest")
 _WORKER_KEY = "mulligan_report"
@@ -40,8 +41,14 @@ class Recorder:
     def __init__(self, config: Any) -> None:
         self.config = config
         self.record: EventLog | None = None
+        self.selection: Selection | None = None
         self.ran = False
         self.files: dict[str, str] = {}
+
+    @property
+    def report_path(self) -> str:
+        """Empty in a pytest that the check's tests have started."""
+        return self.record.path if self.record else getattr(self.config, "workerinput", {}).get(_WORKER_KEY, "")
 
     def name(self, nodeid: str) -> tuple[str, str]:
         """The id and file from the project's root, as pytest's own root moves when a config file appears."""
@@ -68,6 +75,9 @@ class Recorder:
 
     @hook(hookwrapper=True)
     def pytest_cmdline_main(self) -> Generator[None, Any, None]:
+        self.selection = asked_for() if self.report_path else None
+        if self.selection:
+            self.config.option.maxfail = 0  # each selected test is owed a result
         outcome = yield
         if self.record and not (outcome.excinfo and isinstance(outcome.excinfo[1], SystemExit)):
             self.record.end(idle=not self.ran)
@@ -76,10 +86,13 @@ class Recorder:
     def pytest_sessionstart(self) -> None:
         option = self.config.option
         self.ran = not any(getattr(option, name, False) for name in ("collectonly", "showfixtures", "setuponly"))
-        path = self.record.path if self.record else getattr(self.config, "workerinput", {}).get(_WORKER_KEY)
-        if path and self.ran:
+        if self.report_path and self.ran:
             option.continue_on_collection_errors = True  # one broken file must not hide the rest from the baseline
-            self.config.pluginmanager.register(Sentry(EventLog(path)), "mulligan-sentry")
+            self.config.pluginmanager.register(Sentry(EventLog(self.report_path)), "mulligan-sentry")
+            if self.selection:
+                from .pytest_selection import Selector
+
+                self.config.pluginmanager.register(Selector(self.selection, self.name), "mulligan-selector")
 
     @hook(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -12,7 +12,9 @@ from typing import Any
 from .canaries import unittest_fault
 from .failures import describe, on_loading, project_frames
 from .project import in_project
-from .record import EventLog, claim, relative
+from .record import REPORTS, EventLog, claim, relative
+from .selection import Selection, asked_for
+from .unittest_selection import Discovery, prune
 
 _OUTCOMES = {
     "addSuccess": "passed",
@@ -23,11 +25,15 @@ _OUTCOMES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+_NO_TESTS_RAN = 5  # unittest's exit code, since Python 3.12
 
 
 def attach(unittest: Any) -> None:
     start, run = unittest.TestProgram.__init__, unittest.TextTestRunner.run
     loading: list[EventLog] = []  # the report of a `unittest.main` that has not reached its runner yet
+    selection = asked_for()
+    if selection:
+        _narrow_discovery(unittest.TestLoader, Discovery(selection), loading)
 
     @functools.wraps(start)
     def start_recorded(self: Any, *args: Any, **kwargs: Any) -> None:
@@ -41,6 +47,8 @@ def attach(unittest: Any) -> None:
         except BaseException as error:
             if record in loading:
                 _end_unrun(record, error)
+            if selection and isinstance(error, SystemExit) and error.code == _NO_TESTS_RAN:
+                error.code = 0  # the next step of the check may hold the selected tests
             raise
         else:
             if record in loading:
@@ -53,7 +61,9 @@ def attach(unittest: Any) -> None:
         record = loading.pop() if loading else claim("unittest")
         if record is None:
             return run(self, suite)
-        spy = _Spy(record, suite)
+        if selection:
+            self.failfast = False  # each selected test is owed a result
+        spy = _Spy(record, suite, selection)
         make_result = self._makeResult
         self._makeResult = lambda: spy.watch(make_result())
         try:
@@ -68,6 +78,16 @@ def attach(unittest: Any) -> None:
 
     unittest.TestProgram.__init__ = start_recorded
     unittest.TextTestRunner.run = run_recorded
+
+
+def _narrow_discovery(loader: Any, discovery: Discovery, loading: list[EventLog]) -> None:
+    matches = loader._match_path
+
+    def matches_and_is_needed(self: Any, name: str, path: str, pattern: str) -> bool:
+        is_the_checks_own_run = bool(loading) or REPORTS in os.environ  # Django discovers before the report is claimed
+        return matches(self, name, path, pattern) and not (is_the_checks_own_run and discovery.may_skip(path, pattern))
+
+    loader._match_path = matches_and_is_needed
 
 
 def _end_unrun(record: EventLog, error: BaseException) -> None:
@@ -98,12 +118,18 @@ def _stands_for_module(test: Any) -> bool:
 
 
 class _Spy:
-    def __init__(self, record: EventLog, suite: Any) -> None:
+    def __init__(self, record: EventLog, suite: Any, selection: Selection | None) -> None:
         self.record = record
         folder = relative(os.getcwd())
         self.prefix = "" if folder == "." or os.path.isabs(folder) else folder + "/"
-        self.planned = {self.name(test.id()): _file(test) for test in _cases(suite) if not _stands_for_module(test)}
+        if selection:
+            wanted = selection.among(self.files_of(suite))
+            prune(suite, lambda test: _stands_for_module(test) or self.name(test.id()) in wanted)
+        self.planned = self.files_of(suite)
         record.add("planned", ids=list(self.planned))
+
+    def files_of(self, suite: Any) -> dict[str, str]:
+        return {self.name(test.id()): _file(test) for test in _cases(suite) if not _stands_for_module(test)}
 
     def name(self, dotted: str) -> str:
         script = os.path.splitext(os.path.basename(getattr(sys.modules["__main__"], "__file__", None) or "main"))[0]
