@@ -14,6 +14,7 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     line: int = 0
     signature: str = ""  # equal for the same failure on another day, path or line
     frames: tuple[str, ...] = ()  # the project's own stack frames, outermost first, each as `path:line in name`
+    alike: tuple[str, ...] = ()  # in a verdict: other tests, or places, with the same signature
 
 
 class Selection(Struct, frozen=True):

@@ -41,9 +41,11 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gained: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
     failing: tuple[str, ...] = ()
+    unlisted: int = 0  # failing ids for which `failing` has no room
     failures: tuple[Failure, ...] = ()
     command: str = ""  # the first check that failed
     log: str = ""  # the file with its whole output
+    other_logs: dict[str, str] = {}  # command -> log, for the other checks that failed
     signature: str = ""
     blocker: Blocker | None = None
     flaky: tuple[str, ...] = ()  # tests whose result varied on this tree
