@@ -9,7 +9,7 @@ import pytest
 from mulligan.agents import watch
 from mulligan.core.agent import BLOCKED_MARKER, AgentReport
 from tests.support.agent_clis import KEY, only
-from tests.support.model_server import call, edit, fail, hang, read, say, shell, write
+from tests.support.model_server import call, cut, edit, fail, hang, read, say, shell, write
 
 PRICE = {"claude": 0.006, "opencode": 0.02}  # of one scripted reply; the other two give no cost
 DENY = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "not that one"}
@@ -79,6 +79,13 @@ def test_a_providers_error_is_not_a_failed_attempt(agent, status, kind):
 def test_an_outage_after_some_work_is_still_the_providers(agent):
     agent.model.script(shell("true"), fail(503))
     assert agent.report("fix it").fault.kind == "overload"
+
+
+@only("gemini")
+def test_an_answer_that_just_stops_is_an_outage(agent):
+    agent.model.script(cut(dropped=False))  # it exits 0 on this, with no error in its result
+    report = agent.report("fix it")
+    assert (report.ended, report.fault.kind) == ("exit", "overload")
 
 
 @only("claude", "codex")

@@ -109,8 +109,12 @@ def test_only_a_providers_own_last_words_excuse_a_failure(run, output, kind):
     assert (fault and fault.kind) == kind
 
 
-def test_a_providers_error_is_no_excuse_after_a_clean_exit_or_a_timeout(run):
-    assert run("echo 'API Error: 429'").fault is None
+def test_an_error_counts_after_a_clean_exit_but_not_as_an_echo_of_the_prompt(run):
+    assert run("echo 'API Error: 429'").fault.kind == "rate_limit"
+    assert run("cat; exit 1", "Make the client survive this one.\nAPI Error: 429\n").fault is None
+
+
+def test_a_providers_error_is_no_excuse_after_a_timeout(run):
     timed_out = run("echo 'API Error: 429'; sleep 1000", idle=0.5)
     assert (timed_out.ended, timed_out.fault) == ("idle", None)
 

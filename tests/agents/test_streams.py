@@ -186,6 +186,65 @@ def test_opencode_is_not_taken_for_finished_while_it_will_go_on():
     assert not follow("opencode", [{"type": "error", "error": {"name": "ContextOverflowError"}}]).finished
 
 
+def claude_error(label, text, status=None, **fields):
+    said = {"type": "assistant", "error": label, "message": {"content": [{"type": "text", "text": text}]}}
+    result = {"type": "result", "is_error": True, "terminal_reason": "api_error", "api_error_status": status}
+    return "claude", [said, {**result, "result": text, **fields}], 1
+
+
+def codex_error(text):
+    return "codex", [{"type": "error", "message": text}, {"type": "turn.failed", "error": {"message": text}}], 1
+
+
+def gemini_error(text, exit_code):
+    return "gemini", [{"type": "result", "status": "error", "error": {"message": f"[API Error: {text}]"}}], exit_code
+
+
+def gemini_broken_answer(text):
+    return "gemini", [{"type": "error", "severity": "error", "message": text}, {"type": "result", "status": "error"}], 0
+
+
+def opencode_error(text, **data):
+    return "opencode", [{"type": "error", "error": {"name": "APIError", "data": {"message": text, **data}}}], 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "kind"),
+    [
+        (claude_error("server_error", "API Error: in words that no version has used"), "overload"),
+        (claude_error("unknown", "API Error: in words that no version has used"), "overload"),
+        (claude_error("billing_error", "in words that no version has used", 400), "auth"),
+        (claude_error("unknown", "API Error: 400 You have reached your specified API usage limits.", 400), "auth"),
+        (claude_error("rate_limit", "Request rejected", 429, api_error_code="enforced_spend_limit_reached"), "auth"),
+        (claude_error("rate_limit", "You've hit your channel's monthly spend limit.", 429), "auth"),
+        (claude_error("rate_limit", "You're out of extra usage, resets 3pm (UTC)", 429), "rate_limit"),
+        (claude_error("max_output_tokens", "API Error: the response exceeded the output token maximum"), None),
+        (claude_error("invalid_request", "Prompt is too long", 400), None),
+        (codex_error("stream disconnected before completion: stream closed before response.completed"), "overload"),
+        (codex_error("Policy-restricted capacity is unavailable. Please try again later."), "overload"),
+        (codex_error("Your API project has reached its spend limit."), "auth"),
+        (codex_error("You hit your spend cap set by the owner of your workspace."), "auth"),
+        (codex_error("Your workspace is out of credits. Add credits to continue."), "auth"),
+        (codex_error('{"error": {"code": "billing_hard_limit_reached"}}'), "auth"),
+        (codex_error("Codex ran out of room in the model's context window."), None),
+        (gemini_error("terminated", 1), "overload"),
+        (gemini_error("Your prepayment credits are depleted.", 173), "auth"),
+        (gemini_error("Your project has exceeded its monthly spending cap.", 173), "auth"),
+        (gemini_broken_answer("Model stream ended without a finish reason."), "overload"),
+        (gemini_broken_answer("Model stream ended with malformed function call."), None),
+        (opencode_error("Connection reset by server", isRetryable=True), "overload"),
+        (opencode_error("in words that no version has used", isRetryable=True), "overload"),
+        (opencode_error("Billing hard limit has been reached", statusCode=400), "auth"),
+        (opencode_error("No.", statusCode=429, responseBody='{"code": "project_spend_limit_exceeded"}'), "auth"),
+        (opencode_error("no parameter named rate_limit", statusCode=400, isRetryable=False), None),
+    ],
+)
+def test_a_cut_answer_and_an_empty_account_are_the_providers_even_after_some_work(ending, kind):
+    name, events, exit_code = ending
+    fault = follow(name, shell_events(name, "1", "out") + events, exit_code).fault
+    assert (fault and fault.kind) == kind
+
+
 def replayed(name, events, then, project, tmp_path, **options):
     """Runs a stand-in for the CLI that prints these events and then runs a shell line."""
     (tmp_path / "stream").write_text("".join(f"{json.dumps(event)}\n" for event in events))
@@ -211,6 +270,14 @@ def test_a_result_printed_because_it_was_ended_does_not_hide_the_timeout(project
     then = f"trap 'cat {tmp_path}/last; exit' TERM; sleep 1000 & wait"
     report = replayed("gemini", [], then, project, tmp_path, idle=1)
     assert (report.ended, report.fault) == ("idle", None)
+
+
+def test_opencode_is_ended_when_it_asks_again_and_again_after_answers_that_just_stop(project, tmp_path):
+    half = {"type": "text", "part": {"text": "I will begin by"}}
+    cut = [{"type": "step_start"}, half, {"type": "step_finish", "part": {"reason": "unknown"}}]
+    report = replayed("opencode", [*cut * 5, {"type": "step_start"}], "sleep 1000", project, tmp_path)
+    assert (report.ended, report.fault.kind) == ("exit", "overload")
+    assert follow("opencode", cut * 2 + closing_events("opencode", "Done.")).fault is None
 
 
 def test_an_id_that_would_read_as_a_flag_is_never_resumed(project, tmp_path):

@@ -10,25 +10,50 @@ from mulligan.core.agent import ProviderFault
 
 Kind = Literal["rate_limit", "overload", "auth"]
 
-# No wait cures these, whatever status they come with.
-_UNPAID = r"insufficient[_ ](quota|credits|balance)|credit balance is too low|^quota exceeded\. check your plan"
+# No credit, or a cap on spending. No wait cures these, whatever status they come with.
+_UNPAID = (
+    r"insufficient[_ ](g1_)?(quota|credits?|balance|funds)|credit balance is too low|payment required|billing_error"
+    r"|\b(out of|requires( more)?|no) (usage )?credits\b|credits (are|have been) (depleted|exhausted|used up)"
+    r"|quota exceeded\. check your plan|(hit|reached|exceeded) [\w'\u2019 ]{0,40}\bspend(ing)? (cap|limit)"
+    r"|(spend(ing)?|billing[_ ]hard)[_ ](cap|limit)[_ ](has been |was |is )?(reached|exceeded)"
+    r"|reached your (specified )?(workspace )?api usage limits|budget has been exceeded|usage_not_included"
+    r"|to use codex with your chatgpt plan|seat type doesn.t include|usage allocation has been disabled"
+    r"|account is on hold"
+)
+# A plan's allowance if it says when it comes back, and otherwise credit.
+_USED_UP = r"out of (extra )?usage"
 _STATUS = r"(?:status(?:[ _]?code)?|error code|api error|http(?: error)?|\"code\")\W{1,4}([45]\d\d)\b"
 _WORDS: tuple[tuple[Kind, str], ...] = (
     (
         "auth",
         r"authentication[ _]?(error|failed)|(invalid|incorrect|missing|no)[ _](x-)?api[ _-]key|unauthorized"
-        r"|api[ _]key[\w ]{0,20}(not valid|invalid|missing|not set)|not (logged|signed) in|(log|sign) ?in again"
-        r"|run /login|token (has )?expired|missing environment variable|set an auth method",
+        r"|api[ _]key[\w ]{0,20}(not valid|invalid|missing|not set|expired)|not (logged|signed) in|(log|sign) ?in again"
+        r"|run /login|(token|session) (has )?(been )?(expired|revoked)|missing environment variable|set an auth method"
+        r"|organization has (been )?disabled",
     ),
     (
         "rate_limit",
-        r"rate[ _-]?limit|usage limit|hit your [\w ]{0,20}limit|too many requests|resource[ _]exhausted|quota",
+        r"rate[ _-]?limit|usage ?limit|(hit|reached) your [\w'\u2019 -]{0,30}limit|too many requests|quota"
+        r"|(hour|daily|weekly|monthly|session|free) limit reached|resource[ _]?(has been )?exhausted"
+        r"|exhausted your capacity",
     ),
     (
         "overload",
-        r"overloaded|high demand|at capacity|service[ _]?unavailable|internal[ _]?server[ _]?error|bad gateway"
-        r"|connection ?(error|refused|reset|failed)|(unable to|cannot) connect|stream disconnected|fetch failed"
-        r"|error sending request|request timed out|econn(refused|reset)|enotfound|eai_again|waiting for network",
+        r"overloaded|high demand|at capacity|capacity (is unavailable|exceeded)|service[ _]?unavailable|bad gateway"
+        r"|server[ _]?error|gateway time-?out|provider returned error|transient api issue",
+    ),
+    (  # no connection
+        "overload",
+        r"connection ?(error|refused|failed)|(unable to|cannot) connect|fetch failed|error sending request"
+        r"|(request|connection|stream|response) time(d )?out|apitimeouterror|network error|waiting for network"
+        r"|econnrefused|enotfound|eai_again|etimedout|e(net|host)unreach",
+    ),
+    (  # an answer that was cut
+        "overload",
+        r"connection (was )?(reset|lost|closed)|econnreset|socket hang up|premature[ _]close|other side closed"
+        r"|stream (disconnected|ended without a finish reason)|incomplete (json segment|chunked read)"
+        r"|mid-response|response above may be incomplete|response (stalled|stopped arriving|never arrived)"
+        r"|response decompression failed|(^|error: )terminated\W*$",
     ),
 )
 _UNITS = {"ms": 0.001, "mi": 60, "m": 60, "s": 1, "h": 3600, "d": 86400}
@@ -40,19 +65,31 @@ _CLOCK = (
 )
 
 
-def provider_fault(text: str, status: int | None = None, retry_at: float | None = None) -> ProviderFault | None:
-    """The fault that an error is, by its HTTP status where there is one and else by its words."""
+def provider_fault(
+    text: str, status: int | None = None, retry_at: float | None = None, *, labelled: Kind | None = None
+) -> ProviderFault | None:
+    """The fault that an error is: by the kind that the CLI `labelled` it with, its HTTP status, or else its words.
+
+    Only words tell an empty account from a rate limit, since both come as 429.
+    """
     text = text[:4000]
-    kind = _kind(text, status)
-    if not kind:
-        return None
-    when = None if kind == "auth" else retry_at or reset_time(text, time.time())
-    return ProviderFault(kind, text or f"HTTP {status}", when)
+    when = retry_at or reset_time(text, time.time())
+    kind: Kind | None
+    if is_unpaid(text):
+        kind = "auth"
+    elif re.search(_USED_UP, text, re.I):
+        kind = "rate_limit" if when else "auth"
+    else:
+        kind = labelled or _kind(text, status)
+    return ProviderFault(kind, text or f"HTTP {status}", None if kind == "auth" else when) if kind else None
+
+
+def is_unpaid(text: str) -> bool:
+    """Whether an error, or its code, tells of no credit or of a cap on spending."""
+    return bool(re.search(_UNPAID, text[:4000], re.I))
 
 
 def _kind(text: str, status: int | None) -> Kind | None:
-    if re.search(_UNPAID, text, re.I):
-        return "auth"
     if status is None and (found := re.search(_STATUS, text, re.I)):
         status = int(found[1])
     elif status is None and "invalid_request_error" in text:

@@ -105,7 +105,7 @@ def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentRep
 
     done = run(cmd, on_stdout=on_stdout, on_stderr=on_stderr)
     reading.unseen_writes()
-    reading.fault = shell_command.fault_of(done, spoke=reading.started)
+    reading.fault = shell_command.fault_of(done, prompt, spoke=reading.started)
     reading.message = reading.safe(done.output, len(done.output) + 100).strip()[-4000:]
     return _report(done, reading, honest_exit.reason)
 

@@ -36,11 +36,14 @@ class Reading:
         self.model = ""
         self.message = ""
         self.error = ""  # in the CLI's own words
+        self.error_label = ""  # the CLI's name for the kind of that error, where it comes ahead of the result
         self.tokens_in: int | None = None
         self.tokens_out: int | None = None
         self.cost: float | None = None
         self.totals = dict(earlier)
         self.fault: ProviderFault | None = None
+        self.cut_answers = 0  # in a row
+        self.endless_fault: ProviderFault | None = None  # one that the CLI would retry for ever, so it must be ended
         self.reset_at: float | None = None  # of a limit, which may be announced before the failure
         self.finished = False  # the result is in, and the CLI has nothing left to do but exit
         self.over_budget = False
@@ -79,6 +82,7 @@ class Reading:
     def answered(self) -> None:
         """The model is at work, so whatever was being retried has passed."""
         self.started, self.finished, self.fault, self.error = True, False, None, ""
+        self.error_label = ""
 
     def said(self, text: str) -> None:
         if text.strip():

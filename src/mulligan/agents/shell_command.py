@@ -7,25 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mulligan import process
-from mulligan.agents.faults import provider_fault
+from mulligan.agents.last_words import fault_in
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import one_line, plain
 from mulligan.knowledge.shell_words import split_words
 
-_LAST_LINES = 6
-# How providers and their client libraries word an error. A failing test that mentions a 429 matches none of them.
-_PROVIDER_ERROR = re.compile(
-    r"(?:\[?(?:error|fatal)\]?:? *)?(?:"
-    r"(?:anthropic|openai|litellm|google)\.[\w.]*(?:Error|Exhausted|Unavailable|Unauthenticated)\b"
-    r"|API Error\b|Error code: \d{3} - |(?:HTTP )?429\W+(?:Too Many Requests|rate.limit)|(?:HTTP )?529\W+overloaded"
-    r"|(?:\d{3} )?\{.{0,40}\"(?:type|code)\": ?\"(?:rate_limit|overloaded|authentication|invalid_api|insufficient_q)"
-    r"|(?:rate_limit|overloaded|authentication)_error\b|Rate limit (?:reached for|exceeded\W+(?:try|retry|please))"
-    r"|(?:Claude (?:AI )?)?usage limit reached|You.ve hit your [\w ]{0,20}limit|Credit balance is too low"
-    r"|(?:Invalid|Incorrect) API key\b|exceeded retry limit, last status|unexpected status \d{3}\b.*url:"
-    r")",
-    re.I,
-)
-_TEST_SUMMARY = r"(?m)\b\d+ (failed|passed|failing|errors?)\b|^(FAILED|FAIL|not ok)\b|^Ran \d+ tests?"
 _NO_SCRIPT = r"^\S+: (?:\d+: )?(?:can't|cannot) open .*No such file"
 
 
@@ -71,17 +57,18 @@ def _first_program(cmd: str) -> str:
     return ""
 
 
-def fault_of(done: process.Finished, *, spoke: bool) -> ProviderFault | None:
-    """`spoke` says that the command wrote to standard output."""
-    if done.ended != "exit" or done.exit_code == 0:
+def fault_of(done: process.Finished, prompt: str, *, spoke: bool) -> ProviderFault | None:
+    """By the output alone, so it holds only if the command changed nothing. `spoke`: it wrote to standard output."""
+    if done.ended != "exit":
         return None
     lines = [line.strip() for line in plain(done.output).splitlines() if line.strip()]
     no_script = len(lines) == 1 and re.search(_NO_SCRIPT, lines[0][:1000])
-    if not spoke and len(lines) <= 2 and (done.exit_code in (126, 127) or no_script):
+    if done.exit_code and not spoke and len(lines) <= 2 and (done.exit_code in (126, 127) or no_script):
         return ProviderFault("launch", " ".join(lines) or f"the agent command exited with {done.exit_code}")
-    last = [line[:2000] for line in lines[-_LAST_LINES:]]
-    for index, line in enumerate(last):
-        rest = "\n".join(last[index:])
-        if _PROVIDER_ERROR.match(line) and not re.search(_TEST_SUMMARY, rest):
-            return provider_fault(rest)
-    return None
+    return fault_in(_after_echo(plain(done.output), prompt), failed=done.exit_code != 0)
+
+
+def _after_echo(output: str, prompt: str) -> str:
+    """Some agents print their prompt first, and it may quote any error."""
+    end_of_prompt = plain(prompt).strip()[-200:]
+    return output.rpartition(end_of_prompt)[2] if end_of_prompt else output

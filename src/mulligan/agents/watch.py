@@ -57,7 +57,7 @@ class Watch:
             return self._hung
         if cap is not None and (reading.cost or 0) > cap:
             reading.over_budget = True
-        return reading.over_budget
+        return reading.over_budget or reading.endless_fault is not None
 
     def conclude(self, done: process.Finished) -> process.Finished:
         """Settle the reading's fault and message. An agent that hung after its result counts as having exited."""
@@ -69,6 +69,9 @@ class Watch:
             done = done._replace(ended="exit", exit_code=1 if reading.error else 0)
         if not reading.finished:
             reading.unseen_writes()
+        if reading.endless_fault and not (reading.finished or reading.over_budget):
+            reading.fault = reading.endless_fault
+            return done._replace(ended="exit", exit_code=1)
         if reading.over_budget or done.ended == "stopped":
             reading.fault = None
         elif done.ended == "exit":

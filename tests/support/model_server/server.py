@@ -56,7 +56,7 @@ class ModelServer:
         self.side_requests = True  # one that offers no tools asks for a title or a route, and takes no step
         self._steps = deque()
         self._launches = launches
-        self._failing = []  # the requests that the current `fail` has answered
+        self._failing = []  # the requests that the current `fail` or `cut` has answered
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._crashes = []
@@ -110,6 +110,10 @@ class ModelServer:
             details = {key: value for key, value in step.given.items() if key not in ("status", "times", "headers")}
             headers = step.given["headers"] or {"retry-after-ms": "1"}
             return step.given["status"], headers, wire.error(step.given["status"], details)
+        if step.kind == "cut":
+            half = wire.half_reply(body, "I will begin by")
+            promised = len(json.dumps(half)) + 1000  # more than will come, which is how a client sees a drop
+            return 200, {"content-length": promised} if step.given["dropped"] else {}, half
         return 200, {}, wire.reply(body, **step.given)
 
     def _next(self, wire, request):
@@ -118,7 +122,7 @@ class ModelServer:
             return say("I have nothing to add.")
         step = self._steps.popleft()
         step = step(request) if callable(step) else step
-        if step.kind == "fail":
+        if step.kind in ("fail", "cut"):
             times, earlier = step.given["times"], self._failing
             if earlier and times is None and earlier[0].launch != request.launch:
                 self._failing = []
@@ -147,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"content-type": "text/event-stream" if streamed else "application/json", **headers}
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
-            for name, value in {**headers, "content-length": len(data)}.items():
+            for name, value in {"content-length": len(data), **headers}.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(data)

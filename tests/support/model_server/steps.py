@@ -40,6 +40,11 @@ def fail(status, message="scripted failure", *, times=None, headers=None, **deta
     return Step("fail", {"status": status, "message": message, "times": times, "headers": headers or {}, **details})
 
 
+def cut(*, dropped=True, times=None):
+    """An answer that stops halfway, as often as `fail` would. The connection drops, or else is closed in good order."""
+    return Step("cut", {"dropped": dropped, "times": times})
+
+
 def hang():
     """Never answer."""
     return Step("hang", {})

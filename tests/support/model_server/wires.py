@@ -14,8 +14,20 @@ def _events(*events, named=True):
     )
 
 
-class Anthropic:
+class _Wire:
+    CLOSING = 0  # how many events at the end of a reply say that it is whole
+
+    def half_reply(self, body, text):
+        reply = self.reply(body, text)
+        if isinstance(reply, dict):  # a CLI may ask again without streaming
+            return json.dumps(reply)[:40]
+        return "".join(f"{event}\n\n" for event in reply.split("\n\n")[: -1 - self.CLOSING])
+
+
+class Anthropic(_Wire):
     """Claude Code."""
+
+    CLOSING = 2
 
     def offered(self, body):
         return [tool["name"] for tool in body.get("tools") or ()]
@@ -57,8 +69,10 @@ class Anthropic:
         return {"type": "error", "error": {"type": f"{kinds.get(status, 'api')}_error", **details}}
 
 
-class Responses:
+class Responses(_Wire):
     """Codex."""
+
+    CLOSING = 1
 
     def offered(self, body):
         names = []
@@ -101,7 +115,10 @@ class Responses:
         return {"error": {"type": kind, **details}}
 
 
-class Gemini:
+class Gemini(_Wire):
+    def half_reply(self, body, text):
+        return _events({"candidates": [{"content": {"role": "model", "parts": [{"text": text}]}}]}, named=False)
+
     def offered(self, body):
         return [tool["name"] for group in body.get("tools") or () for tool in group.get("functionDeclarations", ())]
 
@@ -129,9 +146,10 @@ class Gemini:
         return {"error": {"code": status, "status": names.get(status, "UNAVAILABLE"), **details}}
 
 
-class ChatCompletions:
+class ChatCompletions(_Wire):
     """OpenCode, and most other agents."""
 
+    CLOSING = 2
     error = Responses.error
 
     def offered(self, body):

@@ -4,13 +4,25 @@ import re
 import time
 
 from mulligan.agents.events import Event
-from mulligan.agents.faults import provider_fault
+from mulligan.agents.faults import Kind, is_unpaid, provider_fault
 from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 
 PACKAGE = "@anthropic-ai/claude-code"
 RETRY_NOTICE = ""
+
+# What it calls the errors that are the provider's. Others, such as `invalid_request`, are about the conversation.
+_KINDS: dict[str, Kind] = {
+    "authentication_failed": "auth",
+    "oauth_org_not_allowed": "auth",
+    "cloud_credential_error": "auth",
+    "account_on_hold": "auth",
+    "billing_error": "auth",
+    "rate_limit": "rate_limit",
+    "overloaded": "overload",
+    "server_error": "overload",
+}
 
 
 def command(call: Invocation) -> Command:
@@ -36,7 +48,10 @@ def read(event: Event, reading: Reading) -> None:
     match event["type"].text:
         case "system":
             _system(event, reading)
-        case "assistant" if not event["error"]:  # with `error`, the CLI wrote the message, and the result repeats it
+        case "assistant" if event["error"]:  # the CLI wrote this message, and the result repeats its words
+            if not event["parent_tool_use_id"]:
+                reading.error_label = event["error"].text
+        case "assistant":
             for block in event["message"]["content"].members:
                 if block["type"].text == "tool_use":
                     reading.called(block["id"].text, block["name"].text, block["input"])
@@ -94,10 +109,20 @@ def _result(event: Event, reading: Reading) -> None:
         reading.failed(None, text)
         reading.over_budget = True
     elif event["is_error"]:
-        reading.failed(provider_fault(text, event["api_error_status"].integer, reading.reset_at), text)
+        reading.failed(_fault(event, text, reading), text)
     else:
         reading.succeeded()
         reading.message = text or reading.message
+
+
+def _fault(result: Event, text: str, reading: Reading) -> ProviderFault | None:
+    status = result["api_error_status"].integer
+    labelled = "auth" if is_unpaid(result["api_error_code"].text) else _KINDS.get(reading.error_label)
+    if fault := provider_fault(text, status, reading.reset_at, labelled=labelled):
+        return fault
+    request_got_no_answer = result["terminal_reason"].text == "api_error" and status is None
+    unexplained = reading.error_label in ("", "unknown")
+    return ProviderFault("overload", text or "connection error") if request_got_no_answer and unexplained else None
 
 
 def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:

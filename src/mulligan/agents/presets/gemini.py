@@ -85,10 +85,13 @@ def read(event: Event, reading: Reading) -> None:
             reading.returned(event["tool_id"].text, result, failed=failed, refused=refused)
         case "error":
             reading.progress(event["message"].text)
+            if event["severity"].text == "error":  # of a broken answer, which the result will not explain
+                reading.error = event["message"].text
         case "result":
             reading.add_tokens(event["stats"]["input_tokens"].integer, event["stats"]["output_tokens"].integer)
             if event["status"].text == "error":
-                reading.failed(provider_fault(event["error"]["message"].text), event["error"]["message"].text)
+                text = event["error"]["message"].text or reading.error
+                reading.failed(provider_fault(text), text)
             else:
                 reading.succeeded()
 

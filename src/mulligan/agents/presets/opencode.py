@@ -5,7 +5,7 @@ import re
 import time
 
 from mulligan.agents.events import Event
-from mulligan.agents.faults import provider_fault
+from mulligan.agents.faults import is_unpaid, provider_fault
 from mulligan.agents.presets import Command, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
@@ -13,6 +13,7 @@ from mulligan.core.agent import ProviderFault
 PACKAGE = "opencode-ai"
 RETRY_NOTICE = r'timestamp=\S+ level=ERROR .{0,80}message="stream error" .* small=false .*?error\.error="(.*)"'
 
+_MOST_CUT_ANSWERS = 5
 _REFUSED = ("The user rejected permission", "The user has specified a rule")
 _READ_ONLY = {"edit": "deny", "bash": "deny", "task": "deny"}
 
@@ -54,11 +55,20 @@ def read(event: Event, reading: Reading) -> None:
                 reading.cost = (reading.cost or 0) + cost
             if part["reason"].text == "stop" and not reading.awaits_model:  # some providers say "stop" to a tool call
                 reading.succeeded()
+            _count_cut_answers(part["reason"].text, reading)
         case "error":
             error = event["error"]
             text = error["data"]["message"].text or error["name"].text
             reading.failed(_fault(error["name"].text, error["data"], text), text)
             reading.finished = error["name"].text != "ContextOverflowError"  # it compacts, and goes on
+
+
+def _count_cut_answers(reason: str, reading: Reading) -> None:
+    """After an answer that just stops it asks again, at once and without end."""
+    was_cut = reason == "unknown" and not reading.awaits_model
+    reading.cut_answers = reading.cut_answers + 1 if was_cut else 0
+    if reading.cut_answers >= _MOST_CUT_ANSWERS:
+        reading.endless_fault = ProviderFault("overload", "the provider keeps cutting its answers short")
 
 
 def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
@@ -71,13 +81,16 @@ def _tool(key: str, tool: str, state: Event, reading: Reading) -> None:
 
 
 def _fault(name: str, data: Event, text: str) -> ProviderFault | None:
-    if name == "ProviderAuthError" or "insufficient_quota" in data["responseBody"].text:
+    if name == "ProviderAuthError" or is_unpaid(data["responseBody"].text):
         return ProviderFault("auth", text)
     retry_at = None
     for header, unit in ("retry-after", 1.0), ("retry-after-ms", 0.001):
         if re.fullmatch(r"\d{1,10}(\.\d+)?", wait := data["responseHeaders"][header].text):
             retry_at = time.time() + float(wait) * unit
-    return provider_fault(text, data["statusCode"].integer, retry_at)
+    status = data["statusCode"].integer
+    fault = provider_fault(text, status, retry_at)
+    got_no_whole_answer = bool(data["isRetryable"]) and (status or 0) < 400
+    return fault or (ProviderFault("overload", text, retry_at) if got_no_whole_answer else None)
 
 
 def fault_of_exit(exit_code: int, error: str) -> ProviderFault | None:
