@@ -108,7 +108,7 @@ def _named(name: str, policy: Policy, where: str) -> AgentSpec:
 
 def _check_roles(policy: Policy) -> None:
     roles = policy.roles
-    for name in filter(None, (roles.helper, roles.scribe, roles.senior, *roles.fallback, *roles.chain)):
+    for name in filter(None, (roles.helper, roles.scribe, roles.senior, roles.last_try, *roles.fallback, *roles.chain)):
         _named(name, policy, "[roles]")
 
 
