@@ -6,6 +6,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from mulligan.core.effects import RunAgent
 from mulligan.core.events import AgentFinished
 from mulligan.core.guard import Receipt
 from mulligan.core.policy import Policy
+from mulligan.core.state import STRIKES
 from mulligan.core.steps import Step
 from mulligan.core.text import one_line
 from mulligan.journal.breakers import Breaker
@@ -32,6 +34,15 @@ _OUT_OF_CONTEXT = re.compile(r"(?i)prompt is too long|context (window|length) (i
 _ASKS = re.compile(
     r"(?i)\b(should (i|it|we)|which|do you (want|mean)|(can|could) you (clarify|confirm))\b[^?\n]*\?\s*$"
 )
+
+
+class _Candidate(NamedTuple):
+    """An agent that may get the attempt."""
+
+    name: str
+    agent: AgentSpec
+    is_last_try: bool = False
+    is_fallback: bool = False
 
 
 def agent_named(policy: Policy, name: str) -> AgentSpec:
@@ -64,42 +75,90 @@ def was_interrupted(run: Run) -> AgentFinished | None:
 def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
     if interrupted := was_interrupted(run):
         return interrupted
-    state, roles = run.state, run.policy.roles
     prompt = prompt_for(run)
-    agents = [(state.spec.agent.name, state.spec.agent)]
-    if effect.role != "developer" and roles.senior:
-        agents = [(roles.senior, agent_named(run.policy, roles.senior))]
-    else:
-        agents += [(name, agent_named(run.policy, name)) for name in roles.fallback]
-
+    candidates = _candidates(run, effect)
     notes: list[str] = []
     receipts: list[Receipt] = []
-    event = AgentFinished(AgentReport())
-    for index, (name, agent) in enumerate(agents):
-        mechanism, last = "fallback" if index else "agent", index == len(agents) - 1
-        breaker = Breaker(run.journal, agent.name, roles.cool_down, state.id if state.spec.front_end.in_batch else "")
-        if breaker.admits(time.time()):
-            event = _call(run, name, agent, prompt, breaker)
-        elif last and not state.spec.front_end.in_batch:  # a person who starts one run means to try
-            notes.append(f"The breaker of {name} is open; with no other agent left, it was called anyway.")
-            event = _call(run, name, agent, prompt, breaker)
-        else:
-            fault = ProviderFault("launch", f"the breaker of {name} is open after three failures in a row")
-            event = AgentFinished(AgentReport(fault=fault), name)
-        fault_now = event.report.fault
-        problem = fault_now.message if fault_now else ""
-        receipts.append(Receipt(mechanism, not problem, problem or f"{name} ran", recovering=bool(index and problem)))
-        if last or not fault_now or fault_now.kind not in ("launch", "auth"):
+    given_up: list[AgentReport] = []
+    for candidate, following in zip(candidates, [*candidates[1:], None], strict=True):
+        event = _offer(run, candidate, prompt, given_up, is_the_last=following is None)
+        fault = event.report.fault
+        if not (following and fault and fault.kind in ("launch", "auth")):
+            receipts.append(_receipt(candidate, fault))
             break
-        notes.append(f"Fell back from {name} to {agents[index + 1][0]}: {problem}.")
+        if not candidate.is_last_try:  # the run can do without that one
+            receipts.append(_receipt(candidate, fault))
+        given_up.append(event.report)
+        notes.append(f"Fell back from {candidate.name} to {following.name}: {fault.message}.")
         run.say(notes[-1])
-    return replace(event, notes=(*notes, *event.notes), receipts=tuple(receipts))
+    calls = [*given_up, event.report]
+    before_a_wait = run.state.attempts[-1].report  # its cost is counted already
+    touched = _touched_by([before_a_wait, *calls] if before_a_wait else calls)
+    report = replace(event.report, cost=_cost_of(calls), touched=touched)
+    return replace(event, report=report, notes=(*notes, *event.notes), receipts=tuple(receipts))
 
 
-def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) -> AgentFinished:
-    if run.state.spec.front_end.in_batch and (until := breaker.held_until()) > time.time():
-        fault = ProviderFault("rate_limit", "another task met this provider's rate limit", until)
+def _candidates(run: Run, effect: RunAgent) -> list[_Candidate]:
+    """In order. Each gives way to the next if it cannot start or has no access."""
+    state, policy, roles = run.state, run.policy, run.policy.roles
+    if effect.role != "developer" and roles.senior:
+        return [_Candidate(roles.senior, agent_named(policy, roles.senior))]
+    usual = [
+        _Candidate(state.spec.agent.name, state.spec.agent),
+        *(_Candidate(name, agent_named(policy, name), is_fallback=True) for name in roles.fallback),
+    ]
+    one_strike_is_left = state.strikes == STRIKES - 1
+    if roles.last_try and one_strike_is_left:
+        return [_Candidate(roles.last_try, agent_named(policy, roles.last_try), is_last_try=True), *usual]
+    return usual
+
+
+def _receipt(candidate: _Candidate, fault: ProviderFault | None) -> Receipt:
+    mechanism = "fallback" if candidate.is_fallback else "agent"
+    if fault:
+        return Receipt(mechanism, False, fault.message, recovering=candidate.is_fallback)
+    return Receipt(mechanism, True, f"{candidate.name} ran")
+
+
+def _cost_of(reports: list[AgentReport]) -> float | None:
+    known = [report.cost for report in reports if report.cost is not None]
+    return sum(known) if known else None
+
+
+def _touched_by(reports: list[AgentReport]) -> tuple[str, ...] | None:
+    """What was written before a fault is the attempt's work too, and must not pass for someone else's."""
+    if any(report.touched is None for report in reports):
+        return None
+    return tuple(sorted({path for report in reports for path in report.touched or ()}))
+
+
+def _offer(
+    run: Run, candidate: _Candidate, prompt: str, given_up: list[AgentReport], *, is_the_last: bool
+) -> AgentFinished:
+    """Calls the agent if its breaker allows. `given_up` holds the reports of the candidates before it."""
+    state, name = run.state, candidate.name
+    in_batch = state.spec.front_end.in_batch
+    breaker = Breaker(run.journal, candidate.agent.name, run.policy.roles.cool_down, state.id if in_batch else "")
+    is_open = not breaker.admits(time.time())
+    must_try = is_the_last and not in_batch  # a person who starts one run means to try
+    if is_open and not must_try:
+        fault = ProviderFault("launch", f"the breaker of {name} is open after three failures in a row")
         return AgentFinished(AgentReport(fault=fault), name)
+    if in_batch and (until := breaker.held_until()) > time.time():
+        fault = ProviderFault("rate_limit", "another task met this provider's rate limit", until)
+        earlier = _conversation(run, candidate) or AgentReport()
+        return AgentFinished(AgentReport(fault=fault, conversation=earlier.conversation, totals=earlier.totals), name)
+    if candidate.is_last_try:
+        run.say(f"the last try goes to {name}")
+    event = _call(run, candidate, prompt, breaker, given_up)
+    if is_open:
+        note = f"The breaker of {name} is open; with no other agent left, it was called anyway."
+        return replace(event, notes=(note, *event.notes))
+    return event
+
+
+def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_up: list[AgentReport]) -> AgentFinished:
+    name, agent = candidate.name, candidate.agent
     watcher = loops.Watcher(run.policy.loops)
     alarms: list[str] = []
     nudges: dict[str, str] = {}  # a headless agent cannot be spoken to, so these go into its next prompt
@@ -111,7 +170,15 @@ def _call(run: Run, name: str, agent: AgentSpec, prompt: str, breaker: Breaker) 
             if alarm.level == "stop":
                 alarms.append(f"The agent was stopped in a loop. {one_line(redact(alarm.message), 400)}")
 
-    report = call_agent(run, agent, prompt, _conversation(run, name), on_step=on_step, enough=lambda: bool(alarms))
+    attempt = run.state.attempts[-1]
+    is_first_call = attempt.report is None and not given_up
+    before = attempt.before if is_first_call or agent.preset else run.snapshot()
+    previous, spent = _conversation(run, candidate), _cost_of(given_up) or 0.0
+    report = call_agent(run, agent, prompt, previous, spent=spent, on_step=on_step, enough=lambda: bool(alarms))
+    if report.fault and not agent.preset and run.change(before, run.snapshot()).paths:
+        report = replace(
+            report, fault=None
+        )  # a command has only words to show for a fault, and its work outweighs them
     if said := _take_lines(run, "blocked"):
         report = replace(report, blocked=said[0])
     if run.state.max_cost is not None and report.cost is None and not report.fault:
@@ -150,16 +217,18 @@ def _take_lines(run: Run, name: str) -> list[str]:
     return list(dict.fromkeys(one_line(redact(line), 2000) for line in lines if line.strip()))[:10]
 
 
-def _conversation(run: Run, name: str) -> AgentReport | None:
+def _conversation(run: Run, candidate: _Candidate) -> AgentReport | None:
     """The call to resume, unless the agent needs a fresh context."""
     state = run.state
     attempt = state.attempts[-1]
-    if attempt.report and attempt.agent == name and attempt.report.conversation:
-        return attempt.report
+    if attempt.report:  # the provider broke off an earlier call of this very attempt
+        return attempt.report if attempt.agent == candidate.name else None
     last = state.judged[-1] if state.judged else None
-    if not last or last.agent != name or attempt.role != "developer" or attempt.strategy == "reset-context":
+    if not last or last.agent != candidate.name or attempt.role != "developer" or candidate.is_last_try:
         return None
-    return None if last.diagnosis and last.diagnosis.cause == "cognitive-load" else last.report
+    remembers_undone_edits = bool(last.rolled_back or last.put_back)
+    was_overloaded = last.diagnosis is not None and last.diagnosis.cause == "cognitive-load"
+    return None if remembers_undone_edits or was_overloaded or attempt.strategy == "reset-context" else last.report
 
 
 def call_agent(
@@ -169,11 +238,15 @@ def call_agent(
     previous: AgentReport | None = None,
     *,
     read_only: bool = False,
+    spent: float = 0.0,
     on_step: Callable[[Step], None] | None = None,
     enough: Callable[[], bool] = lambda: False,
 ) -> AgentReport:
-    """One call of any role's agent, within what is left of the run's time and money."""
-    state, budget = run.state, run.policy.budget
+    """One call of any role's agent, within what is left of the run's time and money.
+
+    `spent` is what earlier calls of the step under way have cost, which the run has not yet counted.
+    """
+    state, budget, money_left = run.state, run.policy.budget, run.money_left
     env = run.environment() | {"MULLIGAN_ATTEMPT": str(len(state.attempts))}
     env["PATH"] = f"{env.get('PATH', os.defpath)}{os.pathsep}{_shim(run)}"
     return launch.run_agent(
@@ -185,7 +258,7 @@ def call_agent(
         previous=previous,
         timeout=max(min(budget.agent_timeout, run.time_left), 0.0),
         idle=budget.idle_timeout,
-        max_cost=run.money_left,
+        max_cost=None if money_left is None else money_left - spent,
         read_only=read_only,
         notes=run.notes,
         should_stop=lambda: run.stop_asked() or enough(),

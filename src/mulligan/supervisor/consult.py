@@ -40,7 +40,7 @@ def consult(run: Run, effect: Consult) -> Advised:
         prompt = next(asking)
         try:
             while True:
-                report = call_agent(run, agent, prompt, read_only=True)
+                report = call_agent(run, agent, prompt, read_only=True, spent=sum(costs))
                 run.raise_if_stopped()
                 costs += [] if report.cost is None else [report.cost]
                 failed = report.exit_code or report.fault or report.message.strip() == prompt.strip()[-4000:]

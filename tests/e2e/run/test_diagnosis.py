@@ -94,6 +94,38 @@ def test_waiting_for_the_provider_is_bounded(bench):
     assert bench.resume().results == ["resolved"]
 
 
+def test_a_command_that_only_prints_no_credit_blocks_at_once_and_one_that_worked_is_judged(bench):
+    no_credit = "echo 'Credit balance is too low'"
+    run = bench.run([wrong("a * b"), LIMITED], no_credit, no_credit, [FIX, LIMITED])
+    assert (run.code, run.results, bench.agent.calls) == (4, ["failed"], 2), run
+    bench.project.write({"notes.txt": "a person's edit is not the agent's work"})
+    assert (bench.resume().code, bench.agent.calls) == (4, 3)
+    assert bench.resume().results == ["failed", "resolved"]
+
+
+def with_last_try(bench, cmd):
+    bench.project.write({"mulligan.toml": f'[agents.strong]\ncmd = "{cmd}"\n[roles]\nlast_try = "strong"\n'})
+
+
+def test_the_last_try_is_an_ordinary_third_attempt_under_its_own_name(bench):
+    strong = bench.script(wrong("b - a"))
+    with_last_try(bench, strong.cmd)
+    run = bench.run(wrong("a * b"), wrong("a * b + 1"))
+    assert (run.code, bench.agent.calls, strong.calls) == (3, 2, 1), run
+    assert (run.attempts[2]["agent"], run.attempts[2]["strike"]) == ("strong", 3)
+    assert "Attempt 2" in strong.prompt(1)
+
+
+def test_a_last_try_that_cannot_start_gives_way_and_an_unknown_one_is_bad_input(bench):
+    bench.project.write({"mulligan.toml": '[roles]\nlast_try = "nobody"\n'})
+    refused = bench.project.mulligan(*bench.arguments(FIX))
+    assert refused.returncode == 2 and "nobody" in refused.stderr
+    with_last_try(bench, "no-such-agent")
+    run = bench.run(wrong("a * b"), wrong("a * b + 1"), FIX)
+    assert (run.code, bench.agent.calls) == (0, 3), run
+    assert any("Fell back from strong" in note for note in run.attempts[2]["notes"])
+
+
 def test_an_open_breaker_outlives_its_run_and_the_fallback_takes_over(bench):
     main, spare = bench.script("echo crashed; exit 1"), bench.script(FIX)
     config = f'agent = "main"\n[agents.main]\ncmd = "{main.cmd}"\n[agents.spare]\ncmd = "{spare.cmd}"\n'

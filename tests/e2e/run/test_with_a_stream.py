@@ -1,10 +1,13 @@
 """Decisions that rest on what the real Claude Code CLI reports. Only the model is scripted."""
 
+import pytest
+
 from tests.support.agent_clis import only
-from tests.support.model_server import edit, say, shell
+from tests.support.model_server import cut, edit, fail, say, shell, write
 from tests.support.scripted import BUGGY, CALC, CHECK, Outcome
 
 pytestmark = only("claude")
+REPLY = 0.006  # dollars
 WRONG = edit("calc.py", "a - b", "a * b")
 
 
@@ -38,6 +41,32 @@ def test_an_ordinary_retry_resumes_by_id(agent):
     outcome = run(agent, WRONG, say("Tried it."), edit("calc.py", "a * b", "a + b"), say("Fixed."))
     assert outcome.code == 0 and "--resume" in agent.launches[1], outcome
     assert outcome.cost == sum(attempt["cost"] for attempt in outcome.attempts) > 0
+
+
+def test_a_cut_stream_is_no_strike_and_a_rollback_starts_a_fresh_conversation(agent):
+    first = [WRONG, cut(), say("Tried it.")]
+    second = [edit("calc.py", "a * b", "b - a"), say("Tried again.")]
+    outcome = run(agent, *first, *second, edit("calc.py", "a - b", "a + b"), say("Fixed."))
+
+    assert (outcome.code, [attempt["strike"] for attempt in outcome.attempts]) == (0, [1, 2, 0]), outcome
+    assert "calc.py" in outcome.attempts[0]["action"], "the edit from before the cut is the agent's work"
+    assert ["--resume" in launch for launch in agent.launches] == [False, True, True, False]
+    assert [attempt["cost"] for attempt in outcome.attempts[1:]] == [pytest.approx(2 * REPLY)] * 2
+
+
+def test_a_last_try_that_runs_out_of_credit_gives_way_and_its_cost_counts(agent):
+    strong = '[agents.strong]\npreset = "claude"\nargs = ["--max-turns", "77"]\n[roles]\nlast_try = "strong"\n'
+    agent.project.write({"mulligan.toml": strong})
+    no_credit = fail(400, "Your credit balance is too low to access the Anthropic API.")
+    unchanged = [say("It looks right."), say("The operator puzzles me.")]
+    outcome = run(
+        agent, *unchanged, write("notes.txt", "x"), no_credit, edit("calc.py", "a - b", "a + b"), say("Done.")
+    )
+
+    assert (outcome.code, outcome.attempts[2]["agent"]) == (0, "claude"), outcome
+    assert "--max-turns 77" in agent.launches[2] and "--resume" not in agent.launches[2]
+    assert any("strong" in note and "Credit balance" in note for note in outcome.attempts[2]["notes"])
+    assert outcome.cost == pytest.approx(5 * REPLY)
 
 
 def test_the_spend_cap_ends_the_run_and_is_no_strike(agent):
