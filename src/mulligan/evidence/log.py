@@ -24,10 +24,13 @@ class Log:
             self._dropped += 1
 
     def save(self, folder: Path, clean: Callable[[str], str]) -> str:
-        """Returns the file's path. `clean` takes the secrets out."""
+        """Returns the file's path, or "" if it cannot be written, which changes no result. `clean` masks secrets."""
         note = f"[the first {self._dropped} lines are left out]\n" if self._dropped else ""
         data = (note + clean("\n".join(self._lines)) + "\n").encode(errors="replace")
         path = folder / f"check-{hashlib.sha256(data).hexdigest()[:8]}.log"
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        path.write_bytes(data)
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            path.write_bytes(data)
+        except OSError:
+            return ""
         return str(path)

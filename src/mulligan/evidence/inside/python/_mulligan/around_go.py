@@ -9,9 +9,10 @@ import sys
 from collections import defaultdict, deque
 from typing import Any
 
+from .frames import listed
 from .go_command import GoTest, folders_of
 from .go_selection import functions_in, narrowed, test_sources
-from .record import EventLog, claim, relative
+from .record import ROOT, EventLog, claim, relative
 from .relay import relay
 from .selection import asked_for
 
@@ -20,6 +21,7 @@ _FRAMING = re.compile(
     r"\s*(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:PASS|FAIL|SKIP):|(?:FAIL|PASS|exit status \d+)(?:\s|$))"
 )
 _PLACE = re.compile(r"(?m)^\s*(\S+\.go):(\d+)")
+_CALL = re.compile(r"(?m)^(?:\S*/)?[^\s./]+\.(\S+)\(.*\)\n\t(.+\.go):(\d+)")  # two lines of a panic's stack
 _KEPT_LINES = 200
 
 
@@ -159,7 +161,20 @@ class Events:
         own = [(relative(path), line) for path, line in places if not os.path.isabs(relative(path))]
         path, line = own[0] if own else ("", 0)
         message = "\n".join(part.strip() for part in said.strip().splitlines())
-        return {"message": message or stack[:200] or "failed", "path": path, "line": line}
+        frames = _frames(stack, key[1], own[:1] if key[1] != "build" else [])
+        return {"message": message or stack[:200] or "failed", "path": path, "line": line, "frames": frames}
+
+
+def _frames(stack: str, test: str, logged_at: list[tuple[str, int]]) -> list[str]:
+    """Those of the goroutine that panicked, or else the place where the test first complained."""
+    first_goroutine = stack.partition("\n\n")[0]
+    calls = [(relative(path), int(line), name) for name, path, line in _CALL.findall(first_goroutine)]
+    own = [call for call in reversed(calls) if os.path.isfile(os.path.join(ROOT, call[0])) and _is_own(call[0])]
+    return listed(own or [(path, line, test) for path, line in logged_at if test])
+
+
+def _is_own(path: str) -> bool:
+    return not os.path.isabs(path) and "vendor" not in path.split("/")
 
 
 def _test_files(folder: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Turns an exception into the message, path and line of a failure."""
+"""Turns an exception into the message, place and frames of a failure."""
 
 from __future__ import annotations
 
@@ -9,26 +9,36 @@ import sys
 from traceback import walk_tb
 from typing import Any
 
+from .frames import listed
 from .project import in_project
 from .record import ROOT, relative
 
 
-def project_frames(error: BaseException) -> list[tuple[str, int]]:
-    """The places in the project that an exception passed through, outermost first."""
-    places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+def project_frames(error: BaseException) -> list[tuple[str, int, str]]:
+    """The path, line and function of each place in the project that an exception passed through, outermost first."""
+    places = [(frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno or 0))
-    return [(relative(path), line or 0) for path, line in places if not path.startswith("<") and in_project(path)]
+        places.append((error.filename, error.lineno or 0, "<module>"))
+    return own_frames(places)
+
+
+def own_frames(places: list[tuple[str, int, str]]) -> list[tuple[str, int, str]]:
+    own = {path: relative(path) for path in {place[0] for place in places} if path[:1] != "<" and in_project(path)}
+    return [(own[path], line or 0, name) for path, line, name in places if path in own]
+
+
+def located(places: list[tuple[str, int, str]]) -> dict[str, Any]:
+    path, line, _ = places[-1] if places else ("", 0, "")
+    return {"path": path, "line": line, "frames": listed(places)}
 
 
 def describe(error: BaseException) -> dict[str, Any]:
     places = project_frames(error)
-    path, line = places[-1] if places else ("", 0)
     try:
-        message = "\n".join([f"{type(error).__name__}: {error}", *_remarks(error, [file for file, _ in places])])
+        message = "\n".join([f"{type(error).__name__}: {error}", *_remarks(error, [place[0] for place in places])])
     except Exception:  # its `__str__` is the project's code
         message = type(error).__name__
-    return {"message": message, "path": path, "line": line}
+    return {"message": message, **located(places)}
 
 
 def _remarks(error: BaseException, files: list[str]) -> list[str]:

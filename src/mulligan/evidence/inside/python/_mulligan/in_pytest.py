@@ -9,6 +9,7 @@ from typing import Any
 
 from pluggy import HookimplMarker
 
+from . import compared
 from .canaries import must_fail, passes, unittest_fault
 from .failures import describe, on_loading
 from .project import in_project
@@ -135,6 +136,8 @@ def _failure(report: Any) -> dict[str, Any]:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is not None and failure.get("message", "AssertionError").startswith("AssertionError"):
         failure["message"] = crash.message
+    if values := failure.pop("values", ()):
+        failure["message"] = "\n".join([failure["message"], *values])
     if not failure.get("message") or failure["message"].startswith(("FixtureLookupError", "DocTest", "MultipleDoc")):
         lines = str(report.longrepr).splitlines()
         failure["message"] = "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-12:])
@@ -150,6 +153,10 @@ class Sentry:
         self.record = record
         self.raised: set[str] = set()
         self.last: Any = None
+        self.comparison: tuple[str, object, object] | None = None
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        self.comparison = op, left, right
 
     @hook(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
@@ -164,8 +171,12 @@ class Sentry:
     @hook(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         outcome = yield
+        comparison, self.comparison = self.comparison, None
         if call.excinfo and not outcome.excinfo:
-            outcome.get_result().mulligan_failure = describe(call.excinfo.value)  # xdist carries it to the main process
+            failure = describe(call.excinfo.value)
+            values = compared.of_pytest(failure["message"], *comparison) if comparison else []
+            failure["values"] = values or compared.of_unittest(call.excinfo.value)
+            outcome.get_result().mulligan_failure = failure  # xdist carries it to the main process
             if call.when == "call":  # a unittest case does not raise; its failure first shows here
                 self.raised.add(item.nodeid)
 

@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from . import compared
 from .canaries import unittest_fault
-from .failures import describe, on_loading, project_frames
-from .project import in_project
+from .failures import describe, located, on_loading, own_frames, project_frames
 from .record import REPORTS, EventLog, claim, relative
 from .selection import Selection, asked_for
 from .unittest_selection import Discovery, prune
@@ -25,6 +25,7 @@ _OUTCOMES = {
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
 }
+_UNEXPECTED_SUCCESS = "passed, though marked as an expected failure"
 _NO_TESTS_RAN = 5  # unittest's exit code, since Python 3.12
 
 
@@ -91,7 +92,7 @@ def _narrow_discovery(loader: Any, discovery: Discovery, loading: list[EventLog]
 
 
 def _end_unrun(record: EventLog, error: BaseException) -> None:
-    places = [path for path, _ in project_frames(error) if path != relative(sys.argv[0])]
+    places = [path for path, _, _ in project_frames(error) if path != relative(sys.argv[0])]
     if not places:  # --help, a wrong option, or a runner of another kind
         record.end(idle=True)
     elif isinstance(error, Exception):
@@ -147,14 +148,15 @@ class _Spy:
             if not _stands_for_module(test):
                 self.record.add("began", id=self.name(test.id()))
         elif method != "addSubTest" or (args and args[-1] is not None):
-            self.note(getattr(test, "test_case", test), _OUTCOMES[method], args[-1] if args else None)
+            subtest = args[0].id()[len(test.id()) :].strip() if method == "addSubTest" else ""
+            self.note(getattr(test, "test_case", test), _OUTCOMES[method], args[-1] if args else None, subtest)
         return original(test, *args, **kwargs)
 
-    def note(self, test: Any, outcome: str, detail: Any) -> None:
+    def note(self, test: Any, outcome: str, detail: Any, subtest: str) -> None:
         failure: dict[str, Any] = {}
         if outcome == "failed":
             raised = isinstance(detail, tuple) and isinstance(detail[1], BaseException)
-            failure = describe(detail[1]) if raised else {"message": "passed, though marked as an expected failure"}
+            failure = _failure(detail[1], subtest) if raised else {"message": _UNEXPECTED_SUCCESS}
         fixture = re.fullmatch(r"(?:setUp|tearDown)(?:Class|Module) \((.*)\)", test.id())
         if _stands_for_module(test):
             if failure:
@@ -169,13 +171,21 @@ class _Spy:
             self.record.result(name, outcome, file=self.planned.get(name) or _file(test), **failure)
 
 
+def _failure(error: BaseException, subtest: str) -> dict[str, Any]:
+    failure = describe(error)
+    lines = [*failure["message"].split("\n"), *compared.of_unittest(error)]
+    if subtest:
+        lines.insert(1, f"in the subtest {subtest}")  # the first and last lines say what kind of failure it is
+    return {**failure, "message": "\n".join(lines)}
+
+
 def _unwrap(failure: dict[str, Any]) -> dict[str, Any]:
     """The loader keeps an import error only as the text of its traceback."""
     text = failure["message"]
-    frames = list(re.finditer(r'(?m)^  File "(.*)", line (\d+).*\n(?:    .*\n)*', text))
-    own = [frame for frame in frames if not frame[1].startswith("<") and in_project(frame[1])]
+    frames = list(re.finditer(r'(?m)^  File "(.*)", line (\d+)(?:, in )?(.*)\n(?:    .*\n)*', text))
+    own = own_frames([(frame[1], int(frame[2]), frame[3] or "<module>") for frame in frames])
     if frames:
         failure["message"] = text[frames[-1].end() :].strip()
     if own:
-        failure.update(file=relative(own[0][1]), path=relative(own[-1][1]), line=int(own[-1][2]))
+        failure.update(located(own), file=own[0][0])
     return failure

@@ -29,12 +29,21 @@ class EventLog:
             _close(file)
 
     def result(self, test: str, outcome: str, message: str = "", **fields: Any) -> None:
-        self.add("result", id=test, outcome=outcome, message=message[:LONGEST_MESSAGE], **fields)
+        self.add("result", id=test, outcome=outcome, message=_shortened(message), **fields)
 
     def end(self, *, idle: bool = False) -> None:
         """`idle` says that the runner was asked for something other than running tests."""
         self.add("end", idle=idle)
         os.environ[REPORTS] = os.path.dirname(self.path)
+
+
+def _shortened(message: str) -> str:
+    """Keeps both ends, and no part of a word: half of a secret would not be recognised and masked."""
+    if len(message) <= LONGEST_MESSAGE:
+        return message
+    half = LONGEST_MESSAGE // 2
+    start, end = message[:half].rsplit(None, 1)[:-1], message[-half:].split(None, 1)[1:]
+    return " ".join([*(start or [message[:half]]), "...", *end])
 
 
 def claim(runner: str) -> EventLog | None:
