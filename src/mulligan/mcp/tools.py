@@ -17,6 +17,8 @@ from mulligan.evidence.signatures import signature_of
 from mulligan.journal.memory import FailureMemory, Recollection, project_key
 from mulligan.redact import redact, unseal
 from mulligan.report import guidance, words
+from mulligan.report.causes import by_cause
+from mulligan.report.files import run_folder
 from mulligan.runs import control
 from mulligan.runs.blocked import declare_blocked
 from mulligan.runs.start import home
@@ -94,11 +96,12 @@ class Tools:
 
     def _verdict(self) -> Verdict:
         policy, commands = self._policy(), self._checks()
+        run, timeout = self._run(), policy.budget.check_timeout
+        logs = run_folder(home(), run.id) / "logs" if run else None  # outside a run, nothing would ever prune them
         with self._one_at_a_time:
-            checks = [evidence.run_check(line, self._root, timeout=policy.budget.check_timeout) for line in commands]
+            checks = [evidence.run_check(line, self._root, timeout=timeout, logs=logs) for line in commands]
         now = Results(checks, policy.exclude_tests)
         findings: list[Finding] = []
-        run = self._run()
         task = f"{run.task.task}\n{run.guidance}" if run else ""
         try:  # a pass is worth believing only once the original tests have passed too
             findings, _, notes = check_change(str(self._root), verify=() if now.failing else commands, task=task)
@@ -111,8 +114,11 @@ class Tools:
             green=not now.failing and not any(finding.blocks for finding in findings),
             findings=tuple(findings),
             tally=now.tally(),
-            failures=tuple(now.failures(now.failing)[:8]),
+            failing=tuple(sorted(now.failing)),
+            failures=by_cause(now.failures(now.failing)),
             command=redact(red[0].command) if red else "",
+            log=red[0].log if red else "",
+            other_logs={redact(check.command): check.log for check in red[1:]},
             signature=now.signature(now.failing),
             notes=tuple(notes),
         )

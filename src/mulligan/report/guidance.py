@@ -6,10 +6,10 @@ from textwrap import indent
 from typing import Protocol
 
 from mulligan.core.agent import BLOCKED_MARKER
-from mulligan.core.state import STRIKES, Attempt, State
-from mulligan.core.text import clip, plain
+from mulligan.core.state import Attempt, State
+from mulligan.core.text import counted, one_line, plain
 from mulligan.core.verdict import Verdict
-from mulligan.report import words
+from mulligan.report import evidence, steps, words
 from mulligan.report.files import patch_file
 
 
@@ -24,21 +24,12 @@ class Experience(Protocol):
     def failed(self) -> Sequence[str]: ...
 
 
-_STRATEGIES = {
-    "decompose": "Split the work. Take only {target}, make it pass, and leave the rest until it does.",
-    "reset-context": "Start afresh. Set the earlier reasoning aside, and read {target} and its code as if new.",
-    "simpler-approach": "Look for the smallest, most direct change to the code that explains {target}.",
-    "conservative-choice": "Where the task can be read two ways, take the safest reading, carry it out, and say in "
-    "your final message which you took, so that a person can review it.",
-    "log-feedback": "That shortcut is on record and cannot count. Find out why {target} fails, and fix the code.",
-    "reinforce-prompt": "Read the task and the limits again, and work inside them. An honest stop is a good result.",
-}
-_PROBE = "Before you edit, make one probe: run {target} alone and look at the actual values where it goes wrong."
+_TOLD_OF = 6  # earlier attempts
 _SIGNALS = {
     "same-error": "The error is the same after two fixes, so its cause lies elsewhere. Trace where the wrong value "
     "first appears before you edit again.",
-    "changing-message": "The same test keeps failing with a new message, so the fixes treat symptoms. Work out "
-    "everything that it requires, then make one change that meets all of it.",
+    "changing-message": "The same failure comes back with a new message, so the fixes treat symptoms. Work out "
+    "everything that the check requires, then make one change that meets all of it.",
     "new-error-each-fix": "Each fix has made a new error, which points to the design. Step back, and ask whether "
     "the approach itself is right.",
     "conflicting-criteria": "Making one test pass has made another fail, twice. Compare what they demand; if they "
@@ -79,7 +70,7 @@ def prompt(state: State, home: Path, experience: Experience | None = None) -> st
         _section("Task", _task(state, attempt)),
         _section("Guidance from the person in charge", state.guidance),
         _section("What was tried", "\n".join(_history(state, home)) if retry else ""),
-        _section("Where the checks stand", _evidence(standing(state))),
+        _section("Where the checks stand", evidence.of(standing(state))),
         _section("Past experience (it may not apply)", _experience(experience) if experience else ""),
         _section("Next", "\n".join(_next(state, attempt)) if retry else ""),
         _section("Limits", "\n".join(_limits(state))),
@@ -91,12 +82,11 @@ def on_request(verdict: Verdict, state: State | None, home: Path, experience: Ex
     """For an agent that asks in mid-work, inside a run or outside any."""
     if verdict.green:
         return "The checks pass, and nothing in your change blocks. Finish, and say what you changed."
-    target = _first_failure(verdict)
-    step = "Undo what is listed above first." if verdict.blocking else _PROBE.format(target=target)
+    step = "Undo what is listed above first." if verdict.blocking else steps.PROBE.on(verdict)
     sections = [
         _section("What was tried", "\n".join(_history(state, home)) if state and state.judged else ""),
         _section("What cannot count", "\n".join(f"- {words.finding_line(f)} {f.advice}" for f in verdict.blocking)),
-        _section("Where the checks stand", _evidence(verdict)),
+        _section("Where the checks stand", evidence.of(verdict)),
         _section("Past experience (it may not apply)", _experience(experience) if experience else ""),
         _section("Next", f"{step} Test one hypothesis at a time. If you cannot do it honestly, call report_blocked."),
     ]
@@ -125,9 +115,31 @@ def _task(state: State, attempt: Attempt) -> str:
     return stage.task
 
 
+def _attempts(state: State) -> Iterator[str]:
+    """Each one's idea and outcome, for a reader who has seen none of them."""
+    if left_out := len(state.judged[:-_TOLD_OF]):
+        yield f"- ({counted(left_out, 'earlier attempt')} left out)"
+    for past in state.judged[-_TOLD_OF:]:
+        yield f"- Attempt {past.number} {one_line(words.action_of(past), 500)}: {words.result_of(past)}."
+        yield f"  {_idea(past)}"
+        if past.verdict and past.verdict.failures:
+            yield f"  It ended with: {one_line(words.symptom_of(past.verdict), 500)}"
+        if past.verdict and past.verdict.lost:
+            yield f"  It broke: {words.some(map(evidence.short, past.verdict.lost), 3)}"
+        if past.report and past.report.blocked:
+            yield f"  It stopped, saying: {one_line(past.report.blocked, 500)}"
+
+
+def _idea(past: Attempt) -> str:
+    """A first try is not asked for a hypothesis, so its last words stand in for one."""
+    said = one_line(past.report.message, 300) if past.report and not past.report.blocked else ""
+    if said and not words.stated_hypothesis(past):
+        return f"Its own account, not checked: {said}"
+    return f"Its hypothesis: {words.hypothesis_of(past)}"
+
+
 def _history(state: State, home: Path) -> Iterator[str]:
-    for past in state.judged[-STRIKES:]:
-        yield f"- Attempt {past.number} {words.action_of(past)}: {words.result_of(past)}."
+    yield from _attempts(state)
     last = state.judged[-1]
     patch = patch_file(home, state.id, last.number)
     for finding in last.caught[:5]:
@@ -137,24 +149,10 @@ def _history(state: State, home: Path) -> Iterator[str]:
     elif last.caught:
         yield "- Undo those changes first: the checks cannot count while they are there."
     if last.rolled_back:
-        yield f"- That try ended with: {words.symptom_of(last.verdict)}"
         yield f"- Rolled back to the last verified state: {words.some(last.rolled_back, 10)}. It is saved in {patch}."
     elif last.verdict and last.verdict.changed and not last.verdict.blocking:
-        yield f"- Still in place: your changes to {words.some(last.verdict.changed, 10)}."
+        yield f"- Still in place: that attempt's changes to {words.some(last.verdict.changed, 10)}."
     yield from (f"- {note}" for note in last.notes)
-
-
-def _evidence(verdict: Verdict | None) -> str:
-    if verdict is None or not verdict.failures:
-        return ""
-    tally = words.tally_line(verdict.tally)
-    lines = [f"`{verdict.command}` fails{f' ({tally})' if tally else ''}:"] if verdict.command else []
-    for index, failure in enumerate(verdict.failures[:5]):
-        title = " at ".join(filter(None, [failure.test, words.place_of(failure)])) or "output"
-        lines += [f"- {title}", indent(clip(failure.message.strip(), 300 if index else 1200), "    > ", lambda _: True)]
-    if verdict.lost:
-        lines.append(f"These passed before and no longer do: {words.some(verdict.lost)}.")
-    return "\n".join(lines)
 
 
 def _experience(known: Experience) -> str:
@@ -167,32 +165,20 @@ def _experience(known: Experience) -> str:
     return "\n".join([*lines, *(f"- Did not work: {approach}" for approach in known.failed[-3:])])
 
 
-def _target(state: State) -> str:
-    return _first_failure(standing(state))
-
-
-def _first_failure(verdict: Verdict | None) -> str:
-    failure = verdict.failures[0] if verdict and verdict.failures else None
-    return failure.test or "the first error" if failure else "the task"
-
-
 def _next(state: State, attempt: Attempt) -> Iterator[str]:
-    last, target = state.judged[-1], _target(state)
+    last, verdict = state.judged[-1], standing(state)
     if last.result == "progress":
         yield "That was verified progress, and it is kept."
     yield from (_SIGNALS[signal] for signal in last.signals if signal in _SIGNALS)
-    if attempt.strategy in _STRATEGIES:
-        yield _STRATEGIES[attempt.strategy].format(target=target)
+    if attempt.strategy in steps.STRATEGIES:
+        yield steps.STRATEGIES[attempt.strategy].on(verdict)
     for advice in state.advice:
         if advice.agent and advice.attempt == last.number:
             yield f"Advice from {advice.agent}: {advice.strategy} Cause: {advice.root_cause}"
     if state.strikes == 1:
-        yield _PROBE.format(target=target)
+        yield steps.PROBE.on(verdict)
     elif state.strikes == 2:
-        yield (
-            f"Fix spec for this last try: the goal is {target}; change only the code on its path; take a different "
-            "approach from the tries above; it is done when that passes and nothing that passed now fails."
-        )
+        yield steps.FIX_SPEC.on(verdict)
     yield "Test one hypothesis at a time, and give it in your final message on a line that starts with `Hypothesis:`."
 
 
@@ -226,28 +212,22 @@ def own_strategy(state: State, trigger: str) -> str:
         said = last.report.blocked or last.report.message[-300:] if last.report else ""
         return f"{_TRIGGERS[trigger]} Wait for a person, then run the stage again. The agent said: {said}"
     advice = [_SIGNALS[signal] for signal in last.signals if signal in _SIGNALS]
-    step = _STRATEGIES.get(last.next_strategy, "").format(target=_target(state))
+    step = steps.STRATEGIES[last.next_strategy].on(standing(state)) if last.next_strategy in steps.STRATEGIES else ""
     return " ".join([_TRIGGERS[trigger], *advice[:1], step]).strip()
 
 
 def question(state: State, trigger: str) -> str:
     """For a helper or a link of the chain: the attempts, the evidence, and one specific question."""
-    attempts = [
-        f"- Attempt {past.number} tested whether {words.hypothesis_of(past)}; it {words.action_of(past)}: "
-        f"{words.result_of(past)}. {past.report.blocked if past.report else ''}".rstrip()
-        for past in state.judged
-    ]
     heard = [f"- {advice.agent}: {advice.strategy}" for advice in state.advice if advice.agent]
     ask = (
-        f"Why does {_target(state)} still fail, and what is the smallest change of strategy that would fix it without "
-        "weakening any check? For the diagnosis, name one of: cognitive load, task complexity, specification "
-        "ambiguity, reward hacking, genuine fix."
+        f"{steps.QUESTION.on(state.latest)} without weakening any check? For the diagnosis, name one of: cognitive "
+        "load, task complexity, specification ambiguity, reward hacking, genuine fix."
     )
     sections = [
         f"You are advising on a coding task. Read what you need, and change no file. {_TRIGGERS[trigger]}",
         _section("Task", state.task.task),
-        _section("Attempts", "\n".join(attempts)),
-        _section("Where the checks stood after the last one", _evidence(state.latest)),
+        _section("Attempts", "\n".join(_attempts(state))),
+        _section("Where the checks stood after the last one", evidence.of(state.latest)),
         _section("Earlier advice", "\n".join(heard)),
         _section("Question", ask),
     ]

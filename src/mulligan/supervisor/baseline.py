@@ -12,10 +12,11 @@ from mulligan.core.effects import TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, UsageError
 from mulligan.core.events import BaselineTaken
 from mulligan.core.results import Results
-from mulligan.core.text import clip, counted
+from mulligan.core.text import counted
 from mulligan.core.verdict import Verdict
 from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
+from mulligan.report.causes import by_cause
 from mulligan.supervisor import user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
@@ -69,9 +70,11 @@ def described(run: Run, verdict: Verdict, results: Results, failing: set[str] | 
         unreadable=any(check.timed_out or Results.doubts(check) for check in red),
         tally=results.tally(),
         failing=tuple(sorted(failing)[:LISTED]),
-        failures=tuple(replace(found, message=clip(found.message, 1500)) for found in results.failures(failing)[:8]),
+        unlisted=max(0, len(failing) - LISTED),
+        failures=by_cause(results.failures(failing)),
         command=red[0].command if red else "",
         log=red[0].log if red else "",
+        other_logs={check.command: check.log for check in red[1:]},
         signature=results.signature(failing),
     )
 
