@@ -1,9 +1,9 @@
 """Runs a check, and gathers what its runners, reports and output say into one result."""
 
 import os
-import re
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -22,6 +22,9 @@ from mulligan.evidence.reports import Case, Report, read_reports
 from mulligan.evidence.runners import RUNNERS, python
 from mulligan.evidence.runners.harness import Harness
 from mulligan.evidence.signatures import combined, normalise, signature_of
+from mulligan.evidence.stable_ids import Steadier, as_runners_know_it
+from mulligan.evidence.tap import TapReader
+from mulligan.evidence.tap_results import tap_report
 from mulligan.redact import redact
 
 _OUTPUT = 16_000
@@ -46,16 +49,19 @@ def run_check(
     env = os.environ if env is None else env
     streams = Diagnostics(), Diagnostics()
     log = Log()
+    tap = TapReader()
 
-    def reader(stream: Diagnostics) -> Callable[[str], None]:
+    def reader(*listeners: Callable[[str], None]) -> Callable[[str], None]:
         def read(line: str) -> None:
-            stream.feed(line)
-            log.feed(line)
+            for listener in listeners:
+                listener(line)
+            if logs:
+                log.feed(line)
 
-        return read if logs else stream.feed
+        return read
 
     with tempfile.TemporaryDirectory(prefix="mulligan-check-", ignore_cleanup_errors=True) as scratch:
-        harness = Harness(root, Path(scratch), command, env, only)
+        harness = Harness(root, Path(scratch), command, env, as_runners_know_it(only))
         for runner in RUNNERS:
             runner.prepare(harness)
         started = time.time_ns()
@@ -64,16 +70,19 @@ def run_check(
             root,
             env=harness.env,
             timeout=timeout,
-            on_stdout=reader(streams[0]),
-            on_stderr=reader(streams[1]),
+            on_stdout=reader(streams[0].feed, tap.feed),
+            on_stderr=reader(streams[1].feed, tap.feed_error),
             should_stop=should_stop,
             notes=notes,
         )
-        reports = read_reports(harness.reports)
+        started_runners = read_reports(harness.reports)
+        reports = [report for report in started_runners if report.attached]
         if fallback := parse_junit(harness.reports / python.FALLBACK, root):
             reports.append(fallback)
     written = written_since(started, root, command)
     reports += junit_reports(written, root, reports)
+    if not reports and (printed := tap_report(tap, root)):
+        reports.append(printed)
 
     secrets = {**os.environ, **env}
 
@@ -84,7 +93,7 @@ def run_check(
         """Clean, and with paths as the project names them."""
         return clean(text).replace(f"file://{root}/", "").replace(f"{root}/", "")
 
-    cases = _merged(reports, local)
+    cases = _merged(reports, local, Steadier(root, env))
     result = CheckResult(
         command=command,
         exit_code=done.exit_code,
@@ -92,8 +101,9 @@ def run_check(
         tests={case.id: case.outcome for case in cases},
         files={case.id: case.file for case in cases if case.file},
         unloadable=tuple(case.id for case in cases if case.unloadable),
-        problems=tuple(map(local, _problems(reports, cases, done))),
-        disabled=local(next((report.disabled for report in reports if report.disabled), "")),
+        problems=tuple(map(local, _problems(reports, cases, done, owes_tests=only is None))),
+        disabled=local(next((report.disabled for report in started_runners if report.disabled), "")),
+        unattached=tuple(sorted({report.runner for report in started_runners if not report.attached})),
         timed_out=done.ended == "wall",
         output=clean(done.output)[-_OUTPUT:],
         coverage=line_coverage([file.path for file in written]),
@@ -104,25 +114,45 @@ def run_check(
     return replace(_explained(result, cases, streams, local), log=log.save(logs, clean) if logs else "")
 
 
-def _merged(reports: Sequence[Report], local: Callable[[str], str]) -> list[Case]:
+def _merged(reports: Sequence[Report], local: Callable[[str], str], steadier: Steadier) -> list[Case]:
     """One case for each test, under an id that is the same in every run."""
-    cases = [case for report in reports for case in report.cases.values()]
     whole = Report("")
-    for case, stable_id in zip(cases, _stable_ids([case.id for case in cases], local), strict=True):
-        case.id = stable_id
-        whole.add(case)
+    for report in reports:
+        cases = list(report.cases.values())
+        for case, stable_id in zip(cases, _stable_ids(cases, local, steadier), strict=True):
+            case.id = stable_id
+            whole.add(case)
     return list(whole.cases.values())
 
 
-def _stable_ids(ids: Sequence[str], local: Callable[[str], str]) -> list[str]:
+def _stable_ids(cases: Sequence[Case], local: Callable[[str], str], steadier: Steadier) -> list[str]:
+    """Tests that differed only in what was taken out are numbered, like any two of one name."""
+    ids = _local_ids([case.id for case in cases], local)
+    steadied = [steadier.steady(test, case.file) for test, case in zip(ids, cases, strict=True)]
+    taken = {new for old, new in zip(ids, steadied, strict=True) if old == new}
+    seen: Counter[str] = Counter()
+
+    def numbered(test: str) -> str:
+        free = test
+        while free in taken:
+            seen[test] += 1
+            free = f"{test} #{seen[test] + 1}"
+        taken.add(free)
+        return free
+
+    return [new if old == new else numbered(new) for old, new in zip(ids, steadied, strict=True)]
+
+
+def _local_ids(ids: Sequence[str], local: Callable[[str], str]) -> list[str]:
     """In one pass over all of them, a line each, as a suite may have a hundred thousand."""
-    text = local("\n".join(test.replace("\n", " ") for test in ids))
-    lines = re.sub(r"(?<= at )0x[0-9a-f]{6,}", "0x", text).split("\n")  # an object's address differs in every run
+    lines = local("\n".join(test.replace("\n", " ") for test in ids)).split("\n")
     still_a_line_each = len(lines) == len(ids)  # redaction can join lines
     return lines if still_a_line_each else [local(test) for test in ids]
 
 
-def _problems(reports: Sequence[Report], cases: Sequence[Case], done: process.Finished) -> list[str]:
+def _problems(
+    reports: Sequence[Report], cases: Sequence[Case], done: process.Finished, *, owes_tests: bool
+) -> list[str]:
     """Why the reports cannot be believed."""
     if done.ended != "exit":  # Mulligan cut them short itself
         return ["the check was stopped"] if done.ended == "stopped" else []
@@ -132,7 +162,7 @@ def _problems(reports: Sequence[Report], cases: Sequence[Case], done: process.Fi
     if failed and done.exit_code == 0:
         return [f"the check exited 0 although {counted(failed, 'test')} failed"]
     no_test_ran = all(case.outcome == "skipped" for case in cases)
-    if reports and no_test_ran:  # a check with no runner in it, such as a linter, owes no tests
+    if owes_tests and reports and no_test_ran:  # a selection may leave none, and a linter has no runner
         return ["no tests ran: every one was skipped" if cases else "no tests ran"]
     return []
 

@@ -1,4 +1,11 @@
-"""What one run of one runner said, read from the events that were written inside it."""
+"""What one run of one runner said, read from the events that were written inside it.
+
+A report with no tests means one of three things:
+
+    no `end`                                        the process was ended early       a problem
+    `start` with `needs_handshake`, no `attached`   the adapter could not listen      the exit code speaks
+    otherwise                                       the runner ran no tests           a problem
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -25,10 +32,11 @@ class Case(msgspec.Struct, kw_only=True):
 
 
 class _Event(Case, kw_only=True):
-    event: Literal["start", "planned", "began", "result", "cut", "disabled", "end"]
+    event: Literal["start", "attached", "planned", "began", "result", "cut", "disabled", "end"]
     runner: str = ""
     ids: tuple[str, ...] = ()
     idle: bool = False
+    needs_handshake: bool = False  # of a start: nothing shows yet that the runner will tell the adapter anything
 
 
 _DECODER = msgspec.json.Decoder(_Event)
@@ -40,6 +48,7 @@ class Report:
     cases: dict[str, Case] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     disabled: str = ""
+    attached: bool = True  # if not, the runner ran to its end and the adapter heard nothing of it
     span: tuple[int, int] = (0, 0)  # when the runner started and ended, in nanoseconds
 
     def add(self, case: Case) -> None:
@@ -73,7 +82,9 @@ def parse_events(lines: Iterable[bytes]) -> Report | None:
             continue
         match event.event:
             case "start":
-                report.runner = event.runner
+                report.runner, report.attached = event.runner, not event.needs_handshake
+            case "attached":
+                report.attached = True
             case "planned":
                 planned.update(dict.fromkeys(event.ids))
             case "began":
@@ -89,6 +100,8 @@ def parse_events(lines: Iterable[bytes]) -> Report | None:
                 return None
             case "end":
                 ended = True
+    if report.cases or planned or running or not ended:  # as good as a handshake, or too soon to tell
+        report.attached = True
     if not ended:
         _mark_cut_short(report, list(running))
     elif damaged:
