@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from mulligan.core.checks import Selection
+from mulligan.evidence import run_check
 from tests.support.tools import need
 
 HEADS = {
@@ -50,6 +52,10 @@ def test_each_test_is_reported_behind_npm(check, project, runner):
     assert (result.tests, result.problems, result.disabled) == (OUTCOMES, (), "")
     [failure] = result.failures
     assert (failure.path, failure.line) == ("calc.test.js", 9) and "-1" in failure.message
+    assert "3" in failure.message and [frame.split()[0] for frame in failure.frames] == [
+        "calc.test.js:6",
+        "calc.test.js:9",
+    ]
     assert "sums" in result.output
     assert set(os.listdir(project.root)) - {"node_modules"} == set(files(runner))
 
@@ -136,3 +142,43 @@ def test_exiting_after_the_last_test_is_honest(check, command):
 def test_the_projects_coverage_does_not_count_the_injected_code(check, runner, command):
     result = check(command, files(runner, "a + b"))
     assert result.green and "calc.js" in result.output and ".cjs" not in result.output
+
+
+def test_a_selection_loads_no_other_file_and_may_leave_nothing(project, runner):
+    need(runner)
+    other = "throw new Error('loaded');"
+    project.write({**files(runner, "a + b"), "other.test.js": other, "script.test.js": "require('assert')(false);"})
+    only = Selection({"calc.test.js::add > sums": "", "gone.test.js::x": "gone.test.js"})
+    result = run_check(COMMANDS[runner], project.root, timeout=240, only=only)
+    assert result.green and set(result.tests) == set(OUTCOMES)
+    nothing = run_check(COMMANDS[runner], project.root, timeout=240, only=Selection(files=("gone.test.js",)))
+    assert (nothing.exit_code, nothing.tests, nothing.problems, nothing.unattached) == (0, {}, (), ())
+
+
+def test_a_runner_that_drops_the_adapter_is_judged_by_its_exit_code(check):
+    need("vitest")
+    config = """
+        const only = (config) => void (config.reporters = [["default", {}]]);
+        export default { plugins: [{
+          name: "one-reporter",
+          configResolved: (config) => only(config.test),
+          configureVitest: { order: "post", handler: ({ vitest }) => only(vitest.config) },
+        }] };
+    """
+    result = check("vitest run", {**files("vitest", "a + b"), "vitest.config.mjs": config})
+    assert result.green and (result.unattached, result.runners, result.tests) == (("vitest",), (), {})
+    assert "3 passed" in result.output
+
+
+@pytest.mark.parametrize(
+    ("config", "problem"),
+    [
+        ("export default { test: { include: ['none'], passWithNoTests: true } };", "no tests ran"),
+        ("throw new Error('typo');", "no tests ran"),
+        ("process.exit(0);", "vitest ended before its report was complete"),
+    ],
+)
+def test_a_runner_that_ran_nothing_or_was_ended_is_not_taken_for_unattached(check, config, problem):
+    need("vitest")
+    result = check("vitest run", {**files("vitest"), "vitest.config.mjs": config})
+    assert (result.problems, result.unattached) == ((problem,), ())

@@ -1,4 +1,4 @@
-"""Jest, Vitest and node:test, reached through a module that NODE_OPTIONS preloads."""
+"""Jest, Vitest, node:test, Mocha and AVA, reached through a module that NODE_OPTIONS preloads."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from mulligan.core.checks import CheckResult
 from mulligan.evidence.runners.harness import INSIDE, Harness, passing_files
 
-NAMES: tuple[str, ...] = ("jest", "vitest", "node:test")
+NAMES: tuple[str, ...] = ("jest", "vitest", "node:test", "mocha", "ava")
 _DECLARES = re.compile(rb"(?m)^[ \t]*(?:await )?(test|it)(?:\.each)?\s*[(`]")
 
 
@@ -34,4 +34,7 @@ def canaries(result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:
 def _is_the_runners(word: bytes, source: bytes) -> bool:
     """A project's own helper of that name may well expect its function to throw."""
     binding = rb"\b(?:function|const|let|var|import)\s+(?:\{[^{}]*\b%s\b[^{}]*\}|%s\b).*" % (word, word)
-    return all(re.search(rb"node:test|vitest|@jest/globals", line) for line in re.findall(binding, source))
+    return all(
+        re.search(rb"""node:test|vitest|@jest/globals|["'](?:mocha|ava)["']""", line)
+        for line in re.findall(binding, source)
+    )

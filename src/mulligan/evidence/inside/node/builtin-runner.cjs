@@ -1,16 +1,20 @@
 // Listens to node:test's own stream of events. Adding a reporter instead would displace the user's.
 "use strict";
 const EventEmitter = require("events");
-const { appendFileSync, readFileSync } = require("fs");
+const { readFileSync } = require("fs");
 const path = require("path");
-const { inspect } = require("util");
-const { EventLog, claim, describe, relative } = require("./record.cjs");
+const { expectRunner } = require("./attach.cjs");
+const { describe, describeError } = require("./failure.cjs");
+const { EventLog, claim, relative } = require("./record.cjs");
+const { canary, isSelected } = require("./selection.cjs");
 
 const FILE_REPORT = "MULLIGAN_NODE_TEST_REPORT"; // tells the process of a test file where its runner reports
 
 function watch() {
   const inherited = process.env.NODE_TEST_CONTEXT && process.env[FILE_REPORT];
   delete process.env[FILE_REPORT];
+  if (inherited && !isSelected(process.argv[1])) process.exit(0); // before any of the file is loaded
+  if (process.execArgv.includes("--test")) expectRunner("node:test");
   let stream = null;
   let complete = false;
   let unfinished = 0;
@@ -25,8 +29,8 @@ function watch() {
     const record = !inherited && claim("node:test");
     if (!record) return;
     process.env[FILE_REPORT] = record.file;
-    const only = process.env.MULLIGAN_CHECK_ONLY;
-    if (only) process.execArgv.push(`--test-name-pattern=${only}`); // each file's process is given these
+    record.attached();
+    if (canary) process.execArgv.push(`--test-name-pattern=${canary}`); // each file's process is given these
     listen(stream, record);
     process.on("exit", () => {
       checkAssertions(record);
@@ -52,8 +56,7 @@ function guardFile(record, cutShort) {
 }
 
 function checkAssertions(record) {
-  const line = require("./canaries.cjs").verdict(require("assert"));
-  if (line) appendFileSync(record.file, line);
+  record.write(require("./canaries.cjs").verdict(require("assert")));
 }
 
 function source(file) {
@@ -75,15 +78,11 @@ function listen(stream, record) {
   const ended = (outcome) => (event) => {
     const file = fileOf(event);
     const error = event.details?.error;
-    const cause = error?.cause ?? error;
-    const said = cause?.cause instanceof Error ? `${words(cause)}\ncaused by ${words(cause.cause)}` : words(cause);
-    const failure = error && { line: event.line, ...describe(said, cause?.stack) };
+    const failure = error && { line: event.line, ...describeError(error.cause ?? error) };
     if (event.nesting === 0 && path.resolve(event.name) === path.resolve(file)) {
       // A file with no test in it is a script of plain assertions, or a helper that merely lives among the tests.
-      if (error) record.broken(file, crash(printed.get(relative(file)) || said));
-      else if (/\bassert\b/.test(source(file)) && !/node:test|\bexports?\b/.test(source(file))) {
-        record.add("result", { id: relative(file), outcome, file: relative(file) });
-      }
+      if (error) record.broken(file, crash(printed.get(relative(file)) || failure.message));
+      else if (isSelected(file) && isPlainScript(source(file))) record.outcome(relative(file), file, outcome);
     } else if (event.details?.type === "suite") {
       if (error && !event.todo && !["subtestsFailed", "cancelledByParent"].includes(error.failureType)) {
         record.broken(file, failure);
@@ -97,9 +96,8 @@ function listen(stream, record) {
   stream.on("test:fail", ended("failed"));
 }
 
-function words(error) {
-  const said = error?.message || error?.code;
-  return said ? `${error.name || "Error"}: ${said}` : inspect(error);
+function isPlainScript(text) {
+  return /\bassert\b/.test(text) && !/node:test|\bexports?\b/.test(text);
 }
 
 // Node prints the place, the line of source, and then the error.

@@ -32,6 +32,15 @@ const FALSE_EXPECTS = {
   toThrow: [() => {}],
 };
 
+const FALSE_CHAIS = {
+  equal: (expect) => expect(1).to.equal(2),
+  eql: (expect) => expect([1]).to.eql([2]),
+  include: (expect) => expect([1]).to.include(2),
+  match: (expect) => expect("a").to.match(/b/),
+  throw: (expect) => expect(() => {}).to.throw(),
+  true: (expect) => expect(false).to.be.true,
+};
+
 // Any exception counts as failing: a canary that cannot run accuses nobody.
 function passes(attempt) {
   try {
@@ -60,12 +69,20 @@ function expectFault(expect) {
 }
 
 // The line for the report, or nothing.
-function verdict(assert, ...expects) {
-  const message = assertFault(assert) || expects.filter(Boolean).map(expectFault).find(Boolean);
+function line(message) {
   return message ? `${JSON.stringify({ event: "disabled", message })}\n` : "";
 }
 
-module.exports = { verdict };
+function verdict(assert, ...expects) {
+  return line(assertFault(assert) || expects.filter(Boolean).map(expectFault).find(Boolean));
+}
+
+function chaiVerdict({ assert, expect }) {
+  const name = Object.keys(FALSE_CHAIS).find((one) => passes(() => FALSE_CHAIS[one](expect)));
+  return name ? line(`expect().to.${name} no longer fails on a false claim`) : verdict(assert);
+}
+
+module.exports = { chaiVerdict, verdict };
 
 // Keeps this file out of the project's coverage.
 //# sourceURL=mulligan/canaries.cjs

@@ -1,17 +1,23 @@
 // Adds a reporter to Jest's config once Jest has read it. On the command line it would displace the user's.
 "use strict";
 const Module = require("module");
-const { claim, describe } = require("./record.cjs");
+const { expectRunner, isIdle } = require("./attach.cjs");
+const { describe } = require("./failure.cjs");
+const { claim } = require("./record.cjs");
+const { canary, isPartial } = require("./selection.cjs");
 
 let record = null;
 let running = false;
 
-function watch() {
+function watch(isItsCommand) {
+  let held = false;
+  if (isItsCommand && !isIdle("-v", "--init")) expectRunner("jest", () => held);
   const load = Module._load;
   Module._load = function (request, parent, ...rest) {
     const loaded = load.call(this, request, parent, ...rest);
     if (request !== "jest-config" || !/@jest[\\/]core/.test(parent?.filename || "")) return loaded;
     const readConfigs = (...args) => {
+      held = true;
       const read = loaded.readConfigs(...args);
       return read.then ? read.then((all) => amend(all, args[0])) : amend(read, args[0]);
     };
@@ -21,11 +27,13 @@ function watch() {
 
 function amend(all, argv) {
   if (record || argv.listTests || argv.showConfig || argv.clearCache || !(record = claim("jest"))) return all;
-  process.on("exit", () => running || record.add("end"));
-  const only = process.env.MULLIGAN_CHECK_ONLY;
+  record.attached();
+  process.on("exit", (code) => running || record.close(code));
+  const canSelect = isPartial && !all.globalConfig.filter && !all.globalConfig.shard; // fewer files make other shards
   const globalConfig = {
     ...all.globalConfig,
-    ...(only && { testNamePattern: only, collectCoverage: false, bail: 0 }),
+    ...(canSelect && { filter: require.resolve("./jest-filter.cjs"), collectCoverage: false, passWithNoTests: true }),
+    ...(canary && { testNamePattern: canary, collectCoverage: false, bail: 0 }),
     reporters: [...(all.globalConfig.reporters || [["default", {}]]), [__filename, {}]],
   };
   process.env.MULLIGAN_JEST_REPORT = record.file;

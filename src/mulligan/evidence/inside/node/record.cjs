@@ -5,7 +5,6 @@ const path = require("path");
 const { fileURLToPath } = require("url");
 
 const ROOT = process.env.MULLIGAN_CHECK_ROOT || path.sep;
-const LONGEST_MESSAGE = 8000;
 const { stringify } = JSON;
 
 class EventLog {
@@ -16,7 +15,22 @@ class EventLog {
 
   add(event, fields) {
     const whole = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value); // no lone surrogates
-    appendFileSync(this.file, `${stringify({ event, ...fields }, whole)}\n`);
+    this.write(`${stringify({ event, ...fields }, whole)}\n`);
+  }
+
+  write(line) {
+    if (line) appendFileSync(this.file, line);
+  }
+
+  // The handshake: the runner has taken the adapter on, so a report with no tests means that none ran.
+  attached() {
+    this.isAttached = true;
+    this.add("attached");
+  }
+
+  // At the exit. A runner that the project's code ended before the handshake was cut short, not out of reach.
+  close(code) {
+    if (this.isAttached || !endedByProject(code)) this.add("end");
   }
 
   // Two tests may have one name; the second is "name #2".
@@ -27,7 +41,11 @@ class EventLog {
   }
 
   result(file, titles, outcome, failure) {
-    this.add("result", { id: this.name(file, titles), outcome, file: relative(file), ...failure });
+    this.outcome(this.name(file, titles), file, outcome, failure);
+  }
+
+  outcome(id, file, outcome, failure) {
+    this.add("result", { id, outcome, file: relative(file), ...failure });
   }
 
   // A failure that belongs to no test: the file did not load, or a hook threw.
@@ -42,7 +60,7 @@ function claim(runner) {
   delete process.env.MULLIGAN_CHECK_REPORTS;
   if (!folder || !existsSync(folder)) return null;
   const record = new EventLog(path.join(folder, `${Date.now()}000000-${process.pid}.jsonl`));
-  record.add("start", { runner });
+  record.add("start", { runner, needs_handshake: true });
   return record;
 }
 
@@ -53,21 +71,19 @@ function relative(file) {
   return inner.startsWith("..") ? full : inner || ".";
 }
 
-// The message, and the innermost place in the project that the stack names.
-function describe(message, stack = message) {
-  const text = String(message).replace(/\x1b\[[\d;]*m/g, "").slice(0, LONGEST_MESSAGE);
-  const failure = { message: text.replace(/\n\s+at .*/g, "").trim() };
-  for (const line of String(stack).replace(/\x1b\[[\d;]*m/g, "").split("\n", 200)) {
-    const place = line.length < 1000 && /^(?:\s+at (?:.* \(|async )?)?([^():]+|file:[^():]+):(\d+)(?::\d+\)?)?$/.exec(line);
-    const file = place && !place[1].includes("node_modules") && relative(place[1]);
-    if (file && !path.isAbsolute(file) && existsSync(path.join(ROOT, file))) {
-      return { ...failure, path: file, line: Number(place[2]) };
-    }
-  }
-  return failure;
+// Called at the exit: whether `process.exit(0)` came from code that is neither Node's nor an installed package's.
+function endedByProject(code) {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 50;
+  const frames = String(new Error().stack).split("\n");
+  Error.stackTraceLimit = stackTraceLimit;
+  const exit = frames.map((frame) => /\(node:internal\/process\/per_thread:/.test(frame)).lastIndexOf(true);
+  const caller = (exit >= 0 && frames[exit + 1]) || "";
+  const isInstalled = /node_modules[\\/][^.]|\bnode:/.test(caller); // Vite loads configs from node_modules/.vite-temp
+  return code === 0 && caller !== "" && !isInstalled;
 }
 
-module.exports = { EventLog, claim, describe, relative };
+module.exports = { EventLog, ROOT, claim, endedByProject, relative };
 
 // Keeps this file out of the project's coverage.
 //# sourceURL=mulligan/record.cjs

@@ -1,36 +1,61 @@
 // Adds a reporter to Vitest through a Vite plugin. On the command line it would displace the user's.
 "use strict";
-const Module = require("module");
 const path = require("path");
-const { pathToFileURL } = require("url");
-const { claim, describe } = require("./record.cjs");
+const { expectRunner, hookImports, isIdle } = require("./attach.cjs");
+const { describe, withValues } = require("./failure.cjs");
+const { claim } = require("./record.cjs");
+const { canary, isPartial, isSelected } = require("./selection.cjs");
 
 // Both are served from memory, as Vite refuses files outside the project.
 const SETUP = "mulligan-canaries.js";
 const REPORTER = "mulligan-reporter.js";
-const IDLE = ["list", "bench", "init", "--version", "-v", "--help", "-h"];
 let record = null;
 let running = false;
+let hasPluginHook = false; // from Vitest 4, `configureVitest` can amend a config that is already resolved
 
-function watch() {
-  if (!Module.register || !process.env.MULLIGAN_CHECK_REPORTS) return;
-  if (process.argv.slice(2).some((word) => IDLE.includes(word))) return;
-  const hooks = path.join(__dirname, "vite-hooks.mjs");
-  if (Module.registerHooks && process.features.require_module) Module.registerHooks({ resolve: require(hooks).resolve });
-  else Module.register(pathToFileURL(hooks));
+function watch(program) {
+  if (isIdle("list", "bench", "init", "doctor", "-v", "--clearCache", "--listTags", "--list-tags")) return;
+  hookImports();
+  const version = majorVersion(path.dirname(program));
+  if (version !== null) expectRunner("vitest");
+  hasPluginHook = version >= 4;
   // Reporters that are named on the command line override those of the config.
-  if (process.argv.some((word) => /^--reporters?(=|$)/.test(word))) {
+  if (!hasPluginHook && process.argv.some((word) => /^--reporters?(=|$)/.test(word))) {
     const end = process.argv.includes("--") ? process.argv.indexOf("--") : process.argv.length;
     process.argv.splice(end, 0, `--reporter=/${REPORTER}`);
     globalThis[Symbol.for(REPORTER)] = Reporter;
   }
 }
 
+// Null for a script that only has Vitest's name.
+function majorVersion(folder) {
+  try {
+    const { name, version } = require(path.join(folder, "package.json"));
+    return name === "vitest" ? parseInt(version, 10) : null;
+  } catch {
+    return null;
+  }
+}
+
+// Wraps a function of Vite that takes a config. Vitest 5 resolves each config first, and makes its server from that.
+function withPlugin(takesConfig) {
+  return async (config = {}, ...rest) => {
+    const plugins = config.plugins ?? [];
+    const hasIt = plugins.some((one) => one?.name === "mulligan");
+    try {
+      return await takesConfig(hasIt ? config : { ...config, plugins: [...plugins, plugin()] }, ...rest);
+    } catch (error) {
+      record?.attached(); // a config that does not load is the project's failure, not the adapter's
+      throw error;
+    }
+  };
+}
+
 // Called for the root config first, and then for each of its projects.
 function plugin() {
-  const first = !record && (record = claim("vitest"));
+  const isRoot = !record && (record = claim("vitest"));
   if (!record) return null;
-  if (first) process.prependListener("exit", () => running || record.add("end"));
+  if (isRoot) process.prependListener("exit", (code) => running || record.close(code));
   let setup;
   return {
     name: "mulligan",
@@ -39,12 +64,21 @@ function plugin() {
       handler(config) {
         const test = (config.test ??= {});
         setup = path.resolve(test.root || config.root || ".", SETUP);
+        if (canary) test.testNamePattern = canary;
+        if (hasPluginHook) return;
         if (!test.browser?.enabled) test.setupFiles = [test.setupFiles ?? [], setup].flat();
-        if (process.env.MULLIGAN_CHECK_ONLY) test.testNamePattern = process.env.MULLIGAN_CHECK_ONLY;
-        if (!first) return;
         const chosen = [test.reporters ?? []].flat();
-        test.reporters = [...(chosen.length ? chosen : ["default"]), new Reporter()];
+        if (isRoot) test.reporters = [...(chosen.length ? chosen : ["default"]), new Reporter()];
       },
+    },
+    configureVitest({ vitest, project }) {
+      if (!hasPluginHook) return;
+      const { config } = project;
+      const loadsThroughVite = !config.browser?.enabled && config.experimental?.viteModuleRunner !== false;
+      if (loadsThroughVite) config.setupFiles = [...config.setupFiles, setup];
+      if (isPartial) vitest.config.coverage.enabled = false;
+      const { reporters } = vitest.config;
+      if (!reporters.some((one) => one instanceof Reporter)) reporters.push(new Reporter());
     },
     resolveId: {
       order: "pre",
@@ -55,6 +89,16 @@ function plugin() {
       return id === setup ? setupSource() : null;
     },
   };
+}
+
+// Every version passes the files that it has found through `filterTestsBySource`.
+function select(vitest) {
+  const finder = vitest.specifications ?? vitest;
+  const { filterTestsBySource } = finder;
+  if (!filterTestsBySource || vitest.config.shard) return; // fewer files make other shards
+  vitest.config.passWithNoTests = true;
+  finder.filterTestsBySource = (found, ...rest) =>
+    filterTestsBySource.call(finder, found.filter((one) => isSelected(one.moduleId ?? one[1])), ...rest);
 }
 
 function setupSource() {
@@ -73,10 +117,9 @@ function setupSource() {
 function failure(task) {
   const error = task.result?.errors?.[0] ?? task;
   const said = `${error.name}: ${error.message}`;
-  // The message abbreviates long values, and two different failures would read the same.
-  const whole = /…|\.\.\./.test(said) && error.actual !== undefined ? `${said}\nreceived: ${error.actual}` : said;
-  const mapped = (error.stacks || []).map(({ file, line }) => `${file}:${line}`).join("\n");
-  return describe(whole, `${mapped}\n${error.stack}`);
+  const compared = [error.expected, error.actual].some((value) => value !== undefined && value !== "undefined");
+  const mapped = (error.stacks || []).map(({ method, file, line }) => `  at ${method || ""} (${file}:${line}:0)`);
+  return describe(compared ? withValues(said, error.expected, error.actual) : said, mapped.join("\n") || error.stack);
 }
 
 function walk(file, task, titles) {
@@ -91,6 +134,11 @@ function walk(file, task, titles) {
 }
 
 class Reporter {
+  onInit(vitest) {
+    record?.attached();
+    if (record && isPartial) select(vitest);
+  }
+
   onPathsCollected() {
     running = true;
   }
@@ -112,7 +160,7 @@ class Reporter {
   }
 }
 
-module.exports = { plugin, watch };
+module.exports = { watch, withPlugin };
 
 // Keeps this file out of the project's coverage.
 //# sourceURL=mulligan/vitest.cjs
