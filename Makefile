@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint tools clean
+.PHONY: demo test test-oldest lint tools clean
 
 demo: .venv/.package
 	$(BIN)/mulligan demo
 
 test: .venv/.dev tools
 	$(BIN)/pytest -n 3 --dist worksteal
+
+# The adapters' tests again, on the oldest supported version of each runner.
+test-oldest: .venv/.dev tools
+	$(BIN)/python scripts/toolchains.py --oldest
+	OLDEST_RUNNERS=1 $(BIN)/pytest -n 2 $(patsubst %,tests/evidence/test_%.py,node mocha ava tap python go)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 """Install what the tests drive into .tools/: test runners, agent CLIs, servers and a browser.
 
 Whatever cannot be installed is named, and its tests skip. With CI set, that is an error.
+With --oldest, install the oldest supported version of each test runner into .tools/oldest/ instead.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,15 +16,21 @@ TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 
 # Folder -> the conda-forge package that fills it.
 CONDA = {"go": "go-nocgo=1.26", "gitea": "gitea=1.25.5", "temporal": "temporalio-cli=1.7.0"}
-# The same, for programs that are installed only where the machine has none.
-CONDA_IF_ABSENT = {"node": "nodejs=22", "cargo": "rust"}
+# These two are installed only where the machine has no cargo, or no Node that all the runners below support.
+RUST, NODE = "rust", "nodejs=24"
+OLDEST_USABLE_NODE = {22: 20, 24: 12, 26: 0}  # major version -> its first minor version that will do
+TAP_AND_COVERAGE = ["tape@5.11.0", "bats@1.13.0", "c8@10.1.3", "chai@4.5.0"]
 NPM = {
-    "js": ["jest@30.5.2", "vitest@3.2.4", "vite@6"],
+    "js": ["jest@30.5.2", "vitest@5.1.2", "vite@8.4.6", "mocha@12.0.3", "ava@8.6.0", *TAP_AND_COVERAGE],
     "claude": ["@anthropic-ai/claude-code@2.1.358"],
     "codex": ["@openai/codex@0.177.3"],
     "gemini": ["@google/gemini-cli@0.72.0"],
     "opencode": ["opencode-ai@1.19.5"],
 }
+
+OLDEST_CONDA = {"oldest/node": "nodejs=18", "oldest/python": "python=3.8", "oldest/go": "go-nocgo=1.21"}
+OLDEST_NPM = ["jest@27.5.1", "vitest@1.6.1", "mocha@9.2.2", "ava@5.3.1", *TAP_AND_COVERAGE]
+OLDEST_PIP = ["pytest==7.0.1", "pytest-xdist==2.5.0", "pytest-cov==3.0.0"]
 
 
 def install(name: str, pins: list[str], command: list[str]) -> bool:
@@ -67,10 +75,30 @@ def native_runners() -> bool:
     return not script.exists() or subprocess.run([sys.executable, script], stdin=subprocess.DEVNULL).returncode == 0
 
 
+def has_usable_node() -> bool:
+    if not shutil.which("node"):
+        return False
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
+    found = re.match(r"v(\d+)\.(\d+)", version)
+    if not found:
+        return False
+    major, minor = map(int, found.groups())
+    return major > max(OLDEST_USABLE_NODE) or (major in OLDEST_USABLE_NODE and minor >= OLDEST_USABLE_NODE[major])
+
+
+def oldest() -> bool:
+    (TOOLS / "oldest").mkdir(exist_ok=True)
+    pip = [str(TOOLS / "oldest" / "python" / "bin" / "python"), "-m", "pip", "install", "--quiet"]
+    ready = [conda(name, pin) for name, pin in OLDEST_CONDA.items()]
+    return all([*ready, npm("oldest/js", OLDEST_NPM), install("oldest/pytest", OLDEST_PIP, pip)])
+
+
 def main() -> int:
     TOOLS.mkdir(exist_ok=True)
-    ready = [conda(name, pin) for name, pin in CONDA_IF_ABSENT.items() if not shutil.which(name)]
-    os.environ["PATH"] += f"{os.pathsep}{TOOLS / 'node' / 'bin'}"
+    os.environ["PATH"] = f"{TOOLS / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    if sys.argv[1:] == ["--oldest"]:
+        return 0 if oldest() else 1
+    ready = [has_usable_node() or conda("node", NODE), bool(shutil.which("cargo")) or conda("cargo", RUST)]
     with ThreadPoolExecutor(5) as pool:  # micromamba locks its cache, so its packages take turns
         jobs = [pool.submit(lambda: min(map(conda, CONDA, CONDA.values()))), pool.submit(chromium)]
         jobs.append(pool.submit(native_runners))

@@ -11,6 +11,9 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = REPOSITORY / ".tools"
 BIN = Path(sys.executable).parent
 IN_CI = bool(os.environ.get("CI"))
+OLDEST = bool(os.environ.get("OLDEST_RUNNERS"))  # set by `make test-oldest`
+RUNNERS = TOOLS / "oldest" if OLDEST else TOOLS
+NODE_MODULES = RUNNERS / "js" / "node_modules"
 # For the few tests that install packages: they need the machine's own registry settings.
 OUTER_ENVIRONMENT = dict(os.environ)
 
@@ -19,21 +22,24 @@ _PROGRAMS = (
     "sh bash env git make cat cp mv rm ln ls mkdir rmdir chmod touch sed awk grep find head tail tee sort uniq wc cut "
     "tr xargs echo printf true false test sleep yes seq dirname basename readlink realpath uname id date kill ps "
     "setsid nohup timeout mktemp diff cmp patch tar gzip which unshare ip mount umount "
-    "node npm npx cargo rustc rustdoc cc gcc as ld ar java javac mvn chromium chromium-browser google-chrome"
+    "nl perl prove node npm npx cargo rustc rustdoc cc gcc as ld ar java javac mvn "
+    "chromium chromium-browser google-chrome"
 )
 
 
 def _built_path():
     folder = TOOLS / "bin"
     folder.mkdir(parents=True, exist_ok=True)
-    search = os.pathsep.join([os.environ.get("PATH", ""), f"{TOOLS}/node/bin", f"{TOOLS}/cargo/bin"])
+    search = os.pathsep.join([os.environ.get("PATH", ""), f"{TOOLS}/cargo/bin"])
     for name in _PROGRAMS.split():
         if not (folder / name).exists() and (found := shutil.which(name, path=search)):
             staged = folder / f".{name}.{os.getpid()}"
             staged.symlink_to(found)
             staged.replace(folder / name)
-    installed = [TOOLS / "go" / "bin", TOOLS / "native" / "bin", TOOLS / "js" / "node_modules" / ".bin"]
-    return os.pathsep.join(map(str, [BIN, folder, *installed]))
+    python = [RUNNERS / "python" / "bin", BIN] if OLDEST else [BIN]
+    node = RUNNERS / "node" / "bin"  # there only if the machine's own will not do
+    installed = [RUNNERS / "go" / "bin", TOOLS / "native" / "bin", NODE_MODULES / ".bin"]
+    return os.pathsep.join(map(str, [*python, node, folder, *installed]))
 
 
 PATH = _built_path()
