@@ -8,9 +8,24 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from mulligan.evidence.files import Written
 from mulligan.evidence.reports import Case, Report
+from mulligan.evidence.traces import frames_in
 from mulligan.knowledge import test_ids
 
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+\.[a-z]{1,5}):(\d+)")
+_PYTEST_DID_NOT_IMPORT = "collection failure"
+# The names that tools make up for a case that is no test.
+_STAND_INS = (
+    r"^(?:initializationError|executionError|classMethod|failed to execute tests)$",  # JUnit and Gradle
+    r'"(?:before|after) (?:all|each)" hook\b',  # Mocha, after the titles of its groups
+    r"^Uncaught error outside test suite$",  # Mocha
+    r"^@(?:Before|After)[A-Z]\w+ ",  # TestNG
+    r"^Test suite failed to run$",  # jest-junit
+    r"^(?:setUp|tearDown)(?:Class|Module)\b",  # unittest
+    r"^(?:setUpBefore|tearDownAfter)Class$",  # PHPUnit
+)
+_QUALIFIED = re.compile(r"[\w$/-]+(?:\.[\w$-]+)+")  # a class in a package, or a file
+_STAND_IN = re.compile("|".join(_STAND_INS))
+_CRASHED_AROUND_A_TEST = re.compile(r"invokeConfigurationMethod|The data provider specified for ")  # TestNG; PHPUnit
 
 
 def junit_reports(files: Iterable[Written], root: Path, heard: Sequence[Report]) -> list[Report]:
@@ -71,14 +86,25 @@ def _case(element: Element, suites: list[str], root: Path) -> Case:
         text = (fault.text or "").strip()[:20_000]
         case.outcome = "failed"
         case.message = fault.get("message") or text or fault.get("type", "failed")
-        case.unloadable = case.message == "collection failure" or name in ("initializationError", "")
-        if case.unloadable and text:
-            case.message = text.splitlines()[-1].removeprefix("E ").strip() if name else text
+        case.unloadable = _stands_in(name, owner, case.message, text)
+        if case.message == _PYTEST_DID_NOT_IMPORT and text:
+            case.message = text.splitlines()[-1].removeprefix("E ").strip()
+        elif text and not name:
+            case.message = text
         places = _PLACE.findall(text)
         stem = owner.rpartition(".")[2].partition("$")[0]
         own = [place for place in places if Path(place[0]).stem == stem] or places[-1:]
         if own:
             case.path, case.line = own[0][0].removeprefix(f"{root}/"), int(own[0][1][:9])
+        case.frames = frames_in(text, root)
     elif element.find("skipped") is not None or element.get("status") in ("notrun", "disabled", "skipped"):
         case.outcome = "skipped"
     return case
+
+
+def _stands_in(name: str, owner: str, message: str, trace: str) -> bool:
+    """Whether a failed case stands for a file, a class or a hook, and so vanishes once that is mended."""
+    is_named_after_its_class = not name or (name == owner and _QUALIFIED.fullmatch(name))  # Surefire; Vitest
+    has_a_made_up_name = _STAND_IN.search(name) or _STAND_IN.search(owner)
+    says_so = message == _PYTEST_DID_NOT_IMPORT or _CRASHED_AROUND_A_TEST.search(trace)
+    return bool(is_named_after_its_class or has_a_made_up_name or says_so)
