@@ -61,6 +61,8 @@ harness  rubocop        -           .rubocop.yml .rubocop_todo.yml
 harness  rake           rake        Rakefile
 harness  -              -           Gemfile
 
+harness  -              -           phpunit.xml phpunit.xml.dist phpunit.dist.xml composer.json CTestCustom.cmake
+
 harness  dotnet         -           Directory.Build.props Directory.Build.targets *.csproj *.runsettings *.sln
 -        dotnet         -           .editorconfig .globalconfig
 harness  -              -           xunit.runner.json
