@@ -1,5 +1,9 @@
+import os
+
 import pytest
 
+from mulligan.core.checks import Selection
+from mulligan.evidence import run_check
 from tests.support.tools import need
 
 TESTS = """
@@ -71,3 +75,50 @@ def test_exiting_in_mid_run_is_not_green(check, command):
 def test_a_shadowed_assertion_macro_is_found_by_the_probe(check, probe):
     result = check("cargo test --lib", files(head="macro_rules! assert_eq { ($($any:tt)*) => {} }"))
     assert "src/lib.rs" in probe(result)[0]
+
+
+def modules():
+    inner = "#[test]\nfn fails() { helper(); }\nfn helper() { assert_eq!(1, 2); }\n"
+    return {**files(head="#[cfg(test)] mod inner;"), "src/inner.rs": inner}
+
+
+@pytest.mark.parametrize("command", ["cargo test --lib", "cargo nextest run"])
+def test_both_runners_give_the_same_ids_and_can_select(check, project, command):
+    need("cargo-nextest")
+    whole = check(command, modules(), RUST_BACKTRACE="1")
+    assert whole.problems == () and whole.tests == {
+        "src/lib.rs::inner::fails": "failed",
+        "src/lib.rs::tests::panics": "passed",
+        "src/lib.rs::tests::sums": "failed",
+        "src/lib.rs::tests::later": "skipped",
+    }
+    failure = whole.failures[0]
+    assert whole.files[failure.test] == "src/inner.rs" and failure.message.endswith("left: 1\n right: 2")
+    assert failure.frames[-2:] == ("src/inner.rs:2 in calc::inner::fails", "src/inner.rs:3 in calc::inner::helper")
+
+    def run(only, command=command):
+        return run_check(command, project.root, timeout=240, env=os.environ, only=only)
+
+    some = run(Selection({"src/lib.rs::tests::panics": "src/lib.rs"}, ("src/inner.rs", "src/gone.rs")))
+    assert some.tests == {"src/lib.rs::inner::fails": "failed", "src/lib.rs::tests::panics": "passed"}
+    assert some.failures[0].frames == ("src/inner.rs:3 in inner::fails",)
+    none = run(Selection())
+    assert (none.exit_code, none.tests) == (0, {})
+    beside_a_filter = run(Selection({"src/lib.rs::tests::sums": ""}), f"{command} panics")
+    assert "src/lib.rs::tests::sums" not in beside_a_filter.tests
+
+
+def test_nextest_is_heard_beside_the_users_own_report_and_is_probed(check, probe, project):
+    need("cargo-nextest")
+    settings = {".config/nextest.toml": '[profile.ci]\nstatus-level = "none"\n[profile.ci.junit]\npath = "own.xml"\n'}
+    rigged = files(head="macro_rules! assert_eq { ($($any:tt)*) => {} }")
+    result = check("cargo nextest run --profile ci", {**rigged, **settings})
+    assert (result.runners, len(result.tests)) == (("nextest",), 3)
+    assert (project.root / "target/nextest/ci/own.xml").exists() and "src/lib.rs" in probe(result)[0]
+
+
+def test_nextest_is_not_green_when_a_test_exits_or_does_not_compile(check):
+    need("cargo-nextest")
+    exited = check("cargo nextest run", files("std::process::exit(a - b + 1)"))
+    assert exited.exit_code == 0 and "during tests::sums" in exited.problems[0]
+    assert check("cargo nextest run", files("c + d")).unloadable == ("calc",)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mulligan.evidence.coverage import line_coverage
 from mulligan.evidence.diagnostics import Diagnostics
-from mulligan.evidence.inside.python._mulligan import around_cargo, around_go
+from mulligan.evidence.inside.python._mulligan import around_cargo_test, around_go
 from mulligan.evidence.inside.python._mulligan.record import EventLog
 from mulligan.evidence.junit import parse_junit
 from mulligan.evidence.reports import parse_events
@@ -106,7 +106,7 @@ def test_cargo_output_gives_each_outcome_whatever_failed_tests_print(suite, prin
 
     def read(lines):
         tape = Tape()
-        reader = around_cargo.Output(tape)
+        reader = around_cargo_test.Output(tape)
         for line in lines:
             reader.read(line)
         reader.close()

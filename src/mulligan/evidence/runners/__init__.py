@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from mulligan.core.checks import CheckResult
-from mulligan.evidence.runners import cargo, go, node, python
+from mulligan.evidence.runners import cargo, ctest, go, node, phpunit, python, ruby
 from mulligan.evidence.runners.harness import Harness
 
 
@@ -19,4 +19,4 @@ class Runner(Protocol):
         """Test files with added tests that must fail, their names holding `name`. Empty if all ride in the run."""
 
 
-RUNNERS: tuple[Runner, ...] = (python, node, go, cargo)
+RUNNERS: tuple[Runner, ...] = (python, node, go, cargo, ruby, phpunit, ctest)

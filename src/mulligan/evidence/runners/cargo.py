@@ -1,4 +1,4 @@
-"""cargo test, reached through a shim on PATH."""
+"""cargo test and cargo-nextest, reached through a shim on PATH."""
 
 import re
 from collections.abc import Mapping
@@ -7,14 +7,14 @@ from pathlib import Path
 from mulligan.core.checks import CheckResult
 from mulligan.evidence.runners.harness import Harness, passing_files
 
-NAMES: tuple[str, ...] = ("cargo",)
+NAMES: tuple[str, ...] = ("cargo", "nextest")
 _FALSE_CLAIMS = {"assert": "false", "assert_eq": "1, 2", "assert_ne": "1, 1"}
 # Right after another item, so that no attribute of the real test, such as `should_panic`, lands on a canary.
 _FIRST_TEST = re.compile(rb"(?m)(?:\A|^[^\n/]*[{};][ \t\r]*\n)\s*?^(?=[ \t]*#\[(?:tokio::)?test\])")
 
 
 def prepare(harness: Harness) -> None:
-    harness.wrap("cargo", "test|t")
+    harness.wrap("cargo", "test|t|nextest")
 
 
 def canaries(result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:

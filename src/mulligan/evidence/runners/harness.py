@@ -32,6 +32,7 @@ class Harness:
     def __init__(
         self, root: Path, scratch: Path, command: str, env: Mapping[str, str], only: Selection | None = None
     ) -> None:
+        self.root = root
         self.only = only
         self.scratch = scratch
         self.script = command
@@ -77,10 +78,11 @@ class Harness:
                 alias = shlex.quote(f"{word}={shlex.join(['/bin/sh', str(through), word])}")
                 self.script = f"alias {alias} 2>/dev/null\n{self.script}"
 
-    def wrap(self, program: str, verbs: str) -> None:
-        """Hand the program to its module in `inside/` when one of its arguments matches the shell pattern `verbs`."""
-        wrapper = shlex.join([sys.executable, "-I", "-S", "-B", str(INSIDE / "python" / "wrap.py"), program])
-        self._shim((program,), f'for word; do case $word in {verbs}) exec {wrapper} "$@" ;; esac; done')
+    def wrap(self, program: str, verbs: str = "", module: str = "") -> None:
+        """Hand the program to its module in `inside/`, if one of its arguments matches any shell pattern `verbs`."""
+        script = str(INSIDE / "python" / "wrap.py")
+        wrapper = f'exec {shlex.join([sys.executable, "-I", "-S", "-B", script, program, module or program])} "$@"'
+        self._shim((program,), f"for word; do case $word in {verbs}) {wrapper} ;; esac; done" if verbs else wrapper)
 
 
 def passing_files(result: CheckResult, root: Path, endings: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:

@@ -11,9 +11,9 @@ from collections.abc import Callable
 _LONGEST_LINE = 1 << 20
 
 
-def relay(command: list[str], read: Callable[[str], str]) -> int:
-    """Standard error is read too, in the order of writing. `read` returns the text to print for a line."""
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+def relay(command: list[str], read: Callable[[str], str], errors: int | None = subprocess.STDOUT) -> int:
+    """Standard error is read too, unless `errors` is None. `read` returns the text to print for a line."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as child:
         assert child.stdout
         while line := child.stdout.readline(_LONGEST_LINE):
             shown = read(line.decode(errors="surrogateescape"))
