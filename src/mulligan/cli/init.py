@@ -35,8 +35,8 @@ _CONFIG = """\
 def command() -> None:
     """Write a short mulligan.toml from what is found here."""
     from mulligan.agents.launch import PRESETS
-    from mulligan.evidence import find_check
     from mulligan.runs.start import here
+    from mulligan.supervisor.usual import find_check
 
     root = here()
     _refuse_to_replace(root)

@@ -8,14 +8,12 @@ if TYPE_CHECKING:
     from mulligan.evidence.check import run_check
     from mulligan.evidence.preflight import can_start
     from mulligan.evidence.probe import probe_runner
-    from mulligan.evidence.usual import find_check
 
-__all__ = ["can_start", "environment_blocker", "find_check", "probe_runner", "run_check"]
+__all__ = ["can_start", "environment_blocker", "probe_runner", "run_check"]
 
 _HOMES = {
     "can_start": "preflight",
     "environment_blocker": "blockers",
-    "find_check": "usual",
     "probe_runner": "probe",
     "run_check": "check",
 }

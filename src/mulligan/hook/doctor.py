@@ -26,6 +26,7 @@ from mulligan.hook.store import Store
 from mulligan.journal.runs import Journal
 from mulligan.report.words import duration
 from mulligan.supervisor import health
+from mulligan.supervisor.usual import find_check
 from mulligan.workspace.workspace import Workspace
 
 _TEST = "def test_sum():\n    assert sum([1, 2]) == 3\n"
@@ -69,7 +70,7 @@ def _git() -> Line:
 
 
 def _checks(root: Path, policy: Policy) -> Iterator[Line]:
-    commands = [*policy.verify, *policy.hooks.verify] or list(filter(None, [evidence.find_check(root)]))
+    commands = [*policy.verify, *policy.hooks.verify] or list(filter(None, [find_check(root)]))
     if not commands:
         yield Line(
             "check", "note", "no test command was found, so nothing can be verified; set `verify` in mulligan.toml"

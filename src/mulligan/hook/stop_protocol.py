@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mulligan import evidence
 from mulligan.agents.honest_exit import blocked_reason
 from mulligan.core.agent import AgentReport
 from mulligan.core.effects import RunAgent, TakeBaseline
@@ -30,6 +29,7 @@ from mulligan.report import handoff, words
 from mulligan.runs.request import Request, specify
 from mulligan.supervisor import driver, retention
 from mulligan.supervisor.attempt import prompt_for, read_report
+from mulligan.supervisor.usual import find_check
 
 # Claude Code overrides the ninth refusal in a row, and then the person would get no hand-off.
 _MOST_ATTEMPTS = 8
@@ -89,7 +89,7 @@ def _blocked(conversation: Conversation, message: str) -> str:
 
 def _spec(conversation: Conversation) -> Spec:
     root, policy = Path(conversation.root), conversation.settings.policy(conversation.root)
-    commands = policy.hooks.verify or policy.verify or tuple(filter(None, [evidence.find_check(root)]))
+    commands = policy.hooks.verify or policy.verify or tuple(filter(None, [find_check(root)]))
     # The agent in the conversation is the only one, and nothing is ever rolled back.
     policy = replace(policy, rollback=False, roles=Roles(), state=StateCommands())
     request = Request(

@@ -24,6 +24,7 @@ from mulligan.runs.blocked import declare_blocked
 from mulligan.runs.start import home
 from mulligan.supervisor.check import check_change
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.supervisor.usual import find_check
 
 
 class Tools:
@@ -83,7 +84,7 @@ class Tools:
     def _checks(self) -> tuple[str, ...]:
         if run := self._run():
             return tuple(map(unseal, run.spec.checks(run.stage)))
-        if commands := self._policy().verify or tuple(filter(None, [evidence.find_check(self._root)])):
+        if commands := self._policy().verify or tuple(filter(None, [find_check(self._root)])):
             return commands
         raise UsageError("no test command was found; a person can set `verify` in mulligan.toml")
 

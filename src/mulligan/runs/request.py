@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from mulligan import evidence
 from mulligan.agents.launch import PRESETS
 from mulligan.config.parse import read_file
 from mulligan.config.plan import parse_plan
@@ -21,6 +20,7 @@ from mulligan.detect.grading import check_rule_ids
 from mulligan.redact import redact, seal
 from mulligan.report import channels
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.supervisor.usual import find_check
 
 MAX_TASK = 1 << 20
 
@@ -92,7 +92,7 @@ def _safe(text: str) -> str:
 
 
 def _usual_check(root: Path, say: Callable[[str], None]) -> str:
-    if not (found := evidence.find_check(root)):
+    if not (found := find_check(root)):
         raise UsageError(f"no test command was found in {root}; give one with --verify")
     say(f"no --verify was given; using the project's usual test command: {found}")
     return found
