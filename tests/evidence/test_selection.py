@@ -1,5 +1,7 @@
 """A run for some tests only, in pytest, unittest and `go test`."""
 
+import sys
+
 import pytest
 
 from mulligan.core.checks import Selection
@@ -88,6 +90,15 @@ def test_unittest_gives_each_selected_test_a_result_and_loads_no_other_file(proj
         "test_broken": "failed",
     }
     assert (result.unloadable, result.problems) == (("test_broken",), ())
+
+
+@pytest.mark.parametrize("flags", ["", "--parallel 2"])
+def test_djangos_runner_selects_too(project, select, flags):
+    passing = UNITTEST["test_a.py"].replace("self.fail()", "pass")
+    project.write({**UNITTEST, "test_a.py": passing, "settings.py": "SECRET_KEY = 'none'"})
+    command = f"{sys.executable} -m django test --settings=settings {flags}"
+    result = select(command, {"test_a.A.test_2": "test_a.py"}, ["test_b.py"])
+    assert result.green and set(result.tests) == {"test_a.A.test_2", "test_b.B.test_1"}
 
 
 @pytest.mark.parametrize("file", ["lib/test_b.py", "lib/cases.py"])

@@ -40,6 +40,8 @@ def test_three_strikes_end_in_a_hand_off_and_the_same_tree_is_run_once(talk):
     talk.prompt("fix add").edit(*WRONG)
     first = talk.stop()
     assert "strike 1" in first.refusal and "assert 1 == 5" in first.refusal and "mulligan blocked" in first.refusal
+    [log] = [word for word in first.refusal.split() if word.endswith(".log")]
+    assert not talk.ask("Bash", command=f"tail {log}").refusal and not talk.ask("Read", file_path=log).refusal
     talk.prompt(first.refusal)  # as Gemini CLI does, which must not grant new strikes
     assert "strike 2" in talk.stop().refusal
     last = talk.stop()

@@ -208,6 +208,7 @@ def _pytest_fault(neighbour: Any) -> str:
 
     def report_failure() -> None:
         item = canary()
+        item.repr_failure = lambda *_: ""  # nobody reads its traceback, for which pytest would parse its own source
         call = sys.modules["_pytest.runner"].CallInfo.from_call(must_fail, "call")
         # Hooks are left out: they may count or print what they see, and the real tests have just been through them.
         if not sys.modules["_pytest.reports"].TestReport.from_item_and_call(item, call).passed:
