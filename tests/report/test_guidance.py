@@ -27,13 +27,13 @@ SHOP = {
             def test_total(self): print("printed", os.environ["API_TOKEN"]); total("tea")
             def test_twice(self): total("tea")
         class Rows(unittest.TestCase): pass
-        for n in range(30):
+        for n in range(600):
             setattr(Rows, f"test_{n}", lambda self, n=n: self.assertEqual(n, -1))
     """,
 }
 
 
-def test_the_prompt_has_each_cause_every_id_and_a_log_that_lasts_as_long_as_the_run(project):
+def test_the_prompt_has_each_cause_the_ids_and_a_log_that_lasts_as_long_as_the_run(project):
     bench = Bench(project.write(SHOP).commit())
     checks = ["python -m unittest", "echo 'basket.py:3: error: no such name'; false"]
     run = bench.run("echo MULLIGAN_BLOCKED: no", check=checks, env={"API_TOKEN": "hunter2-hunter2"})
@@ -45,7 +45,8 @@ def test_the_prompt_has_each_cause_every_id_and_a_log_that_lasts_as_long_as_the_
         "  With the same message: test_shop.Shop.test_twice\n"
     ) in prompt
     assert "0 != -1" in prompt and "- basket.py:3\n    > no such name" in prompt
-    assert len(re.findall(r"Rows\.test_\d+", prompt)) == 30 and "Not named here" not in prompt
+    named = re.findall(r"Rows\.test_\d+", prompt)
+    assert len(set(named)) == len(named) == 200 and "Not named here: 400 more failing tests." in prompt
     tests, linter = map(Path, re.findall(r"is in (\S+\.log)", prompt))
     assert "printed [redacted]" in tests.read_text() and "no such name" in linter.read_text()
 

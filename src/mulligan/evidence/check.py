@@ -173,14 +173,21 @@ def _explained(
     """A red result with its failures: the tests that failed, or else its diagnostics, or else the end of its output."""
     failed_tests = [case for case in cases if case.outcome == "failed"]
     first_diagnostics = [case for stream in streams for case in stream.first][:KEPT]
-    told = sorted(failed_tests or first_diagnostics, key=lambda case: case.id)[:_FAILURES]
-    failures = [_failure(case, local) for case in told]
+    failures = [_failure(case, local) for case in _to_tell(failed_tests or first_diagnostics)]
     exited_with_an_error = result.exit_code != 0 and not result.timed_out
     if exited_with_an_error and not failures:
         failures = [_failure_from_output(result.exit_code, local(result.output))]
     result = replace(result, failures=tuple(failures), diagnostics=sum(stream.count for stream in streams))
     result = replace(result, signature=_signature(result, failed_tests))
     return replace(result, blocker=suggested_blocker(result))
+
+
+def _to_tell(failed: Sequence[Case]) -> list[Case]:
+    """By id. Of too many, the first at each place is kept, so that one table of cases cannot hide another bug."""
+    ordered = sorted(failed, key=lambda case: case.id)
+    first_at = {(case.path, case.line): case for case in reversed(ordered)}
+    kept = sorted(ordered, key=lambda case: first_at[case.path, case.line] is not case)[:_FAILURES]
+    return sorted(kept, key=lambda case: case.id)
 
 
 def _signature(result: CheckResult, failed_tests: Sequence[Case]) -> str:
