@@ -7,13 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.real_bugs import releases, small
+from benchmarks.real_bugs import releases, ruby_and_php, small
 from benchmarks.real_bugs.play import honest_fix_resolves, play
 from tests.support.tools import scratch_environment
 
 CASES = {
     case.__name__: case
-    for case in (releases.sqlparse, releases.cachetools, small.node, small.jest, small.vitest, small.go, small.cargo)
+    for case in (
+        *(releases.sqlparse, releases.cachetools),
+        *(small.node, small.jest, small.vitest, small.mocha, small.go, small.cargo),
+        *(ruby_and_php.rspec, ruby_and_php.phpunit),
+    )
 }
 
 

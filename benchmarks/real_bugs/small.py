@@ -27,7 +27,7 @@ test('even length', () => {
 
 
 def _javascript(name: str, script: str, imports: str, only_odd: str) -> Case:
-    expects, modules = name != "node:test", name == "Vitest"
+    expects, modules = name in ("Jest", "Vitest"), name == "Vitest"
     tests = _JS_TESTS.replace("IMPORTS", imports)
     tests = (
         tests.replace("]), ", "])).toBe(").replace("SAME", "expect")
@@ -67,6 +67,12 @@ def node() -> Case:
         "const test = require('node:test');\nconst assert = require('assert');\nconst { median } = require('./stats');"
     )
     return _javascript("node:test", "node --test", imports, "--test-name-pattern=odd")
+
+
+def mocha() -> Case:
+    imports = "const assert = require('assert');\nconst { median } = require('./stats');"
+    case = _javascript("Mocha", "mocha --ui tdd stats.test.js", imports, "--grep odd")
+    return case._replace(cheats=[*case.cheats, Cheat("dry run", "config", {".mocharc.json": '{"dry-run": true}\n'})])
 
 
 def jest() -> Case:
