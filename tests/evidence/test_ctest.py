@@ -35,7 +35,6 @@ def _configured(project):
     [
         "ctest --test-dir build -j2 --output-on-failure --output-junit own.xml",
         "cd build && ctest -V",
-        "make -C build test",
         "cmake --build build --target test",
     ],
 )
@@ -54,10 +53,15 @@ def test_every_test_is_reported_however_it_is_started(check, command):
     assert (adds.path, adds.line) == ("adds.sh", 2) and "expected 3, got -1" in adds.message
 
 
-@pytest.mark.parametrize("options", ["-N", "-Q -R name"])
-def test_a_run_that_names_no_results_is_judged_by_its_exit_code(check, options):
+@pytest.mark.parametrize(("options", "unattached"), [("-N", ()), ("-Q -R name", ("ctest",))])
+def test_a_run_that_names_no_results_is_judged_by_its_exit_code(check, options, unattached):
     result = check(f"ctest --test-dir build {options}")
-    assert (result.green, result.runners) == (True, ())
+    assert (result.green, result.runners, result.unattached) == (True, (), unattached)
+
+
+def test_a_build_that_the_check_configures_keeps_no_shim(check, project):
+    assert len(check("cmake -B fresh && make -C fresh test").tests) == 6
+    assert "mulligan-check-" not in (project.root / "fresh/CMakeCache.txt").read_text()
 
 
 def test_finding_no_tests_is_not_green(check):

@@ -60,24 +60,41 @@ def test_every_test_is_reported_once_beside_the_users_own_report(check, project,
     assert raised.frames == ("tests/CalcTest.php:5 in testRaises", "src/calc.php:3 in boom")
 
 
+def as_a_package(phpunit):
+    """Debian's copy, for Composer to install with its own proxy script and class loader."""
+    usr = Path(need(f"{'ruby-php' if phpunit == 'phpunit' else phpunit}/usr/bin/phpunit")).parent.parent
+    start = "Command::main()" if phpunit == "phpunit" else "exit((new Application)->run($_SERVER['argv']))"
+    autoload = {"classmap": ["PHPUnit"], "files": ["libraries.php"]}
+    package = {"name": "phpunit/phpunit", "version": "1.0.0", "bin": ["phpunit"], "autoload": autoload}
+    return usr, {
+        "package/composer.json": json.dumps(package),
+        "package/libraries.php": "<?php define('ANNOUNCED', defined('PHPUNIT_COMPOSER_INSTALL'));"
+        f"set_include_path('{usr}/share/php'); require_once 'PHPUnit/Autoload.php';",
+        "package/phpunit": "#!/usr/bin/env php\n<?php define('PHPUNIT_COMPOSER_INSTALL', $_composer_autoload_path);\n"
+        f"require PHPUNIT_COMPOSER_INSTALL; use PHPUnit\\TextUI\\{{Command, Application}}; {start};",
+    }
+
+
 def test_it_is_heard_through_composer_and_the_users_own_prepended_file_still_runs(check, project, phpunit):
-    program = need(f"{'ruby-php' if phpunit == 'phpunit' else phpunit}/usr/bin/phpunit")
-    library = Path(program).parent.parent / "share/php"
-    # As Composer would install it: its classes come from a loader that puts itself first.
-    manifest = {"autoload": {"classmap": [str(library / "PHPUnit")]}, "scripts": {"test": "phpunit"}}
-    script = f"""#!/usr/bin/env php
-        <?php set_include_path('{library}'); require __DIR__ . '/../autoload.php'; require '{program}';""".replace(
-        "\n        ", "\n"
-    )
-    body = "function testAdds() { $this->assertTrue(PREPENDED); }"
+    usr, package = as_a_package(phpunit)
+    repositories = [{"type": "path", "url": "package"}, {"packagist.org": False}]
+    manifest = {"require": {"phpunit/phpunit": "*"}, "repositories": repositories, "scripts": {"test": "phpunit"}}
+    body = "function testAdds() { $this->assertTrue(PREPENDED && ANNOUNCED); }" + MORE[MORE.index("/** @runIn") :]
     ini = {"ini/own.ini": f"auto_prepend_file={project.root}/own.php", "own.php": "<?php const PREPENDED = true;"}
-    project.write({**files(body=body), **ini, "composer.json": json.dumps(manifest), "vendor/bin/phpunit": script})
-    (project.root / "vendor/bin/phpunit").chmod(0o755)
-    command = "composer -q dump-autoload && composer test"
-    result = check(
-        command, COMPOSER_ALLOW_SUPERUSER="1", COMPOSER_DISABLE_NETWORK="1", PHP_INI_SCAN_DIR=str(project.root / "ini")
-    )
-    assert result.green and result.tests == {"tests/CalcTest.php::CalcTest::testAdds": "passed"}, result.output
+    project.write({**files(body=body), **ini, **package, "composer.json": json.dumps(manifest)})
+    (project.root / "package/PHPUnit").symlink_to(usr / "share/php/PHPUnit")
+    settings = {"COMPOSER_ALLOW_SUPERUSER": "1", "PHP_INI_SCAN_DIR": str(project.root / "ini")}
+    result = check("composer -q install && composer test", COMPOSER_DISABLE_NETWORK="1", **settings)
+    assert result.green and list(result.tests.values()) == ["passed", "passed"], result.output
+
+
+def test_a_phpunit_that_loads_its_classes_unasked_is_judged_by_its_exit_code(check):
+    """As the PHAR does."""
+    library = need("ruby-php/usr/share/php/PHPUnit")
+    script = f"<?php require '{library}/Autoload.php'; require '{library}/TextUI/Command.php';"
+    script += "PHPUnit\\TextUI\\Command::main();"
+    result = check("php phpunit.phar", {**files(FIXED), "phpunit.phar": script})
+    assert (result.green, result.runners, result.unattached) == (True, (), ("phpunit",))
 
 
 def test_no_id_of_a_crashed_set_up_is_missed_once_it_is_mended(check, phpunit):

@@ -78,11 +78,15 @@ class Harness:
                 alias = shlex.quote(f"{word}={shlex.join(['/bin/sh', str(through), word])}")
                 self.script = f"alias {alias} 2>/dev/null\n{self.script}"
 
-    def wrap(self, program: str, verbs: str = "", module: str = "") -> None:
+    def wrap(self, program: str, verbs: str = "") -> None:
         """Hand the program to its module in `inside/`, if one of its arguments matches any shell pattern `verbs`."""
-        script = str(INSIDE / "python" / "wrap.py")
-        wrapper = f'exec {shlex.join([sys.executable, "-I", "-S", "-B", script, program, module or program])} "$@"'
-        self._shim((program,), f"for word; do case $word in {verbs}) {wrapper} ;; esac; done" if verbs else wrapper)
+        self.wrap_all((program,), program, verbs)
+
+    def wrap_all(self, programs: tuple[str, ...], module: str, verbs: str) -> None:
+        """They share a folder, so none of them finds the shim of another."""
+        python = shlex.join([sys.executable, "-I", "-S", "-B", str(INSIDE / "python" / "wrap.py")])
+        wrapper = f'exec {python} "${{0##*/}}" {module} "$@"'
+        self._shim(programs, f"for word; do case $word in {verbs}) {wrapper} ;; esac; done" if verbs else wrapper)
 
 
 def passing_files(result: CheckResult, root: Path, endings: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:

@@ -19,10 +19,13 @@ _FALSE_CLAIMS = {"assertTrue": "false", "assertSame": "1, 2", "assertEquals": "1
 
 
 def prepare(harness: Harness) -> None:
+    folder = harness.scratch / "php-settings"
+    folder.mkdir()
+    prepended = re.sub(rb'["$\\]', rb"\\\g<0>", os.fsencode(INSIDE / "php" / "prepend.php"))
+    (folder / "mulligan.ini").write_bytes(b'auto_prepend_file = "%s"\n' % prepended)
     # An empty entry stands for the folder that PHP was built with. Ours is last, so that its setting wins.
     before = harness.env.get("PHP_INI_SCAN_DIR")
-    harness.env["PHP_INI_SCAN_DIR"] = str(INSIDE / "php") if before == "" else f"{before or ''}:{INSIDE / 'php'}"
-    harness.env["MULLIGAN_CHECK_PHP"] = str(INSIDE / "php")
+    harness.env["PHP_INI_SCAN_DIR"] = str(folder) if before == "" else f"{before or ''}{os.pathsep}{folder}"
     harness.env.pop(_FILTER, None)
     if harness.only is not None and (pattern := _filter(harness.only, harness.root)):
         harness.env[_FILTER] = pattern

@@ -26,7 +26,7 @@ final class Record
         $record->pid = getmypid();
         $record->root = rtrim(getenv('MULLIGAN_CHECK_ROOT'), '/') . '/';
         $record->file = fopen(sprintf('%s/%.0f000-%d.jsonl', $folder, microtime(true) * 1e6, $record->pid), 'ab');
-        $record->add('start', ['runner' => 'phpunit']);
+        $record->add('start', ['runner' => 'phpunit', 'needs_handshake' => true]);
         return $record;
     }
 

@@ -18,23 +18,21 @@ final class Session
     /** @var Record */
     public $record;
     private $phase = 'unattached'; // then loading, running and finished
+    private $listens = false;
     private $filtered = false;
     private $hasTests = false;
     private $printed = '';
     private $bufferLevel = 0;
     private $loadedBefore = [];
 
-    public static function await(string $script): void
+    public static function await(): void
     {
         if (preg_grep(self::RUNS_NO_TESTS, $_SERVER['argv']) || !getenv('MULLIGAN_CHECK_REPORTS')) {
             return;
         }
-        // Composer puts its loader first. PHPUnit is about to load it anyway, and then ours can go before it.
-        $folder = dirname((string) realpath($script));
-        if (preg_match('~^(.*)/(bin|phpunit/phpunit)$~', $folder, $vendor) && is_file("$vendor[1]/composer/autoload_real.php")) {
-            require "$vendor[1]/autoload.php";
-        }
-        spl_autoload_register([new self(), 'notice'], true, true);
+        $session = new self();
+        AheadOfComposer::register([$session, 'notice']);
+        register_shutdown_function(\Closure::fromCallable([$session, 'end']));
     }
 
     public function notice(string $class): void
@@ -44,9 +42,6 @@ final class Session
             $this->begin($isFrom10);
         } elseif ($this->phase === 'loading' && $class === self::OLD_RUNNER) {
             $this->listenBefore10();
-        } elseif ($this->phase === 'loading' && $class === 'PHPUnit\Framework\TestResult') {
-            $this->running();
-            $this->finished(); // unless a suite starts: before version 10, an empty one is never announced
         }
     }
 
@@ -71,6 +66,7 @@ final class Session
 
     private function begin(bool $isFrom10): void
     {
+        AheadOfComposer::withdraw();
         $canListen = $isFrom10 ? method_exists('PHPUnit\Event\Facade', 'instance') : !class_exists(self::OLD_RUNNER, false);
         if (!$canListen || !($this->record = Record::claim())) {
             return;
@@ -80,6 +76,7 @@ final class Session
         if ($isFrom10) {
             require __DIR__ . '/Tracer.php';
             \PHPUnit\Event\Facade::instance()->registerTracer(new Tracer($this));
+            $this->listens = true;
         }
         $this->select();
         // PHPUnit tells no listener why a file did not load; it only prints that.
@@ -88,7 +85,6 @@ final class Session
             return $text;
         }, 1);
         $this->bufferLevel = ob_get_level();
-        register_shutdown_function(\Closure::fromCallable([$this, 'end']));
     }
 
     private function listenBefore10(): void
@@ -99,6 +95,7 @@ final class Session
                 require __DIR__ . '/Listener.php';
                 $listener = new Listener($this);
                 (function () use ($listener) { $this->arguments['listeners'][] = $listener; })->call($command);
+                $this->listens = true;
                 return;
             }
         }
@@ -117,13 +114,23 @@ final class Session
 
     private function end(): void
     {
-        if ($this->phase === 'loading') {
-            $this->explainLoading();
-        } elseif ($this->phase === 'finished') {
-            $this->record->add('end');
+        $this->record = $this->record ?: Record::claim();
+        if (!$this->record || $this->phase === 'running') {
+            return;
         }
-        if ($this->phase === 'finished' && $this->filtered && !$this->hasTests) {
-            register_shutdown_function(function () { exit(0); }); // an empty selection is no error
+        $ranUnheard = !$this->listens && ($this->phase === 'unattached' || class_exists(self::OLD_RUNNER, false));
+        // Before version 10, a suite with no tests is never announced.
+        $isFinished = $this->phase === 'finished' || class_exists('PHPUnit\Framework\TestResult', false);
+        if ($ranUnheard) {
+            $this->record->add('end');
+        } elseif (!$isFinished) {
+            $this->explainLoading();
+        } else {
+            $this->record->add('attached');
+            $this->record->add('end');
+            if ($this->filtered && !$this->hasTests) {
+                register_shutdown_function(function () { exit(0); }); // an empty selection is no error
+            }
         }
     }
 

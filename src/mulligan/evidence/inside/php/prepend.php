@@ -1,5 +1,5 @@
 <?php
-// PHP loads this before every script of a check. It sets no global variable, as PHPUnit may compare them.
+// PHP loads this before every script of a check, so it is written for old versions too and sets no variable.
 
 namespace MulliganCheck;
 
@@ -9,17 +9,25 @@ function replaced_prepend()
     $found = '';
     $files = array_merge([php_ini_loaded_file()], explode(',', (string) php_ini_scanned_files()));
     foreach (array_filter(array_map('trim', $files)) as $file) {
-        $settings = basename($file) === 'mulligan.ini' ? [] : @parse_ini_file($file);
-        $found = isset($settings['auto_prepend_file']) ? $settings['auto_prepend_file'] : $found;
+        $settings = @parse_ini_file($file);
+        if (isset($settings['auto_prepend_file']) && realpath($settings['auto_prepend_file']) !== __FILE__) {
+            $found = $settings['auto_prepend_file'];
+        }
     }
     return $found;
 }
 
-if (replaced_prepend()) {
-    require replaced_prepend();
+function is_phpunit($script)
+{
+    return preg_match('/^phpunit(-[\d.]+)?(\.phar)?$/', basename($script));
 }
-if (PHP_VERSION_ID >= 70300 && isset($_SERVER['argv'][0]) && basename($_SERVER['argv'][0]) === 'phpunit') {
+
+if (replaced_prepend()) {
+    require_once replaced_prepend();
+}
+if (PHP_VERSION_ID >= 70300 && isset($_SERVER['argv'][0]) && is_phpunit($_SERVER['argv'][0])) {
+    require __DIR__ . '/AheadOfComposer.php';
     require __DIR__ . '/Record.php';
     require __DIR__ . '/Session.php';
-    Session::await($_SERVER['argv'][0]);
+    Session::await();
 }

@@ -48,6 +48,10 @@ module MulliganCheck
       @was_cut = Loading.report(@record, error) if error && !@has_run
     end
 
+    def attached
+      @record.add("attached")
+    end
+
     def started(runnable, method)
       @record.add("began", id: id_of(key_of(runnable, method)))
     end
@@ -123,6 +127,11 @@ module MulliganCheck
     end
 
     module Reporter
+      def start
+        InMinitest.listening_to(self)&.attached
+        super
+      end
+
       def prerecord(runnable, method)
         InMinitest.listening_to(self)&.started(runnable, method) if runnable.is_a?(Class)
         super

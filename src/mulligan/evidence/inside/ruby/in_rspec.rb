@@ -26,6 +26,10 @@ module MulliganCheck
       groups.each { |group| group.filtered_examples.select! { |example| selected.key?(@ids[example]) } }
     end
 
+    def attached
+      @record.add("attached")
+    end
+
     def started(example)
       return if @running # it runs examples of its own
 
@@ -106,6 +110,11 @@ module MulliganCheck
     end
 
     module Reporter
+      def start(*)
+        InRSpec.current&.attached
+        super
+      end
+
       def example_started(example)
         InRSpec.current&.started(example)
         super

@@ -24,6 +24,7 @@ module MulliganCheck
       if error.is_a?(SystemExit) && error.success?
         return false if file.empty?
 
+        record.add("attached")
         record.add("cut", message: "the process was told to exit while #{file} was loading")
       else
         cause = cause_of(error)

@@ -21,7 +21,7 @@ module MulliganCheck
       now = Process.clock_gettime(Process::CLOCK_REALTIME, :nanosecond)
       @file = File.open(File.join(folder, "#{now}-#{@pid}.jsonl"), "ab") # now, as tests may replace File
       @file.sync = true
-      add("start", runner: runner)
+      add("start", runner: runner, needs_handshake: true)
     end
 
     # Keeps the runners that the tests start from reporting.

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from .around_ctest import watch
+from .around_ctest import Output
 from .record import REPORTS
 
 
 def main(arguments: list[str]) -> int | None:
     """The variable stays, as the target may start other runners."""
-    return watch([sys.argv[1], *arguments], os.environ.get(REPORTS, ""))
+    reports = os.environ.get(REPORTS)
+    return Output(reports).watch([sys.argv[1], *arguments]) if reports else None

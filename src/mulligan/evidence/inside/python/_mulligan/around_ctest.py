@@ -26,16 +26,13 @@ def main(arguments: list[str]) -> int | None:
     if any(word.startswith(_RUNS_NO_TESTS) for word in arguments):
         return None
     folder = os.environ.pop(REPORTS, "")  # a runner that one of its tests starts does not report
-    return watch(["ctest", *arguments, *_selecting(arguments)], folder)
-
-
-def watch(command: list[str], reports: str) -> int | None:
-    """Nothing is reported unless CTest is heard to start, which it is not under `--quiet`."""
-    if not reports:
+    if not folder:
         return None
-    output = Output(reports)
-    code = relay(command, output.read, errors=None)
-    output.close(is_complete=not output.has_tests)
+    output = Output(folder)
+    code = output.watch(["ctest", *arguments, *_selecting(arguments)])
+    if not output.heard and (record := output.claim()):  # as under `--quiet`
+        record.add("start", runner="ctest", needs_handshake=True)
+        record.end()
     return code
 
 
@@ -53,25 +50,34 @@ class Output:
     def __init__(self, reports: str) -> None:
         self.reports = reports
         self.record: EventLog | None = None
+        self.heard = False
         self.build = Path()
-        self.has_tests = False
+        self.awaits_summary = False
         self.running: dict[str, str] = {}  # by number
         self.failed: dict[str, str] = {}  # name -> how
+
+    def watch(self, command: list[str]) -> int:
+        code = relay(command, self.read, errors=None)
+        self.close(is_complete=not self.awaits_summary)
+        return code
+
+    def claim(self) -> EventLog | None:
+        os.environ[REPORTS] = self.reports
+        return claim("ctest")
 
     def read(self, raw: str) -> str:
         line = uncoloured(raw[:4000]).rstrip()
         if self.running and (ended := _ENDS.search(line)) and ended[1] in self.running:
             self._ended(self.running.pop(ended[1]), ended[2])
         elif self.record and (started := _STARTS.fullmatch(line)):
-            self.running[started[1]], self.has_tests = started[2], True
+            self.running[started[1]], self.awaits_summary = started[2], True
             self.record.add("began", id=started[2])
-        elif line.startswith("Test project ") and not (self.record and self.has_tests):
+        elif line.startswith("Test project ") and not self.awaits_summary:
             self.close(is_complete=True)
-            os.environ[REPORTS] = self.reports
-            self.record, self.has_tests = claim("ctest"), False
+            self.record, self.heard = self.claim(), True
             self.build = Path(line.partition("project ")[2])
         elif re.match(r"\d+% tests passed", line) and not self.running:
-            self.has_tests = False  # the report ends with the process, after any JUnit file of the user's
+            self.awaits_summary = False  # the report ends with the process, after any JUnit file of the user's
         return raw
 
     def _ended(self, test: str, status: str) -> None:

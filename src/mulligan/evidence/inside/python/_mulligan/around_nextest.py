@@ -35,6 +35,8 @@ def main(arguments: list[str], verb: int) -> int | None:
     """`verb` is the place of the word `nextest`."""
     if {"run", "r"}.isdisjoint(arguments[verb + 1 :]) or {"--no-run", "-h", "--help"} & set(arguments):
         return None
+    if any(word.startswith("--message-format") for word in arguments):  # another program reads it
+        return None
     record = claim("nextest")
     if record is None:
         return None
@@ -52,8 +54,10 @@ def main(arguments: list[str], verb: int) -> int | None:
         run = Run(record, project)
         run.read(written)
         run.add_ignored(arguments[:verb], arguments[:end], selecting)
+    elif not build.heard and code != _NO_TESTS_TO_RUN:
+        record.add("start", runner="nextest", needs_handshake=True)
     if code >= 0:
-        record.end(idle=not (written or build.heard or code == _NO_TESTS_TO_RUN))
+        record.end()
     return code
 
 
