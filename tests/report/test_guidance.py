@@ -46,7 +46,8 @@ def test_the_prompt_has_each_cause_the_ids_and_a_log_that_lasts_as_long_as_the_r
     ) in prompt
     assert "0 != -1" in prompt and "- basket.py:3\n    > no such name" in prompt
     named = re.findall(r"Rows\.test_\d+", prompt)
-    assert len(set(named)) == len(named) == 200 and "Not named here: 400 more failing tests." in prompt
+    assert len(set(named)) == len(named) == 199  # the linter has one of the verdict's 200 ids
+    assert "Not named here: 401 more failing tests." in prompt
     tests, linter = map(Path, re.findall(r"is in (\S+\.log)", prompt))
     assert "printed [redacted]" in tests.read_text() and "no such name" in linter.read_text()
 

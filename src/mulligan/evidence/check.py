@@ -183,11 +183,14 @@ def _explained(
 
 
 def _to_tell(failed: Sequence[Case]) -> list[Case]:
-    """By id. Of too many, the first at each place is kept, so that one table of cases cannot hide another bug."""
-    ordered = sorted(failed, key=lambda case: case.id)
-    first_at = {(case.path, case.line): case for case in reversed(ordered)}
-    kept = sorted(ordered, key=lambda case: first_at[case.path, case.line] is not case)[:_FAILURES]
-    return sorted(kept, key=lambda case: case.id)
+    """By id. Of too many, the places take turns, so that one table of cases cannot hide another bug."""
+    turns: Counter[tuple[str, int]] = Counter()
+    ranked = []
+    for case in sorted(failed, key=lambda case: case.id):
+        turns[case.path, case.line] += 1
+        ranked.append((turns[case.path, case.line], case))
+    kept = sorted(ranked, key=lambda each: each[0])[:_FAILURES]
+    return sorted((case for _, case in kept), key=lambda case: case.id)
 
 
 def _signature(result: CheckResult, failed_tests: Sequence[Case]) -> str:
