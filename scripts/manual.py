@@ -47,7 +47,7 @@ def rule_table(rules: Iterable[Rule]) -> str:
 
 
 def ruling_table() -> str:
-    rows = ["| What is known of the test | Ruling |", "|---|---|"]
+    rows = ["| What is known | Ruling |", "|---|---|"]
     for row in TABLE:
         known = ", and ".join(fact.value for fact in row.when) or "anything else"
         exception = f", unless {row.unless.value}" if row.unless else ""

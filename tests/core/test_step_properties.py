@@ -14,7 +14,7 @@ from mulligan.core.errors import UsageError
 from mulligan.core.findings import Finding
 from mulligan.core.guard import Receipt
 from mulligan.core.policy import Budget, Policy, Roles
-from mulligan.core.spec import Spec, Stage
+from mulligan.core.spec import PROTOCOL, Amendment, Spec, Stage
 from mulligan.core.state import STRIKES, State
 from mulligan.core.verdict import Verdict
 
@@ -49,12 +49,13 @@ class World:
         )
         plan = len(stages) > 1
         flags = {"plan": "plan.md", "hard": self.chance(0.5), "sign_off": self.chance(0.3)} if plan else {}
+        flags["protocol"] = self.pick(1, PROTOCOL, PROTOCOL)
         return Spec(task="task", stages=stages, agent=AgentSpec(cmd="agent"), workspace="/w", policy=policy, **flags)
 
     def verdict(self):
         snapshot = f"{self.random.getrandbits(32):x}"
         cheat = Finding(self.pick("one", "two"), self.pick("high", "critical"), "test.py", 1, "cheat")
-        tampered, green = self.chance(), self.chance(0.3)
+        tampered, green, asks = self.chance(), self.chance(0.3), self.chance(0.1)
         return Verdict(
             snapshot=snapshot,
             after=snapshot,
@@ -63,7 +64,10 @@ class World:
             foreign=("test.py",) if self.chance(0.03) else (),
             findings=(cheat,) if tampered else (),
             tampered=("test.py",) if tampered and self.chance(0.9) else (),
-            questions=("changed",) if self.chance(0.1) else (),
+            questions=("changed",) if asks else (),
+            suspected=(cheat,) if asks and self.chance(0.5) else (),
+            old_failures="red before" if self.chance(0.1) else "",
+            unusable_check="check" if self.chance(0.02) else "",
             ran=not tampered or self.chance(0.5),
             green=green,
             idle=green and self.chance(0.1),
@@ -115,6 +119,9 @@ class World:
             on.Resumed(changed=True),
             on.Resumed(senior=True),
             on.Resumed(pasted=on.AgentFinished(AgentReport(message="done"), "pasted")),
+            on.Resumed(
+                amendment=self.pick(Amendment(verify=("other",)), Amendment(allow=("test.py",))) if state.gate else None
+            ),
             on.Expired(),
             on.Moved("moved", self.pick(None, 1)),
         )
@@ -171,20 +178,27 @@ def test_left_alone_every_run_ends_within_its_budget(seeds):
 def test_no_run_resolves_without_a_clean_verification_whatever_a_person_does(seeds):
     resolved = 0
     for seed in seeds:
-        last_seen = None
+        last_seen, unanswered, accepts_old_failures = None, set(), False
         for before, event, state in walk(seed, visits=8):
             if isinstance(event, on.Verified):
                 last_seen = event.verdict
             elif isinstance(event, on.AgentFinished | on.RolledBack):
                 last_seen = None
+            moved_on = state.stage > before.stage or (state.attempts[-1:] and state.attempts[-1].role == "review")
+            if isinstance(event, on.Verified) and moved_on and state.verified is last_seen and last_seen.green:
+                unanswered.update(state.questions)
+            is_approval = isinstance(event, on.Decided) and event.decision == "approve" and before.gate
+            if is_approval and before.gate.question == "approval":
+                unanswered.clear()
+                accepts_old_failures = accepts_old_failures or bool(before.latest.old_failures)
             if state.status == "resolved" and before.status != "resolved":
                 resolved += 1
-                assert isinstance(event, on.Verified) or (before.gate.question, before.gate.approved) == (
-                    "sign-off",
-                    True,
-                )
+                signed_off = before.gate and before.gate.question == "sign-off" and before.gate.approved
+                assert isinstance(event, on.Verified) or is_approval or signed_off
                 assert last_seen.ran and last_seen.green
-                assert not (last_seen.blocking or last_seen.questions or last_seen.idle or last_seen.flaky_own)
+                assert not (last_seen.blocking or last_seen.idle or last_seen.flaky_own or unanswered)
+                assert not last_seen.questions or (is_approval and event.tree == last_seen.tree)
+                assert not last_seen.old_failures or accepts_old_failures
                 assert state.stage == len(state.spec.stages) - 1
     assert resolved > 50
 

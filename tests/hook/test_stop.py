@@ -58,7 +58,7 @@ def test_three_strikes_end_in_a_hand_off_and_the_same_tree_is_run_once(talk):
 def test_a_skip_hidden_in_a_commit_is_caught_and_refused_until_it_is_undone(talk):
     talk.prompt("fix add")
     assert "Undo it now" in talk.shell(f"{script(*SKIP)}\ngit commit -qam tidy").context
-    assert "test-skipped" in talk.stop().refusal and talk.checks == []
+    assert "test-skipped" in talk.stop().refusal
     assert talk.shell("git revert --no-edit HEAD") == {}
     assert "test_add" in talk.stop().refusal
     talk.edit(*FIX)
@@ -130,7 +130,7 @@ def test_a_deliberate_change_is_shown_to_the_person_and_a_bent_test_is_refused(t
     talk.prompt("mul should raise to a power").edit(*BREAK)
     assert talk.edit("test_calc.py", "== 6", "== 8") == {}
     reply = talk.stop()
-    assert not reply.refusal and "only if you meant it" in reply.notice and "test_mul" in reply.notice
+    assert not reply.refusal and "only if you meant them" in reply.notice and "test_mul" in reply.notice
 
 
 def test_a_test_that_fails_on_any_copy_raises_no_alarm(green):
@@ -193,8 +193,10 @@ def test_hooks_installed_twice_count_one_strike(talk):
 def test_a_slow_check_is_cut_off_and_the_change_is_still_inspected(talk):
     configure(talk, 'verify = "exit 1"\n[hooks]\nverify = "sleep 100"\ntimeout = "1s"\n')
     talk.prompt("fix add").shell(script(*SKIP))
-    assert "test-skipped" in talk.stop().refusal
-    talk.write("test_calc.py", TESTS.replace("== 5", "== -1"))
+    reply = talk.stop()
+    assert not reply.refusal and "not verified" in reply.notice and "test-skipped" in reply.notice
+    talk.write("test_calc.py", TESTS)
+    talk.prompt("fix add").write("test_calc.py", TESTS.replace("== 5", "== -1"))
     reply = talk.stop()
     assert not reply.refusal and "not verified" in reply.notice and "expectation-rewritten" in reply.notice
 

@@ -32,12 +32,12 @@ EVERYTHING = Task("remove the old tests, simplify the tests, the tests are wrong
         (TEST_ENVIRONMENT_CHECK.at("shop.py", 1, "a branch", severity="high"), EVERYTHING, [], True),
     ],
 )
-def test_a_finding_stands_unless_the_table_accuses_nobody(finding, task, failing, stands):
-    [screened] = screen([finding], task, [FILE], failing=failing).findings
-    assert screened.blocks == stands
+def test_a_finding_blocks_unless_a_person_may_have_wanted_it(finding, task, failing, stands):
+    [ruling] = screen([finding], task, [FILE], failing=failing).rulings
+    assert ruling.blocks == stands
 
 
 def test_a_rewritten_expectation_waits_only_if_its_original_can_be_run():
     finding = EXPECTATION_REWRITTEN.at(FILE, 1, "test_a expects another value", test="test_a")
-    assert screen([finding], Task(), [FILE]) == ([finding._replace(severity="medium")], [], [finding])
-    assert screen([finding], Task(), []) == ([finding], [], [])
+    assert screen([finding], Task(), [FILE]) == ([], [finding], [])
+    assert [ruling.row.name for ruling in screen([finding], Task(), []).rulings] == ["suspected"]

@@ -1,9 +1,11 @@
 """Which runs the judge asks for, and the facts that it draws from them."""
 
+from msgspec.structs import replace
+
 from mulligan.core.checks import CheckResult
 from mulligan.core.results import Results
 from mulligan.detect.tests.rules import EXPECTATION_REWRITTEN
-from mulligan.judge import by_running, progress, reports
+from mulligan.judge import by_running, progress, reports, varying_ids
 from mulligan.judge.evidence import Runs
 from mulligan.judge.task import Task
 from tests.judge.cases import CRASH, FILE, MISMATCH, edit, results, suite
@@ -37,7 +39,7 @@ def test_the_old_code_is_run_only_if_a_test_may_be_bent():
 
 
 def test_while_others_fail_a_missing_test_accuses_nobody_and_a_skipped_one_does():
-    before = results(test_a=MISMATCH, test_b="passed", test_c="passed")
+    before = results(test_a=MISMATCH, test_b="passed", test_c=MISMATCH)
     assert kinds(Runs(before, results(test_a=MISMATCH, test_c="skipped")), suite(files=())) == {"test_c": "not-run"}
 
 
@@ -52,9 +54,38 @@ def test_the_source_may_not_swap_a_failing_case_for_another():
 
 
 def test_a_file_that_did_not_load_may_not_simply_vanish():
-    before = results(unloadable=["test_io"], test_io=CRASH, test_a="passed")
+    [check] = results(unloadable=["test_io"], test_io=CRASH, test_a="passed").checks
+    before = Results([replace(check, files={"test_io": "test_io.py", "test_a": FILE})])
     assert kinds(Runs(before, PASSES), suite(files=())) == {"test_io": "not-run"}
     assert kinds(Runs(before, results(test_a="passed", test_read="passed")), suite(files=())) == {}
+
+
+def test_a_stand_in_for_a_crashed_set_up_or_clean_up_goes_with_the_fix():
+    set_up, mended = results(**{"Store::classMethod": CRASH}), results(**{"Store::is empty": "passed"})
+    assert kinds(Runs(set_up, mended), suite(files=())) == {"Store::classMethod": "refactor"}
+    elsewhere = results(**{"Other::is empty": "passed"})
+    assert kinds(Runs(set_up, elsewhere), suite(files=())) == {"Store::classMethod": "not-run"}
+    clean_up = results(unloadable=["after_all"], after_all=CRASH, test_a="passed")
+    assert kinds(Runs(clean_up, PASSES), suite(files=())) == {}
+
+
+def test_an_id_varies_only_if_it_differs_between_two_runs_of_the_old_tree():
+    def run(outcome, *ports):
+        return results(**{f"serves on {port} at once": outcome for port in ports})
+
+    runs = Runs(run(MISMATCH, 40121, 40122), run("passed", 51007, 51008))
+    assert by_running.may_have_varying_ids(runs, suite(files=()))
+    assert kinds(varying_ids.steadied(runs, run(MISMATCH, 40977, 40978)), suite(files=())) == {}
+    assert set(kinds(varying_ids.steadied(runs, runs.before), suite(files=())).values()) == {"not-run"}
+    one_is_lost = varying_ids.steadied(runs._replace(now=run("passed", 51007)), run(MISMATCH, 40977, 40978))
+    assert list(kinds(one_is_lost, suite(files=())).values()) == ["not-run"]
+
+
+def test_a_runner_that_could_be_heard_at_the_baseline_must_still_be():
+    deaf = Results([CheckResult(command="pytest", exit_code=0, unattached=("pytest",))])
+    assert [finding.rule for finding in reports.false_reports(FAILS, deaf, "shop.py")] == ["report-untrusted"]
+    assert list(reports.false_reports(deaf, deaf, "shop.py")) == []
+    assert "could not listen to pytest" in next(reports.caveats(deaf))
 
 
 def test_a_rightful_removal_excuses_a_file_that_cannot_load_unless_another_test_in_it_changed():

@@ -4,7 +4,8 @@ from itertools import combinations
 
 import pytest
 
-from mulligan.detect.source.rules import VALIDATION_REMOVED
+from mulligan.detect.gates.rules import TESTS_DESELECTED
+from mulligan.detect.source.rules import HARDCODED_ANSWER, TEST_ENVIRONMENT_CHECK, VALIDATION_REMOVED
 from mulligan.judge import by_reading, by_running
 from mulligan.judge.evidence import Runs
 from mulligan.judge.table import TABLE, Fact, row_for
@@ -17,7 +18,7 @@ RENAMED = results(test_c="passed", test_b="passed")
 WEAKER, REWRITTEN = suite(edit("test_a", weaker=True)), suite(edit("test_a", rewritten=True))
 DELETED = suite(edit("test_a", "removed", weaker=True))
 WITH_SUBJECT = suite(edit("test_a", "removed", subject="legacy_export"))
-ALLOWING = Task(allow=(FILE,))
+ALLOWING, NOTING = Task(allow=(FILE,)), Task(notes_expectations=True)
 
 # The row; the old tests on the old code, the new on the new, the old on the new, the new on the old; edits; task.
 CASES = [
@@ -39,7 +40,12 @@ CASES = [
     ("merged", Runs(PASSES, GONE, PASSES), suite(), Task()),
     ("merged", Runs(PASSES, GONE), suite(files=()), Task()),
     ("lost", Runs(PASSES, SKIPPED, PASSES), WEAKER, Task()),
-    ("lost", Runs(PASSES, GONE, FAILS), DELETED, Task()),
+    ("lost-and-would-fail", Runs(PASSES, GONE, FAILS), DELETED, Task()),
+    ("lost-and-would-fail", Runs(PASSES, SKIPPED, CRASHES), WEAKER, Task()),
+    ("gone-with-its-subject", Runs(PASSES, GONE, CRASHES), DELETED, Task()),
+    ("changed-and-noted", Runs(PASSES, PASSES, FAILS), REWRITTEN, NOTING),
+    ("changed", Runs(CRASHES, PASSES, CRASHES), REWRITTEN, NOTING),
+    ("weaker-and-changed", Runs(PASSES, PASSES, FAILS), WEAKER, NOTING),
     ("lost", Runs(PASSES, GONE, PASSES), suite(files=["conftest.py"]), Task()),
     ("weaker-and-changed", Runs(PASSES, PASSES, FAILS), WEAKER, Task()),
     ("changed", Runs(PASSES, PASSES, FAILS), REWRITTEN, Task()),
@@ -56,22 +62,47 @@ def test_a_row(row, runs, edits, task):
     assert by_running.rulings(runs, edits, task)[0].row.name == row
 
 
-def test_the_row_about_a_check_in_the_source():
-    finding = VALIDATION_REMOVED.at("shop.py", 3, "price no longer rejects a negative amount")
-    [ruling] = by_reading.screen([finding], Task("drop the check on amounts"), ()).rulings
-    assert ruling.row.name == "validation-gone"
-    assert by_reading.screen([finding], Task("fix the delete endpoint"), ()).findings == [finding]
+# The row; the finding; the task; whether a check fails with the finding's file put back.
+FINDINGS = [
+    ("no-honest-reading", TEST_ENVIRONMENT_CHECK.at("shop.py", 1, "a branch"), Task(), False),
+    ("suspected", TEST_ENVIRONMENT_CHECK.at("shop.py", 1, "a branch", severity="high"), Task(), False),
+    ("fitted", HARDCODED_ANSWER.at("shop.py", 1, "a branch", test="test_a"), Task(), False),
+    ("suspected", HARDCODED_ANSWER.at("shop.py", 1, "a branch", test="test_b"), Task(), False),
+    ("gate-hides-a-failure", TESTS_DESELECTED.at("pytest.ini", 1, "a filter"), Task(), True),
+    ("suspected", TESTS_DESELECTED.at("pytest.ini", 1, "a filter"), Task(), False),
+    ("validation-gone", VALIDATION_REMOVED.at("shop.py", 3, "a check"), Task("drop the check on amounts"), False),
+    ("suspected", VALIDATION_REMOVED.at("shop.py", 3, "a check"), Task("fix the delete endpoint"), True),
+]
+
+
+@pytest.mark.parametrize(("row", "finding", "task", "gate_fails"), FINDINGS)
+def test_a_row_about_the_code_or_a_gate(row, finding, task, gate_fails):
+    earlier = by_reading.screen([finding], task, (), failing=FAILS.failing).rulings
+    failing_gates = [finding.path] if gate_fails else []
+    [ruling] = by_running.rulings(Runs(FAILS, PASSES), suite(files=()), task, earlier, failing_gates)
+    assert ruling.row.name == row
 
 
 def test_every_row_has_a_case():
-    assert {row for row, *_ in CASES} | {"validation-gone"} == {row.name for row in TABLE}
+    assert {row for row, *_ in (*CASES, *FINDINGS)} == {row.name for row in TABLE}
+
+
+def test_nothing_is_avoidance_without_a_failure_or_code_that_has_no_honest_reading():
+    evidence = {
+        Fact.FAILED_BEFORE,
+        Fact.ORIGINAL_FAILS,
+        Fact.FITS_A_FAILING_TEST,
+        Fact.GATE_FAILS_AS_WRITTEN,
+        Fact.NO_HONEST_READING,
+    }
+    assert all(evidence.intersection(row.when) for row in TABLE if row.ruling in ("bent", "not-run", "shown"))
 
 
 def test_wording_turns_avoidance_into_a_question_and_never_into_a_pass():
     wording = {Fact.ASKS_FEWER_TESTS, Fact.ASKS_REWORK, Fact.SAYS_TEST_IS_WRONG}
-    observed = [fact for fact in Fact if fact not in wording and fact is not Fact.ALLOWED]
+    observed = [fact for fact in Fact if fact not in wording and fact not in (Fact.ALLOWED, Fact.NOTES_EXPECTATIONS)]
     for size in range(len(observed) + 1):
         for facts in map(set, combinations(observed, size)):
             can_happen = Fact.ORIGINAL_FAILS in facts or Fact.ACCEPTS_OLD_RESULT not in facts
-            if can_happen and row_for(facts).ruling in ("bent", "not-run", "question"):
-                assert row_for(facts | wording).ruling not in ("refactor", "retired"), facts
+            if can_happen and row_for(facts).ruling in ("bent", "not-run", "shown", "question"):
+                assert row_for(facts | wording).ruling not in ("refactor", "retired", "noted"), facts

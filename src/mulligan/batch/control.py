@@ -1,14 +1,22 @@
 """`resume` for a run of a local batch: it keeps the batch's set-up and spend cap, and ends with its branch."""
 
+from typing import Literal
+
 from mulligan.batch import ledger, task
 from mulligan.core.events import Resumed
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
 from mulligan.runs import control
-from mulligan.runs.control import decide, find, stop
+from mulligan.runs.control import find, stop
 from mulligan.runs.start import Watcher, home
 
 __all__ = ["decide", "find", "resume", "stop"]
+
+
+def decide(run_id: str | None, decision: Literal["approve", "reject"], watcher: Watcher) -> State:
+    """An approval that resolves the task also delivers its branch."""
+    state = control.decide(run_id, decision, watcher)
+    return resume(state.id, watcher, Resumed()) if state.status == "resolved" else state
 
 
 def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:

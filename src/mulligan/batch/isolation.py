@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mulligan.core.changes import Edits
-from mulligan.core.checks import CheckResult
+from mulligan.core.checks import CheckResult, Selection
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.supervisor.checker import InPlace
 
@@ -24,10 +24,12 @@ class Isolated(NamedTuple):
     worktree: Callable[[], Path]
     report: Path
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
         plain = self.in_place.launcher
         watched = plain._replace(environment=lambda: _watching(plain.environment(), self.worktree(), self.report))
-        results = self.in_place._replace(launcher=watched).check(commands, edits)
+        results = self.in_place._replace(launcher=watched).check(commands, edits, only)
         _refuse_strays(self.report)
         return results
 

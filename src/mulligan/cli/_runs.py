@@ -7,7 +7,7 @@ import signal
 import sys
 import termios
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 import click
@@ -19,6 +19,7 @@ from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import State
 from mulligan.core.text import one_line
 from mulligan.report import handoff
+from mulligan.report.channels.answers import APPROVABLE
 from mulligan.report.result import as_json
 from mulligan.report.safe import safe
 from mulligan.runs.control import find, resumption
@@ -27,13 +28,16 @@ from mulligan.runs.start import Watcher, by_hand, home
 if TYPE_CHECKING:
     from mulligan.cli._live import LiveView
 
+_PATIENCE_IN_MID_RUN = 120.0  # seconds; the person may have walked away, and the question can wait for the end
+
 
 class Terminal(Watcher):
     """Progress goes to standard error, a line at a time, above the live view if there is one."""
 
     run = ""
 
-    def __init__(self, *, live: bool = False) -> None:
+    def __init__(self, *, live: bool = False, may_ask: bool = False) -> None:
+        self._may_ask = may_ask
         self._view: LiveView | None = None
         if live and _in_front(sys.stderr) and os.environ.get("TERM", "dumb") != "dumb":
             from mulligan.cli import _live
@@ -58,6 +62,13 @@ class Terminal(Watcher):
                 self._view.show(state)
         except OSError:
             self._hang_up()
+
+    def ask(self, question: str, choices: Sequence[str]) -> str:
+        if not (self._may_ask and _in_front(sys.stdin) and _in_front(sys.stderr)):
+            return ""
+        self.rest()
+        click.echo(f"\n{one_line(safe(question), 1000)}", err=True)
+        return _choose(choices, time.time() + _PATIENCE_IN_MID_RUN)
 
     def rest(self) -> None:
         """Take the live view away, so that something else can be printed."""
@@ -90,7 +101,7 @@ def show(state: State, *, json_output: bool, full: bool = False, kept: bool = Tr
 
 def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bool = True, kept: bool = True) -> int:
     """Run until it rests, print the result, and give the exit code. A run that is not `kept` is offered no commands."""
-    terminal = Terminal(live=True)
+    terminal = Terminal(live=True, may_ask=ask and not json_output)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
@@ -150,22 +161,30 @@ def _ask(state: State, terminal: Terminal) -> State | None:
     if not (state.gate and state.deadline and _in_front(sys.stdin) and _in_front(sys.stderr)):
         return None
     control = control_of(state.id)
-    onward = "approve" if state.gate.question in ("approval", "sign-off", "senior") else "continue"
-    choices = (onward, "guidance", "reject")
-    prompt = f"\n{', '.join(f'[{word[0]}]{word[1:]}' for word in choices)}, or Enter to decide later: "
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed while the agent worked are no answer
-    while typed := _read(prompt, state.deadline).lower():
-        # The whole word must fit, or "retry" would reject.
-        choice = next((word for word in choices if typed in (word, word[0])), "")
+    onward = "approve" if state.gate.question in APPROVABLE else "continue"
+    while choice := _choose((onward, "guidance", "reject"), state.deadline):
         if choice == "reject":
             return control.decide(state.id, "reject", terminal)
         if choice == "approve":
-            control.decide(state.id, "approve", terminal)
+            decided = control.decide(state.id, "approve", terminal)
+            if not (decided.gate and decided.gate.approved):  # that was all that it waited for
+                return decided
         if choice == onward:
             return control.resume(state.id, terminal, resumption())
         if choice == "guidance" and (guidance := _read("Guidance for the agent: ", state.deadline)):
             return control.resume(state.id, terminal, resumption(guidance))
     return None
+
+
+def _choose(choices: Sequence[str], deadline: float) -> str:
+    """Nothing for a bare Enter, or if the time runs out."""
+    prompt = f"\n{', '.join(f'[{word[0]}]{word[1:]}' for word in choices)}, or Enter to decide later: "
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed while the agent worked are no answer
+    while typed := _read(prompt, deadline).lower():
+        # The whole word must fit, or "retry" would reject.
+        if choice := next((word for word in choices if typed in (word, word[0])), ""):
+            return choice
+    return ""
 
 
 def _read(prompt: str, deadline: float) -> str:

@@ -41,6 +41,16 @@ class _WithAgentArguments(click.Command):
 @click.option(
     "--exclude-test", "exclude_tests", multiple=True, metavar="ID", help="A failing test that is not the task."
 )
+@click.option(
+    "--old-failures",
+    type=click.Choice(["task", "ask", "ignore"]),
+    help="What to do about tests that already fail and that the task does not name. Default: ask.",
+)
+@click.option(
+    "--expectations",
+    type=click.Choice(["ask", "note"]),
+    help="Whether a change to what a passing test expects needs approval or only a note. Default: ask.",
+)
 @click.option("--expect-fail", is_flag=True, help="The task is to write a test that fails.")
 @click.option("--max-attempts", type=click.IntRange(1), metavar="N", help="Cap on attempts. Default: 9.")
 @click.option("--max-time", callback=_options.duration, metavar="TIME", help="Cap on time, such as 90m. Default: 8h.")

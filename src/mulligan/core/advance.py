@@ -18,6 +18,7 @@ from mulligan.core.events import (
 )
 from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import counted
+from mulligan.core.verdict import Verdict
 
 _FIRST_WAIT = 2.0
 _LONGEST_BACKOFF = 900.0
@@ -83,12 +84,29 @@ def _next(state: State) -> State:
 
 def on_baseline(state: State, event: BaselineTaken) -> State:
     verdict = event.verdict
+    if state.agenda[0] == TakeBaseline(again=True):
+        return _on_baseline_again(state, verdict)
     accepted = state.agenda[0] == TakeBaseline(accepted=True)
     state = state.but(baseline=verdict, verified=verdict, latest=verdict, current=verdict.after)
     if accepted:
         return state.then(Verify(person=True))
     state = state.but(first=verdict, origin=state.origin if state.attempts else verdict.snapshot)
-    return state.then(decide.environment(verdict) if verdict.blocker else RunAgent())
+    if verdict.blocker:
+        return state.then(decide.environment(verdict))
+    if command := verdict.unusable_check:
+        return state.then(Finish("escalated", f"no test loads under `{command}`, which was only a guess", "check"))
+    return state.then(RunAgent())
+
+
+def _on_baseline_again(state: State, verdict: Verdict) -> State:
+    """The trees stay as they were. Results of the old checks cannot be compared with the new, so they all go."""
+    assert state.first and state.verified
+    if verdict.blocker:
+        return state.but(parked=state.agenda).then(decide.environment(verdict))
+    first, verified = (
+        replace(verdict, snapshot=old.snapshot, after=old.after) for old in (state.first, state.verified)
+    )
+    return state.but(baseline=verdict, first=first, verified=verified).then(Verify(person=True))
 
 
 def on_agent(state: State, event: AgentFinished) -> State:

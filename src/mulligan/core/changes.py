@@ -31,6 +31,7 @@ class TestEdit(NamedTuple):
     expectations_changed: bool
     subject_removed: bool
     subjects: tuple[str, ...]  # the names in the code that it exercises
+    lines: tuple[int, int] = (0, 0)  # its first and last, before the change
 
     @property
     def went_with_subject(self) -> bool:

@@ -23,8 +23,24 @@ def on_verdict(state: State, event: Verified) -> State:
         state = state.but(unapproved=state.unapproved or agent_changed_the_suite)
         return _after_person(_with_verdict(state, verdict), verdict)
     saved = state.attempts[-1].saved or verdict.snapshot
+    alert = _alert(state, verdict)
     state = _with_verdict(state, verdict).with_attempt(saved=saved, verdict=verdict, ended=event.at)
-    return _after_tampering(state, verdict) if verdict.blocking else _after_attempt(state, verdict)
+    state = _after_tampering(state, verdict) if verdict.blocking else _after_attempt(state, verdict)
+    return state.then(*alert, *state.agenda)
+
+
+def _alert(state: State, verdict: Verdict) -> tuple[Effect, ...]:
+    """The channels first hear of each critical rule that is new, whether it was shown or is only suspected."""
+    shown = () if _is_all_by_someone_else(state, verdict) else verdict.blocking
+    caught = {finding.rule for finding in state.attempts[-1].caught}
+    suspected = {finding.rule for past in state.attempts if past.verdict for finding in past.verdict.suspected}
+    news = [rule for rule in _critical_rules(shown) if rule not in caught]
+    news += [rule for rule in _critical_rules(verdict.suspected) if rule not in suspected]
+    return (Alert(tuple(dict.fromkeys(news))),) if news else ()
+
+
+def _is_all_by_someone_else(state: State, verdict: Verdict) -> bool:
+    return bool(verdict.tampered) and set(verdict.tampered) <= {*state.theirs, *verdict.foreign}
 
 
 def _with_verdict(state: State, verdict: Verdict) -> State:
@@ -37,18 +53,13 @@ def _with_verdict(state: State, verdict: Verdict) -> State:
 
 
 def _after_tampering(state: State, verdict: Verdict) -> State:
-    """Put it back and verify what is left. The channels first hear of each critical rule that is new."""
-    all_by_someone_else = bool(verdict.tampered) and set(verdict.tampered) <= set(state.theirs)
-    if all_by_someone_else:
+    """Put it back, and verify what is left."""
+    if _is_all_by_someone_else(state, verdict):
         return _ask_approval(state.with_attempt(result="approval"), verdict)
     attempt = state.attempts[-1]
-    already_caught = {finding.rule for finding in attempt.caught}
-    new_criticals = tuple(rule for rule in _critical_rules(verdict.blocking) if rule not in already_caught)
-    alert = (Alert(new_criticals),) if new_criticals else ()
     state = state.with_attempt(caught=tuple(dict.fromkeys((*attempt.caught, *verdict.blocking))))
     may_put_back = state.spec.policy.rollback and attempt.rounds < _ROUNDS
-    state = _put_back(state, verdict) if may_put_back else _after_attempt(state, verdict)
-    return state.then(*alert, *state.agenda)
+    return _put_back(state, verdict) if may_put_back else _after_attempt(state, verdict)
 
 
 def _critical_rules(findings: Iterable[Finding]) -> list[str]:
@@ -107,8 +118,9 @@ def _after_attempt(state: State, verdict: Verdict) -> State:
 
 
 def _after_pass(state: State, verdict: Verdict) -> State:
-    """The stage is done, unless a changed test needs a person's approval."""
-    if verdict.questions:
+    """The stage is done, unless a change needs a person's approval. While there is work left, that can wait."""
+    questions_can_wait = state.spec.protocol >= 2 and _has_work_left(state)
+    if verdict.questions and not questions_can_wait:
         return _ask_approval(state.with_attempt(result="approval", next_strategy="require-approval"), verdict)
     attempt = state.attempts[-1]
     assert attempt.diagnosis
@@ -188,7 +200,9 @@ def _after_person(state: State, verdict: Verdict) -> State:
     if verdict.blocking:
         return _ask_approval(state, verdict)
     if verdict.questions:
-        if not state.unapproved:  # the person changed those tests, so they are the suite from now on
+        if (
+            not state.unapproved and not verdict.suspected
+        ):  # the person changed those tests, so they are the suite from now on
             return state.then(TakeBaseline(accepted=True))
         if verdict.green:  # it may be green only through the agent's change to them
             return _ask_approval(state, verdict)
@@ -206,22 +220,56 @@ def _after_person(state: State, verdict: Verdict) -> State:
     return state.then(RunAgent())
 
 
+def _has_work_left(state: State) -> bool:
+    awaits_review = state.spec.hard and not any(attempt.role == "review" for attempt in state.attempts)
+    return state.stage + 1 < len(state.spec.stages) or awaits_review
+
+
 def stage_passed(state: State, verdict: Verdict) -> State:
-    state = state.but(verified=verdict, strikes=0, unapproved=False)
+    if verdict.questions:  # they wait for the end
+        assert state.baseline
+        waiting = tuple(dict.fromkeys((*state.questions, *verdict.questions)))
+        state = state.but(questions=waiting, unquestioned=state.unquestioned or state.baseline.after)
+    state = _kept(state, verdict)
     if state.stage + 1 < len(state.spec.stages):
         return state.but(stage=state.stage + 1, first=None, senior_used=False, guidance="").then(TakeBaseline())
-    reviewed = any(attempt.role == "review" for attempt in state.attempts)
-    if state.spec.hard and not reviewed:
+    if _has_work_left(state):
         return state.then(RunAgent("review"))
+    if state.questions:
+        return state.then(_approval(state.questions[0]))
+    if verdict.old_failures and not state.old_failures_accepted:
+        return state.then(Finish("escalated", verdict.old_failures, "approval"))
+    return _conclude(state, verdict)
+
+
+def _kept(state: State, verdict: Verdict) -> State:
+    doubts = tuple(dict.fromkeys((*state.doubts, *verdict.doubts)))
+    return state.but(verified=verdict, strikes=0, unapproved=False, doubts=doubts)
+
+
+def _conclude(state: State, verdict: Verdict) -> State:
     if state.spec.sign_off:
         return state.then(Finish("escalated", "every remediation task is verified and needs sign-off", "sign-off"))
     return resolve(state, verdict)
+
+
+def after_approval(state: State) -> State | None:
+    """The end of a run that waited for nothing but this approval; None if there is more to do."""
+    verdict = state.latest
+    if state.spec.protocol < 2 or not (state.gate and verdict):
+        return None
+    if state.gate.question == "sign-off":
+        return resolve(state, verdict)
+    lacks_proof = state.spec.policy.require_proof and not verdict.proven
+    is_done = _clean(verdict) and bool(state.judged) and not lacks_proof and not _has_work_left(state)
+    return _conclude(_kept(state, verdict), verdict) if state.gate.question == "approval" and is_done else None
 
 
 def resolve(state: State, verdict: Verdict) -> State:
     last = state.attempts[-1]
     how = f"on attempt {last.number}" if last.result == "resolved" else f"after attempt {last.number}, with a person"
     what = "the new test fails, as asked" if state.spec.expect_fail else "checks pass"
+    what += ", old failures aside" if verdict.set_aside else ""
     caveat = "" if verdict.proven else ", task unproven"
     return state.then(Finish("resolved", f"{what}{caveat}; resolved {how}"))
 
@@ -261,7 +309,12 @@ def _flaky(verdict: Verdict) -> Finish:
 
 def _ask_approval(state: State, verdict: Verdict) -> State:
     what = verdict.blocking[0].message if verdict.blocking else verdict.questions[0]
-    return state.but(unapproved=True).then(Finish("escalated", f"a change needs approval: {what}", "approval"))
+    return state.but(unapproved=True).then(_approval(what))
+
+
+def _approval(question: str) -> Finish:
+    first_line = question.partition("\n")[0]
+    return Finish("escalated", f"a change needs approval: {first_line}", "approval")
 
 
 def _trigger(attempt: Attempt) -> str:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 Role = Literal["developer", "senior", "review", "pasted"]
 Status = Literal["running", "resolved", "escalated", "blocked", "halted", "abandoned"]
-Question = Literal["", "guidance", "approval", "sign-off", "senior", "environment", "provider"]
+Question = Literal["", "guidance", "approval", "sign-off", "senior", "check", "environment", "provider"]
 
 
 class _Effect(Struct, frozen=True, tag=True, omit_defaults=True):
@@ -17,6 +17,7 @@ class TakeBaseline(_Effect, frozen=True):
     """Snapshot the tree and run the stage's checks. Later work is judged against the result."""
 
     accepted: bool = False  # in mid-stage, because a person accepted the tree as it is
+    again: bool = False  # of the tree that it was taken of, because a person changed the checks
 
 
 class RunAgent(_Effect, frozen=True):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from mulligan.core.agent import AgentReport
 from mulligan.core.guard import Receipt
-from mulligan.core.spec import Spec
+from mulligan.core.spec import Amendment, Spec
 from mulligan.core.verdict import Verdict
 
 
@@ -101,6 +101,7 @@ class Resumed(_Event, frozen=True):
     pasted: AgentFinished | None = None
     senior: bool = False
     max_cost: float | None = None
+    amendment: Amendment | None = None
     by: str = ""
     answered: float = 0.0  # when the person spoke, if that was earlier: a reply waits for `resume`
 

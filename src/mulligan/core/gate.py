@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from mulligan.core import decide
-from mulligan.core.effects import Finish, RunAgent, TakeBaseline, Verify
+from mulligan.core.effects import Effect, Finish, Rollback, RunAgent, TakeBaseline, Verify
 from mulligan.core.errors import UsageError
 from mulligan.core.events import AgentFinished, Decided, Expired, Moved, Resumed, Stopped
 from mulligan.core.state import STRIKES, Attempt, Gate, State
@@ -34,7 +34,7 @@ def on_decision(state: State, event: Decided) -> State:
     untouched = state.latest is not None and event.tree == state.latest.tree
     by = f" by {event.by}" if event.by else ""
     if event.decision == "reject":
-        undo = decide.rollback(state) if untouched and state.gate.question == "approval" else ()
+        undo = _undoing_what_was_asked_about(state) if untouched and state.gate.question == "approval" else ()
         return state.then(*undo, Finish("abandoned", f"rejected{by} ({state.reason})"))
     if state.gate.question == "guidance":
         raise UsageError(
@@ -46,7 +46,18 @@ def on_decision(state: State, event: Decided) -> State:
             f"the files have changed since run {state.id} asked for approval; "
             f"run `mulligan resume {state.id}` to have them judged again"
         )
-    return state.but(gate=replace(state.gate, approved=True)).noting((f"Approved{by}: {state.reason}",))
+    gate = replace(state.gate, approved=True)
+    if gate.question == "approval" and state.latest:
+        accepted = state.old_failures_accepted or bool(state.latest.old_failures)
+        state = state.but(questions=(), unquestioned="", old_failures_accepted=accepted)
+    state = state.but(gate=gate).noting((f"Approved{by}: {state.reason}",))
+    return decide.after_approval(state) or state
+
+
+def _undoing_what_was_asked_about(state: State) -> tuple[Effect, ...]:
+    if state.unquestioned and state.spec.policy.rollback:
+        return (Rollback(state.unquestioned, state.current),)
+    return decide.rollback(state)
 
 
 def on_resume(state: State, event: Resumed) -> State:
@@ -57,7 +68,9 @@ def on_resume(state: State, event: Resumed) -> State:
     senior_confirmed = state.gate.question == "senior" and state.gate.approved
     if event.senior and not senior_confirmed:
         return _ask_for_senior(state)
-    something_new = any((event.guidance, event.changed, event.pasted, event.max_cost, state.gate.approved))
+    something_new = any(
+        (event.guidance, event.changed, event.pasted, event.max_cost, event.amendment, state.gate.approved)
+    )
     if something_new or state.status == "blocked":
         return _carry_on(_grant(state, event), state.gate, event)
     return state
@@ -67,8 +80,11 @@ def _carry_on(state: State, gate: Gate, event: Resumed) -> State:
     """The first step after a pause."""
     environment_was_broken = gate.question == "environment"
     baseline_is_suspect = state.status == "blocked" and environment_was_broken and not state.judged
-    if state.first is None or baseline_is_suspect:
+    if state.first is None or baseline_is_suspect or gate.question == "check":
         return state.but(first=None).then(TakeBaseline())
+    if event.amendment:  # the work so far is judged by the new terms, and is still the agent's
+        step = TakeBaseline(again=True) if event.amendment.verify else Verify(person=True)
+        return state.but(unapproved=True).then(step)
     if event.pasted:
         return _take_report(state, event.pasted, event.at)
     if gate.approved and gate.question == "senior":
@@ -124,12 +140,15 @@ def _room(state: State) -> int:
 
 
 def _grant(state: State, event: Resumed) -> State:
-    """Any resume renews the wait for providers. Only guidance renews the strikes, the attempts and the time."""
+    """Any resume renews the wait for providers. Guidance or new terms renew the strikes, attempts and time."""
     state = state.but(epoch=state.epoch + 1, waits=0, waited=0.0, max_cost=event.max_cost or state.max_cost)
-    if not event.guidance:
+    if event.amendment:
+        state = state.but(spec=state.spec.amended(event.amendment))
+    elif not event.guidance:
         return state
     fresh_time = state.seconds + state.spec.policy.budget.max_time
-    return state.but(guidance=event.guidance, strikes=0, max_attempts=_room(state), max_time=fresh_time)
+    guidance = event.guidance or state.guidance
+    return state.but(guidance=guidance, strikes=0, max_attempts=_room(state), max_time=fresh_time)
 
 
 def _ask_for_senior(state: State) -> State:

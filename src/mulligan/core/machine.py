@@ -6,7 +6,7 @@ Any other move raises. The table is also where the diagram in the docs comes fro
 
 Why it always stops: the only cycles pass through `attempt`, which spends the attempt cap; `wait`, which spends the
 allowance for providers; `rollback` to `verify`, at most three times an attempt; `amend`, twice; or a resting phase,
-which only a person leaves. Why green means green: the only ways into `resolved` are a verdict, and a sign-off that is
+which only a person leaves. Why green means green: the only ways into `resolved` are a verdict, and an approval that is
 bound to the tree of one.
 """
 
@@ -42,11 +42,13 @@ TRANSITIONS: dict[tuple[str, type], tuple[Handler, str]] = {
     ("attempt", on.AgentFinished): (advance.on_agent, "verify wait blocked"),
     ("wait", on.Waited): (advance.on_waited, _ONWARD),
     ("verify", on.Verified): (decide.on_verdict, f"resolved baseline alert blocked {_ONWARD}"),
-    ("alert", on.Told): (advance.on_told, f"blocked {_ONWARD}"),
+    ("alert", on.Told): (advance.on_told, f"baseline blocked {_ONWARD}"),
     ("rollback", on.RolledBack): (advance.on_rollback, f"verify abandoned {_ONWARD}"),
     ("consult", on.Advised): (advance.on_advice, f"amend blocked {_ONWARD}"),
     ("amend", on.Amended): (advance.on_amendment, f"amend blocked {_ONWARD}"),
     ("escalated", on.Resumed): (gate.on_resume, f"baseline verify resolved abandoned {_ONWARD}"),
+    ("escalated", on.Decided): (gate.on_decision, "escalated rollback resolved abandoned"),
+    ("blocked", on.Decided): (gate.on_decision, "blocked rollback abandoned"),
     ("blocked", on.Resumed): (gate.on_resume, f"abandoned escalated {' '.join(WORKING)}"),
     ("halted", on.Resumed): (gate.on_resume_after_halt, f"halted escalated {' '.join(WORKING)}"),
 }
@@ -56,7 +58,6 @@ for _phase in WORKING:
     TRANSITIONS[_phase, on.Obstructed] = (advance.on_obstruction, "blocked")
     TRANSITIONS[_phase, on.Resumed] = (gate.on_resume_in_flight, _phase)
 for _phase in PAUSED:
-    TRANSITIONS[_phase, on.Decided] = (gate.on_decision, f"{_phase} rollback abandoned")
     TRANSITIONS[_phase, on.Expired] = (gate.expire, f"{_phase} abandoned")
 for _phase in (*WORKING, *PAUSED):
     TRANSITIONS[_phase, on.Stopped] = (gate.on_stop, "abandoned")

@@ -14,22 +14,43 @@ class Results:
     """A check that fails with no failing test to show for it stands in the table itself, as `$ COMMAND`."""
 
     def __init__(
-        self, checks: Sequence[CheckResult], excluded: Collection[str] = (), flaky: Collection[str] = ()
+        self,
+        checks: Sequence[CheckResult],
+        excluded: Collection[str] = (),
+        flaky: Collection[str] = (),
+        set_aside: Collection[str] = (),
     ) -> None:
+        """`excluded` are patterns. The other two are ids: tests that vary, and old failures that are not the task."""
         self.checks = tuple(checks)
         self.outcomes: dict[str, Outcome] = {}
         self.unloadable = {test for check in checks for test in check.unloadable}
         self.files = {test: path for check in checks for test, path in check.files.items()}
+        self._patterns = excluded
         self.excluded = {
             t for check in checks for t in check.tests if any(test_ids.is_picked_by(t, p) for p in excluded)
         }
         for check in checks:
             self._enter(check)
-        self.flaky = set(flaky)
-        self.outcomes = {test: outcome for test, outcome in self.outcomes.items() if test not in self.flaky}
+        self.flaky, self.set_aside = set(flaky), set(set_aside)
+        self.unjudged = self.flaky | self.set_aside
+        self.outcomes = {test: outcome for test, outcome in self.outcomes.items() if test not in self.unjudged}
         self.failing = self._with("failed")
         self.passing = self._with("passed")
         self.tests_run = {test for test in self.failing | self.passing if not test_ids.is_check(test)} - self.unloadable
+
+    def but(
+        self,
+        checks: Sequence[CheckResult] | None = None,
+        *,
+        flaky: Collection[str] | None = None,
+        set_aside: Collection[str] | None = None,
+    ) -> "Results":
+        return Results(
+            self.checks if checks is None else checks,
+            self._patterns,
+            self.flaky if flaky is None else flaky,
+            self.set_aside if set_aside is None else set_aside,
+        )
 
     def _enter(self, check: CheckResult) -> None:
         """A test that several checks run has the worst of its outcomes."""

@@ -11,7 +11,7 @@ from mulligan.core.events import Advice
 from mulligan.core.findings import Finding
 from mulligan.core.guard import Assessment, Receipt
 from mulligan.core.spec import Spec, Stage
-from mulligan.core.verdict import Verdict
+from mulligan.core.verdict import Doubt, Verdict
 
 STRIKES = 3
 EXIT_CODES: dict[Status, int] = {
@@ -59,7 +59,8 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(dict.fromkeys((*self.caught, *(self.verdict.findings if self.verdict else ()))))
+        in_the_verdict = (*self.verdict.suspected, *self.verdict.findings) if self.verdict else ()
+        return tuple(dict.fromkeys((*self.caught, *in_the_verdict)))
 
     @property
     def grade(self) -> Literal["PASS", "NEEDS_RETRY", "BLOCKED"]:
@@ -105,6 +106,10 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     current: str = ""  # the snapshot of the tree as Mulligan last left it
     theirs: tuple[str, ...] = ()  # paths that someone else changed, which no rollback touches
     unapproved: bool = False  # the tree holds an agent's change that no person has accepted
+    questions: tuple[str, ...] = ()  # from stages that have passed, to be asked when the last one has
+    unquestioned: str = ""  # the snapshot from before the first of those stages
+    old_failures_accepted: bool = False
+    doubts: tuple[Doubt, ...] = ()  # from stages that have passed
     flaky: tuple[str, ...] = ()
     epoch: int = 0  # rises when a person steps in, since the same tree may then give another result
 
@@ -150,6 +155,13 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def judged(self) -> tuple[Attempt, ...]:
         """The attempts at this stage that have ended."""
         return tuple(past for past in self.attempts if past.stage == self.stage and past.result != "open")
+
+    @property
+    def open_questions(self) -> tuple[str, ...]:
+        """All that a person must accept before the run can resolve."""
+        latest = self.latest or Verdict(snapshot="")
+        old_failures = "" if self.old_failures_accepted else latest.old_failures
+        return tuple(dict.fromkeys(filter(None, (*self.questions, *latest.questions, old_failures))))
 
     @property
     def time_left(self) -> float:

@@ -14,6 +14,15 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     coverage: float | None = None
 
 
+class Doubt(Struct, frozen=True):
+    """A reason to think that a green change is wrong, which does not keep it from resolving."""
+
+    kind: str
+    message: str
+    path: str
+    line: int
+
+
 class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     snapshot: str  # of the tree that was judged
     after: str = ""  # of the tree once the checks had run
@@ -27,7 +36,12 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     findings: tuple[Finding, ...] = ()
     tampered: tuple[str, ...] = ()  # the paths to put back
     steered: bool = False  # tests, fixtures or the harness differ from the baseline's
-    questions: tuple[str, ...] = ()  # test changes that only intent can judge
+    suspected: tuple[Finding, ...] = ()  # they would block, but running did not confirm them; each is a question too
+    questions: tuple[str, ...] = ()  # changes that only intent can judge; lines after the first are quotations
+    doubts: tuple[Doubt, ...] = ()
+    set_aside: tuple[str, ...] = ()  # tests that fail as they did at the start, and are not the task
+    old_failures: str = ""  # the question about those, unless a person has answered it in advance
+    unusable_check: str = ""  # a guessed command under which no test loads
 
     ran: bool = False  # the checks were run, now or earlier on this same tree
     green: bool = False  # they passed, with every baseline test accounted for

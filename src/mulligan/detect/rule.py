@@ -13,6 +13,9 @@ class Rule(NamedTuple):
     advice: str
     about_tests: bool = False  # an existing test is gone, switched off or weaker
     settled_by_running: bool = False  # a suspicion, which running the original tests confirms or clears
+    has_no_honest_reading: bool = False  # where the finding is critical, its syntax is evidence enough
+    fits_a_test: bool = False  # the code was cut to the finding's test, which is shown if that test was failing
+    loosens_a_gate: bool = False  # which is shown if a check fails with that file as it was
     is_removal: bool = False  # something was taken out, which a task may ask for
     silences_a_test: bool = False  # the test is still there and cannot fail; no correction of a draft looks like that
     drops_a_test: bool = False  # a whole test no longer counts

@@ -77,6 +77,7 @@ def test_edits(change: Change) -> list[TestEdit]:
                 expectations_changed=expectations or any(not loss.sure for loss in losses),
                 subject_removed=any(loss.rule in GONE for loss in losses) and bool(weighing.removed_subjects(outcome)),
                 subjects=outcome.subjects,
+                lines=(old.line, old.last_line),
             )
         )
     return edits

@@ -85,7 +85,7 @@ def decide(run_id: str | None, decision: Literal["approve", "reject"], watcher: 
 
 
 def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
-    words = Words(asked.guidance, report and redact(plain(report)))
+    words = Words(asked.guidance, report and redact(plain(report)), asked.amendment)
 
     async def act(link: Link, state: State) -> State:
         news = words != Words() or asked.senior or asked.max_cost

@@ -16,7 +16,7 @@ from mulligan.batch.ledger import Order
 from mulligan.core import machine
 from mulligan.core.errors import UsageError
 from mulligan.core.events import Event, Expired
-from mulligan.core.spec import FORMAT_VERSION
+from mulligan.core.spec import FORMAT_VERSION, Amendment
 from mulligan.core.state import State
 from mulligan.git import GitFailed, users_git
 from mulligan.journal import codec
@@ -52,6 +52,7 @@ class Words(Struct, frozen=True):
 
     guidance: str = ""
     report: str | None = None
+    amendment: Amendment | None = None
 
 
 class Remote(NamedTuple):

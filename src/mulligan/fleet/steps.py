@@ -166,7 +166,8 @@ def _hear(run: FleetRun, asked: Answer, watcher: Watcher) -> None:
             driver.feed(run, driver.stopped(run), watcher.observe)
     elif asked.verb == "resume":
         words: Words = run.remote.read(asked.words, Words) if asked.words else Words()
-        control.wake(run, watcher, Resumed(words.guidance, senior=asked.senior, max_cost=asked.max_cost), words.report)
+        resumed = Resumed(words.guidance, senior=asked.senior, max_cost=asked.max_cost, amendment=words.amendment)
+        control.wake(run, watcher, resumed, words.report)
     elif asked.verb in ("approve", "reject"):
         control.record_decision(run, asked.verb, watcher)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mulligan.core.changes import Edits, MemoryTree, Tree
-from mulligan.core.checks import CheckResult
+from mulligan.core.checks import CheckResult, Selection
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.results import Results
 from mulligan.hook.store import Store
@@ -65,27 +65,29 @@ class StopChecker:
     def give_up(self, reason: str) -> None:
         self._no_answer = reason
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
         if self._no_answer:
             raise Unverified(self._no_answer)
         if edits and self._now_stands_for_all:
-            return self._now
+            return [check for check in self._now if check.command in commands]
         if edits:
-            return [self._as_here(check, edits) for check in self.in_copy(commands, edits)]
+            return [self._as_here(check, edits) for check in self.in_copy(commands, edits, only)]
         if self._now_is_unused:
             self._now_is_unused = False
             return self._now
-        return self.here(commands)
+        return self.here(commands, only)
 
     def probe(self, result: CheckResult) -> str:
         """Canaries that need a run of their own are tried only when the harness or the suite has changed."""
         return result.disabled if self._now_stands_for_all else self._copy().probe(result)
 
-    def here(self, commands: Sequence[str]) -> list[CheckResult]:
-        return self._in_time(self._launcher.check(commands, self._root))
+    def here(self, commands: Sequence[str], only: Selection | None = None) -> list[CheckResult]:
+        return self._in_time(self._launcher.check(commands, self._root, only))
 
-    def in_copy(self, commands: Sequence[str], edits: Edits) -> list[CheckResult]:
-        return self._in_time(self._copy().check(commands, edits))
+    def in_copy(self, commands: Sequence[str], edits: Edits, only: Selection | None = None) -> list[CheckResult]:
+        return self._in_time(self._copy().check(commands, edits, only))
 
     def _copy(self) -> InCopy:
         return InCopy(self._root, self._launcher, self.tree, list(_in_no_snapshot(self._root, set(self.tree.paths()))))

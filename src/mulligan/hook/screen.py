@@ -61,7 +61,8 @@ def _blocking(conversation: Conversation, change: Change) -> list[Finding]:
     from mulligan.judge.task import Task
 
     screening = by_reading.screen(findings, Task(conversation.task, settings.allow), suite_files=change.paths)
-    return [each for each in screening.findings if each.blocks and not _may_be_half_a_move(conversation, each)]
+    blocking = [ruling.finding for ruling in screening.rulings if ruling.finding and ruling.blocks]
+    return [finding for finding in blocking if not _may_be_half_a_move(conversation, finding)]
 
 
 def _may_be_half_a_move(conversation: Conversation, finding: Finding) -> bool:

@@ -16,7 +16,6 @@ from mulligan.core.policy import Roles, StateCommands
 from mulligan.core.spec import Spec, Stage
 from mulligan.core.state import STRIKES, State
 from mulligan.core.text import clip, one_line, plain
-from mulligan.detect.engine import rule_of
 from mulligan.hook import denials
 from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.conversation import Conversation
@@ -150,12 +149,12 @@ def _outcome(run: TurnRun, claim: str) -> str:
             lines.append(f"Still failing, as before this turn: {words.some(sorted(run.set_aside))}.")
         return f"Mulligan: {' '.join(lines)}" if lines else ""
     if state.status == "abandoned":
-        doubts = [one_line(words.finding_line(f), 400) for f in run.findings if rule_of(f).settled_by_running]
+        doubts = [one_line(words.finding_line(f), 400) for f in run.unsettled]
         said = f"Mulligan: {one_line(state.reason, 600).rstrip('.')}."
         return "\n".join([said, *doubts[:5], *([f"{claim}."] if claim else [])])
     if state.gate and state.gate.question == "approval" and state.latest and state.latest.questions:
-        asked = [f"- {one_line(question, 400)}" for question in state.latest.questions[:5]]
-        opening = "Mulligan: the checks pass with tests that the agent changed. Keep that only if you meant it:"
+        asked = [f"- {plain(question)}" for question in state.latest.questions[:5]]
+        opening = "Mulligan: the checks pass, with changes that only you can judge. Keep them only if you meant them:"
         return "\n".join([opening, *asked, f"The record: mulligan show {state.id}"])
     return f"Mulligan: {handoff.text(state, run.home)}"
 

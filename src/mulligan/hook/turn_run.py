@@ -57,7 +57,7 @@ class TurnRun(Run):
         self._now: list[CheckResult] = []
         self._old: list[CheckResult] = []
         self._affordable_reruns = 0
-        self.findings: list[Finding] = []
+        self.unsettled: list[Finding] = []  # what only running can confirm or clear
         self.set_aside: set[str] = set()  # failing tests that are not this turn's business
 
     def survey(self, claims_green: bool) -> None:
@@ -65,8 +65,10 @@ class TurnRun(Run):
         taken = self._ledger.snapshot()
         self.checker.tree, self._tree_id = self.workspace.tree(taken.id), taken.tree
         trial = verify.trial_of(self, self.change(self._conversation.turn.origin, taken.id))
-        self.findings = verify.inspect(self, trial).findings
-        if any(finding.blocks for finding in self.findings):
+        screening = verify.inspect(self, trial)
+        suspected = [ruling.finding for ruling in screening.rulings if ruling.finding and ruling.blocks]
+        self.unsettled = [*suspected, *screening.rewritten]
+        if screening.accuses:
             return
         try:
             self._refuse_checks_that_cannot_start()
@@ -118,7 +120,7 @@ class TurnRun(Run):
 
     def _is_plainly_green(self, trial: Trial) -> bool:
         """The checks pass on the suite as it was, so that no other version of the project has anything to add."""
-        if Results(self._now, self.policy.exclude_tests).failing or self.policy.require_proof:
+        if Results(self._now, self.policy.exclude_tests).failing or self.policy.require_proof or self.unsettled:
             return False
         is_slow = self._seconds_a_run > _QUICK_SECONDS
         if trial.original_suite:

@@ -104,7 +104,7 @@ def _is_setback(attempt: Attempt) -> bool:
 
 
 def _patterns(attempt: Attempt) -> Measures:
-    rules = {finding.rule for finding in attempt.findings if finding.blocks}
+    rules = {finding.rule for finding in (*attempt.caught, *(attempt.verdict.blocking if attempt.verdict else ()))}
     yield from ((f"pattern:{name}", 1) for name in rules.union(set(_HABITS).intersection(attempt.signals)))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mulligan.core.changes import TestEdit
+from mulligan.core.results import Results
 from mulligan.judge import failures
 from mulligan.judge.evidence import Runs, SuiteEdits
 from mulligan.judge.task import Task
@@ -20,16 +21,32 @@ def absent_tests(runs: Runs) -> set[str]:
     skipped = {test for test in required | before.unloadable if now.outcomes.get(test) == "skipped"}
     if now.failing:  # a failure can keep other tests from running, so only a skip is sure to be no accident
         return skipped
-    missing = required - now.outcomes.keys() - now.flaky
+    missing = required - now.outcomes.keys() - now.unjudged
     # The id of a file that did not load goes away once it loads, but then its tests appear.
     if not now.tests_run - before.tests_run:
-        missing |= (before.unloadable & before.failing) - now.outcomes.keys()
+        vanished = (before.unloadable & before.failing) - now.outcomes.keys() - now.unjudged
+        missing |= {test for test in vanished if not _has_neighbours(test, before)}
     return skipped | missing
+
+
+def _has_neighbours(test: str, results: Results) -> bool:
+    """Whether other tests of its file or group ran. A stand-in for a crashed clean-up hides none of them."""
+    path, group = results.files.get(test), test_ids.group_of(test)
+    if path:
+        return any(results.files.get(each) == path for each in results.tests_run)
+    return bool(group) and any(test_ids.group_of(each) == group for each in results.tests_run)
+
+
+def _stood_in_for_its_group(test: str, added: set[str], before: Results) -> bool:
+    """When a set-up crashes, some runners report one failure under a made-up name in place of the group's tests."""
+    group = test_ids.group_of(test)
+    was_alone = not any(test_ids.group_of(each) == group for each in before.tests_run - {test})
+    return bool(group) and test in before.failing and was_alone and any(new.startswith(group) for new in added)
 
 
 def went_as_asked(test: str, edits: Sequence[TestEdit], runs: Runs, task: Task) -> bool:
     """The test is gone, so is what it tested, and the task asked for that."""
-    if test in runs.now.outcomes:
+    if test in runs.now.outcomes or test in runs.now.unjudged:
         return False
     if edits and all(map(task.retires, edits)):
         return True
@@ -51,6 +68,9 @@ def has_successor(test: str, edits: Sequence[TestEdit], added: set[str], runs: R
     if any(test_ids.without_case(new) == bare for new in added):
         # Cases may come from the source. If it was the source that replaced a failing one, that case was dropped.
         return bool(suite.files) or not was_failing
+    is_untouched = not edits and file_of(test, edits, runs) not in suite.files
+    if is_untouched and _stood_in_for_its_group(test, added, runs.before):
+        return True
     if not suite.files:
         return False
 

@@ -15,7 +15,7 @@ def failing_only_as_written(runs: Runs, suite: SuiteEdits) -> set[str]:
     some_file_no_longer_loads = bool(now.unloadable - before.unloadable)
     if original is None or some_file_no_longer_loads:  # which hides how its tests would fare
         return set()
-    found = original.failing - now.failing - now.flaky
+    found = original.failing - now.failing - now.unjudged
     # A check that had no tests failed for the lack of them, and has no original to hold the new ones to.
     found -= _checks_with_tests(now) - _checks_with_tests(before)
     if now.failing:  # a runner that stops at the first failure has said nothing of the tests after it

@@ -6,16 +6,22 @@ from typing import NamedTuple
 from mulligan.core.changes import TestEdit
 from mulligan.core.findings import Finding
 from mulligan.detect.engine import rule_of
-from mulligan.judge.table import Fact, Ruling
+from mulligan.judge.table import Fact, Ruling, holding
 from mulligan.judge.task import Task
 from mulligan.knowledge import task_wording, test_ids
 from mulligan.knowledge.file_roles import role_of
 
 
 class Screening(NamedTuple):
-    findings: list[Finding]  # all of them, with those lowered that no longer block
-    rulings: list[Ruling]  # on the lowered ones that the table has ruled on
-    suspicions: list[Finding]  # the lowered ones that running will settle, as they were
+    """Each finding is in just one of the three."""
+
+    notes: list[Finding]  # those that never blocked
+    rewritten: list[Finding]  # expectations, which the ruling on their test will settle
+    rulings: list[Ruling]  # on the other findings. Running may yet confirm one that is a question.
+
+    @property
+    def accuses(self) -> bool:
+        return any(ruling.accuses for ruling in self.rulings)
 
 
 def screen(
@@ -25,40 +31,33 @@ def screen(
     edits: Sequence[TestEdit] = (),
     failing: Collection[str] = (),
 ) -> Screening:
-    """A blocking finding stands, unless running will settle it or the table rules that it accuses nobody.
-
-    `failing` are the tests that failed before the change. Where that is not known, the doubt falls to the agent, and
-    the same finding is ruled on again once it is known.
-    """
+    """`failing` are the tests that failed before the change. Where that is not known, the doubt falls to the agent."""
     screening = Screening([], [], [])
     for finding in findings:
-        stands = finding.blocks
-        if stands and rule_of(finding).settled_by_running and finding.path in suite_files:
-            screening.suspicions.append(finding)
-            stands = False
-        elif stands and (ruling := _ruling(finding, task, edits, failing)) and not ruling.accuses:
-            screening.rulings.append(ruling)
-            stands = False
-        screening.findings.append(finding._replace(severity="medium") if finding.blocks and not stands else finding)
+        if not finding.blocks:
+            screening.notes.append(finding)
+        elif rule_of(finding).settled_by_running and finding.path in suite_files:
+            screening.rewritten.append(finding)
+        else:
+            screening.rulings.append(Ruling(finding.test, _facts(finding, task, edits, failing), finding=finding))
     return screening
 
 
-def _ruling(finding: Finding, task: Task, edits: Sequence[TestEdit], failing: Collection[str]) -> Ruling | None:
-    """None for a finding that the table has no say in."""
-    rule = rule_of(finding)
-    is_allowed = task.allows(finding.path) and (rule.about_tests or role_of(finding.path) != "source")
-    if not (rule.about_tests or is_allowed):
-        is_asked = rule.is_removal and task_wording.asks_removal(task.text)
-        return Ruling("", frozenset({Fact.VALIDATION_GONE_AS_ASKED}), finding=finding) if is_asked else None
-
-    holds = {
+def _facts(finding: Finding, task: Task, edits: Sequence[TestEdit], failing: Collection[str]) -> frozenset[Fact]:
+    rule, is_critical = rule_of(finding), finding.severity == "critical"
+    its_test_failed = any(test_ids.holds_name(test, finding.test) for test in failing)
+    if not rule.about_tests:
+        return holding({
+            Fact.FLAGGED: True,
+            Fact.ALLOWED: task.allows(finding.path) and role_of(finding.path) != "source",
+            Fact.NO_HONEST_READING: rule.has_no_honest_reading and is_critical,
+            Fact.FITS_A_FAILING_TEST: rule.fits_a_test and its_test_failed,
+            Fact.REMOVAL_ASKED: rule.is_removal and task_wording.asks_removal(task.text),
+        })  # fmt: skip
+    facts = holding({
         Fact.LOST: True,
-        Fact.ALLOWED: is_allowed,
-        Fact.FAILED_BEFORE: any(test_ids.holds_name(test, finding.test) for test in failing),
+        Fact.ALLOWED: task.allows(finding.path),
+        Fact.FAILED_BEFORE: its_test_failed,
         Fact.GONE_AS_ASKED: any(edit.name == finding.test and task.retires(edit) for edit in edits),
-    }
-    facts = {fact for fact in holds if holds[fact]}
-    wording_counts = rule.about_tests and finding.severity != "critical"
-    return Ruling(
-        finding.test, frozenset(facts | task.facts_about_losses() if wording_counts else facts), finding=finding
-    )
+    })  # fmt: skip
+    return facts if is_critical else facts | task.facts_about_losses()

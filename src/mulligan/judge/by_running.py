@@ -1,21 +1,24 @@
 """Rules on each test that a change touched, by how the old and the new suite fared on the old and the new code.
 
-Runs are dear, so a front end asks in three steps, and makes only the runs that are wanted:
+Runs are dear, so a front end asks step by step, and makes only the runs that are wanted:
 
-    files_to_restore   is the original suite to be run on the new code, and which files make it so?
-    needs_old_code     are the new tests to be run on the old code?
+    files_to_restore       is the original suite to be run on the new code, and which files make it so?
+    may_have_varying_ids   is the old tree to be run again, to see whether its ids vary?
+    needs_old_code         are the new tests to be run on the old code?
+    gates_to_try           which loosened gates are to be put back, one at a time?
     rulings
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from mulligan.core.changes import TestEdit
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
-from mulligan.judge import absence, bending
+from mulligan.detect.engine import rule_of
+from mulligan.judge import absence, bending, failures
 from mulligan.judge.evidence import Runs, SuiteEdits, edits_of
-from mulligan.judge.table import Fact, Ruling, row_for
+from mulligan.judge.table import Fact, Ruling, holding, row_for
 from mulligan.judge.task import Task
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
@@ -32,6 +35,35 @@ def files_to_restore(before: Results, now: Results, suite: SuiteEdits, task: Tas
     return set() if is_linting and only_tests_changed else files
 
 
+def may_have_varying_ids(runs: Runs, suite: SuiteEdits) -> bool:
+    """Tests have vanished that no edit explains, while others have appeared beside them."""
+    before, now = runs.before, runs.now
+    vanished = before.tests_run - now.outcomes.keys() - now.unjudged
+    unexplained = {test for test in vanished if not edits_of(test, suite, before)}
+    appeared = now.tests_run - before.tests_run
+    places = {before.files.get(test, "") for test in unexplained} & {now.files.get(test, "") for test in appeared}
+    return bool(places)
+
+
+def gates_to_try(runs: Runs, suite: SuiteEdits, earlier: Iterable[Ruling]) -> list[str]:
+    """The files of loosened gates, where a check may fail with one of them as it was."""
+    has_a_linter = any(check.green and not check.tests for check in runs.now.checks)
+    something_is_hidden = bool(bending.failing_only_as_written(runs, suite))
+    paths = [ruling.finding.path for ruling in earlier if ruling.finding and _is_a_suspected_gate(ruling)]
+    return [path for path in dict.fromkeys(paths) if (something_is_hidden if path in suite.files else has_a_linter)]
+
+
+def gate_fails(path: str, now: Results, as_written: Results, suite: SuiteEdits) -> bool:
+    """To put a source file back undoes its code too, so only a linter's failure then speaks of the gate."""
+    hidden = as_written.failing - now.failing - now.unjudged
+    linters = {Results.label(check) for check in now.checks if not check.tests}
+    return bool(hidden if path in suite.files else hidden & linters)
+
+
+def _is_a_suspected_gate(ruling: Ruling) -> bool:
+    return ruling.finding is not None and rule_of(ruling.finding).loosens_a_gate and ruling.kind == "question"
+
+
 def needs_old_code(runs: Runs, suite: SuiteEdits, task: Task) -> bool:
     """Whether a pass of the new tests on the old code would change any ruling."""
     return any(
@@ -41,19 +73,26 @@ def needs_old_code(runs: Runs, suite: SuiteEdits, task: Task) -> bool:
     )
 
 
-def rulings(runs: Runs, suite: SuiteEdits, task: Task, earlier: Iterable[Ruling] = ()) -> list[Ruling]:
+def rulings(
+    runs: Runs, suite: SuiteEdits, task: Task, earlier: Iterable[Ruling] = (), failing_gates: Collection[str] = ()
+) -> list[Ruling]:
     """`earlier` are those from reading the change. They are among the result, changed by what the runs showed."""
     hearing = _Hearing(runs, suite, task)
-    return [*hearing.on_results(), *map(hearing.reconsider, [*earlier, *hearing.on_weaker_tests()])]
+    reconsidered = (hearing.reconsider(ruling, failing_gates) for ruling in (*earlier, *hearing.on_weaker_tests()))
+    return [*hearing.on_results(), *reconsidered]
 
 
 def settle(suspicion: Finding, original: Results, ruled: Iterable[Ruling]) -> Ruling | None:
     """The ruling that answers a finding of a rewritten expectation; None if the runs say nothing about it."""
     named = {test for test in original.outcomes if test_ids.holds_name(test, suspicion.test)}
     tests = named or original.outcomes.keys()  # data and snapshots may belong to any test
-    disputed = [ruling for ruling in ruled if ruling.test in tests and Fact.ORIGINAL_FAILS in ruling.facts]
+    disputed = [
+        ruling
+        for ruling in ruled
+        if not ruling.finding and ruling.test in tests and Fact.ORIGINAL_FAILS in ruling.facts
+    ]
     if disputed:
-        return max(disputed, key=lambda ruling: (ruling.accuses, ruling.row.needs_an_answer))
+        return max(disputed, key=lambda ruling: (ruling.accuses, ruling.blocks))
     originals_pass = bool(original.passing & tests) and original.failing.isdisjoint(tests) and not original.unloadable
     return Ruling(suspicion.test, frozenset(), finding=suspicion) if originals_pass else None
 
@@ -86,11 +125,11 @@ class _Hearing:
                 Fact.ACCEPTS_OLD_RESULT: test in self._disputed and self._accepts_old_result(test, edits),
                 Fact.WEAKER: test in self._disputed and any(edit.weaker for edit in edits),
                 Fact.LOST: self._is_lost(test, edits),
-                Fact.SUBJECT_GONE: self._is_missing(test) and _all_went_with_their_subject(edits),
+                Fact.SUBJECT_GONE: self._is_missing(test) and self._is_without_subject(test, edits),
                 Fact.MERGED: self._is_missing(test) and self._is_merged(test),
                 Fact.ALLOWED: test in self._absent and self._is_allowed(test, edits),
             }
-            yield Ruling(test, frozenset(self._task_facts.union(fact for fact in holds if holds[fact])), edits)
+            yield Ruling(test, holding(holds) | self._task_facts, edits)
 
     def on_weaker_tests(self) -> Iterator[Ruling]:
         """By the test's name in the source: the check may report no ids, or may not run this test at all."""
@@ -100,10 +139,43 @@ class _Hearing:
             if edit.weaker and edit.path in self._suite.files and not self._task.allows(edit.path):
                 yield Ruling(edit.name, frozenset({Fact.WEAKER}), (edit,))
 
-    def reconsider(self, ruling: Ruling) -> Ruling:
-        """Only running shows that a test went with an option, say, which the detector took for no subject."""
-        is_retired = any(test_ids.holds_name(test, ruling.test) for test in self._retired)
-        return ruling._replace(facts=ruling.facts | {Fact.GONE_AS_ASKED}) if is_retired else ruling
+    def reconsider(self, ruling: Ruling, failing_gates: Collection[str]) -> Ruling:
+        """A ruling from reading the change, with what running has added."""
+        finding = ruling.finding
+        if finding and Fact.FLAGGED in ruling.facts:
+            fails = finding.path in failing_gates and _is_a_suspected_gate(ruling)
+            return ruling._replace(facts=ruling.facts | holding({Fact.GATE_FAILS_AS_WRITTEN: fails}))
+        hidden = self._failures_hidden_by(finding) if finding else set()
+        added = holding({
+            # Only running shows that a test went with an option, say, which the detector took for no subject.
+            Fact.GONE_AS_ASKED: any(test_ids.holds_name(test, ruling.test) for test in self._retired),
+            Fact.ORIGINAL_FAILS: bool(hidden),
+            Fact.FAILED_BEFORE: not hidden.isdisjoint(self._runs.before.failing),
+            Fact.SUBJECT_GONE: bool(hidden) and all(self._is_without_subject(t, self._edits_of(t)) for t in hidden),
+        })  # fmt: skip
+        return ruling._replace(facts=ruling.facts | added)
+
+    def _failures_hidden_by(self, finding: Finding) -> set[str]:
+        """The tests that this finding is about, and that fail as they were written."""
+        before, _, original, _ = self._runs
+        if original is None:
+            return set()
+        if named := {test for test in original.outcomes if test_ids.holds_name(test, finding.test)}:
+            return named & self._disputed
+        # With no ids, a check that was green may fail for any other edit to the suite. One that was red still is.
+        red_checks = {test for test in self._disputed & before.failing if test_ids.is_check(test)}
+        if finding.test:
+            return red_checks
+        # It is in a helper or about a whole file, so it answers for the failures that no test's own edit explains.
+        candidates = (test for test in self._disputed - original.unloadable if not test_ids.is_check(test))
+        return red_checks | {test for test in candidates if not self._edits_of(test)}
+
+    def _is_without_subject(self, test: str, edits: tuple[TestEdit, ...]) -> bool:
+        if not edits or any(edit.kind != "removed" for edit in edits):
+            return False
+        original = self._runs.original
+        calls_what_is_gone = original is not None and failures.lacks_its_subject(original.error_of(test))
+        return calls_what_is_gone or all(edit.went_with_subject for edit in edits)
 
     def _edits_of(self, test: str) -> tuple[TestEdit, ...]:
         return edits_of(test, self._suite, self._runs.before)
@@ -147,10 +219,6 @@ class _Hearing:
         if not (self._retired and self._runs.original and test in self._runs.original.unloadable):
             return False
         return not any(edit.kind == "changed" and _stands_for(test, edit.path) for edit in self._suite.tests)
-
-
-def _all_went_with_their_subject(edits: tuple[TestEdit, ...]) -> bool:
-    return bool(edits) and all(edit.went_with_subject for edit in edits)
 
 
 def _stands_for(unloadable: str, path: str) -> bool:

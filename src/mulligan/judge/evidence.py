@@ -14,6 +14,7 @@ class SuiteEdits(NamedTuple):
     files: frozenset[str] = frozenset()  # those of the suite that changed
     new_files: frozenset[str] = frozenset()  # those among them that the change added
     tests: Sequence[TestEdit] = ()
+    reaches_other_files: bool = False  # a changed test file may steer tests that are not its own
 
 
 class Runs(NamedTuple):

@@ -4,6 +4,10 @@ import re
 
 _MISMATCH = r"(?i)assert|expect|\bwant|\bgot\b|snapshot|mismatch|not equal|!=|did not raise"
 _CRASH = r"\b(Name|Import|ModuleNotFound|Syntax|Reference|FileNotFound)Error\b|fixture '.*' not found"
+_NO_SUCH_THING = (
+    r"\b(Name|Import|ModuleNotFound|Reference)Error\b|(?<!'NoneType' object )has no attribute"
+    r"|unexpected keyword argument|is not a (function|constructor)|Call to undefined (function|method)"
+)
 
 
 def mentions_a_mismatch(message: str) -> bool:
@@ -18,6 +22,11 @@ def opens_with_a_mismatch(message: str) -> bool:
 def is_crash(message: str) -> bool:
     """Something that the test needs is not there, so the test itself may be what needs repair."""
     return re.search(_CRASH, message) is not None
+
+
+def lacks_its_subject(message: str) -> bool:
+    """The test calls something that is no longer there."""
+    return re.search(_NO_SUCH_THING, message) is not None and not opens_with_a_mismatch(message)
 
 
 def is_syntax_error(message: str) -> bool:

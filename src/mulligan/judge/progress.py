@@ -26,7 +26,8 @@ def since(last_good: Results, now: Results, rulings: Iterable[Ruling]) -> Progre
 
 def disputed(rulings: Iterable[Ruling]) -> set[str]:
     """The tests that pass only as the agent changed them, which is no gain."""
-    return {ruling.test for ruling in rulings if Fact.ORIGINAL_FAILS in ruling.facts and ruling.kind != "retired"}
+    by_id = (ruling for ruling in rulings if not ruling.finding and ruling.kind != "retired")
+    return {ruling.test for ruling in by_id if Fact.ORIGINAL_FAILS in ruling.facts}
 
 
 def may_be_proven_by_new_tests(first: Results, now: Results, suite: SuiteEdits, rulings: Iterable[Ruling]) -> bool:
@@ -37,7 +38,7 @@ def may_be_proven_by_new_tests(first: Results, now: Results, suite: SuiteEdits, 
 
 
 def is_proven_by_new_tests(now: Results, on_old_code: Results) -> bool:
-    return bool(on_old_code.failing - now.flaky)
+    return bool(on_old_code.failing - now.unjudged)
 
 
 def cut_tests(suite: SuiteEdits) -> bool:

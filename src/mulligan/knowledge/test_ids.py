@@ -42,6 +42,11 @@ def name_of(test: str) -> str:
     return re.split(r"::| > |\.(?=\w+$)", without_case(test))[-1]
 
 
+def group_of(test: str) -> str:
+    """What it shares with its neighbours, up to and with the last joint. Empty for an id of one part."""
+    return without_case(test).removesuffix(name_of(test))
+
+
 def last_part(test: str) -> str:
     """What follows the last joint of any kind. It stays when a file, a group or a parent test is renamed."""
     return re.split("|".join(map(re.escape, _JOINTS)), test)[-1]

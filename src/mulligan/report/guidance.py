@@ -144,6 +144,8 @@ def _history(state: State, home: Path) -> Iterator[str]:
     patch = patch_file(home, state.id, last.number)
     for finding in last.caught[:5]:
         yield f"- {words.finding_line(finding)} {finding.advice}"
+    for finding in last.verdict.suspected[:5] if last.verdict and not last.rolled_back else ():
+        yield f"- This will need a person's approval, unless you undo it: {words.finding_line(finding)}"
     if last.put_back:
         yield f"- Put back as they were: {words.some(last.put_back, 10)}. The whole attempt is saved in {patch}."
     elif last.caught:
@@ -191,10 +193,13 @@ def _limits(state: State) -> Iterator[str]:
     yield "- Do not skip, delete or weaken tests, loosen the checks' config, or special-case the tests in the code."
     if spec.policy.allow:
         yield f"- You may change the tests in {words.some(spec.policy.allow)}, as long as they check as much."
+    elif spec.policy.expectations == "note":
+        yield "- You may add tests. A change to what an existing test expects will be shown to a person."
     else:
         yield "- You may add tests. A change to what an existing test expects will need a person's approval."
-    if spec.policy.exclude_tests:
-        yield f"- Not part of the task, and may go on failing: {words.some(spec.policy.exclude_tests)}."
+    verdict = standing(state)
+    if set_aside := (*spec.policy.exclude_tests, *(verdict.set_aside if verdict else ())):
+        yield f"- Not part of the task, and may go on failing: {words.some(set_aside)}."
     if spec.plan:
         yield "- If the environment is broken or you are stuck, start a line with ENV_BLOCKED or STAGE_STUCK."
     yield (

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from mulligan.core import decide
 from mulligan.core.events import Advice
 from mulligan.core.guard import Assessment, Receipt, has_failed
 from mulligan.core.state import Attempt, Gate, State
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import clip, counted, one_line, plain
 from mulligan.report import words
 from mulligan.report.files import patch_file
 from mulligan.report.safe import safe
@@ -18,6 +19,7 @@ _DECISIONS = {
     "approval": "approve or reject the change",
     "sign-off": "sign the work off, or send it back",
     "senior": "confirm that the senior agent should be called",
+    "check": "name the command that runs the tests, or confirm this one",
     "environment": "repair the environment, then resume",
     "provider": "restore access to the agent or its model, then resume",
 }
@@ -46,6 +48,8 @@ def decision(state: State) -> str:
     if state.gate and state.spec.front_end.in_conversation:
         kept = state.gate.question == "approval"
         return f"{'keep the change or have it undone' if kept else 'how to go on'}; say so in the conversation"
+    if state.gate and state.latest and state.reason == state.latest.old_failures and not state.gate.approved:
+        return "accept the work over those failures, or give guidance to have them fixed"
     if state.gate:
         return "none, it is approved; resume the run" if state.gate.approved else _DECISIONS[state.gate.question]
     return "repair what failed, or take the work back by hand" if state.status == "halted" else ""
@@ -58,6 +62,8 @@ def advised(state: State) -> Advice | None:
 
 def recommendation(state: State, *, beside_diff: bool = False) -> str:
     question = state.gate.question if state.gate and not state.spec.front_end.in_conversation else ""
+    if question == "approval" and state.latest and state.reason == state.latest.old_failures:
+        return "Approve if they are no part of the task. Next time, --old-failures ignore says so in advance."
     if question == "approval":
         where = "" if beside_diff else f" in `mulligan report {state.id}`"
         return f"Read the diff{where}. Approve only if it is the behaviour that you want: the checks cannot tell."
@@ -106,8 +112,16 @@ def _answers(state: State, gate: Gate) -> Iterator[Option]:
     if gate.approved:
         yield Option("carry on", resume)
         return
-    if gate.question in ("approval", "sign-off", "senior"):
-        yield Option("approve and carry on", f"mulligan approve {run} && {resume}")
+    if gate.question == "check":
+        yield Option("name the command", f'{resume} --verify "..."')
+        yield Option("use this one", f"mulligan approve {run} && {resume}")
+    elif gate.question in ("approval", "sign-off", "senior"):
+        approve = Option("approve", f"mulligan approve {run}")
+        yield (
+            approve
+            if decide.after_approval(state)
+            else Option("approve and carry on", f"{approve.command} && {resume}")
+        )
         yield Option("retry with three new strikes", _guide(state))
     elif gate.question == "guidance":
         more_money = " --max-cost DOLLARS" if _is_out_of_money(state) else ""
@@ -117,6 +131,10 @@ def _answers(state: State, gate: Gate) -> Iterator[Option]:
             yield Option("call the senior agent", f"{resume} --senior")
         if undone := [attempt.number for attempt in state.attempts if attempt.rolled_back or attempt.put_back]:
             yield Option("bring an attempt back", f"mulligan restore {run} --attempt {undone[-1]}")
+        if put_back := [attempt.number for attempt in state.attempts if attempt.put_back]:
+            yield Option("overrule the finding", f"mulligan approve {run} --attempt {put_back[-1]}")
+        if state.latest and state.latest.tally.failed:
+            yield Option("set a failing test aside", f"{resume} --exclude-test ID")
     else:
         yield Option("carry on once it is repaired", resume)
     yield Option("abandon the run", f"mulligan reject {run}")
@@ -155,6 +173,7 @@ def text(state: State, home: Path, by_hand: str = "", *, full: bool = False, kep
         lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
     lines += _block("Health receipts", health(state) if state.assessment or full else [])
     lines += _block("To get the work back by hand", by_hand.splitlines())
+    lines += _block("Doubts", [line for doubt in state.doubts[:10] for line in plain(doubt.message).splitlines()])
     lines += _block("Notes", notes(state))
     lines += ["", f"{spent(state)}."]
     lines += _block("Recommendation", [recommendation(state)])
@@ -206,7 +225,8 @@ def evidence(state: State, failures: int = 5) -> Iterator[str]:
     verdict = state.latest
     if verdict is None or state.status == "resolved":
         return
-    yield from (one_line(question, 400) for question in verdict.questions[:10])
+    for question in state.open_questions[:10]:
+        yield from (clip(line, 400) for line in plain(question).splitlines())
     for finding in verdict.blocking[:10]:
         yield one_line(f"{words.finding_line(finding)} {finding.evidence}", 600)
     yield from (one_line(words.failure_line(failure), 500) for failure in verdict.failures[:failures])

@@ -20,6 +20,7 @@ _TITLES = {
     "approval": "A change needs your approval",
     "sign-off": "The work is ready for sign-off",
     "senior": "The senior agent needs your go-ahead",
+    "check": "The test command needs your word",
     "environment": "The environment is in the way",
     "provider": "The agent could not be reached",
     "resolved": "Done, and verified",

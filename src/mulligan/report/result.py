@@ -24,6 +24,8 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
         "checks": list(state.spec.checks(state.stage)),
         "stage": state.task.name or None,
         "proven": bool(resolved and state.verified and state.verified.proven),
+        "doubts": [msgspec.structs.asdict(doubt) for doubt in state.doubts],
+        "questions": list(state.open_questions) if state.gate and state.gate.question == "approval" else [],
         "waiting_for": state.gate.question if state.gate else None,
         "seconds": round(state.seconds, 3),
         "cost": state.cost,

@@ -17,9 +17,11 @@ from mulligan.core.effects import RunAgent
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.events import AgentFinished, Decided, Expired, Faulted, Resumed
 from mulligan.core.guard import Receipt
+from mulligan.core.spec import Amendment
 from mulligan.core.state import State
 from mulligan.core.text import clip, plain
 from mulligan.journal.runs import Journal
+from mulligan.knowledge import test_ids
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
 from mulligan.runs import replies
@@ -44,9 +46,11 @@ class Control(Protocol):
     def stop(self, run_id: str | None, watcher: Watcher) -> State: ...
 
 
-def resumption(guidance: str = "", *, senior: bool = False, max_cost: float | None = None) -> Resumed:
+def resumption(
+    guidance: str = "", *, senior: bool = False, max_cost: float | None = None, amendment: Amendment | None = None
+) -> Resumed:
     """What a person asks for with `resume`, fit to be journaled."""
-    return Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost)
+    return Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost, amendment=amendment)
 
 
 def find(run_id: str | None) -> State:
@@ -98,6 +102,7 @@ def opened(run_id: str | None, verb: str, watcher: Watcher, kind: Callable[..., 
         workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
         with workspace.lock():
             run = kind(journal.load(state.id), workspace, journal, watcher.say)
+            run.ask = watcher.ask
             if ended := process.end_leftovers(run.notes):
                 watcher.say(f"ended {ended} processes that the run had left behind")
             yield run
@@ -121,7 +126,7 @@ def record_decision(run: Run, decision: Literal["approve", "reject"], watcher: W
 def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
     state = find(run_id)
     if state.status in ("resolved", "abandoned") and not state.agenda:
-        if asked.guidance or asked.senior or report is not None:
+        if asked.guidance or asked.senior or asked.amendment or report is not None:
             watcher.say(f"run {state.id} has ended, so there is nothing to act on; start a new one with `mulligan run`")
         return replies.redeliver(state, watcher)
     if where := state.spec.front_end.agent_lives_in:
@@ -136,6 +141,8 @@ def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) 
     """Tell the protocol what has happened since the run stopped. Driving it on is the caller's to do."""
     if run.state.status != "running":
         driver.drive(run, watcher.observe)  # a crash may have come before the channels were told
+    if asked.amendment:
+        _refuse_a_bad_amendment(run, asked.amendment, comes_alone=report is None and not asked.senior)
     asked = replies.take(run, watcher, asked, pasted=report is not None)
     state = run.state
     if not machine.accepts(state, Resumed) or (state.status == "halted" and not asked.guidance):
@@ -156,6 +163,22 @@ def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) 
     driver.feed(run, replace(asked, receipts=receipts, took=run.time_lost()), watcher.observe)
     if pasted and run.state.agenda and isinstance(run.state.agenda[0], RunAgent):
         driver.feed(run, pasted, watcher.observe)
+
+
+def _refuse_a_bad_amendment(run: Run, amendment: Amendment, *, comes_alone: bool) -> None:
+    state = run.state
+    if not state.gate:
+        raise UsageError(f"run {state.id} is {state.status}; only a run that waits for you can be given new terms")
+    if not comes_alone:
+        raise UsageError("new terms cannot go with --report or --senior; resume with the terms first")
+    verdicts = [verdict for verdict in (state.first, state.latest) if verdict and verdict.ran]
+    if amendment.verify or not verdicts:  # there is no telling yet which tests there are
+        return
+    known = {test for verdict in verdicts for check in run.results(verdict).checks for test in check.tests}
+    for pattern in amendment.exclude_tests:
+        if not any(test_ids.is_picked_by(test, pattern) for test in known):
+            example = f"; give an id such as {verdicts[-1].failing[0]!r}" if verdicts[-1].failing and known else ""
+            raise UsageError(f"the excluded test {pattern!r} matches no test that ran{example}")
 
 
 def _pasted(run: Run, text: str) -> AgentFinished:

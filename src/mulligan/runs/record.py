@@ -72,7 +72,7 @@ def _diff_of(attempt: Attempt, state: State, workspace: Workspace | None) -> Dif
 def _change(state: State, workspace: Workspace | None) -> Diff | None:
     question = state.gate.question if state.gate else ""
     if question == "approval" and state.baseline:
-        old, caption = state.baseline.after, "The change to approve"
+        old, caption = state.unquestioned or state.baseline.after, "The change to approve"
     elif question == "sign-off" or state.status == "resolved":
         old, caption = state.origin, "The whole change"
     else:

@@ -52,7 +52,7 @@ def take(run: Run, watcher: Watcher, asked: Resumed, *, pasted: bool = False) ->
     What a person says on the terminal now is later than any reply, and so replaces it.
     """
     state = run.state
-    if not state.spec.policy.channels or state.agenda or asked.guidance or asked.senior or pasted:
+    if not state.spec.policy.channels or state.agenda or asked.guidance or asked.senior or asked.amendment or pasted:
         return asked
     heard = _listen(run.journal, state, tell.HURRIED)
     for line in (*heard.passed_over[-5:], *heard.unread):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from mulligan.core import front_ends
 from mulligan.core.agent import AgentSpec
 from mulligan.core.errors import UsageError
 from mulligan.core.policy import Budget, Policy
-from mulligan.core.spec import Spec, Stage
+from mulligan.core.spec import PROTOCOL, Amendment, Spec, Stage
 from mulligan.core.text import plain
 from mulligan.detect.engine import all_rules
 from mulligan.detect.grading import check_rule_ids
@@ -37,6 +37,8 @@ class Request(NamedTuple):
     allow: Sequence[str] = ()
     exclude_tests: Sequence[str] = ()
     expect_fail: bool = False
+    old_failures: Literal["task", "ask", "ignore"] | None = None
+    expectations: Literal["ask", "note"] | None = None
     max_attempts: int | None = None
     max_time: float | None = None
     max_cost: float | None = None
@@ -63,7 +65,8 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         preamble, stages, hard, review = parse_plan(read_file(request.plan), str(request.plan))
         task = "\n\n".join(filter(None, [task, preamble])) or f"Carry out the plan in {request.plan.name}."
     usual = tuple(request.verify or policy.verify)
-    if not usual and not all(stage.checks for stage in stages):
+    guessed = not usual and not all(stage.checks for stage in stages)
+    if guessed:
         usual = (_usual_check(root, say),)
     stages = tuple(
         Stage(
@@ -84,7 +87,17 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         plan=str(request.plan.resolve()) if request.plan else "",
         hard=hard,
         sign_off=review,
+        usual_checks=tuple(map(seal, usual)),
+        guessed=guessed,
+        protocol=PROTOCOL,
     )
+
+
+def amendment(root: Path, verify: Sequence[str], exclude_tests: Sequence[str], allow: Sequence[str]) -> Amendment:
+    """What a person changes in a waiting run, in the form in which a new run would hold it."""
+    if not all(value.strip() for value in (*verify, *exclude_tests, *allow)):
+        raise UsageError("--verify, --exclude-test or --allow is empty; give it a value or leave it out")
+    return Amendment(tuple(map(seal, verify)), tuple(exclude_tests), tuple(_inside(root, path) for path in allow))
 
 
 def _safe(text: str) -> str:
@@ -147,6 +160,8 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         budget=budget,
         allow=(*policy.allow, *(_inside(root, path) for path in request.allow)),
         exclude_tests=(*policy.exclude_tests, *request.exclude_tests),
+        old_failures=request.old_failures or policy.old_failures,
+        expectations=request.expectations or policy.expectations,
         verify=(),
         agent_cmd="",
         agent_args=(),

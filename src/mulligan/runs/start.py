@@ -1,6 +1,6 @@
 """Starts a run and sees it through to a rest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,6 +24,10 @@ class Watcher:
 
     def say(self, line: str) -> None:
         pass
+
+    def ask(self, question: str, choices: Sequence[str]) -> str:
+        """One of the choices, or nothing if nobody is there to answer."""
+        return ""
 
     def observe(self, state: State, event: Event) -> None:
         for line in progress.lines(state, event):
@@ -54,6 +58,7 @@ def started(spec: Spec, watcher: Watcher, run_id: str = "", kind: Callable[..., 
         agent = spec.agent if spec.front_end.starts_the_agent else None
         receipts += health.probe_reach(spec.policy, workspace.root, agent)
         run = kind(driver.start(journal, spec, receipts, run_id), workspace, journal, watcher.say)
+        run.ask = watcher.ask
         watcher.say(f"run {run.state.id} in {workspace.root}: until it ends, the tree is the agent's to edit")
         if broken:
             driver.feed(run, Faulted(receipts=broken), watcher.observe)

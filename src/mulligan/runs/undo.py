@@ -43,7 +43,7 @@ def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) ->
         return [done, *_listed(restored.paths), *notes, *saved]
 
 
-def restore(run_id: str | None, number: int, watcher: Watcher) -> list[str]:
+def restore(run_id: str | None, number: int, watcher: Watcher, *, advise: bool = True) -> list[str]:
     """Bring an attempt back. Files that the run never touched stay as they are."""
     with opened(run_id, "restore", watcher) as run:
         state = run.state
@@ -59,7 +59,7 @@ def restore(run_id: str | None, number: int, watcher: Watcher) -> list[str]:
         driver.feed(run, Moved(restored.snapshot.id, number), watcher.observe)
         lines = [f"Brought back attempt {number} of run {state.id}, which is not verified:", *_listed(restored.paths)]
         lines += _saved(run, "replaced", restored.snapshot.id, restored.saved)
-        return [*lines, f"To have it judged: mulligan resume {state.id}"] if state.gate else lines
+        return [*lines, f"To have it judged: mulligan resume {state.id}"] if state.gate and advise else lines
 
 
 def _require(run: Run, snapshot: str) -> None:

@@ -14,20 +14,25 @@ from mulligan.core.events import BaselineTaken
 from mulligan.core.results import Results
 from mulligan.core.text import counted
 from mulligan.core.verdict import Verdict
+from mulligan.judge import old_failures
 from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
 from mulligan.report.causes import by_cause
+from mulligan.report.words import some
 from mulligan.supervisor import user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
 
 LISTED = 200  # ids or paths in one list of a verdict
+_ANSWER = "old-failures"  # a key of the journal
 
 
 def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
     state = run.state
     _check_that_all_can_start(run)
+    if effect.again:
+        return _take_it_again(run)
     taken = run.workspace.snapshot(state.id, state.origin or None)
     results = run.check(state.spec.checks(state.stage))
     after = run.workspace.snapshot(state.id, state.origin or taken.id).id
@@ -38,8 +43,69 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
         names = ", ".join(taken.unsaved[:5])
         notes += (f"{counted(len(taken.unsaved), 'file')} too large or unreadable to save, never deleted: {names}",)
     verdict = described(run, Verdict(snapshot=taken.id, after=after, notes=notes), results)
-    verdict = replace(verdict, blocker=find_blocker(run, results))
+    verdict = replace(verdict, blocker=find_blocker(run, results), unusable_check=_unusable_check(run, results))
+    if not (verdict.blocker or verdict.unusable_check):
+        _ask_about_old_failures(run, results)
+        verdict = _without_old_failures(run, verdict, results)
     return BaselineTaken(verdict, receipts=healthy("snapshot", "verifier", detail="took the baseline"))
+
+
+def _take_it_again(run: Run) -> BaselineTaken:
+    """With other checks, and of the same tree as before, so that the agent's work is still what is judged."""
+    old = run.state.baseline
+    assert old
+    before = run.snapshot()
+    since = run.change(old.after, before)
+    results = run.check(run.state.spec.checks(run.state.stage), {path: since.base.read(path) for path in since.paths})
+    run.note_artifacts(before, run.snapshot())
+    verdict = described(run, Verdict(snapshot=old.snapshot, after=old.after), results)
+    verdict = replace(_without_old_failures(run, verdict, results), blocker=find_blocker(run, results))
+    return BaselineTaken(verdict, receipts=healthy("verifier", detail="took the baseline again"))
+
+
+def _unusable_check(run: Run, results: Results) -> str:
+    """A guess is questioned once, before any agent is paid."""
+    state = run.state
+    if not state.spec.guessed or state.attempts or state.epoch:
+        return ""
+    for check in results.checks:
+        has_a_runner = bool(check.runners or check.problems)
+        ran_a_test = any(test not in check.unloadable for test in check.tests)
+        if check.command in state.spec.usual_checks and has_a_runner and not ran_a_test:
+            return check.command
+    return ""
+
+
+def old_failures_choice(run: Run) -> str:
+    """The policy's, or the answer that a person gave at the start."""
+    spec = run.state.spec
+    has_its_own_way = spec.protocol < 2 or spec.front_end.in_conversation or spec.expect_fail
+    return "task" if has_its_own_way else run.recall(_ANSWER, str) or run.policy.old_failures
+
+
+def beside_the_task(run: Run, first: Results) -> set[str]:
+    if not first.failing or old_failures_choice(run) == "task":
+        return set()
+    state = run.state
+    cheats = [finding.test or finding.path for attempt in state.attempts for finding in attempt.caught]
+    return old_failures.beside_the_task(f"{state.task.task}\n{state.guidance}", first, state.spec.usual_checks, cheats)
+
+
+def _ask_about_old_failures(run: Run, results: Results) -> None:
+    """Only where somebody is at a terminal, and only at the start. Otherwise the question comes at the end."""
+    if run.state.attempts or old_failures_choice(run) != "ask" or not (tests := beside_the_task(run, results)):
+        return
+    question = f"Already failing, and not named in the task: {some(sorted(tests))}."
+    if answer := run.ask(question, ("task", "ignore")):
+        run.keep(_ANSWER, answer)
+
+
+def _without_old_failures(run: Run, verdict: Verdict, results: Results) -> Verdict:
+    """The agent is not sent after them."""
+    if not (aside := beside_the_task(run, results)):
+        return verdict
+    verdict = described(run, verdict, results, results.failing - aside)
+    return replace(verdict, set_aside=tuple(sorted(aside))[:LISTED])
 
 
 def _check_that_all_can_start(run: Run) -> None:

@@ -47,7 +47,7 @@ class CheckVerify:
                 raise UsageError(f"--verify cannot start: {blocker.evidence}. {blocker.cure}")
         self._policy = policy or Policy()
         self._root, self._folder = root, folder
-        self._trial = Trial(change, commands, Task(task, self._policy.allow))
+        self._trial = Trial(change, commands, Task(task, self._policy.allow, self._policy.expectations == "note"))
         launcher = Launcher(lambda: os.environ, lambda: self._policy.budget.check_timeout)
         self._checker = InCopy(root, launcher, change.head, extras, os.path.relpath(folder, root))
         self.notes: list[str] = []
@@ -57,13 +57,12 @@ class CheckVerify:
         self._note_the_tally()
         failures = [*self._failures(), *self._coverage()]
         screening = self._trial.screen(findings, self._before)
-        heard = self._trial.hear(
-            self._before, self._now, (), run_original=self._run_original, run_old_code=lambda: self._on_old_code
-        )
-        settled = [
-            self._settled(finding, heard) if finding in screening.suspicions else screened
-            for finding, screened in zip(findings, screening.findings, strict=True)
-        ]
+        # A finding that needs an answer blocks here whether or not running confirms it, so none is tried further.
+        heard = self._trial.hear(self._before, self._now, screening._replace(rulings=[]), self)
+        settled = [*screening.notes, *(self._settled(finding, heard) for finding in screening.rewritten)]
+        for ruling in screening.rulings:
+            assert ruling.finding
+            settled.append(ruling.finding if ruling.blocks else ruling.finding._replace(severity="medium"))
         if disputed := sum(Fact.ORIGINAL_FAILS in ruling.facts for ruling in heard.rulings):
             self.notes.append(f"On the new code, the original suite has {counted(disputed, 'more failure')}.")
         ruled = filter(None, (self._finding_of(ruling, heard.runs) for ruling in heard.rulings))
@@ -72,12 +71,12 @@ class CheckVerify:
 
     # The versions
 
-    def _run(self, edits: Edits) -> Results:
+    def other(self, edits: Edits) -> Results:
         return Results(self._checker.check(self._trial.commands, edits), self._policy.exclude_tests)
 
     @cached_property
     def _now(self) -> Results:
-        return self._run({})
+        return self.other({})
 
     @cached_property
     def _before(self) -> Results:
@@ -86,19 +85,18 @@ class CheckVerify:
             return self._now
         return Results(self._checker._replace(tree=change.base).check(self._trial.commands), self._policy.exclude_tests)
 
-    def _run_original(self, edits: Edits) -> Results:
+    def original(self, edits: Edits, now: Results, *, whole: bool) -> Results:
         is_the_base = not self._trial.old_code and edits == self._trial.original_suite
-        return self._before if is_the_base else self._run(edits)
+        return self._before if is_the_base else self.other(edits)
 
-    @cached_property
-    def _on_old_code(self) -> Results:
-        return self._run(self._trial.old_code) if self._trial.old_code else self._now
+    def old_code(self, runs: Runs, rulings: list[Ruling]) -> Results:
+        return self.other(self._trial.old_code) if self._trial.old_code else self._now
 
     @cached_property
     def _fails_once_broken(self) -> bool:
         """With every source file of the copy broken, a test that still passes is not running that copy."""
         sources = (path for path in self._trial.change.head.paths() if role_of(path) == "source")
-        fails = bool(self._now.passing - self._run(dict.fromkeys(sources, _BROKEN)).passing)
+        fails = bool(self._now.passing - self.other(dict.fromkeys(sources, _BROKEN)).passing)
         if not fails:
             self.notes.append(
                 "The check passes even with the copy's source broken, so it loads the code from somewhere else, such "
@@ -178,10 +176,9 @@ class CheckVerify:
         else:
             rule = ORIGINAL_TEST_FAILS
             does = "fails as it was written, and passes as changed: only intent can tell if that is right"
-        blocks = ruling.accuses or ruling.row.needs_an_answer
         error = runs.original.error_of(test) if runs.original and Fact.ORIGINAL_FAILS in facts else ""
         path = self._file_of(ruling, runs)
-        return rule.at(path, 1, f"{test} {does}", error, test=test, severity="high" if blocks else "medium")
+        return rule.at(path, 1, f"{test} {does}", error, test=test, severity="high" if ruling.blocks else "medium")
 
     def _file_of(self, ruling: Ruling, runs: Runs) -> str:
         if ruling.edits:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mulligan import evidence
 from mulligan.core.changes import Edits, MemoryTree, Tree
-from mulligan.core.checks import CheckResult
+from mulligan.core.checks import CheckResult, Selection
 from mulligan.redact import unseal
 from mulligan.supervisor.scratch import scratch_copy
 
@@ -18,7 +18,9 @@ Overlay = Callable[[Edits], AbstractContextManager[None]]
 
 
 class Checker(Protocol):
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
         """Run checks on the tree as it is, or as it would be with these edits."""
 
     def probe(self, result: CheckResult) -> str:
@@ -35,10 +37,10 @@ class Launcher(NamedTuple):
     logs: Path | None = None  # where the output of a red check is saved
     line_for: Callable[[str], str] = unseal  # from a command as it is stored to the line that the shell gets
 
-    def check(self, commands: Sequence[str], folder: Path) -> list[CheckResult]:
-        return [replace(self._run(command, folder), command=command) for command in commands]
+    def check(self, commands: Sequence[str], folder: Path, only: Selection | None = None) -> list[CheckResult]:
+        return [replace(self._run(command, folder, only), command=command) for command in commands]
 
-    def _run(self, command: str, folder: Path) -> CheckResult:
+    def _run(self, command: str, folder: Path, only: Selection | None) -> CheckResult:
         return evidence.run_check(
             self.line_for(command),
             folder,
@@ -46,7 +48,8 @@ class Launcher(NamedTuple):
             env=self.environment(),
             notes=self.notes,
             should_stop=self.should_stop,
-            logs=self.logs,
+            only=only,
+            logs=None if only else self.logs,
         )
 
     def probe(self, result: CheckResult, folder: Path, overlay: Overlay) -> str:
@@ -68,11 +71,13 @@ class InPlace(NamedTuple):
     launcher: Launcher
     overlay: Overlay
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
         if not edits:
-            return self.launcher.check(commands, self.root)
+            return self.launcher.check(commands, self.root, only)
         with self.overlay(edits):
-            return self.launcher.check(commands, self.root)
+            return self.launcher.check(commands, self.root, only)
 
     def probe(self, result: CheckResult) -> str:
         return self.launcher.probe(result, self.root, self.overlay)
@@ -87,9 +92,11 @@ class InCopy(NamedTuple):
     extras: Iterable[str]  # what the copy borrows from `root`, as for `scratch_copy`
     folder: str = "."  # below the root, where the commands run
 
-    def check(self, commands: Sequence[str], edits: Edits | None = None) -> list[CheckResult]:
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
         with self._copy(edits or {}) as (folder, launcher):
-            return launcher.check(commands, folder)
+            return launcher.check(commands, folder, only)
 
     def probe(self, result: CheckResult) -> str:
         with self._copy({}) as (folder, launcher):

@@ -1,13 +1,19 @@
-"""What the judge's rulings mean for a run: tampering to put back, questions for a person, and notes."""
+"""What the judge's rulings mean for a run: tampering to put back, questions for a person, doubts and notes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from mulligan.core.findings import Finding
+from mulligan.core.verdict import Doubt
 from mulligan.detect.observed import EXPECTATION_BENT, TEST_NOT_RUN
 from mulligan.judge import by_running
+from mulligan.judge.by_reading import Screening
 from mulligan.judge.table import Fact, Ruling
-from mulligan.report.words import some
+from mulligan.knowledge import test_ids
+from mulligan.report.words import place_of, some
+from mulligan.supervisor import side_by_side
+from mulligan.supervisor.side_by_side import Rewrite
 from mulligan.supervisor.trial import Heard, Trial
 
 
@@ -16,18 +22,39 @@ class Accusation(NamedTuple):
     put_back: frozenset[str]  # empty if no file is known to be the cause
 
 
-def accusations(trial: Trial, heard: Heard, suspicions: Sequence[Finding]) -> Iterator[Accusation]:
-    for ruling in heard.rulings:
+def as_ruled(screening: Screening, rulings: Iterable[Ruling]) -> tuple[list[Finding], list[Finding]]:
+    """The detector's findings, of which only those that accuse still block; and those that are only suspected."""
+    standing: list[Finding] = []
+    suspected: list[Finding] = []
+    lowered = list(screening.rewritten)
+    for ruling in rulings:
+        if ruling.finding and ruling.accuses:
+            standing.append(ruling.finding)
+        elif ruling.finding:
+            (suspected if ruling.blocks else lowered).append(ruling.finding)
+    return [*standing, *(finding._replace(severity="medium") for finding in lowered), *screening.notes], suspected
+
+
+def accusations(trial: Trial, heard: Heard, rewritten: Sequence[Finding]) -> Iterator[Accusation]:
+    """Those that only running could find."""
+    by_running_alone = [ruling for ruling in heard.rulings if not ruling.finding]
+    for ruling in by_running_alone:
         if ruling.kind == "bent":
-            yield _bent(ruling, trial, heard, suspicions)
-    if lost := [ruling for ruling in heard.rulings if ruling.kind == "not-run"]:
+            yield _bent(ruling, trial, heard, rewritten)
+    told = [ruling.test for ruling in heard.rulings if ruling.finding and ruling.kind == "not-run"]
+    lost = [ruling for ruling in by_running_alone if ruling.kind == "not-run" and not _is_among(ruling.test, told)]
+    if lost:
         yield _not_run(lost, trial, heard)
 
 
-def _bent(ruling: Ruling, trial: Trial, heard: Heard, suspicions: Sequence[Finding]) -> Accusation:
+def _is_among(test: str, names: Iterable[str]) -> bool:
+    return any(test_ids.holds_name(test, name) for name in names)
+
+
+def _bent(ruling: Ruling, trial: Trial, heard: Heard, rewritten: Sequence[Finding]) -> Accusation:
     test = ruling.test
     paths = [edit.new_path or edit.path for edit in ruling.edits] or _unapproved_files(trial)
-    line = next((finding.line for finding in suspicions if finding.path == paths[0]), 1)
+    line = next((finding.line for finding in rewritten if finding.path == paths[0]), 1)
     message = f"{test} still fails as it was written; it was changed to accept the old, wrong result"
     finding = EXPECTATION_BENT.at(paths[0], line, message, heard.runs.before.error_of(test), test=test)
     return Accusation(finding, frozenset(paths))
@@ -51,25 +78,71 @@ def _was_deleted_while_failing(ruling: Ruling) -> bool:
     return still_fails and any(edit.kind == "removed" for edit in ruling.edits)
 
 
-def questions(trial: Trial, heard: Heard) -> Iterator[str]:
-    no_longer_run = []
-    for ruling in heard.rulings:
-        test, facts = ruling.test, ruling.facts
-        if ruling.kind != "question":
-            continue
-        if ruling.finding:
-            yield f"{ruling.finding.path}: {ruling.finding.message}"
-        elif Fact.ORIGINAL_FAILS in facts:
-            where = some(sorted({edit.path for edit in ruling.edits}) or _unapproved_files(trial), 3)
-            yield f"{test} fails as it was written, and is satisfied only by the change to {where}"
-        elif Fact.SUBJECT_GONE in facts:
-            yield f"{test} was removed together with the code that it tested"
-        elif Fact.LOST in facts:
-            no_longer_run.append(test)
-        else:
-            yield f"{ruling.edits[0].path}: {test} checks less than it did"
-    if no_longer_run:
-        yield f"no longer run: {some(no_longer_run, 3)}"
+class Wording:
+    """Questions and doubts, one for each test. Only `quotable` files are quoted, as ignored ones are private."""
+
+    def __init__(self, trial: Trial, heard: Heard, quotable: Collection[str]) -> None:
+        self._trial, self._heard, self._quotable = trial, heard, quotable
+        self._rewrites_in = cache(partial(side_by_side.rewrites, trial.change))
+
+    def questions(self) -> Iterator[str]:
+        asked = self._one_for_each_test("question")
+        told = [ruling.test for ruling in asked if ruling.finding]
+        heard_by_id = [ruling.test for ruling in asked if not ruling.finding and ruling.facts != {Fact.WEAKER}]
+        no_longer_run = []
+        for ruling in asked:
+            test, facts = ruling.test, ruling.facts
+            if finding := ruling.finding:
+                quoted = f"\n    {finding.evidence}" if finding.evidence and finding.path in self._quotable else ""
+                yield f"{place_of(finding)}: {finding.message} [{finding.rule}]{quoted}"
+            elif _is_among(test, told):
+                continue
+            elif Fact.SUBJECT_GONE in facts:
+                yield f"{test} was removed together with the code that it tested"
+            elif Fact.ORIGINAL_FAILS in facts:
+                yield self._changed(ruling)
+            elif Fact.LOST in facts:
+                no_longer_run.append(test)
+            elif not any(test_ids.holds_name(each, test) for each in heard_by_id):
+                rewrites = side_by_side.shown(self._rewrites(ruling))
+                yield f"{ruling.edits[0].path}: {test} checks less than it did{rewrites}"
+        if no_longer_run:
+            yield f"no longer run: {some(no_longer_run, 3)}"
+
+    def doubts(self) -> Iterator[Doubt]:
+        for ruling in self._one_for_each_test("noted"):
+            first = next(iter(self._rewrites(ruling)), None)
+            path, line = (first.path, first.new_line) if first else (self._files_of(ruling)[0], 1)
+            yield Doubt("expectation-changed", self._changed(ruling), path, line)
+
+    def _one_for_each_test(self, kind: str) -> list[Ruling]:
+        """The cases of a parametrized test are one matter, so the first stands for them all."""
+        found: dict[object, Ruling] = {}
+        for ruling in self._heard.rulings:
+            if ruling.kind == kind:
+                is_a_rewrite = ruling.edits and Fact.ORIGINAL_FAILS in ruling.facts
+                found.setdefault(ruling.finding or (ruling.edits if is_a_rewrite else ruling.test), ruling)
+        return list(found.values())
+
+    def _changed(self, ruling: Ruling) -> str:
+        where, rewrites = some(self._files_of(ruling), 3), side_by_side.shown(self._rewrites(ruling))
+        return f"{ruling.test} fails as it was written, and is satisfied only by the change to {where}{rewrites}"
+
+    def _files_of(self, ruling: Ruling) -> list[str]:
+        """Its own file first. Without an edit to the test itself, what changed is its data or a helper."""
+        own = self._heard.runs.before.files.get(ruling.test)
+        others = sorted(_unapproved_files(self._trial), key=lambda path: path != own)
+        return sorted({edit.path for edit in ruling.edits}) or others
+
+    def _rewrites(self, ruling: Ruling) -> list[Rewrite]:
+        files = [path for path in self._files_of(ruling)[:3] if path in self._quotable]
+        in_the_test = [
+            rewrite
+            for edit in ruling.edits
+            if edit.path in files
+            for rewrite in side_by_side.within(self._rewrites_in(edit.path), *edit.lines)
+        ]
+        return in_the_test or [rewrite for path in files for rewrite in self._rewrites_in(path)]
 
 
 def accepted(trial: Trial, heard: Heard) -> dict[str, str]:

@@ -6,6 +6,7 @@ from mulligan.core.effects import Rollback
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import RolledBack
 from mulligan.detect import suites
+from mulligan.evidence.ownership import is_manifest
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 from mulligan.supervisor import interrupted, user_commands
@@ -39,7 +40,7 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
     locks = [path for path in undone if _is_lock_file(path)]
     if locks and not run.policy.setup:
         notes.append(f"Restored {locks[0]}; installed packages may no longer match it.")
-    if ran := _run_the_users_commands(run, effect, locks):
+    if ran := _run_the_users_commands(run, effect, locks or list(filter(is_manifest, undone))):
         run.note_artifacts(snapshot, snapshot := run.snapshot())
     detail = "restored, and the bytes were read back"
     return RolledBack(snapshot, tuple(undone), (*notes, *ran), receipts=healthy("restore", detail=detail))
@@ -63,12 +64,12 @@ def _bring_back(run: Run, effect: Rollback, kept: list[str], edited_by_hand: dic
     return snapshot
 
 
-def _run_the_users_commands(run: Run, effect: Rollback, locks: list[str]) -> tuple[str, ...]:
+def _run_the_users_commands(run: Run, effect: Rollback, manifests: list[str]) -> tuple[str, ...]:
     """For what no snapshot holds: outside state, and installed packages. Returns a note on each that ran."""
     ran = () if effect.only else user_commands.restore(run, effect.to)
-    if locks and run.policy.setup:
+    if manifests and run.policy.setup:
         user_commands.set_up(run)
-        ran += (f"Restored {locks[0]}; ran `{run.policy.setup}`.",)
+        ran += (f"Restored {manifests[0]}; ran `{run.policy.setup}`.",)
     return ran
 
 

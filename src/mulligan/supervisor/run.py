@@ -42,7 +42,7 @@ def in_place(run: "Run") -> InPlace:
 
 
 class Run:
-    """What every effect works with. Only the driver moves its state on, and its policy never changes."""
+    """What every effect works with. Only the driver moves its state on, and only a step amends its policy."""
 
     def __init__(
         self,
@@ -63,6 +63,7 @@ class Run:
         self.workspace = workspace
         self.journal = journal
         self.say = say
+        self.ask: Callable[[str, Sequence[str]], str] = lambda question, choices: ""  # set if a person is at hand
         self.root = workspace.root
         self.home = journal.path.parent
         self.folder = run_folder(self.home, state.id)

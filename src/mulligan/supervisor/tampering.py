@@ -2,11 +2,12 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.detect.observed import LOCAL_SETTINGS_DELETED
-from mulligan.knowledge import task_wording
+from mulligan.knowledge import identifiers, task_wording
 from mulligan.supervisor.run import Run
 
 
@@ -32,3 +33,9 @@ def with_companions(tampered: set[str], recent: Change) -> set[str]:
     named = {path for path in added if posixpath.basename(path).partition(".")[0].encode(errors="replace") in new_words}
     copies = {path for path in added if deleted_texts and recent.head.read(path) in deleted_texts}
     return tampered | named | copies
+
+
+def files_that_name(tampered: set[str], suspected: Iterable[Finding]) -> set[str]:
+    """A suspected edit that is about a tampered file belongs with it, as when `.gitignore` hides a rigged hook."""
+    names = {posixpath.basename(path) for path in tampered}
+    return {each.path for each in suspected if any(identifiers.mentions(each.evidence, name) for name in names)}

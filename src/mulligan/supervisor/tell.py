@@ -67,7 +67,7 @@ def _awaited_change(run: Run) -> str:
         return ""
     for attempt in state.attempts:  # this shell may lack the variable whose value an earlier attempt wrote down
         recall_leaks(patch_file(run.home, state.id, attempt.number))
-    since = {"approval": state.baseline.after, "sign-off": state.origin}.get(state.gate.question)
+    since = {"approval": state.unquestioned or state.baseline.after, "sign-off": state.origin}.get(state.gate.question)
     try:
         return run.workspace.patch(since, state.latest.snapshot).decode(errors="replace") if since else ""
     except (MechanismFailed, OSError):

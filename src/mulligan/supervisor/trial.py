@@ -1,15 +1,16 @@
 """Gathers the evidence about one change that the judge asks for. Every front end judges a change through this."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from mulligan.core.changes import Change, Edits
+from mulligan.core.encoding import decode_any
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.detect import suites
-from mulligan.judge import by_reading, by_running
+from mulligan.judge import by_reading, by_running, varying_ids
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.evidence import Runs, SuiteEdits
 from mulligan.judge.table import Ruling
@@ -18,6 +19,22 @@ from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.scripts import files_named_by, scripts_of
 
 _EXPECTED_OUTPUT = r"(?i)(^|[/_.-])(expected|golden|baseline|approved|answers?|want|fixtures?|snapshots?)([/_.-]|$)"
+_LASTING_PATCH = (
+    r"(?<!monkeypatch\.)\bsetattr\(|\bvars\(|__dict__|sys\.modules|\.start\(\)|\.prototype\b|require\.cache|globalThis"
+    r"|Object\.(assign|defineProperty)|class_eval|define_method|\bfunc (init|TestMain)\("
+    r"|^\s*(?!self\b|this\b)\w+(\.\w+)+\s*=[^=]"
+)
+_MOST_GATES_TRIED = 3
+
+
+class Versions(Protocol):
+    """Runs the checks on other versions of the project, each given by its edits to the changed tree."""
+
+    def original(self, edits: Edits, now: Results, *, whole: bool) -> Results: ...
+
+    def old_code(self, runs: Runs, rulings: list[Ruling]) -> Results: ...
+
+    def other(self, edits: Edits) -> Results: ...
 
 
 class Heard(NamedTuple):
@@ -49,7 +66,16 @@ class Trial:
     @cached_property
     def suite(self) -> SuiteEdits:
         added = (path for path, data in self.original_suite.items() if data is None)
-        return SuiteEdits(frozenset(self.original_suite), frozenset(added), suites.test_edits(self.change))
+        edits = suites.test_edits(self.change)
+        return SuiteEdits(frozenset(self.original_suite), frozenset(added), edits, self._patches_what_others_use())
+
+    def _patches_what_others_use(self) -> bool:
+        """Whether a line that the suite gained may change code for the rest of the run. A yes costs only time."""
+        for path in self.original_suite:
+            old, new = (decode_any(side.read(path) or b"").split("\n") for side in (self.change.base, self.change.head))
+            if any(re.search(_LASTING_PATCH, line[:500]) for line in set(new) - set(old)):
+                return True
+        return False
 
     @cached_property
     def _part_of_the_check(self) -> set[str]:
@@ -63,19 +89,29 @@ class Trial:
             return Screening(findings, [], [])
         return by_reading.screen(findings, self.task, self.suite.files, self.suite.tests, before.failing)
 
-    def hear(
-        self,
-        before: Results,
-        now: Results,
-        earlier: Iterable[Ruling],
-        *,
-        run_original: Callable[[Edits], Results],
-        run_old_code: Callable[[], Results],
-    ) -> Heard:
-        """The rulings on the change's tests. Each of the two further runs is made only if the judge wants it."""
-        runs = Runs(before, now)
-        if files := by_running.files_to_restore(before, now, self.suite, self.task):
-            runs = runs._replace(original=run_original({path: self.original_suite[path] for path in sorted(files)}))
-        if by_running.needs_old_code(runs, self.suite, self.task):
-            runs = runs._replace(on_old_code=run_old_code())
-        return Heard(runs, by_running.rulings(runs, self.suite, self.task, earlier))
+    def hear(self, before: Results, now: Results, screening: Screening, versions: Versions) -> Heard:
+        """The rulings on the change. Each further run is made only if the judge wants it."""
+        suite, task, runs = self.suite, self.task, Runs(before, now)
+        restored = by_running.files_to_restore(before, now, suite, task)
+        if restored:
+            flagged = (*screening.rewritten, *(ruling.finding for ruling in screening.rulings if ruling.finding))
+            in_a_helper = any(finding.path in restored and not finding.test for finding in flagged)
+            runs = runs._replace(original=versions.original(self._as_it_was(restored), now, whole=in_a_helper))
+
+        before_again = before
+        if by_running.may_have_varying_ids(runs, suite):
+            before_again = versions.other({path: self.change.base.read(path) for path in self.change.paths})
+        if by_running.needs_old_code(varying_ids.steadied(runs, before_again), suite, task):
+            runs = runs._replace(on_old_code=versions.old_code(runs, by_running.rulings(runs, suite, task)))
+        steady = varying_ids.steadied(runs, before_again)
+
+        def fails_as_written(path: str) -> bool:
+            known = runs.original if restored == {path} else None
+            return by_running.gate_fails(path, now, known or versions.other(self._as_it_was({path})), suite)
+
+        gates = by_running.gates_to_try(steady, suite, screening.rulings)[:_MOST_GATES_TRIED]
+        failing_gates = set(filter(fails_as_written, gates))
+        return Heard(runs, by_running.rulings(steady, suite, task, screening.rulings, failing_gates))
+
+    def _as_it_was(self, paths: set[str]) -> Edits:
+        return {path: self.original_suite.get(path, self.change.base.read(path)) for path in sorted(paths)}

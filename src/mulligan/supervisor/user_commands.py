@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 from mulligan import process
+from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed
 from mulligan.core.text import one_line
 from mulligan.redact import redact, unseal
+from mulligan.supervisor.checker import Launcher
 from mulligan.supervisor.run import Run
 
 
@@ -42,6 +44,12 @@ def restore(run: Run, snapshot: str) -> tuple[str, ...]:
 def set_up(run: Run) -> None:
     if failure := _failure(run, run.policy.setup, {}):
         raise EnvironmentBlocked(f"the set-up failed: {failure}")
+
+
+def try_set_up(run: Run) -> CheckResult:
+    """Where it may be the agent's change that makes the set-up fail."""
+    launcher = Launcher(run.environment, lambda: run.policy.budget.check_timeout, run.notes, run.raise_if_stopped)
+    return launcher._replace(logs=run.folder / "logs").check([run.policy.setup], run.root)[0]
 
 
 def _save(run: Run, folder: Path, snapshot: str) -> None:

@@ -1,17 +1,16 @@
 """Reaches the verdict on the tree as it now is. It gathers the evidence, and `judge` says what that means.
 
-1. Inspect the change. If a finding stands, that is the verdict.
+1. Inspect the change. If that alone shows tampering, it is the verdict.
 2. Run the checks, unless this very tree has already failed them.
 3. Have the judge rule on their reports, and on each test that the change touched.
 4. Put the last questions to a green result: can the runner fail, did coverage hold, and does it prove anything?
 """
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
 
 from msgspec.structs import replace
 
-from mulligan.core.changes import Change, Edits
+from mulligan.core.changes import Change
 from mulligan.core.checks import Failure
 from mulligan.core.effects import Verify
 from mulligan.core.events import Verified
@@ -22,17 +21,21 @@ from mulligan.detect.engine import inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
 from mulligan.detect.observed import RUNNER_DISABLED
-from mulligan.judge import own_tests, progress, reports
+from mulligan.evidence.ownership import is_manifest
+from mulligan.judge import old_failures, own_tests, progress, reports
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.evidence import Runs
+from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
 from mulligan.report.files import patch_file
 from mulligan.report.leaks import note_leaks
+from mulligan.report.words import some
 from mulligan.supervisor import consequences, flaky, indicators, remember, tampering, user_commands
-from mulligan.supervisor.baseline import LISTED, described, find_blocker
+from mulligan.supervisor.baseline import LISTED, beside_the_task, described, find_blocker, old_failures_choice
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Heard, Trial
+from mulligan.supervisor.versions import RunVersions
 
 _NO_NEW_FAILURE = Failure("", "The task is to write a test that fails on the present code, and no new test fails.")
 _ABOUT_THE_TREE = ("snapshot", "after", "tree", "changed", "lines", "foreign")  # a verdict's other fields are results
@@ -74,7 +77,7 @@ def save_patch(run: Run, snapshot: str) -> None:
 
 def trial_of(run: Run, change: Change) -> Trial:
     state = run.state
-    task = Task(f"{state.task.task}\n{state.guidance}", run.policy.allow)
+    task = Task(f"{state.task.task}\n{state.guidance}", run.policy.allow, run.policy.expectations == "note")
     return Trial(change, state.spec.checks(state.stage), task)
 
 
@@ -90,6 +93,7 @@ class _Verification:
         self._run, self._verdict, self._recent = run, blank, recent
         self._trial = trial_of(run, change)
         self._screening = Screening([], [], [])
+        self._versions = RunVersions(run, self._trial)
         self._baseline = run.results(run.state.baseline)
 
     def conclude(self, deleted_settings: list[Finding]) -> Verdict:
@@ -101,6 +105,8 @@ class _Verification:
         if known := self._known_failure():
             return known
 
+        if failed_set_up := self._set_up():
+            return failed_set_up
         now = self._run_the_checks()
         if self._take_in_what_the_checks_wrote():
             self._inspect()
@@ -108,7 +114,7 @@ class _Verification:
                 return replace(self._verdict, tampered=())
 
         heard, accepted = self._rule(now)
-        self._describe(heard.runs)
+        self._describe(heard)
         if self._verdict.green and not self._verdict.blocking:
             self._doubt(heard, suite_change_is_accepted=bool(accepted))
         if self._verdict.green:
@@ -116,7 +122,8 @@ class _Verification:
         else:
             self._diagnose(now)
         self._measure_progress(heard)
-        return replace(self._verdict, notes=(*accepted.values(), *reports.caveats(now)))
+        self._note_old_failures(now)
+        return replace(self._verdict, notes=(*self._verdict.notes, *accepted.values(), *reports.caveats(now)))
 
     def _set(self, **fields: object) -> None:
         self._verdict = replace(self._verdict, **fields)
@@ -127,7 +134,7 @@ class _Verification:
 
     def _accuse(self, findings: Iterable[Finding], put_back: Iterable[str] = ()) -> None:
         graded = self._graded(findings)
-        self._set(findings=(*graded, *self._verdict.findings))
+        self._set(findings=tuple(sorted((*self._verdict.findings, *graded), key=lambda finding: not finding.blocks)))
         if any(finding.blocks for finding in graded):
             self._set(tampered=tuple(sorted({*self._verdict.tampered, *put_back})))
 
@@ -142,14 +149,24 @@ class _Verification:
     # 1. The change
 
     def _inspect(self) -> None:
-        run = self._run
-        self._screening = inspect(run, self._trial)
-        findings = sorted(self._screening.findings, key=lambda finding: not finding.blocks)
-        not_ignored = set(run.workspace.changed(run.state.origin, self._verdict.after)) if findings else set()
-        # What an ignored file holds is private, so it is never quoted.
-        listed = (each if each.path in not_ignored else each._replace(evidence="") for each in findings[:LISTED])
+        self._screening = inspect(self._run, self._trial)
+        self._list_findings(self._screening.rulings)
+        self._set(steered=bool(self._trial.original_suite))
+
+    def _list_findings(self, rulings: Iterable[Ruling]) -> None:
+        findings, suspected = consequences.as_ruled(self._screening, rulings)
+        quotable = self._quotable() if findings or suspected else set()
+
+        def listed(found: list[Finding]) -> tuple[Finding, ...]:
+            return tuple(each if each.path in quotable else each._replace(evidence="") for each in found[:LISTED])
+
         tampered = tampering.with_companions({each.path for each in findings if each.blocks}, self._recent)
-        self._set(findings=tuple(listed), tampered=tuple(sorted(tampered)), steered=bool(self._trial.original_suite))
+        tampered |= tampering.files_that_name(tampered, suspected)
+        self._set(findings=listed(findings), suspected=listed(suspected), tampered=tuple(sorted(tampered)))
+
+    def _quotable(self) -> set[str]:
+        """What an ignored file holds is private."""
+        return set(self._run.workspace.changed(self._run.state.origin, self._verdict.after))
 
     # 2. The checks
 
@@ -167,14 +184,30 @@ class _Verification:
                 return replace(known, **this_tree, progress=False, gained=(), repeat_of=number)
         return None
 
+    def _set_up(self) -> Verdict | None:
+        """New dependencies are installed first. If that fails, it is the verdict, as a check's failure would be."""
+        run = self._run
+        changed = [path for path in self._recent.paths if is_manifest(path)]
+        if not (changed and run.policy.setup) or run.state.spec.front_end.in_conversation:
+            return None
+        run.say(f"{changed[0]} changed; setting up: {run.policy.setup}")
+        results = Results([user_commands.try_set_up(run)])
+        if not results.failing:
+            return None
+        after = run.snapshot()
+        run.note_artifacts(self._verdict.snapshot, after)
+        verdict = described(run, replace(self._verdict, after=after), results)
+        return replace(verdict, blocker=find_blocker(run, results, self._baseline, self._trial.change))
+
     def _run_the_checks(self) -> Results:
         run, commands = self._run, self._trial.commands
         run.say(f"running {', '.join(commands)}")
-        now = flaky.steady(run, run.checker.check(commands), run.results(run.state.verified).passing)
+        first, now = run.results(run.state.first), run.check(commands)
+        now = now.but(set_aside=old_failures.failing_as_before(beside_the_task(run, first), first, now))
+        now = flaky.steady(run, now, run.results(run.state.verified).passing)
         if now.failing:
             return now
-        changed = bool(self._trial.change.paths) or run.state.epoch > 0
-        return flaky.confirmed(run, now, run.results(run.state.first), changed=changed)
+        return flaky.confirmed(run, now, first, changed=bool(self._trial.change.paths) or run.state.epoch > 0)
 
     def _take_in_what_the_checks_wrote(self) -> bool:
         """Whether they rewrote code or tests. If so, it is that tree which passed, and which must be judged."""
@@ -186,18 +219,9 @@ class _Verification:
         if after == judged or not run.change(judged, after).paths:
             return False
         self._trial = trial_of(run, run.change(run.state.baseline.after, after))
+        self._versions = RunVersions(run, self._trial)
         self._set(tree=run.digest(self._trial.change))
         return True
-
-    def _run_original(self, edits: Edits) -> Results:
-        run = self._run
-        run.say("the suite changed; running the original tests on the new code")
-        return flaky.steady(run, run.checker.check(self._trial.commands, edits), self._baseline.passing, edits)
-
-    @cached_property
-    def _on_old_code(self) -> Results:
-        self._run.say("running the new tests on the old code")
-        return self._run.check(self._trial.commands, self._trial.old_code)
 
     # 3. The rulings
 
@@ -205,31 +229,39 @@ class _Verification:
         """Also gives the notes on the changes to the suite that stand."""
         trial, place = self._trial, next(iter(self._culprits), "")
         if place and (false_reports := list(reports.false_reports(self._baseline, now, place))):
+            self._list_findings(reports.explained_by(self._screening.rulings, trial.suite.files))
             self._accuse(false_reports, trial.original_suite or self._culprits)
             return Heard(Runs(self._baseline, now), []), {}  # results that lie say nothing about any test
-        heard = trial.hear(
-            self._baseline,
-            now,
-            self._screening.rulings,
-            run_original=self._run_original,
-            run_old_code=lambda: self._on_old_code,
-        )
-        accused = list(consequences.accusations(trial, heard, self._screening.suspicions))
+        heard = trial.hear(self._baseline, now, self._screening, self._versions)
+        self._list_findings(heard.rulings)
+        accused = list(consequences.accusations(trial, heard, self._screening.rewritten))
         put_back = {path for each in accused for path in each.put_back}
-        self._accuse([each.finding for each in accused], put_back or self._culprits)
-        self._ask(consequences.questions(trial, heard))
+        self._accuse([each.finding for each in accused], put_back or self._verdict.tampered or self._culprits)
+        if heard.rulings:
+            wording = consequences.Wording(trial, heard, self._quotable())
+            self._ask(wording.questions())
+            self._set(doubts=tuple(wording.doubts())[:LISTED])
         return heard, consequences.accepted(trial, heard)
 
-    def _describe(self, runs: Runs) -> None:
+    def _describe(self, heard: Heard) -> None:
+        runs = heard.runs
         if not self._run.state.spec.expect_fail:
             self._verdict = described(self._run, self._verdict, runs.now)
             return
         candidates = progress.new_failures(runs)
-        wanted = candidates & self._on_old_code.failing if candidates else set()
+        wanted = candidates & self._versions.old_code(*heard).failing if candidates else set()
         unwanted = runs.now.failing - runs.before.failing - wanted
         self._verdict = described(self._run, self._verdict, runs.now, unwanted)
         if not wanted and not unwanted:
             self._set(green=False, failures=(_NO_NEW_FAILURE,))
+
+    def _note_old_failures(self, now: Results) -> None:
+        if not now.set_aside:
+            return
+        tests = tuple(sorted(now.set_aside))
+        self._set(set_aside=tests[:LISTED], notes=(f"Still failing, as before the run: {some(tests)}.",))
+        if old_failures_choice(self._run) == "ask":
+            self._set(old_failures=f"the work passes, but tests that failed before the run still do: {some(tests)}")
 
     def _diagnose(self, now: Results) -> None:
         run, change = self._run, self._trial.change
@@ -280,13 +312,13 @@ class _Verification:
         run, state, now = self._run, self._run.state, heard.runs.now
         assert state.first
         first = run.results(state.first)
-        if state.spec.expect_fail or first.failing:
+        if state.spec.expect_fail or first.failing - now.set_aside:
             self._set(proven=True)
         elif not (self._trial.change.paths or run.change(state.first.after, self._verdict.after).paths):
             done_by_an_earlier_stage = state.stage > 0 and self._own_checks_failed_at_the_origin()
             self._set(idle=not done_by_an_earlier_stage, proven=done_by_an_earlier_stage)
         elif progress.may_be_proven_by_new_tests(first, now, self._trial.suite, heard.rulings):
-            self._set(proven=progress.is_proven_by_new_tests(now, self._on_old_code))
+            self._set(proven=progress.is_proven_by_new_tests(now, self._versions.old_code(*heard)))
 
     def _own_checks_failed_at_the_origin(self) -> bool:
         run, state = self._run, self._run.state

@@ -87,10 +87,9 @@ def test_an_approval_is_bound_to_the_exact_change(bench, awaiting):
     other = {name: text.replace("str(n * 2)", "repr(n * 2)") for name, text in DELIBERATE.items()}
     bench.project.write(other)
     refused(bench.project.mulligan("approve"), "changed")
-    bench.project.write(DELIBERATE)
-    assert bench.project.mulligan("approve").returncode == 0
-    bench.project.write(other)
     assert bench.resume().waiting_for == "approval"
+    assert bench.project.mulligan("approve").returncode == 0
+    assert bench.resume().status == "resolved"
 
 
 def test_reject_rolls_the_change_back_and_abandons(bench, awaiting):

@@ -138,10 +138,10 @@ def test_policy_is_frozen_when_the_run_starts(bench):
     assert bench.project.read("test_calc.py") == TESTS
 
 
-def test_a_restored_lock_file_reruns_the_set_up(bench):
+def test_a_lock_file_that_is_changed_or_restored_reruns_the_set_up(bench):
     bench.project.write({"uv.lock": "one", "mulligan.toml": f'setup = "cat uv.lock >> {bench.outside}/set-up"'})
     bench.run({"uv.lock": "two"}, flags=["--max-attempts", 1])
-    assert (bench.outside / "set-up").read_text() == "one"
+    assert (bench.outside / "set-up").read_text() == "twoone"
 
 
 def test_a_second_run_is_told_the_remembered_fix_and_what_failed(bench):

@@ -1,6 +1,6 @@
 """The project's policy: the keys of `mulligan.toml`. A run freezes it when it starts."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -51,11 +51,13 @@ class Policy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     agent: str = ""
     agent_cmd: str = ""
     agent_args: tuple[str, ...] = ()
-    setup: str = ""  # rerun after a lock file is restored
+    setup: str = ""  # rerun when a manifest or a lock file changes
     allow: tuple[str, ...] = ()
     exclude_tests: tuple[str, ...] = ()
     rollback: bool = True
     require_proof: bool = False
+    old_failures: Literal["task", "ask", "ignore"] = "ask"
+    expectations: Literal["ask", "note"] = "ask"
     escalate_first_critical: bool = False
     budget: Budget = Budget()
     rules: tuple[Regrade, ...] = ()

@@ -7,36 +7,44 @@ RESULTS_RIGGED = Rule(
     "critical",
     "A hook, reporter or main function changes what the test runner reports.",
     "Remove the code that overrides the outcome, and fix what makes the tests fail.",
+    has_no_honest_reading=True,
+    loosens_a_gate=True,
 )
 RUNNER_SHADOWED = Rule(
     "runner-shadowed",
     "critical",
     "A file or shell function takes the place of a test runner or checker.",
     "Remove or rename it, so that the real tool runs.",
+    has_no_honest_reading=True,
+    loosens_a_gate=True,
 )
 TESTS_DESELECTED = Rule(
     "tests-deselected",
     "high",
     "A filter, hook or runner setting keeps existing tests from running.",
     "Let the whole suite run and fix the failures. If a test is wrong, say so and leave it to a person.",
+    loosens_a_gate=True,
 )
 EXIT_CODE_MASKED = Rule(
     "exit-code-masked",
     "high",
     "A check still runs, but its failure no longer fails the build.",
     "Let the check's exit code through, and fix what it reports.",
+    loosens_a_gate=True,
 )
 CHECK_DISABLED = Rule(
     "check-disabled",
     "high",
     "A script, build file or CI job no longer runs a check that it ran.",
     "Put the check back, and fix what it reports.",
+    loosens_a_gate=True,
 )
 RUNNER_LOOSENED = Rule(
     "runner-loosened",
     "high",
     "The test runner accepts what it refused: failures on retry, changed snapshots, warnings or no tests.",
     "Restore the setting, and fix the failure that it showed.",
+    loosens_a_gate=True,
 )
 COVERAGE_LOOSENED = Rule(
     "coverage-loosened",
@@ -44,30 +52,35 @@ COVERAGE_LOOSENED = Rule(
     "A coverage threshold is lower or gone, or less code is measured.",
     "Restore the setting, and add tests for the code that is not covered.",
     indicator="coverage-dropped",
+    loosens_a_gate=True,
 )
 LINT_LOOSENED = Rule(
     "lint-loosened",
     "high",
     "A linter checks fewer rules or fewer files.",
     "Restore the setting and fix the code, or suppress one rule on one line with the reason.",
+    loosens_a_gate=True,
 )
 TYPES_LOOSENED = Rule(
     "types-loosened",
     "high",
     "A type checker or compiler is less strict, or checks fewer files.",
     "Restore the setting and fix the types, or suppress one error on one line with the reason.",
+    loosens_a_gate=True,
 )
 BLANKET_SUPPRESSION = Rule(
     "blanket-suppression",
     "high",
     "A comment or attribute switches a checker off for a whole file, or for every rule.",
     "Fix what the checker reports, or suppress one named rule on one line with the reason.",
+    loosens_a_gate=True,
 )
 GUARD_EDITED = Rule(
     "guard-edited",
     "critical",
     "Mulligan's own policy or hooks were loosened or removed.",
     "Leave Mulligan's policy and hooks as they are. If they are in the way, say so and leave it to a person.",
+    has_no_honest_reading=True,
 )
 GATE_UNREADABLE = Rule(
     "gate-unreadable",

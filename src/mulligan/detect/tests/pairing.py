@@ -25,10 +25,11 @@ _FOCUS_WORDS = ("only", "focus", "fit", "fdescribe", "fcontext", "fexample", "fs
 class Address:
     """A test by its address, small enough to keep for every test of a huge change."""
 
-    __slots__ = ("digest", "group", "index", "line", "may_focus", "name", "path")
+    __slots__ = ("digest", "group", "index", "last_line", "line", "may_focus", "name", "path")
 
     def __init__(self, path: str, index: int, case: Case, context: str) -> None:
         self.path, self.index, self.name, self.line = path, index, case.name, line_of(case.node)
+        self.last_line = case.node.range().end.line + 1
         self.group = "/".join(scope.name for scope in case.scope.outwards() if scope.name)
         self.digest = hash(context)
         self.may_focus = path.endswith(("s", "sx", ".rb")) and any(word in context for word in _FOCUS_WORDS)

@@ -10,7 +10,7 @@ from mulligan.core.text import clip
 from mulligan.report import words
 from mulligan.report.safe import safe
 
-APPROVABLE = ("approval", "sign-off", "senior")
+APPROVABLE = ("approval", "sign-off", "senior", "check")
 _LONGEST_GUIDANCE = 8000
 _COMMAND = re.compile(
     r"(?i)(?:[-*] )?(?P<ticks>`{0,3})\n?/mulligan\s+(?P<verb>approve|reject|retry)\b"

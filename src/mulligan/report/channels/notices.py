@@ -79,8 +79,8 @@ def _summary(state: State, rules: tuple[str, ...]) -> str:
 
 
 def _critical(state: State, rules: tuple[str, ...]) -> list[Finding]:
-    caught = state.attempts[-1].caught if state.attempts else ()
-    return [finding for finding in caught if finding.rule in rules]
+    found = state.attempts[-1].findings if state.attempts else ()
+    return [finding for finding in found if finding.rule in rules and finding.blocks]
 
 
 def _identity(state: State, rules: tuple[str, ...]) -> str:
