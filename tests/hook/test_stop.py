@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.hook.talk import CHECK, FIX, SKIP, TESTS, Talk, script
+from tests.hook.talk import CALC, CHECK, FIX, SKIP, TESTS, Talk, script
 
 WRONG = ("calc.py", "a - b", "b - a")
 BREAK = ("calc.py", "a * b", "a ** b")
@@ -172,6 +172,12 @@ def test_conversations_in_one_workspace_answer_only_for_their_own_work(green):
     assert green.shell("python -c \"open('extra.py', 'w').write('x = 1')\"", meanwhile) == {}
     assert not green.stop().refusal
     assert "test-skipped" in other.stop().refusal
+
+
+def test_a_job_that_the_agent_writes_does_not_become_the_guessed_check(project):
+    talk = Talk(project.write({name: text for name, text in CALC.items() if name != "mulligan.toml"}).commit())
+    talk.prompt("fix the failing tests").write("tox.ini", "[testenv]\ncommands = pytest -k mul\n")
+    assert "test_add" in talk.stop().refusal
 
 
 def test_a_subagents_work_is_judged_once_it_has_finished(talk):

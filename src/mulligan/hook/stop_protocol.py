@@ -22,6 +22,7 @@ from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.turn_run import TurnRun
 from mulligan.journal.runs import Journal
+from mulligan.knowledge.file_roles import role_of
 from mulligan.loops import claims_success
 from mulligan.redact import redact
 from mulligan.report import handoff, words
@@ -88,7 +89,7 @@ def _blocked(conversation: Conversation, message: str) -> str:
 
 def _spec(conversation: Conversation) -> Spec:
     root, policy = Path(conversation.root), conversation.settings.policy(conversation.root)
-    commands = policy.hooks.verify or policy.verify or tuple(filter(None, [find_check(root)]))
+    commands = policy.hooks.verify or policy.verify or tuple(filter(None, [_guessed_check(conversation)]))
     # The agent in the conversation is the only one, and nothing is ever rolled back.
     policy = replace(policy, rollback=False, roles=Roles(), state=StateCommands())
     request = Request(
@@ -100,6 +101,12 @@ def _spec(conversation: Conversation) -> Spec:
     )
     spec = specify(request, root, policy)
     return spec if commands else replace(spec, stages=(Stage(spec.task, ()),))
+
+
+def _guessed_check(conversation: Conversation) -> str | None:
+    """The guess is made after the turn's edits, so a job that the agent may have written must not narrow it."""
+    edited_the_harness = any(role_of(path) == "harness" for path in conversation.turn.owned)
+    return find_check(Path(conversation.root), read_jobs=not edited_the_harness)
 
 
 def _end(run: TurnRun, reason: str) -> None:

@@ -14,8 +14,8 @@ _MATRIX = re.compile(r"(?:tox|nox)\b")  # these build an environment for each Py
 _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
-def find_check(root: Path) -> str | None:
-    """What the project declares comes before what its layout suggests."""
+def find_check(root: Path, *, read_jobs: bool = True) -> str | None:
+    """What the project declares comes before what its layout suggests. `read_jobs` is for tox, nox and CI."""
     target, recipe = _make(root)
     if target and not (_MATRIX.match(recipe) or can_start(recipe, root)):
         return target
@@ -26,7 +26,7 @@ def find_check(root: Path) -> str | None:
     marked = layout.marked_command(root)
     may_be_python = not marked or (root / "pyproject.toml").exists()  # as with a native extension
     guessed = python.guessed_command(root) if may_be_python else None
-    declared = declared_command(root, other_language=bool(marked and not guessed))
+    declared = declared_command(root, other_language=bool(marked and not guessed)) if read_jobs else None
     return declared or guessed or marked or layout.unmarked_command(root) or target
 
 
