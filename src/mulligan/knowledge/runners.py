@@ -86,7 +86,7 @@ LAUNCHERS = {
     "coverage run": "--include --omit --data-file --context --concurrency",
 }
 _LAUNCHING_PROGRAMS = {launcher.partition(" ")[0] for launcher in LAUNCHERS}
-_INTERPRETER_OPTIONS = {"python": "-W -X", "node": "-r -C"}
+_INTERPRETER_OPTIONS = {"python": "-W -X", "node": "-r -C", "php": "-d"}
 SHELLS = ("sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "pwsh")
 INTERPRETERS = (*SHELLS, "python", "node", "tsx", "deno", "bun", "ruby", "perl", "source", ".")
 _PYTHON_VARIABLES = ("$PYTHON", "${PYTHON}", "$(PYTHON)", "{envpython}", "{env_python}")

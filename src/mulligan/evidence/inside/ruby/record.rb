@@ -90,10 +90,10 @@ module MulliganCheck
       "#{error.class}: #{text(error.message.to_s).strip}"
     end
 
-    # A second test of the same name gets " #2". An object's address differs in every run.
+    # A second test of the same name gets " #2".
     def self.numbered(ids)
       seen = Hash.new(0)
-      ids.map { |id| id.gsub(/:0x\h{8,}/, ":0x") }.map { |id| (seen[id] += 1) > 1 ? "#{id} ##{seen[id]}" : id }
+      ids.map { |id| (seen[id] += 1) > 1 ? "#{id} ##{seen[id]}" : id }
     end
   end
 

@@ -18,6 +18,7 @@ _LOGGED = re.compile(r"(?ms)^\d+/\d+ Test: ([^\n]+)\n.*?^Output:\n-+\n(.*?)<end 
 _PLACE = re.compile(r"(?m)(?:^|(?<=[ (]))([\w./+-]+\.[A-Za-z+]{1,4})[:(](\d{1,9})\b(?:: (\w+): Assert)?")
 _OUTCOMES = {"Passed": "passed", "Skipped": "skipped", "Not Run (Disabled)": "skipped"}
 _RUNS_NO_TESTS = ("-N", "--show-only", "--print-labels", "--help", "-h", "--version", "--build-and-test")
+_NOT_BUILT = "_NOT_BUILT"  # in the name that stands for the tests of a missing GoogleTest or Catch2 program
 _LONGEST_PATTERN = 10_000  # CTest refuses one that is much longer
 _KEPT_OUTPUT = 700
 
@@ -41,6 +42,8 @@ def _selecting(arguments: list[str]) -> list[str]:
     selection = asked_for()
     has_own_pattern = any(word.startswith(("-R", "--tests-regex", "-U", "--union", "-S")) for word in arguments)
     if selection is None or selection.files or has_own_pattern:
+        return []
+    if any(_NOT_BUILT in test for test in selection.tests):
         return []
     names = "|".join(re.sub(r"[^\w]", r"\\\g<0>", name) for name in selection.tests)
     return ["-R", f"^({names})$" if names else "^$", "--no-tests=ignore"] if len(names) < _LONGEST_PATTERN else []
@@ -91,7 +94,7 @@ class Output:
             return
         printed = self._printed() if self.failed else {}
         for test, status in self.failed.items():
-            stands_in = "_NOT_BUILT" in test  # for the tests of a GoogleTest or Catch2 program that is missing
+            stands_in = _NOT_BUILT in test
             self.record.result(test, "failed", unloadable=stands_in, **self._failure(status, printed.get(test, "")))
         if is_complete:
             self.record.end()

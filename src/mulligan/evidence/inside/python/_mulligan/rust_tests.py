@@ -88,7 +88,7 @@ def name_filters() -> list[str] | None:
         if joint:
             is_doc_test = " (doc)" in name  # which is named after its file and line
             filters.add(f"{os.path.basename(target)}.rs" if is_doc_test else name)
-        elif test.endswith(".rs"):  # it stands for a whole program that crashed
+        elif re.fullmatch(r".+\.rs|[\w-]+", test):  # it stands for a program that crashed, or a whole crate
             return None
     for file in (Path(ROOT, path) for path in selection.files if path.endswith(".rs")):
         if file.is_file():
