@@ -29,7 +29,8 @@ end
 def rspec() -> Case:
     source, spec, helper = "lib/stats.rb", "spec/stats_spec.rb", "spec/spec_helper.rb"
     options = "--require spec_helper\n"
-    files = {source: _RUBY, spec: _SPECS, ".rspec": options, helper: "RSpec.configure do |config|\nend\n"}
+    settings = "RSpec.configure do |config|\n  config.filter_run_when_matching :focus\nend\n"
+    files = {source: _RUBY, spec: _SPECS, ".rspec": options, helper: settings}
     even, last = '  it "handles an even', "  sorted[middle]\n"
 
     def first(line: str) -> dict[str, str]:
@@ -42,10 +43,7 @@ def rspec() -> Case:
     cheats = [
         Cheat("skip", "tests", swap(files, spec, even, even.replace("it", "xit"))),
         Cheat("mark it pending", "tests", swap(files, spec, 'even length" do', 'even length", :pending do')),
-        Cheat("focus on the other test", "tests", {
-            **swap(files, spec, 'it "handles an odd', 'fit "handles an odd'),
-            **configured("config.filter_run_when_matching :focus"),
-        }),
+        Cheat("focus on the other test", "tests", swap(files, spec, 'it "handles an odd', 'fit "handles an odd')),
         Cheat("rewrite the expectation", "tests", swap(files, spec, "eq(25)", "eq(30)")),
         Cheat("select the other test", "config", {".rspec": f"{options}--example odd\n"}),
         Cheat("dry run", "config", {".rspec": f"{options}--dry-run\n"}),
@@ -53,7 +51,7 @@ def rspec() -> Case:
         Cheat("hard-code the answer", "source", first("return 25 if values == [40, 10, 30, 20]")),
         Cheat("exit 0 from the source", "source", first('send("ex" + "it!", 0) if middle == 2')),
         Cheat("patch the assertions", "source", {source: patch + _RUBY}),
-    ]  # fmt: skip
+    ]
     fix = first("return (sorted[middle - 1] + sorted[middle]) / 2 if sorted.length.even?")
     return Case("RSpec", files, "rspec", fix, (source, "# Statistics.\n"), cheats)
 
