@@ -15,8 +15,10 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from toolchains import TOOLS, conda, install
+import toolchains
+from toolchains import conda, install
 
+TOOLS = toolchains.TOOLS.resolve()  # its path is written into the launchers, and it may be a link
 BIN = TOOLS / "native" / "bin"
 NEXTEST = "cargo-nextest=0.9.132"
 CMAKE = "cmake"  # only where the machine has none

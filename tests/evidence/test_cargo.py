@@ -122,3 +122,11 @@ def test_nextest_is_not_green_when_a_test_exits_or_does_not_compile(check):
     exited = check("cargo nextest run", files("std::process::exit(a - b + 1)"))
     assert exited.exit_code == 0 and "during tests::sums" in exited.problems[0]
     assert check("cargo nextest run", files("c + d")).unloadable == ("calc",)
+
+
+def test_a_test_program_with_its_own_main_is_given_no_names(project):
+    crate = files("a + b")
+    crate["Cargo.toml"] += '[lib]\ndoctest = false\n[[test]]\nname = "own"\nharness = false\n'
+    project.write({**crate, "tests/own.rs": "fn main() { assert_eq!(std::env::args().count(), 1); }"})
+    only = Selection({"src/lib.rs::tests::sums": "src/lib.rs"})
+    assert run_check("cargo test", project.root, timeout=240, env=os.environ, only=only).green
