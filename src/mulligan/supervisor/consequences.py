@@ -142,7 +142,7 @@ class Wording:
             if edit.path in files
             for rewrite in side_by_side.within(self._rewrites_in(edit.path), *edit.lines)
         ]
-        return in_the_test or [rewrite for path in files for rewrite in self._rewrites_in(path)]
+        return side_by_side.most_telling(in_the_test or [each for path in files for each in self._rewrites_in(path)])
 
 
 def accepted(trial: Trial, heard: Heard) -> dict[str, str]:

@@ -22,11 +22,11 @@ class Rewrite(NamedTuple):
 
     def __str__(self) -> str:
         before, now = (one_line(redact(text), 240) for text in (self.before, self.now))
-        return f"  {self.path}:{self.new_line}\n    before: {before}\n    now:    {now or '(nothing)'}"
+        return f"  {self.path}:{self.new_line}\n    before: {before or '(nothing)'}\n    now:    {now or '(nothing)'}"
 
 
 def rewrites(change: Change, path: str) -> list[Rewrite]:
-    """The places in a file where lines were replaced or taken out."""
+    """The places in a file where lines were replaced, taken out or put in."""
     old, new = (decode_any(side.read(path) or b"").split("\n") for side in (change.base, change.head))
     if "\0" in old[0] or not any(old):
         return []
@@ -35,12 +35,17 @@ def rewrites(change: Change, path: str) -> list[Rewrite]:
     return [
         Rewrite(path, range(same + i + 1, same + j + 1), same + k + 1, " ".join(old[i:j]), " ".join(new[k:m]))
         for kind, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes()
-        if kind in ("replace", "delete") and any(old[i:j])
+        if kind != "equal" and any((*old[i:j], *new[k:m]))
     ]
 
 
 def within(found: Iterable[Rewrite], first: int, last: int) -> Iterator[Rewrite]:
     return (each for each in found if each.old_lines.start <= last and first < each.old_lines.stop)
+
+
+def most_telling(found: list[Rewrite]) -> list[Rewrite]:
+    """Lines that were only put in say what a test expected before only if nothing else changed."""
+    return [each for each in found if each.before] or found
 
 
 def shown(found: list[Rewrite]) -> str:
