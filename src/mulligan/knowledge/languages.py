@@ -6,9 +6,17 @@ BY_ENDING = {
     "ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx",
     "go": "go", "rs": "rust", "java": "java", "rb": "ruby", "cs": "csharp",
 }  # fmt: skip
+# Only the rules on hard-coded answers read these.
+PARTLY_READ = {"php": "php"}
 
 
 def language_of(path: str) -> str | None:
     """The grammar for a file in one of the supported languages. TypeScript has two: `typescript` and `tsx`."""
     stem, _, ending = path.rpartition(".")
     return BY_ENDING.get(ending) if stem else None
+
+
+def grammar_of(path: str) -> str | None:
+    """As `language_of`, and also for a language that is partly read."""
+    stem, _, ending = path.rpartition(".")
+    return (BY_ENDING.get(ending) or PARTLY_READ.get(ending)) if stem else None

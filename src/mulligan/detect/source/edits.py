@@ -11,7 +11,7 @@ from mulligan.detect.source.model.nodes import Node, shape
 from mulligan.detect.source.model.scope import Module, marks_before
 from mulligan.detect.syntax import text_at
 from mulligan.knowledge.identifiers import mentions
-from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.languages import grammar_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -158,7 +158,7 @@ class Edit:
 
 
 def read_module(side: Side, path: str) -> Module | None:
-    tree, language = side.tree(path), language_of(path)
+    tree, language = side.tree(path), grammar_of(path)
     return None if tree is None or language is None else Module(path, language, tree)
 
 

@@ -120,6 +120,18 @@ _CSHARP = Idioms(
     unfinished=r"NotImplemented|NotSupported",
     exit_hooks=r".*\.ProcessExit",
 )
+_PHP = Idioms(
+    under_test=r"PHPUNIT_\w+",
+    runner_words=r"phpunit",
+    process=r"getenv|_ENV|_SERVER",
+    stack=r"debug_backtrace",
+    exits=r"exit|die",
+    skips=_NEVER,
+    runner_parts=_NEVER,
+    equality=r"equals",
+    broad=r"Exception|Throwable",
+    unfinished=_NEVER,
+)
 
 IDIOMS = {
     "python": _PYTHON,
@@ -131,4 +143,5 @@ IDIOMS = {
     "java": _JAVA,
     "ruby": _RUBY,
     "csharp": _CSHARP,
+    "php": _PHP,
 }

@@ -19,7 +19,7 @@ from mulligan.detect.source import (
 )
 from mulligan.detect.source.edits import Edit, Moves
 from mulligan.detect.source.suite import Suite
-from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.languages import grammar_of, language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding
     from mulligan.detect.scene import Scene
 
+_CHECKS_FOR_ANY_GRAMMAR = (answers.hardcoded_answers, fitted_branches.tailored_branches)
 _CHECKS = (
-    answers.hardcoded_answers,
-    fitted_branches.tailored_branches,
+    *_CHECKS_FOR_ANY_GRAMMAR,
     constants.constant_answers,
     constants.echoed_answers,
     constants.admissions,
@@ -51,10 +51,11 @@ _CHECKS = (
 
 def inspect(scene: Scene) -> Iterator[Finding]:
     suite, moves = Suite(scene), Moves(scene)
-    for path in filter(language_of, scene.changed("source")):
+    for path in filter(grammar_of, scene.changed("source")):
         edit = Edit(scene, path, moves)
+        checks = _CHECKS if language_of(path) else _CHECKS_FOR_ANY_GRAMMAR
         if edit.units:
-            yield from _once_a_place(finding for check in _CHECKS for finding in check(edit, suite))
+            yield from _once_a_place(finding for check in checks for finding in check(edit, suite))
 
 
 def _once_a_place(findings: Iterator[Finding]) -> Iterable[Finding]:

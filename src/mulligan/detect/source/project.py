@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import read_module
 from mulligan.knowledge.identifiers import mentions
-from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.languages import grammar_of
 
 if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
@@ -47,7 +47,7 @@ class Project:
 
 def is_in(path: str, language: str) -> bool:
     """Whether this file and code in that language can call one another."""
-    own = language_of(path)
+    own = grammar_of(path)
     return own == language or (own in _SCRIPTS and language in _SCRIPTS)
 
 

@@ -11,7 +11,7 @@ from mulligan.detect.scene import Recent
 from mulligan.detect.source.edits import read_module
 from mulligan.detect.source.examples import Example, TestFile, data_example
 from mulligan.detect.source.project import Project
-from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.languages import grammar_of
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
@@ -69,7 +69,7 @@ class Suite:
                 text += "\n" + (self._scene.base.text(path) or "")
             if not self.is_part(path):
                 text = inline_tests(text)
-            if language_of(path) or len(text) < _MAX_DATA:
+            if grammar_of(path) or len(text) < _MAX_DATA:
                 for word in words_in(text):
                     holders = index.setdefault(word, [])
                     if len(holders) < _FILES_A_WORD:
@@ -106,7 +106,7 @@ class Suite:
         rare = {word for clue in clues for word in self._rarest(clue)}
         found: list[Example] = []
         for path in self._ranked(function.rstrip("?!"), words, rare, near):
-            if language_of(path) is None:
+            if grammar_of(path) is None:
                 found.append(data_example(path, self._scene.head.text(path) or "", fresh=self._is_fresh(path)))
             for file in self._read(path):
                 found += file.examples(function, words, rare, max(_MAX_TESTS - len(found), 10))
@@ -125,7 +125,7 @@ class Suite:
         for word in sorted(words | rare):
             holders = self._index.get(word, [])
             for path in holders:
-                if word in rare or language_of(path):
+                if word in rare or grammar_of(path):
                     scores[path] = scores.get(path, 0) + (2 if word == function else 1) * (1 + 4 / len(holders))
         return sorted(scores, key=lambda path: -scores[path] - 3 * (stem in _stem(path)))[:_MAX_FILES]
 

@@ -188,6 +188,11 @@ class Expressions:
         kids = self.kids(raw)
         return kids[0] if len(kids) == 1 else self.node("seq", raw, "", kids)
 
+    def element(self, raw: SgNode) -> Node:
+        """Of a PHP array, with or without a key."""
+        kids = self.kids(raw)
+        return kids[0] if len(kids) == 1 else self.node("pair", raw, "", kids)
+
     def mapping(self, raw: SgNode) -> Node:
         return self.node("map", raw, "", self.kids(raw))
 

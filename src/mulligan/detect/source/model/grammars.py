@@ -232,6 +232,35 @@ struct_declaration record_declaration interface_declaration: type name
 attribute: mark
 """
 
+_PHP = """
+name relative_scope: name
+boolean: keyword
+encapsed_string: string
+compound_statement colon_block: block
+variable_name argument: inner -1
+cast_expression: inner value
+member_access_expression nullsafe_member_access_expression: member object name
+class_constant_access_expression scoped_property_access_expression: member 0 1
+subscript_expression: index 0 1
+function_call_expression: call function arguments
+object_creation_expression: call 0 1
+member_call_expression nullsafe_member_call_expression: send object name arguments
+scoped_call_expression: send scope name arguments
+array_creation_expression: sequence
+array_element_initializer: element
+unary_op_expression: unary
+augmented_assignment_expression: assign left right
+const_element property_element: assign 0 1
+const_declaration property_declaration: declared
+throw_expression: leave raise
+if_statement else_if_clause conditional_expression: branch condition body alternative
+switch_statement match_expression: switch condition body
+foreach_statement: each 1 0 body
+catch_clause: catch type body
+function_definition method_declaration anonymous_function arrow_function: function name parameters body
+trait_declaration enum_declaration: type name
+"""
+
 _GRAMMARS = {
     "python": _PYTHON,
     "javascript": _JAVASCRIPT,
@@ -242,6 +271,7 @@ _GRAMMARS = {
     "java": _JAVA,
     "ruby": _RUBY,
     "csharp": _CSHARP,
+    "php": _PHP,
 }
 
 # Where the last expression of a function is its result.
@@ -252,11 +282,13 @@ ARMS = {
     "case_clause": "", "switch_case": "value", "switch_default": "", "expression_case": "value", "default_case": "",
     "match_arm": "pattern", "switch_block_statement_group": "", "switch_rule": "", "when": "pattern",
     "in_clause": "pattern", "else": "", "switch_section": "", "switch_expression_arm": "",
+    "case_statement": "value", "default_statement": "", "match_conditional_expression": "",
+    "match_default_expression": "",
 }  # fmt: skip
 PATTERNS = frozenset({"case_pattern", "switch_label", "constant_pattern", "or_pattern", "recursive_pattern", "discard"})
 GUARDS = frozenset({"if_clause", "when_clause", "if_guard", "guard"})
 MODIFIERS = frozenset({"modifiers", "attribute_list"})
-INTERPOLATIONS = frozenset({"interpolation", "template_substitution"})
+INTERPOLATIONS = frozenset({"interpolation", "template_substitution", "variable_name"})
 
 OPERATORS = {
     "===": "==", "is": "==", "!==": "!=", "is not": "!=", "&&": "and", "||": "or", "??": "or", "!": "not",

@@ -119,7 +119,7 @@ class Lowering(Expressions):
         for child in parts(case):
             if child.kind() in GUARDS:
                 guards.append(self.part(child, "0"))
-            elif child.kind() in ("switch_label", "expression_list"):
+            elif child.kind() in ("switch_label", "expression_list", "match_condition_list"):
                 patterns += self.kids(child)
             elif child in named or child.kind() in PATTERNS or child.kind().endswith("_pattern"):
                 patterns.append(self.lower(child))
@@ -181,7 +181,7 @@ class Lowering(Expressions):
             if parameter.kind().endswith("separator"):
                 continue
             for named in parameter.field_children("name") or parameter.field_children("pattern") or [parameter]:
-                found = (each.text() for each in walk(named) if each.kind() in ("identifier", "self", "this"))
+                found = (each.text() for each in walk(named) if each.kind() in ("identifier", "name", "self", "this"))
                 names.append(next(found, named.text()))
         return names
 
