@@ -36,12 +36,18 @@ def output(*command: str, cwd: Path | None = None) -> str:
     return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def _mirror() -> str:
+    """The one from which this system gets its own release."""
+    sources = output("apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)")
+    return dict(line.split() for line in sources.splitlines())[_debian_release()]
+
+
 def unpack(folder: Path, release: str, *packages: str) -> None:
     """With what they depend on, apart from the libraries that the system has."""
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
         keys = "/usr/share/keyrings/debian-archive-keyring.gpg"
-        (state / "sources.list").write_text(f"deb [signed-by={keys}] http://deb.debian.org/debian {release} main\n")
+        (state / "sources.list").write_text(f"deb [signed-by={keys}] {_mirror()} {release} main\n")
         (state / "status").touch()
         (state / "lists" / "partial").mkdir(parents=True)
         settings = {

@@ -79,8 +79,8 @@ def edits(after):
 def test_each_edit_says_whether_the_test_is_weaker_or_expects_something_else():
     text = TESTS.replace("== 3", "== 4").replace("== 'a'", "") + "def test_c():\n    assert tax(9) == 1\n"
     found = edits({"tests/test_shop.py": text})
-    assert found["test_a"][4:] == ("changed", False, True, False, ("price",))
-    assert found["test_b"][4:] == ("changed", True, False, False, ("label",))
+    assert found["test_a"][4:] == ("changed", False, True, False, ("price",), (1, 2))
+    assert found["test_b"][4:9] == ("changed", True, False, False, ("label",))
     assert found["test_c"].kind == "added"
 
 
