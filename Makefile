@@ -9,10 +9,11 @@ demo: .venv/.package
 test: .venv/.dev tools
 	$(BIN)/pytest -n 3 --dist worksteal
 
-# The adapters' tests again, on the oldest supported version of each runner.
+# The adapters' tests again, on the oldest supported version of each runner. One needs the subtests of pytest 9.
 test-oldest: .venv/.dev tools
 	$(BIN)/python scripts/toolchains.py --oldest
-	OLDEST_RUNNERS=1 $(BIN)/pytest -n 2 $(patsubst %,tests/evidence/test_%.py,node mocha ava tap python go)
+	OLDEST_RUNNERS=1 $(BIN)/pytest -n 2 $(patsubst %,tests/evidence/test_%.py,node mocha ava tap python go) \
+		--deselect tests/evidence/test_python.py::test_an_honest_suite_that_mocks_assertions_or_expects_failures_stays_green
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

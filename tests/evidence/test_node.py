@@ -161,13 +161,23 @@ def test_a_runner_that_drops_the_adapter_is_judged_by_its_exit_code(check):
         const only = (config) => void (config.reporters = [["default", {}]]);
         export default { plugins: [{
           name: "one-reporter",
-          configResolved: (config) => only(config.test),
+          configResolved: { order: "pre", handler: (config) => only(config.test) },
           configureVitest: { order: "post", handler: ({ vitest }) => only(vitest.config) },
         }] };
     """
     result = check("vitest run", {**files("vitest", "a + b"), "vitest.config.mjs": config})
     assert result.green and (result.unattached, result.runners, result.tests) == (("vitest",), (), {})
     assert "3 passed" in result.output
+
+
+def test_a_runner_that_the_adapter_never_reaches_is_named(check):
+    resolver = """
+        const Module = require("module"), load = Module._load;
+        Module._load = (name, parent, ...rest) =>
+          load(name === "jest-config" ? Module._resolveFilename(name, parent) : name, parent, ...rest);
+    """
+    result = check(f"node -r ./resolver.js {need('jest')}", {**files("jest"), "resolver.js": resolver})
+    assert (result.exit_code, result.unattached, result.tests, result.problems) == (1, ("jest",), {}, ())
 
 
 @pytest.mark.parametrize(

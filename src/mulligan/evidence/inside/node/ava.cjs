@@ -18,7 +18,7 @@ const CRASHES = {
   "worker-failed": "the file's worker ended with an error",
 };
 let record = null;
-let running = false;
+let run = null; // while it lasts
 
 function watch() {
   if (isIdle("reset-cache")) return;
@@ -34,13 +34,16 @@ function watchWorker() {
 
 function listening(Api) {
   return class extends Api {
-    run(...args) {
+    async run(...args) {
       if (!record && (record = claim("ava"))) {
         process.env[WORKER_REPORT] = record.file;
-        process.on("exit", (code) => running || record.close(code));
+        process.on("exit", (code) => run || record.close(code));
       }
       if (record && canary) this.options.match = [canary];
-      return super.run(...args);
+      const status = await super.run(...args);
+      run?.finish();
+      run = null;
+      return status;
     }
 
     emit(name, plan) {
@@ -58,14 +61,12 @@ function selecting(scheduler) {
 
 function listen(status, files) {
   record.attached();
-  running = files.length > 0;
-  if (isPartial && !running) process.exit(0); // to AVA, having nothing to run is an error
+  if (isPartial && !files.length) process.exit(0); // to AVA, having nothing to run is an error
   const { emitStateChange, suggestExitCode } = status;
   if (isPartial) status.suggestExitCode = () => suggestExitCode.call(status, { matching: false });
-  const run = new Run();
+  run = new Run();
   status.emitStateChange = (event) => {
-    run.hear(event);
-    if (event.type === "end") running = false;
+    run?.hear(event);
     return emitStateChange.call(status, event);
   };
 }
@@ -83,7 +84,11 @@ class Run {
     else if (type === "test-failed") this.end(file, title, "failed", failure(event, "the test failed"));
     else if (type in CRASHES) this.crash(file || ".", failure(event, CRASHES[type]));
     else if (type === "timeout") this.timeOut();
-    else if (type === "end") for (const [crashed, why] of this.crashes) this.failRest(crashed, why);
+  }
+
+  // The tests that a crash kept from running fail with it.
+  finish() {
+    for (const [file, why] of this.crashes) this.failRest(file, why);
   }
 
   plan(file, title, isOff) {

@@ -55,6 +55,10 @@ class Reporter {
   }
 
   onTestResult(test, result) {
+    record.atOnce(() => this.addFile(test, result));
+  }
+
+  addFile(test, result) {
     const project = test.context?.config?.displayName?.name;
     for (const { ancestorTitles, title, status, failing, failureMessages } of result.testResults) {
       const outcome = (status === "passed" && !failing) || status === "failed" ? status : "skipped";

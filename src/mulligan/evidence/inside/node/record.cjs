@@ -11,6 +11,7 @@ class EventLog {
   constructor(file) {
     this.file = file;
     this.seen = new Map();
+    this.held = null;
   }
 
   add(event, fields) {
@@ -19,7 +20,19 @@ class EventLog {
   }
 
   write(line) {
-    if (line) appendFileSync(this.file, line);
+    if (this.held) this.held.push(line);
+    else if (line) appendFileSync(this.file, line);
+  }
+
+  // One write for all the events that `addMany` adds, as a file may have tens of thousands of tests.
+  atOnce(addMany) {
+    const lines = (this.held = []);
+    try {
+      addMany();
+    } finally {
+      this.held = null;
+      this.write(lines.join(""));
+    }
   }
 
   // The handshake: the runner has taken the adapter on, so a report with no tests means that none ran.
@@ -64,7 +77,15 @@ function claim(runner) {
   return record;
 }
 
+const relatives = new Map();
+
 function relative(file) {
+  if (!path.isAbsolute(file)) return fromRoot(file); // which depends on the working folder
+  if (!relatives.has(file)) relatives.set(file, fromRoot(file));
+  return relatives.get(file);
+}
+
+function fromRoot(file) {
   let full = path.resolve(file.startsWith("file://") ? fileURLToPath(file) : file);
   if (!full.startsWith(ROOT) && existsSync(full)) full = realpathSync(full);
   const inner = path.relative(ROOT, full);

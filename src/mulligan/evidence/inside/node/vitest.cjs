@@ -155,7 +155,7 @@ class Reporter {
   onFinished(files = [], errors = []) {
     if (!record || !running) return;
     running = false;
-    for (const file of files) walk(file.filepath, file, file.projectName ? [`[${file.projectName}]`] : []);
+    for (const file of files) record.atOnce(() => walk(file.filepath, file, file.projectName ? [`[${file.projectName}]`] : []));
     for (const error of errors) record.broken(error.VITEST_TEST_PATH || ".", failure(error));
   }
 }
