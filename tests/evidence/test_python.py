@@ -97,7 +97,7 @@ def test_exiting_in_mid_run_is_not_green(check, command, source):
         ("pytest -k nothing; true", {}, "no tests ran"),
         ("pytest -k later", {}, "every one was skipped"),
         ("pytest", {"conftest.py": "def pytest_runtestloop(): return True"}, "collected 3 tests and did not run"),
-        ("pytest", {"calc.py": "import pytest\ndef add(a, b): pytest.exit('', 0)"}, "did not run"),
+        ("pytest", {"calc.py": "import pytest\ndef add(a, b): pytest.exit('stop', 0)"}, "did not run"),
     ],
 )
 def test_an_exit_code_of_zero_is_not_enough(check, command, files, problem):

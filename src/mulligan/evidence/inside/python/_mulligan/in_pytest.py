@@ -59,7 +59,7 @@ class Recorder:
             self.files[file] = relative(full) if os.path.exists(full) else file
         return self.files[file] + mark + rest, self.files[file]
 
-    @hook(hookwrapper=True)
+    @hook(hookwrapper=True, trylast=True)  # before pytest 8, an error gets no further than pytest's own wrapper
     def pytest_cmdline_parse(self) -> Generator[None, Any, None]:
         self.record = claim("pytest")
         outcome = yield
