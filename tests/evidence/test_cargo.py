@@ -130,3 +130,9 @@ def test_a_test_program_with_its_own_main_is_given_no_names(project):
     project.write({**crate, "tests/own.rs": "fn main() { assert_eq!(std::env::args().count(), 1); }"})
     only = Selection({"src/lib.rs::tests::sums": "src/lib.rs"})
     assert run_check("cargo test", project.root, timeout=240, env=os.environ, only=only).green
+
+
+def test_a_crate_whose_only_test_has_its_own_harness_is_judged_by_its_exit_code(check):
+    manifest = files()["Cargo.toml"] + '[[test]]\nname = "own"\nharness = false\n'
+    result = check("cargo test", {"Cargo.toml": manifest, "tests/own.rs": 'fn main() { println!("all fine"); }'})
+    assert result.green and (result.unattached, result.tests) == (("cargo",), {})

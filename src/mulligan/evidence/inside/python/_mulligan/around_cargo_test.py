@@ -38,6 +38,8 @@ def main(arguments: list[str], verb: int) -> int | None:
     output = Output(record)
     code = relay(["cargo", *arguments], output.read)
     output.close()
+    if code == 0 and not output.heard and _has_own_harness(arguments[verb + 1 :]):  # which prints what it likes
+        record.add("start", runner="cargo", needs_handshake=True)
     if code >= 0:
         record.end(idle=code != 0 and not output.heard)
     return code
