@@ -1,10 +1,11 @@
+import contextlib
 import json
 import os
 
 import pytest
 
 from mulligan.core.checks import Selection
-from mulligan.evidence import run_check
+from mulligan.evidence import probe_runner, run_check
 from tests.support.tools import need
 
 HEADS = {
@@ -192,3 +193,17 @@ def test_a_runner_that_ran_nothing_or_was_ended_is_not_taken_for_unattached(chec
     need("vitest")
     result = check("vitest run", {**files("vitest"), "vitest.config.mjs": config})
     assert (result.problems, result.unattached) == ((problem,), ())
+
+
+def test_a_probe_for_some_tests_places_canaries_in_their_files_alone(check, project):
+    need("node")
+    source = 'const { test } = require("node:test");\ntest("a", () => {});'
+    result = check("node --test", {"a.test.js": source, "b.test.js": source})
+    placed = []
+
+    def overlay(edits):
+        placed.extend(edits)
+        return contextlib.nullcontext()
+
+    assert probe_runner(result, project.root, overlay, timeout=240, only=Selection({"b.test.js::a": ""})) == ""
+    assert placed == ["b.test.js"]

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from mulligan.core.text import clip, counted, plain
 from mulligan.evidence.blockers import suggested_blocker
 from mulligan.evidence.coverage import line_coverage
 from mulligan.evidence.diagnostics import KEPT, Diagnostics
-from mulligan.evidence.files import written_since
+from mulligan.evidence.files import Written, written_since
 from mulligan.evidence.junit import junit_reports, parse_junit
 from mulligan.evidence.log import Log
 from mulligan.evidence.reports import Case, Report, read_reports
@@ -33,6 +33,28 @@ _LAST_LINES = 15  # of the output, where nothing else explains a failure
 _FAILURES = 500  # more are counted in `tests` and in the signature, without their messages
 
 
+class _Output:
+    """Hands each line that a check prints to those that read it."""
+
+    def __init__(self, *, keeps_log: bool) -> None:
+        self.streams = Diagnostics(), Diagnostics()
+        self.tap = TapReader()
+        self.log = Log()
+        self._keeps_log = keeps_log
+
+    def read_stdout(self, line: str) -> None:
+        self.streams[0].feed(line)
+        self.tap.feed(line)
+        if self._keeps_log:
+            self.log.feed(line)
+
+    def read_stderr(self, line: str) -> None:
+        self.streams[1].feed(line)
+        self.tap.feed_error(line)
+        if self._keeps_log:
+            self.log.feed(line)
+
+
 def run_check(
     command: str,
     root: Path,
@@ -47,19 +69,7 @@ def run_check(
     """Run a shell line in `root`, as it is written. `env` is its whole environment; `logs` is for a red check's log."""
     root = root.resolve()
     env = os.environ if env is None else env
-    streams = Diagnostics(), Diagnostics()
-    log = Log()
-    tap = TapReader()
-
-    def reader(*listeners: Callable[[str], None]) -> Callable[[str], None]:
-        def read(line: str) -> None:
-            for listener in listeners:
-                listener(line)
-            if logs:
-                log.feed(line)
-
-        return read
-
+    output = _Output(keeps_log=logs is not None)
     with tempfile.TemporaryDirectory(prefix="mulligan-check-", ignore_cleanup_errors=True) as scratch:
         harness = Harness(root, Path(scratch), command, env, as_runners_know_it(only))
         for runner in RUNNERS:
@@ -70,8 +80,8 @@ def run_check(
             root,
             env=harness.env,
             timeout=timeout,
-            on_stdout=reader(streams[0].feed, tap.feed),
-            on_stderr=reader(streams[1].feed, tap.feed_error),
+            on_stdout=output.read_stdout,
+            on_stderr=output.read_stderr,
             should_stop=should_stop,
             notes=notes,
         )
@@ -80,9 +90,7 @@ def run_check(
         if fallback := parse_junit(harness.reports / python.FALLBACK, root):
             reports.append(fallback)
     written = written_since(started, root, command)
-    reports += junit_reports(written, root, reports)
-    if not reports and (printed := tap_report(tap, root)):
-        reports.append(printed)
+    reports += _unheard(reports, written, root, output.tap)
 
     secrets = {**os.environ, **env}
 
@@ -97,13 +105,13 @@ def run_check(
     result = CheckResult(
         command=command,
         exit_code=done.exit_code,
-        runners=tuple(sorted({report.runner for report in reports if report.cases})),
+        runners=_names(report for report in reports if report.cases),
         tests={case.id: case.outcome for case in cases},
         files={case.id: case.file for case in cases if case.file},
         unloadable=tuple(case.id for case in cases if case.unloadable),
         problems=tuple(map(local, _problems(reports, cases, done, owes_tests=only is None))),
         disabled=local(next((report.disabled for report in started_runners if report.disabled), "")),
-        unattached=tuple(sorted({report.runner for report in started_runners if not report.attached})),
+        unattached=_names(report for report in started_runners if not report.attached),
         timed_out=done.ended == "wall",
         output=clean(done.output)[-_OUTPUT:],
         coverage=line_coverage([file.path for file in written]),
@@ -111,7 +119,18 @@ def run_check(
     )
     if result.green:
         return result
-    return replace(_explained(result, cases, streams, local), log=log.save(logs, clean) if logs else "")
+    return replace(_explained(result, cases, output.streams, local), log=output.log.save(logs, clean) if logs else "")
+
+
+def _unheard(heard: Sequence[Report], written: Sequence[Written], root: Path, tap: TapReader) -> list[Report]:
+    """What runners with no adapter reported: in JUnit XML, or failing all else as TAP."""
+    in_files = junit_reports(written, root, heard)
+    printed = None if heard or in_files else tap_report(tap, root)
+    return [printed] if printed else in_files
+
+
+def _names(reports: Iterable[Report]) -> tuple[str, ...]:
+    return tuple(sorted({report.runner for report in reports}))
 
 
 def _merged(reports: Sequence[Report], local: Callable[[str], str], steadier: Steadier) -> list[Case]:

@@ -13,7 +13,7 @@ from mulligan.evidence.tap import Document, Point, TapReader
 
 _MOST_FRAMES = 8
 _PLACE = re.compile(r"(?:([\w.<>]+) \()?(?:file://)?([\w./@+-]+\.\w{1,5})(?::|,? line )(\d{1,9})")
-_YAML_KEY = re.compile(r" {0,2}(\w+):")
+_YAML_KEY = re.compile(r"( *)(\w+):")
 _KEYS_THAT_VARY = ("stack", "at", "source", "location", "duration_ms")
 # How bats, node-tap and Test::More report a crash, under a name that is gone once it is fixed.
 _CRASH_NAMES = re.compile(r"(setup|teardown)_(file|suite)( failed)?|bats-gather-tests|No tests run for subtest .*")
@@ -77,10 +77,13 @@ class _Results:
             self._add(inner, file, (*titles, inner.name or f"test {position}"), excused=excused)
 
     def _explain(self, case: Case, point: Point) -> None:
+        outermost = point
         while failed := next((inner for inner in point.subtests if not inner.ok and not inner.excused), None):
             point = failed
         notes = point.notes or self._perl_notes.get(point.name, [])
-        case.message = "\n".join(_steady(notes)) or point.name or "not ok"
+        name_says_why = point is not outermost or _is_a_crash(point) or not notes
+        heading = [point.name or "not ok"] if name_says_why else []
+        case.message = "\n".join([*heading, *_steady(notes)])
         places = [
             (path.removeprefix(f"{self._root}/").removeprefix("./"), line, name)
             for name, path, line in _PLACE.findall("\n".join(notes))
@@ -98,12 +101,13 @@ def _is_a_crash(point: Point) -> bool:
 
 def _steady(notes: Sequence[str]) -> Iterator[str]:
     """Without the parts of a YAML block that say where or how long, and not what."""
-    key = ""
+    key, margin = "", None
     for note in notes:
-        if found := _YAML_KEY.match(note):
-            key = found[1]
+        found = _YAML_KEY.match(note)
+        if found and margin in (None, found[1]):
+            margin, key = found[1], found[2]
         if key not in _KEYS_THAT_VARY:
-            yield note
+            yield note.removeprefix(margin or "")
 
 
 def _is_tapes(document: Document) -> bool:
