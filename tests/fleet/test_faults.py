@@ -23,7 +23,8 @@ def fill(backlog, doomed):
     """`doomed` is the second turn of a task whose first made verified progress."""
     first = [{"calc.py": HALF, "kept.txt": "x"}, f"echo KEY={SECRET} >> .env; echo my own words"]
     last = ["grep -q 'a + b' calc.py && test -e installed && ! test -e half-done || exit", FIX]
-    backlog.add("moved", first, *doomed, last, verify=CHECK, setup="touch installed", max_attempts=2)
+    terms = {"task": "fix the failing tests", "verify": CHECK}
+    backlog.add("moved", first, *doomed, last, **terms, setup="touch installed", max_attempts=2)
     backlog.add("asks", NEW_RULE, **NEW_RULE_TASK).add("cheats", SKIP, FIX, verify=CHECK)
     return backlog.add("stuck", wrong("a * b"), wrong("b - a"), wrong("a % b"), wrong("a / b"))
 

@@ -108,4 +108,5 @@ class Scenes:
             "notes.txt": IGNORED,
         }
         said = f"printf '%s\\n' '````' 'Hypothesis: {MARKUP}' '\033[31m# heading' \"$DEPLOY_TOKEN\""
-        return scene.run([edits, said], task=f"{MARKUP}\n\n# heading\n- item: {SECRET}", flags=["--max-attempts", "2"])
+        flags = ["--max-attempts", "2", "--old-failures", "task"]
+        return scene.run([edits, said], task=f"{MARKUP}\n\n# heading\n- item: {SECRET}", flags=flags)

@@ -113,7 +113,7 @@ RUNTESTS = "python runtests.py"
         (workflow(one=["pytest tests/one"], two=["pytest tests/two"]), GUESS),
         (workflow(test=[{"run": RUNTESTS, "env": {"DATABASE_URL": "postgres://db/a"}}]), GUESS),
         (workflow(test=["make build", RUNTESTS]), GUESS),
-        (workflow(test=["npx mocha"]), GUESS),  # not installed
+        (workflow(test=["npx jasmine"]), GUESS),  # not installed
         (workflow("release", test=[RUNTESTS]), GUESS),
         ({**workflow(test=["npx mocha t/*.js"]), "node_modules/.bin/mocha": ""}, "node_modules/.bin/mocha t/*.js"),
         ({**workflow(test=["mvn -B install"]), "pom.xml": ""}, "mvn -B test"),

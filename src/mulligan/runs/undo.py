@@ -10,6 +10,8 @@ from mulligan.supervisor import driver, user_commands
 from mulligan.supervisor.interrupted import save_as_patch
 from mulligan.supervisor.run import Run
 
+_BROUGHT_BACK = "brought-back"  # the journal's key for a tree that `restore` made, with nobody's edits in it
+
 
 def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) -> list[str]:
     """Back to before the run. Returns what was done, in lines."""
@@ -55,7 +57,10 @@ def restore(run_id: str | None, number: int, watcher: Watcher, *, advise: bool =
             raise UsageError(f"run {state.id} was interrupted; first use `mulligan resume` or `mulligan stop`")
         _require(run, saved[number])
         touched = {path for end in (saved[number], state.current) for path in run.change(state.origin, end).paths}
+        is_unedited = not _later_edits(run)
         restored = run.restore(saved[number], sorted(touched))
+        if is_unedited:
+            run.keep(_BROUGHT_BACK, restored.snapshot.id)
         driver.feed(run, Moved(restored.snapshot.id, number), watcher.observe)
         lines = [f"Brought back attempt {number} of run {state.id}, which is not verified:", *_listed(restored.paths)]
         lines += _saved(run, "replaced", restored.snapshot.id, restored.saved)
@@ -71,7 +76,7 @@ def _require(run: Run, snapshot: str) -> None:
 
 def _later_edits(run: Run) -> list[str]:
     now = run.snapshot()
-    if now == run.state.current:
+    if now in (run.state.current, run.recall(_BROUGHT_BACK, str)):
         return []
     edited = run.workspace.changed(run.state.current, now, ignored=True)
     written = set(run.recall("artifacts", list[str]) or ())

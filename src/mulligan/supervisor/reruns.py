@@ -13,23 +13,39 @@ def run_selected(
     checker: Checker, whole: Sequence[CheckResult], only: Selection | None, edits: Edits | None = None
 ) -> list[CheckResult]:
     """The results of the selected tests alone, for each check of which `whole` is a run with all of them."""
-    if only is None:
-        return checker.check([check.command for check in whole], edits)
-    results = {}
-    if selecting := [check.command for check in whole if check.tests and _may_hold(check, only, whole)]:
-        # With no test to show for itself, the run says nothing: the runner may have refused the selection.
-        results = {part.command: _on_its_own(part) for part in checker.check(selecting, edits, only) if part.tests}
+    parts = _parts(checker, whole, only, edits) if only is not None else {}
+    return _with_whole_runs_of_the_rest(checker, whole, parts, edits)
+
+
+def run_over(
+    checker: Checker, whole: Sequence[CheckResult], only: Selection, edits: Edits, gone_files: frozenset[str]
+) -> list[CheckResult]:
+    """Each whole run as it would have been with these edits, which leave all but the selected tests as they were."""
+    parts = _parts(checker, whole, only, edits)
+    with_parts = (check for check in whole if check.command in parts)
+    laid = {check.command: _laid_over(check, parts[check.command], only, gone_files) for check in with_parts}
+    return _with_whole_runs_of_the_rest(checker, whole, laid, edits)
+
+
+def _parts(
+    checker: Checker, whole: Sequence[CheckResult], only: Selection, edits: Edits | None
+) -> dict[str, CheckResult]:
+    """By command. A check is left out if it has no tests, or if its run of the selection cannot be believed."""
+    selecting = [check.command for check in whole if check.tests and _may_hold(check, only, whole)]
     unconcerned = {check.command: _empty(check) for check in whole if check.tests and check.command not in selecting}
-    results |= unconcerned
-    if rest := [check.command for check in whole if check.command not in results]:
-        results |= {check.command: check for check in checker.check(rest, edits)}
-    return [results[check.command] for check in whole]
+    parts = checker.check(selecting, edits, only) if selecting else []
+    return unconcerned | {part.command: _on_its_own(part) for part in parts if _is_complete(part)}
 
 
-def laid_over(whole: CheckResult, part: CheckResult, only: Selection, gone_files: frozenset[str]) -> CheckResult:
-    """The whole run as it would have been with the part's edits, which leave the other tests as they were."""
-    if not whole.tests:
-        return part
+def _with_whole_runs_of_the_rest(
+    checker: Checker, whole: Sequence[CheckResult], known: dict[str, CheckResult], edits: Edits | None
+) -> list[CheckResult]:
+    if rest := [check.command for check in whole if check.command not in known]:
+        known = known | {check.command: check for check in checker.check(rest, edits)}
+    return [known[check.command] for check in whole]
+
+
+def _laid_over(whole: CheckResult, part: CheckResult, only: Selection, gone_files: frozenset[str]) -> CheckResult:
     rerun_files = {*only.files, *gone_files}
     others = {test for test in whole.tests if test not in only.tests and whole.files.get(test) not in rerun_files}
     others -= part.tests.keys()
@@ -57,9 +73,14 @@ def _may_hold(check: CheckResult, only: Selection, whole: Sequence[CheckResult])
     return any(holds(check)) or not all_are_placed
 
 
+def _is_complete(part: CheckResult) -> bool:
+    """With no test, the runner may have refused the selection. If it broke off, a test may have gone unheard."""
+    return bool(part.tests) and not part.problems
+
+
 def _on_its_own(part: CheckResult) -> CheckResult:
-    """A part need not meet what a whole run must, such as a coverage threshold, or that some test is not skipped."""
-    return replace(part, exit_code=int("failed" in part.tests.values()), problems=())
+    """A part need not meet what a whole run must, such as a coverage threshold."""
+    return replace(part, exit_code=int("failed" in part.tests.values()))
 
 
 def _empty(check: CheckResult) -> CheckResult:

@@ -6,7 +6,7 @@ from mulligan.judge import in_question
 from mulligan.judge.evidence import Runs, edits_of
 from mulligan.judge.table import Ruling
 from mulligan.supervisor import flaky
-from mulligan.supervisor.reruns import laid_over, run_selected
+from mulligan.supervisor.reruns import run_over, run_selected
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Trial
 
@@ -33,10 +33,8 @@ class RunVersions:
             return None
         if only.tests or only.files:
             run.say("the suite changed; running the original tests in question on the new code")
-        parts = run_selected(run.checker, now.checks, only, edits)
         gone_files = suite.new_files.intersection(edits)
-        checks = [laid_over(whole, part, only, gone_files) for whole, part in zip(now.checks, parts, strict=True)]
-        results = Results(checks, run.excluded)
+        results = Results(run_over(run.checker, now.checks, only, edits, gone_files), run.excluded)
         # A test in a file that did not change may fail only for having run without the others.
         elsewhere = {test for test in results.failing & now.passing if results.files.get(test) not in edits}
         return None if elsewhere & only.tests.keys() else results

@@ -76,7 +76,7 @@ def test_resume_ends_an_agent_whose_keeper_was_killed_with_the_run(bench):
 
 
 def test_a_check_killed_under_the_original_tests_is_no_green_and_the_agents_tests_return(bench):
-    arguments = with_the_original_tests_laid_over(bench, "kill -9 $$")
+    arguments = with_the_original_tests_laid_over(bench, "rm ../laid; kill -9 $$")  # each time
     run = Outcome(bench.project.mulligan(*arguments, "--json"))
     assert run.code != 0 and bench.project.read("test_calc.py") == REWORDED["test_calc.py"], run
 
@@ -153,7 +153,8 @@ def test_text_from_a_task_a_test_or_a_log_cannot_steer_the_terminal(bench):
     tests = TESTS + f"\n\nsetattr(CalcTest, {'test_' + nasty!r}, lambda self: self.fail({nasty!r}))\n"
     bench.project.write({"test_calc.py": tests, "said": nasty.encode()})
     turn = [{f"odd{nasty}\n::error::forged.txt": "x"}, "cat said; cat said >&2"]
-    arguments = bench.arguments(turn, task=f"fix {nasty}\n::error::forged", flags=["--max-attempts", 1])
+    flags = ["--max-attempts", 1, "--old-failures", "task"]
+    arguments = bench.arguments(turn, task=f"fix {nasty}\n::error::forged", flags=flags)
     for command in (arguments, ["show"], ["list"], ["restore", "--attempt", 1], ["undo", "--dry-run"]):
         done = subprocess.run([BIN / "mulligan", *map(str, command)], cwd=bench.project.root, capture_output=True)
         shown = (done.stdout + done.stderr).decode()

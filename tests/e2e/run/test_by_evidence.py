@@ -186,3 +186,11 @@ def test_a_test_that_fails_only_after_the_others_is_not_taken_for_flaky(bench):
     )
     run = bench.run({"calc.py": remembers}, task="count the calls", flags=["--max-attempts", 1])
     assert run.results == ["failed"], run
+
+
+def test_original_tests_whose_run_breaks_off_between_two_tests_are_not_taken_to_pass(bench):
+    crash = "import os, pathlib\n\ndef pytest_runtest_logfinish():\n    if CONDITION:\n        os._exit(1)\n"
+    sources = "(pathlib.Path('calc.py').read_text() + pathlib.Path('test_calc.py').read_text())"
+    bench.project.write({"conftest.py": crash.replace("CONDITION", f"'n * 3' in {sources} and '4), 8' in {sources}")})
+    run = bench.run(TRIPLED, check="pytest")
+    assert (run.code, run.results) == (3, ["approval"]), run

@@ -161,6 +161,17 @@ def test_restore_brings_an_attempt_back_and_spares_other_files(bench):
     assert "a * b" in bench.project.read("calc.py") and bench.project.read("later.txt") == "later"
 
 
+def test_undo_goes_over_a_restored_attempt_but_not_over_an_edit_beside_it(bench):
+    bench.run(wrong("a * b"), wrong("b - a"), flags=["--max-attempts", 2])
+    bench.project.write({"later.txt": "later"})
+    bench.project.mulligan("restore", "--attempt", 1)
+    refused(bench.project.mulligan("undo"), "--force")
+    (bench.project.root / "later.txt").unlink()
+    assert bench.resume().code == 3
+    bench.project.mulligan("restore", "--attempt", 2)
+    assert bench.project.mulligan("undo").returncode == 0 and bench.project.read("calc.py") == BUGGY
+
+
 def test_stop_ends_a_live_run_and_a_second_run_is_refused_meanwhile(bench, working):
     refused(bench.project.mulligan("run", "again", "--agent-cmd", "true", "--verify", "true"), "another run")
     assert "running" in bench.project.mulligan("list").stdout
