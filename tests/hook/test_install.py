@@ -136,3 +136,11 @@ def test_doctor_names_what_keeps_the_hooks_or_the_checks_from_working(calc):
     Path(os.environ["MULLIGAN_HOME"], "journal.db").write_bytes(b"rubbish" * 1000)
     halted = calc.mulligan("doctor")
     assert halted.returncode == 5 and "SINGLE_MECHANISM_FAILED" in halted.stdout
+
+
+def test_doctor_does_not_vouch_for_state_commands_that_it_has_not_run(calc):
+    done = calc.write({"mulligan.toml": '[state]\nsave = "true"\nrestore = "touch restored; false"\n'}).mulligan(
+        "doctor"
+    )
+    assert "commands are not tried" in done.stdout
+    assert not (calc.root / "restored").exists()

@@ -53,6 +53,8 @@ def examine(root: Path) -> Iterator[Line]:
         yield _failed("policy", str(error), error.exit_code)
     yield from _checks(root, policy)
     yield from _receipts(root, policy)
+    if policy.state.restore:
+        yield Line("state", "note", "the `[state]` commands are not tried, because `restore` would change your data")
     for name in NAMES:
         try:
             yield from _hooks(name, agent_named(name), root)
