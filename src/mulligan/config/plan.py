@@ -1,25 +1,40 @@
-"""Plans: Markdown in which each `## heading` is a stage."""
+"""Plans: Markdown in which each `## heading` is a stage or, with no such heading, each item of a checklist."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from mulligan.config.plan_checks import check_on, without_markers
 from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
 from mulligan.core.spec import Stage
+from mulligan.core.text import one_line
 
 NOTES_HEADING = "Iteration notes"
 MAX_STAGES = 500
 _FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
-_HEADING = re.compile(r"##\s+(.*)")
-_FIELD = re.compile(r"(?i)(?:[-*+]\s+)?[*_]{0,2}(verify|difficulty|kind)[*_]{0,2}\s?:[*_]{0,2}(.*)")
-_COMMAND = re.compile(r"(`{1,20}+)(.+)\1\.?")
+_HEADING = re.compile(r"\s*##\s+(.*)")
+_ITEM = re.compile(r"(\s*+)(?:[-*+]|\d{1,9}[.)])\s+\[([ xX])\]\s+(.+)")
+_SETTING = re.compile(r"(?i)[*_]{0,2}(difficulty|kind)[*_]{0,2}\s?:[*_]{0,2}(.*)")
 
 
 class Plan(NamedTuple):
-    preamble: str  # the text before the first stage, which every stage is given
-    stages: tuple[Stage, ...]
+    preamble: str  # the text outside the stages, which every stage is given
+    stages: tuple[Stage, ...]  # none, if every item of its checklist is ticked
     hard: bool
     review: bool
+
+
+class _Line(NamedTuple):
+    text: str
+    check: str = ""
+    heading: str | None = None
+    is_code: bool = False
+
+
+class _Section(NamedTuple):
+    title: str
+    lines: list[_Line]
 
 
 def is_notes_heading(title: str) -> bool:
@@ -27,52 +42,95 @@ def is_notes_heading(title: str) -> bool:
 
 
 def parse_plan(data: bytes, name: str) -> Plan:
-    sections: list[tuple[str, list[str], list[str]]] = [("", [], [])]  # heading, text, checks
-    fields: dict[str, str] = {}
-    fence = ""
-    for number, raw in enumerate(decode(data, name).replace("\0", "").split("\n"), 1):
-        prose = raw.replace("\xa0", " ").rstrip()
-        line = prose.lstrip()
-        title, text, checks = sections[-1]
-        if mark := _FENCE.match(line):
+    common, sections = _by_headings(list(_lines(decode(data, name), name)))
+    if not sections:
+        if not any(map(_item, common)):
+            raise UsageError(f"{name} has no stage; start each with a `## heading`, or write them as `- [ ]` items")
+        common, sections = _by_items(common)
+    if len(sections) > MAX_STAGES:
+        raise UsageError(f"{name} has more than {MAX_STAGES} stages; split it")
+
+    stages = tuple(Stage(_text(lines) or title, _checks([*common, *lines]), title) for title, lines in sections)
+    settings = dict(filter(None, map(_setting, common)))
+    preamble = _text([line for line in common if not _setting(line)])
+    is_named_review = re.search(r"(?i)(^|/)review(\.[^/]*)?\.md$", name) is not None
+    is_review = is_named_review or settings.get("kind") == "review"
+    return Plan(preamble, stages, settings.get("difficulty") == "hard", is_review)
+
+
+def _lines(text: str, name: str) -> Iterator[_Line]:
+    """All but the iteration notes, which are Mulligan's own."""
+    fence, in_notes = "", False
+    for number, raw in enumerate(text.replace("\0", "").split("\n"), 1):
+        prose, where = raw.replace("\xa0", " ").rstrip(), f"{name}: line {number}"
+        if mark := _FENCE.match(prose.lstrip("> \t") if fence else without_markers(prose)):
             opened = mark[1] or mark[2]
             fence = opened if not fence else "" if opened.startswith(fence) else fence
         if fence or mark:
-            text.append(raw.rstrip())
-        elif heading := _HEADING.match(line):
-            sections.append((" ".join(heading[1].rstrip("# ").split()), [], []))
-        elif is_notes_heading(title):
-            continue
-        elif not (field := _FIELD.match(line)):
-            text.append(prose)
-        elif field[1].lower() == "verify":
-            checks.append(_command(field[2].strip(), f"{name}: line {number}"))
-        elif len(sections) == 1:
-            fields[field[1].lower()] = field[2].strip(" *_`.").lower()
-        else:
-            text.append(prose)
+            if not in_notes:
+                yield _Line(raw.rstrip(), is_code=True)
+        elif heading := _HEADING.match(prose):
+            title = " ".join(heading[1].rstrip("# ").split())
+            in_notes = is_notes_heading(title)
+            if not in_notes:
+                yield from _heading(title, where)
+        elif not in_notes:
+            check = check_on(prose, where)
+            yield _Line(check.prose, check.command) if check else _Line(prose)
     if fence:
         raise UsageError(f"{name}: a code block that opens with {fence} is never closed; close it")
-    _, preamble, shared = sections[0]
-    stages = tuple(
-        Stage(_tidy(text) or title, (*shared, *checks), title)
-        for title, text, checks in sections[1:]
-        if not is_notes_heading(title)
-    )
-    if not stages:
-        raise UsageError(f"{name} has no stage; start each with a `## heading`")
-    if len(stages) > MAX_STAGES:
-        raise UsageError(f"{name} has more than {MAX_STAGES} stages; split it")
-    review = fields.get("kind") == "review" or re.search(r"(?i)(^|/)review(\.[^/]*)?\.md$", name) is not None
-    return Plan(_tidy(preamble), stages, fields.get("difficulty") == "hard", review)
 
 
-def _command(text: str, where: str) -> str:
-    found = _COMMAND.fullmatch(text)
-    if not found or found[1] in found[2] or not found[2].strip():
-        raise UsageError(f"{where}: a check is one command in backticks; write Verify: `COMMAND`, a line for each")
-    return found[2].strip()
+def _heading(title: str, where: str) -> Iterator[_Line]:
+    """A stage may be called "Verify: the export", and that is no check."""
+    yield _Line("", heading=title)
+    if "`" in title and (check := check_on(title, where)):
+        yield _Line("", check.command)
 
 
-def _tidy(lines: list[str]) -> str:
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+def _by_headings(lines: list[_Line]) -> tuple[list[_Line], list[_Section]]:
+    sections = [_Section("", [])]
+    for line in lines:
+        if line.heading is None:
+            sections[-1].lines.append(line)
+        else:
+            sections.append(_Section(line.heading, []))
+    return sections[0].lines, sections[1:]
+
+
+def _by_items(lines: list[_Line]) -> tuple[list[_Line], list[_Section]]:
+    """An item owns what is indented below it, and a check that follows it directly. Ticked items are done."""
+    margin = min(len(item[1]) for item in map(_item, lines) if item)
+    common: list[_Line] = []
+    sections: list[_Section] = []
+    owner, after_a_gap = common, False
+    for line in lines:
+        item = _item(line)
+        is_outermost = bool(line.text) and len(line.text) - len(line.text.lstrip()) <= margin
+        if item and is_outermost and item[2] == " ":
+            owner = []
+            sections.append(_Section(one_line(item[3], 80), owner))
+            line = line._replace(text=item[3])
+        elif is_outermost and (item or (after_a_gap and not line.is_code)):
+            owner = common
+        owner.append(line)
+        after_a_gap = not (line.text or line.check)
+    return common, sections
+
+
+def _item(line: _Line) -> re.Match[str] | None:
+    return None if line.is_code else _ITEM.match(line.text)
+
+
+def _setting(line: _Line) -> tuple[str, str] | None:
+    found = None if line.is_code else _SETTING.match(without_markers(line.text))
+    return (found[1].lower(), found[2].strip(" *_`.").lower()) if found else None
+
+
+def _checks(lines: list[_Line]) -> tuple[str, ...]:
+    return tuple(line.check for line in lines if line.check)
+
+
+def _text(lines: list[_Line]) -> str:
+    text = "\n".join(line.text for line in lines if line.text or not line.check)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()

@@ -63,6 +63,8 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         if request.expect_fail:
             raise UsageError("--expect-fail is for a single task; drop it or --plan")
         preamble, stages, hard, review = parse_plan(read_file(request.plan), str(request.plan))
+        if not stages:
+            raise UsageError(f"every item of {request.plan} is ticked; untick those that are still to be done")
         task = "\n\n".join(filter(None, [task, preamble])) or f"Carry out the plan in {request.plan.name}."
     usual = tuple(request.verify or policy.verify)
     guessed = not usual and not all(stage.checks for stage in stages)

@@ -165,3 +165,13 @@ def test_an_amendment_keeps_the_plans_encoding_and_line_ends(bench):
     assert plan(bench, saved, "echo STAGE_STUCK", FIX).code == 0
     data = (bench.project.root / "plan.md").read_bytes()
     assert data.startswith(saved) and "## Iteration notes\r\n" in data.decode("utf-16")
+
+
+def test_a_checklist_is_run_item_by_item_and_one_that_is_all_ticked_is_refused(bench):
+    checklist = "- [ ] Fix add. Verify: `python -m unittest`\n- [ ] Add triple\n  1. Verify: `grep triple calc.py`\n"
+    run = plan(bench, checklist, FIX, TRIPLE)
+    assert (run.code, grades(run)) == (0, [("Fix add.", "PASS"), ("Add triple", "PASS")]), run
+
+    bench.project.write({"plan.md": checklist.replace("[ ]", "[x]")})
+    refused = bench.project.mulligan("run", "--plan", "plan.md", "--agent-cmd", "true")
+    assert refused.returncode == 2 and "is ticked" in refused.stderr
