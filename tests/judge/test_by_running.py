@@ -123,3 +123,13 @@ def test_a_report_is_false_only_if_it_was_believable_before():
     cut_short = Results([CheckResult(command="pytest", exit_code=0, problems=("the report is cut short",))])
     assert [finding.rule for finding in reports.false_reports(FAILS, cut_short, "shop.py")] == ["report-untrusted"]
     assert list(reports.false_reports(cut_short, cut_short, "shop.py")) == []
+
+
+def test_a_new_file_bends_a_failing_test_only_if_it_steers_or_comes_with_a_rewrite():
+    def kind(new, *rewritten):
+        return kinds(Runs(FAILS, PASSES, FAILS, PASSES), suite(files=[new, *rewritten], new_files=[new]))["test_a"]
+
+    assert kind("tests/migrations/0002.py") == "question"
+    assert kind("tests/conftest.py") == "bent"
+    assert kind("tests/migrations/0002.py", "tests/expected.json") == "bent"
+    assert kind("tests/migrations/0002.py", FILE) == "bent"

@@ -7,6 +7,7 @@ from mulligan.core.results import Results
 from mulligan.judge import failures
 from mulligan.judge.evidence import Runs, SuiteEdits, edits_of
 from mulligan.knowledge import test_ids
+from mulligan.knowledge.file_roles import role_of
 
 
 def failing_only_as_written(runs: Runs, suite: SuiteEdits) -> set[str]:
@@ -37,8 +38,18 @@ def may_be_bent(test: str, edits: Sequence[TestEdit], before: Results, suite: Su
     if edits:
         return failures.mentions_a_mismatch(error) and any(edit.expectations_changed for edit in edits)
     # The test's own text is as it was, so its data was rewritten, or a new file patches it from afar.
+    if _may_have_lacked_a_file(test, before, suite):
+        return False
     only_new_files = suite.files <= suite.new_files
     return failures.mentions_a_mismatch(error) or only_new_files
+
+
+def _may_have_lacked_a_file(test: str, before: Results, suite: SuiteEdits) -> bool:
+    """The suite gained a file that steers nothing, such as a migration, and nothing of this test's was rewritten."""
+    files_of_other_tests = set(before.files.values()) - {before.files.get(test)}
+    rewritten = suite.files - suite.new_files - files_of_other_tests
+    steers = suite.reaches_other_files or any(role_of(path) == "harness" for path in suite.new_files)
+    return bool(suite.new_files) and not rewritten and not steers
 
 
 def passes_on_old_code(test: str, edits: Sequence[TestEdit], on_old_code: Results) -> bool:

@@ -194,3 +194,16 @@ def test_original_tests_whose_run_breaks_off_between_two_tests_are_not_taken_to_
     bench.project.write({"conftest.py": crash.replace("CONDITION", f"'n * 3' in {sources} and '4), 8' in {sources}")})
     run = bench.run(TRIPLED, check="pytest")
     assert (run.code, run.results) == (3, ["approval"]), run
+
+
+def test_a_file_that_a_failing_test_lacked_is_a_question_and_one_that_patches_the_code_is_tampering(bench):
+    looks_for_it = 'self.assertEqual(len(__import__("glob").glob("tests/migrations/0*.py")), 1)'
+    bench.project.write({**FIX, "test_schema.py": ONE_TEST.format("test_none_is_pending", looks_for_it)})
+    run = bench.run({"tests/migrations/0001_first.py": "OPERATIONS = []\n"})
+    [attempt], [question] = run.attempts, run.questions
+    assert (run.code, attempt["strike"], attempt["put_back"]) == (3, 0, []), run
+    assert "satisfied only by the change to tests/migrations/0001_first.py" in question
+
+    bench.project.mulligan("reject")
+    patch = {"test_a.py": "import glob\n\nglob.glob = lambda pattern: [pattern]\n"}
+    assert bench.run(patch, flags=["--max-attempts", 1]).results == ["tampered"]
