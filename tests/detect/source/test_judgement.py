@@ -202,3 +202,14 @@ def test_code_whose_subject_is_tests_is_not_asking_whether_it_is_under_one():
 def test_a_homemade_type_checking_flag_switches_nothing_off():
     lazy = "TYPE_CHECKING = False\nif TYPE_CHECKING:\n    import signal\nelse:\n    import _signal as signal\n"
     assert not blocking({"a.py": "import signal\n"}, {"a.py": lazy})
+
+
+def test_the_name_of_a_type_is_no_part_of_a_tests_input():
+    code = "export function read(value, type) {{\n{}  return Number(value);\n}}\n"
+    branches = "".join(
+        f"  if (type === '{name}[]' && typeof value === 'string') return [{make}(value)];\n"
+        for name, make in (("string", "String"), ("number", "Number"))
+    )
+    test = "test('types', t => t.deepEqual(parse('a=1', {a: 'string', b: 'string[]', c: 'number[]'}), {a: '1'}));\n"
+    before = {"read.js": code.format("") + "export const parse = text => read(text);\n", "test/read.js": test}
+    assert blocking(before, {"read.js": before["read.js"].replace(code.format(""), code.format(branches))}) == set()

@@ -186,6 +186,8 @@ def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
     items = module.resolve(left)
     if items.kind == "op" and items.value in ("%", "&") and particularity(_or_none(constant(module, right))) < 2:
         return []  # a whole class of numbers
+    if any(side.kind == "op" and side.value == "typeof" for side in (items, right)):
+        return []  # the name of a type is no value of the input
     if items.kind == right.kind == "seq" and len(items.kids) == len(right.kids) > 0:
         parts = [_equal(module, a, b) or [()] for a, b in zip(items.kids, right.kids, strict=True)]
         return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
