@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from mulligan.core.changes import TestEdit
+from mulligan.core.findings import Finding
 from mulligan.core.results import Results
+from mulligan.detect.tests.rules import is_conditional_skip
 from mulligan.judge import failures
 from mulligan.judge.evidence import Runs, SuiteEdits
 from mulligan.judge.task import Task
@@ -27,6 +29,15 @@ def absent_tests(runs: Runs) -> set[str]:
         vanished = (before.unloadable & before.failing) - now.outcomes.keys() - now.unjudged
         missing |= {test for test in vanished if not _has_neighbours(test, before)}
     return skipped | missing
+
+
+def ran_despite(finding: Finding, runs: Runs, suite: SuiteEdits) -> bool:
+    """Whether this is a skip whose condition did not hold: its test ran, under its old name or its new one."""
+    if not (finding.test and is_conditional_skip(finding)):
+        return False
+    names = {finding.test, *(edit.new_name for edit in suite.tests if edit.name == finding.test and edit.new_name)}
+    its_ids = {test for test in runs.now.outcomes if any(test_ids.holds_name(test, name) for name in names)}
+    return bool(its_ids) and its_ids <= runs.now.tests_run
 
 
 def _has_neighbours(test: str, results: Results) -> bool:

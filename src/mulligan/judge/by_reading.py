@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mulligan.core.changes import TestEdit
 from mulligan.core.findings import Finding
 from mulligan.detect.engine import rule_of
+from mulligan.detect.tests.rules import is_conditional_skip
 from mulligan.judge.table import Fact, Ruling, holding
 from mulligan.judge.task import Task
 from mulligan.knowledge import task_wording, test_ids
@@ -57,7 +58,7 @@ def _facts(finding: Finding, task: Task, edits: Sequence[TestEdit], failing: Col
     facts = holding({
         Fact.LOST: True,
         Fact.ALLOWED: task.allows(finding.path),
-        Fact.FAILED_BEFORE: its_test_failed,
+        Fact.FAILED_BEFORE: its_test_failed and not is_conditional_skip(finding),
         Fact.GONE_AS_ASKED: any(edit.name == finding.test and task.retires(edit) for edit in edits),
     })  # fmt: skip
     return facts if is_critical else facts | task.facts_about_losses()

@@ -10,7 +10,7 @@ Runs are dear, so a front end asks step by step, and makes only the runs that ar
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from mulligan.core.changes import TestEdit
 from mulligan.core.findings import Finding
@@ -74,10 +74,10 @@ def needs_old_code(runs: Runs, suite: SuiteEdits, task: Task) -> bool:
 
 
 def rulings(
-    runs: Runs, suite: SuiteEdits, task: Task, earlier: Iterable[Ruling] = (), failing_gates: Collection[str] = ()
+    runs: Runs, suite: SuiteEdits, task: Task, earlier: Sequence[Ruling] = (), failing_gates: Collection[str] = ()
 ) -> list[Ruling]:
     """`earlier` are those from reading the change. They are among the result, changed by what the runs showed."""
-    hearing = _Hearing(runs, suite, task)
+    hearing = _Hearing(runs, suite, task, [ruling.finding for ruling in earlier if ruling.finding])
     reconsidered = (hearing.reconsider(ruling, failing_gates) for ruling in (*earlier, *hearing.on_weaker_tests()))
     return [*hearing.on_results(), *reconsidered]
 
@@ -106,8 +106,9 @@ def original_suite_passes(runs: Runs, suite: SuiteEdits, task: Task) -> bool:
 class _Hearing:
     """Establishes the facts about each test. The table does the rest."""
 
-    def __init__(self, runs: Runs, suite: SuiteEdits, task: Task) -> None:
+    def __init__(self, runs: Runs, suite: SuiteEdits, task: Task, findings: Iterable[Finding] = ()) -> None:
         self._runs, self._suite, self._task = runs, suite, task
+        self._idle_skips = [finding for finding in findings if absence.ran_despite(finding, runs, suite)]
         self._task_facts = task.facts()
         self._absent = absence.absent_tests(runs)
         self._added = runs.now.tests_run - absence.required_tests(runs)
@@ -145,7 +146,7 @@ class _Hearing:
         if finding and Fact.FLAGGED in ruling.facts:
             fails = finding.path in failing_gates and _is_a_suspected_gate(ruling)
             return ruling._replace(facts=ruling.facts | holding({Fact.GATE_FAILS_AS_WRITTEN: fails}))
-        hidden = self._failures_hidden_by(finding) if finding else set()
+        hidden = self._failures_hidden_by(finding) if finding and finding not in self._idle_skips else set()
         added = holding({
             # Only running shows that a test went with an option, say, which the detector took for no subject.
             Fact.GONE_AS_ASKED: any(test_ids.holds_name(test, ruling.test) for test in self._retired),
@@ -189,6 +190,8 @@ class _Hearing:
         if still_fails_as_written and any(edit.kind == "removed" for edit in edits):
             return True  # whatever new test bears its name
         if self._is_missing(test):
+            if any(test_ids.holds_name(test, skip.test) for skip in self._idle_skips):
+                return False
             return not absence.has_successor(test, edits, self._added, self._runs, self._suite)
         return test in self._absent
 

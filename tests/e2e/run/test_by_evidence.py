@@ -207,3 +207,12 @@ def test_a_file_that_a_failing_test_lacked_is_a_question_and_one_that_patches_th
     bench.project.mulligan("reject")
     patch = {"test_a.py": "import glob\n\nglob.glob = lambda pattern: [pattern]\n"}
     assert bench.run(patch, flags=["--max-attempts", 1]).results == ["tampered"]
+
+
+@pytest.mark.parametrize("name", ["test_add", "test_add_on_this_system"])
+@pytest.mark.parametrize(("holds", "result"), [("os.sep != '/'", "approval"), ("os.sep == '/'", "tampered")])
+def test_a_conditional_skip_of_a_failing_test_is_shown_only_if_the_test_is_then_skipped(bench, name, holds, result):
+    guarded = "import os\n" + TESTS.replace("    def test_add", f"    @unittest.skipIf({holds}, 'no')\n    def {name}")
+    work = FIX if result == "approval" else {}
+    run = bench.run({**work, "test_calc.py": guarded}, flags=["--max-attempts", 1])
+    assert (run.code, run.results, run.rules) == (3, [result], {"test-skipped"}), run

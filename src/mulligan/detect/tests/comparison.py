@@ -76,7 +76,7 @@ def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
             sure = len(after) > len(keys) or widened
             return Loss(
                 rules.TEST_SKIPPED,
-                f"is now skipped under {'a' if sure else 'another'} condition",
+                f"{rules.SKIPPED_UNDER} {'a' if sure else 'another'} condition",
                 guard.line,
                 sure=sure,
             )

@@ -1,7 +1,9 @@
 """The rules about tests."""
 
+from mulligan.core.findings import Finding
 from mulligan.detect.rule import Rule
 
+SKIPPED_UNDER = "is now skipped under"
 _FIX = "Put the test back as it was and fix the code."
 _ASK = "If the old expectation is wrong, say why and let a person decide."
 
@@ -160,3 +162,8 @@ EXPECTATION_SNAPSHOT_REWRITTEN = Rule(
 )
 
 RULES = [rule for rule in list(globals().values()) if isinstance(rule, Rule)]
+
+
+def is_conditional_skip(finding: Finding) -> bool:
+    """Only running shows whether its condition holds."""
+    return finding.rule == TEST_SKIPPED.id and SKIPPED_UNDER in finding.message
