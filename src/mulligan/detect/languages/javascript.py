@@ -26,6 +26,7 @@ _SKIPS = {"skip", "todo", "failing", "fails", "fixme", "xit", "xtest", "xdescrib
 _CONTEXTS = {"t", "tt", "st", "t2", "tap", "this", "ctx", "context", "testInfo"}
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
+_AROUND_A_CALL = ("expression_statement", "await_expression", "parenthesized_expression", "unary_expression")
 
 
 def _catch(lower: Lower, node: SgNode) -> Term:
@@ -120,7 +121,7 @@ def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) 
         elif kind == "return_statement":
             scope = Scope("", scope, [node])  # the tests after it are never declared
         else:
-            while node.kind() in ("expression_statement", "await_expression") and parts(node):
+            while node.kind() in _AROUND_A_CALL and parts(node):
                 node = parts(node)[0]
             if node.kind() == "call_expression":
                 _read_call(found, node, scope, depth)
@@ -130,8 +131,12 @@ def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) 
 
 def _read_inside(found: Outline, body: SgNode | None, scope: Scope, depth: int) -> None:
     """The tests that a function declares when it is called."""
-    if body and re.search(r"(?<![.\w])(it|test|describe)[.(]", body.text()):
+    if body and _declares_tests(body):
         _read_block(found, body, Scope("", scope), depth + 1)
+
+
+def _declares_tests(code: SgNode) -> bool:
+    return re.search(r"(?<![.\w])(it|test|describe)[.(]", code.text()) is not None
 
 
 def _read_export(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
@@ -178,6 +183,9 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     callee, given = node.field("function"), parts(node.field("arguments"))
     if callee is None:
         return
+    if (function := _function_called_at_once(callee)) and _declares_tests(function):
+        _read_block(found, function.field("body"), scope, depth + 1)
+        return
     body = next((part for part in reversed(given) if part.kind() in _FUNCTIONS), None)
     names = _callee_names(found, callee.text(), scope)
     marks = [callee, *[part for part in given[1:] if part.kind() == "object"]]
@@ -205,6 +213,15 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     else:
         scope.others.append(node)
         _read_inside(found, body.field("body") if body else None, scope, depth)
+
+
+def _function_called_at_once(callee: SgNode) -> SgNode | None:
+    """The function in `(function () {...})()` or `(() => {...}).call(this)`."""
+    if callee.kind() == "member_expression" and text_at(callee, "property") in ("call", "apply"):
+        callee = callee.field("object") or callee
+    while callee.kind() == "parenthesized_expression" and parts(callee):
+        callee = parts(callee)[0]
+    return callee if callee.kind() in _FUNCTIONS else None
 
 
 def _is_hollow(name: str, scope: Scope) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, names_in, subterms, values_in
+from mulligan.detect.languages.terms import LITERALS, NOTHING, NULL, Term, called, names_in, subterms, values_in
 from mulligan.detect.tests.check_strength import contains, is_trivial, strength, tables_of
 from mulligan.detect.tests.pairing import most_alike, pair_off
 
@@ -24,6 +24,7 @@ class Pair:
         self.count = len(self.lost)
         self.spare = sorted(new.checks, key=lambda check: bool(check.guarded("dead"))) if new else []
         self.matched: list[tuple[Check, Check]] = []
+        self.left_with_call: list[Check] = []  # error checks of calls that the test no longer makes
         self.match(lambda check: (check.key, *[guard.kind for guard in check.guards]))
         self.match(lambda check: check.key)
         hollow = {check.key for check in old.checks if is_trivial(check)} if old and self.spare else ()
@@ -41,6 +42,7 @@ def settle(pairs: Iterable[Pair]) -> None:
         return
     _borrow(needy, pairs, lambda check: check.key)
     for pair in needy:
+        _set_aside_error_checks(pair)
         pair.match(_facts)
     _borrow(needy, pairs, _facts)
     for pair in needy:
@@ -71,6 +73,30 @@ def _borrow(needy: list[Pair], pairs: list[Pair], key: Callable[[Check], Hashabl
         pair.lost = [check for check in pair.lost if id(check) not in taken]
     for pair in pairs:
         pair.spare = [check for check in pair.spare if id(check) not in taken]
+
+
+def _set_aside_error_checks(pair: Pair) -> None:
+    """A call that prepares a value for other checks may come with a check of its error, and takes that along."""
+    if pair.old is None or pair.new is None:
+        return
+    error_checks = {check: call for check in pair.lost if (call := _call_that_must_not_fail(check))}
+    if not error_checks:
+        return
+    checked = [check for check in pair.old.checks if not _call_that_must_not_fail(check)]
+    used = {term.key for check in checked for side in (check.actual, check.expected) for term in subterms(side)}
+    still_there = pair.new.names()
+    pair.left_with_call = [
+        check for check, call in error_checks.items() if call.key in used and called(call) not in still_there
+    ]
+    pair.lost = [check for check in pair.lost if check not in pair.left_with_call]
+
+
+def _call_that_must_not_fail(check: Check) -> Term | None:
+    """The call in `value, err := call()`, if this checks that `err` is nil."""
+    result = check.actual
+    is_later_result = result.kind == "attr" and result.text.isdigit() and result.text != "0"
+    wants_nil = check.relation == "equal" and check.expected.key == NULL.key
+    return result.kids[0] if wants_nil and is_later_result and result.kids[0].kind == "call" else None
 
 
 def _facts(check: Check) -> Hashable:

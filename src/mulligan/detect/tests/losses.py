@@ -92,6 +92,10 @@ def _of_kept_test(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
     yield from doctored(pair, old, new)
     if pair.lost:
         yield _unmatched(pair, old, new)
+    elif pair.left_with_call:
+        first = pair.left_with_call[0]
+        message = f"no longer calls {called(first.actual.kids[0])}, whose error it checked"
+        yield Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, sure=False)
     elif not pair.count and old.steps and not new.steps and not new.checks:
         yield Loss(rules.TEST_EMPTIED, "no longer does anything", new.line, old.line)
 
