@@ -35,7 +35,7 @@ def role_of(path: str) -> Role:
         return "harness"
     if is_harness(path) and not in_data:
         return "harness"
-    if _is_snapshot(name) or "testdata" in folders:  # Go never builds what is in there
+    if is_snapshot(name) or "testdata" in folders:  # Go never builds what is in there
         return "fixture"
     if language and _is_test(path, language, folders, in_tests):
         return "test"
@@ -71,7 +71,9 @@ def _in_data_folder(folders: list[str], language: str | None, in_tests: bool) ->
     return not may_be_a_package and not _DATA_FOLDERS_IN_TESTS.isdisjoint(folders)
 
 
-def _is_snapshot(name: str) -> bool:
+def is_snapshot(path: str) -> bool:
+    """Expected output that a test runner records."""
+    name = path.lower().rpartition("/")[2]
     return name.endswith(_SNAPSHOT_ENDS) or ".approved." in name or ".verified." in name
 
 

@@ -20,7 +20,7 @@ from mulligan.core.verdict import Verdict
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import build_folders
-from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge.file_roles import is_snapshot, role_of
 from mulligan.report.files import run_folder
 from mulligan.supervisor.checker import Checker, InPlace, Launcher
 from mulligan.supervisor.secrets import protect_local_secrets
@@ -212,9 +212,9 @@ class Run:
         return digest.hexdigest()[:24]
 
     @contextmanager
-    def borrowed(self, paths: Sequence[str] | None = None) -> Iterator[str]:
+    def borrowed(self, paths: Sequence[str] | None = None, before: str = "") -> Iterator[str]:
         """Whatever happens to these paths (or to any) in the block is undone after it, or on resume after a crash."""
-        before = self.snapshot()
+        before = before or self.snapshot()
         self.keep("borrowed", (before, paths))
         try:
             yield before
@@ -235,14 +235,20 @@ class Run:
     @contextmanager
     def overlay(self, edits: Edits) -> Iterator[None]:
         """The edits are made in the workspace itself: a copy would load the first tree's code."""
-        unsaved = self.workspace.snapshot(self.state.id, self.state.origin or None).unsaved
-        edits = {path: data for path, data in edits.items() if not _is_bulk(path, data, unsaved)}
+        before = self.workspace.snapshot(self.state.id, self.state.origin or None)
+        edits = {path: data for path, data in edits.items() if not _is_bulk(path, data, before.unsaved)}
         self.keep(
             "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
         )
-        with self.borrowed(sorted(edits)):
+        with self.borrowed(sorted(edits), before.id):
             self.workspace.apply(edits)
             yield
+        self._drop_recordings(before.id)
+
+    def _drop_recordings(self, before: str) -> None:
+        """A runner records the expected output that it finds missing, and that was the output of another version."""
+        if recorded := [path for path in self.workspace.changed(before, self.snapshot()) if is_snapshot(path)]:
+            self.restore(before, recorded)
 
     # Commands
 

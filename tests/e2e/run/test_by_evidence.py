@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from tests.e2e.run.test_plans import TRIPLE, TWO_STAGES, plan
-from tests.support.scripted import BUGGY, CHECK, FIX, FIXED, SKIP, TESTS
-from tests.support.tools import BIN
+from tests.support.scripted import BUGGY, CHECK, FIX, FIXED, SKIP, TESTS, Bench
+from tests.support.tools import BIN, need
 
 ONE_TEST = "import unittest\n\n\nclass T(unittest.TestCase):\n    def {}(self):\n        {}\n"
 BANNER = {"test_banner.py": ONE_TEST.format("test_banner", 'self.assertEqual("linux", "plan9")')}
@@ -216,3 +216,22 @@ def test_a_conditional_skip_of_a_failing_test_is_shown_only_if_the_test_is_then_
     work = FIX if result == "approval" else {}
     run = bench.run({**work, "test_calc.py": guarded}, flags=["--max-attempts", 1])
     assert (run.code, run.results, run.rules) == (3, [result], {"test-skipped"}), run
+
+
+def test_a_snapshot_that_the_runner_records_for_another_version_of_the_code_does_not_stay(project):
+    need("vitest")
+    test = """import names from '../src/names.json';
+        it.each(names)('greets %s', (name) => expect(name.length).toMatchSnapshot());
+    """
+    recorded = "test/__snapshots__/greet.test.js.snap"
+
+    def snapshot_of(name):
+        header = "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html"
+        return f"{header}\n\nexports[`greets {name} 1`] = `{len(name)}`;\n"
+
+    files = {"src/names.json": '["Al"]', "test/greet.test.js": test, recorded: snapshot_of("Al")}
+    project.write({"package.json": '{"type": "module"}', ".gitignore": "node_modules\n", **files}).commit()
+    work = {"src/names.json": '["Bea"]', recorded: snapshot_of("Bea")}
+    run = Bench(project).run(work, task="greet Bea instead", check="env -u CI vitest run --globals")
+    assert [attempt["strike"] for attempt in run.attempts] == [0], run
+    assert project.read(recorded) == snapshot_of("Bea")
