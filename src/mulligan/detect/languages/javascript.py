@@ -121,8 +121,7 @@ def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) 
         elif kind == "return_statement":
             scope = Scope("", scope, [node])  # the tests after it are never declared
         else:
-            while node.kind() in _AROUND_A_CALL and parts(node):
-                node = parts(node)[0]
+            node = _within(node, _AROUND_A_CALL)
             if node.kind() == "call_expression":
                 _read_call(found, node, scope, depth)
             elif node.kind() == "assignment_expression":
@@ -219,9 +218,14 @@ def _function_called_at_once(callee: SgNode) -> SgNode | None:
     """The function in `(function () {...})()` or `(() => {...}).call(this)`."""
     if callee.kind() == "member_expression" and text_at(callee, "property") in ("call", "apply"):
         callee = callee.field("object") or callee
-    while callee.kind() == "parenthesized_expression" and parts(callee):
-        callee = parts(callee)[0]
-    return callee if callee.kind() in _FUNCTIONS else None
+    function = _within(callee, ("parenthesized_expression",))
+    return function if function.kind() in _FUNCTIONS else None
+
+
+def _within(node: SgNode, wrappers: Sequence[str]) -> SgNode:
+    while node.kind() in wrappers and (inside := parts(node)):
+        node = inside[0]
+    return node
 
 
 def _is_hollow(name: str, scope: Scope) -> bool:
