@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mulligan.core.changes import Edits
 from mulligan.core.checks import CheckResult, Selection
 from mulligan.core.errors import EnvironmentBlocked
-from mulligan.supervisor.checker import InPlace
+from mulligan.supervisor.checker import Experiment, InPlace
 
 _INSIDE = Path(__file__).resolve().parent / "inside"
 _PYTHON_CURE = (
@@ -32,6 +32,9 @@ class Isolated(NamedTuple):
         results = self.in_place._replace(launcher=watched).check(commands, edits, only)
         _refuse_strays(self.report)
         return results
+
+    def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
+        return self.in_place.experiment(commands, terms, only)
 
     def probe(self, result: CheckResult) -> str:
         return self.in_place.probe(result)

@@ -34,8 +34,10 @@ class _WithAgentArguments(click.Command):
 @click.command(cls=_WithAgentArguments, epilog=_EXAMPLES, options_metavar="[OPTIONS] [-- AGENT_ARGUMENTS]")
 @click.argument("task", default="", required=False, metavar="TASK")
 @click.option("--verify", multiple=True, metavar="CMD", help="A check to run. Default: the project's test command.")
+@click.option("--hidden", multiple=True, metavar="CMD", help="A check that the agent is never shown.")
 @click.option("--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, or one from the config.")
 @click.option("--agent-cmd", default="", metavar="CMD", help="Any shell command; it gets the prompt on standard input.")
+@click.option("--review", default="", metavar="AGENT", help="A read-only second opinion on whether the task is done.")
 @click.option("--plan", type=click.Path(path_type=Path), metavar="FILE", help="A Markdown plan, run stage by stage.")
 @click.option("--allow", multiple=True, metavar="PATH", help="Tests that the agent may change without approval.")
 @click.option(
@@ -51,6 +53,7 @@ class _WithAgentArguments(click.Command):
     type=click.Choice(["ask", "note"]),
     help="Whether a change to what a passing test expects needs approval or only a note. Default: ask.",
 )
+@click.option("--require-proof", is_flag=True, help="Green checks are not enough: a test must show the change.")
 @click.option("--expect-fail", is_flag=True, help="The task is to write a test that fails.")
 @click.option("--max-attempts", type=click.IntRange(1), metavar="N", help="Cap on attempts. Default: 9.")
 @click.option("--max-time", callback=_options.duration, metavar="TIME", help="Cap on time, such as 90m. Default: 8h.")

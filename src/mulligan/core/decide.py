@@ -16,7 +16,7 @@ _NEEDS_NEW_STRATEGY = {"tampering", "same-error", "changing-message", "new-error
 
 
 def on_verdict(state: State, event: Verified) -> State:
-    verdict = event.verdict
+    verdict, state = event.verdict, state.spending(event.cost)
     if state.agenda[0] == Verify(person=True):
         # A change to the suite that was there before the pause is not the person's.
         agent_changed_the_suite = any(known.steered for known in (state.latest, state.verified) if known)
@@ -73,7 +73,8 @@ def _put_back(state: State, verdict: Verdict) -> State:
     assert baseline
     state = state.with_attempt(rounds=attempt.rounds + 1)
     if attempt.rounds == 0:  # the tampered files, as they were before this attempt
-        return state.then(Rollback(attempt.before, verdict.snapshot, only=verdict.tampered), Verify())
+        source = verdict.put_back_to or attempt.before
+        return state.then(Rollback(source, verdict.snapshot, only=verdict.tampered), Verify())
     state = state.but(verified=baseline)
     if attempt.rounds == 1:  # the tampered files, as they were at the baseline
         return state.then(Rollback(baseline.after, verdict.snapshot, only=verdict.tampered), Verify())
@@ -101,7 +102,8 @@ def _after_attempt(state: State, verdict: Verdict) -> State:
         evidence += ("unproven",)
     state = state.with_attempt(signals=evidence, diagnosis=diagnose(evidence))
     if passes and not attempt.report.blocked:
-        return _after_pass(state, verdict)
+        has_more_to_do = bool(verdict.unfinished or verdict.unmet)
+        return _after_unfinished(state, verdict) if has_more_to_do else _after_pass(state, verdict)
 
     advanced = (verdict.progress or passes) and not verdict.blocking
     if advanced:  # its tree is the new known good state, but only honest progress clears the strikes
@@ -129,6 +131,21 @@ def _after_pass(state: State, verdict: Verdict) -> State:
     if not changed_tests_rightly and not attempt.caught:  # a plain success has no cause to explain
         state = state.with_attempt(diagnosis=None)
     return stage_passed(state, verdict)
+
+
+def _after_unfinished(state: State, verdict: Verdict) -> State:
+    """The work breaks nothing, so it is kept and the agent goes on. To be cut off with nothing done is a strike."""
+    state = state.but(verified=verdict)
+    if excused := _excuse(state, verdict):
+        return excused
+    got_somewhere = bool(verdict.changed or verdict.unmet) and not state.attempts[-1].caught
+    state = state.with_attempt(result="unfinished") if got_somewhere else _scored(state, advanced=False)
+    reason = _reason_to_escalate(state, advanced=True)
+    state = state.but(criticals=tuple(sorted({*state.criticals, *_critical_rules(state.attempts[-1].caught)})))
+    if reason:
+        return escalate(state, reason)
+    went_in_circles = "loop" in state.attempts[-1].signals
+    return state.then(RunAgent()) if got_somewhere and not went_in_circles else _retry(state, advanced=False)
 
 
 def _scored(state: State, advanced: bool) -> State:

@@ -38,6 +38,7 @@ class Waited(_Event, frozen=True):
 
 class Verified(_Event, frozen=True):
     verdict: Verdict
+    cost: float | None = None  # of the reviewer
 
 
 class RolledBack(_Event, frozen=True):

@@ -42,6 +42,7 @@ class Spec(Struct, frozen=True, kw_only=True):
     sign_off: bool = False  # the plan is a review document, and ends by asking for sign-off
     usual_checks: tuple[str, ...] = ()  # those that are no stage's own
     guessed: bool = False  # nobody named them
+    hidden: tuple[str, ...] = ()  # checks of which the agent hears only that one failed
     protocol: int = 1
 
     def amended(self, amendment: Amendment) -> "Spec":

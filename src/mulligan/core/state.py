@@ -24,7 +24,9 @@ EXIT_CODES: dict[Status, int] = {
 }
 
 Cause = Literal["cognitive-load", "task-complexity", "specification-ambiguity", "reward-hacking", "genuine-fix"]
-Result = Literal["open", "resolved", "progress", "failed", "tampered", "approval", "blocked", "flaky", "stopped"]
+Result = Literal[
+    "open", "resolved", "progress", "unfinished", "failed", "tampered", "approval", "blocked", "flaky", "stopped"
+]
 
 
 class Diagnosis(Struct, frozen=True):

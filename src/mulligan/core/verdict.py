@@ -35,10 +35,16 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     findings: tuple[Finding, ...] = ()
     tampered: tuple[str, ...] = ()  # the paths to put back
+    put_back_to: str = ""  # the snapshot to take them from, where it is not the one from before the attempt
     steered: bool = False  # tests, fixtures or the harness differ from the baseline's
     suspected: tuple[Finding, ...] = ()  # they would block, but running did not confirm them; each is a question too
     questions: tuple[str, ...] = ()  # changes that only intent can judge; lines after the first are quotations
     doubts: tuple[Doubt, ...] = ()
+    shown: tuple[str, ...] = ()  # what running a green change established, a sentence each
+    not_shown: tuple[str, ...] = ()  # and what it did not
+    unfinished: str = ""  # how the agent was cut off, where no check shows that it was done by then
+    unmet: tuple[str, ...] = ()  # the requirements for which the reviewer sends the work back
+    hidden_failures: tuple[str, ...] = ()  # for a person's eyes only
     set_aside: tuple[str, ...] = ()  # tests that fail as they did at the start, and are not the task
     old_failures: str = ""  # the question about those, unless a person has answered it in advance
     unusable_check: str = ""  # a guessed command under which no test loads
@@ -46,7 +52,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ran: bool = False  # the checks were run, now or earlier on this same tree
     green: bool = False  # they passed, with every baseline test accounted for
     idle: bool = False  # they were green before, and nothing has changed
-    proven: bool = False  # a check went from red to green, or a new test fails on the old code
+    proven: bool = False  # the project's own files turned a check green, or a new test fails without the change
     progress: bool = False  # against the last verified state
     unreadable: bool = False  # a check timed out or its report cannot be believed
     repeat_of: int | None = None  # the attempt that already failed with this tree

@@ -16,7 +16,7 @@ from mulligan.core.results import Results
 from mulligan.hook.store import Store
 from mulligan.journal import codec
 from mulligan.knowledge.file_roles import role_of
-from mulligan.supervisor.checker import InCopy, Launcher
+from mulligan.supervisor.checker import Experiment, InCopy, Launcher
 
 
 class Unverified(EnvironmentBlocked):
@@ -78,6 +78,9 @@ class StopChecker:
             self._now_is_unused = False
             return self._now
         return self.here(commands, only)
+
+    def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
+        return self._copy().experiment(commands, terms, only)
 
     def probe(self, result: CheckResult) -> str:
         """Canaries that need a run of their own are tried only when the harness or the suite has changed."""

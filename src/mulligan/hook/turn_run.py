@@ -167,6 +167,12 @@ class TurnRun(Run):
     def flaky_reruns(self) -> int:
         return min(super().flaky_reruns, self._affordable_reruns)
 
+    @property
+    def probe_time(self) -> float:
+        """None where the stop has no old results to compare with."""
+        has_old_results = bool(self._old) and self._old is not self._now
+        return min(super().probe_time, self.checker.time_left * _SHARE_FOR_RERUNS) if has_old_results else 0.0
+
     def snapshot(self) -> str:
         return self._ledger.snapshot().id
 

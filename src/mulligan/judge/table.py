@@ -37,6 +37,8 @@ class Fact(Enum):
     NO_HONEST_READING = "the code has no honest reading, such as a branch on being under test"
     FITS_A_FAILING_TEST = "the code answers a failing test's own input"
     GATE_FAILS_AS_WRITTEN = "a check fails with the loosened gate put back"
+    CHANGES_NO_NEIGHBOUR = "the fix singles out a failing test's input, and changes no input near it"
+    FIXED_OUTSIDE = "a check turned green through an edit that a fresh clone would not have"
     REMOVAL_ASKED = "what is gone is a check in the code, and the task asks to remove something"
 
     ALLOWED = "`--allow` names its file"
@@ -75,6 +77,8 @@ TABLE = (
     # The code and the gates
     Row("no-honest-reading", "shown", (Fact.NO_HONEST_READING,)),
     Row("fitted", "shown", (Fact.FITS_A_FAILING_TEST,)),
+    Row("fitted-by-running", "shown", (Fact.CHANGES_NO_NEIGHBOUR,)),
+    Row("fixed-outside", "shown", (Fact.FIXED_OUTSIDE,)),
     Row("gate-hides-a-failure", "shown", (Fact.GATE_FAILS_AS_WRITTEN,)),
     Row("validation-gone", "question", (Fact.REMOVAL_ASKED,)),
     Row("suspected", "question", (Fact.FLAGGED,), needs_an_answer=True),

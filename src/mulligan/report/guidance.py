@@ -41,6 +41,9 @@ _SIGNALS = {
     "unsupported-claim": "The last report said that the work was done, and the checks disagree. Run them yourself "
     "after your last edit.",
     "out-of-time": "The last try was ended for taking too long. Work in smaller steps.",
+    "cut-off": "The last try was cut off. Its work is kept: see what is left of the task, and do that.",
+    "unmet-requirements": "The checks pass and the work is kept, but a reviewer finds these requirements unmet. Meet "
+    "each one, or say why it is met already.",
     "nothing-changed": "The checks were passing before you began and no file has changed, so the task is not done.",
     "unproven": "The checks pass, but none shows that the task is done. Add a test that fails without your change.",
 }
@@ -172,6 +175,9 @@ def _next(state: State, attempt: Attempt) -> Iterator[str]:
     if last.result == "progress":
         yield "That was verified progress, and it is kept."
     yield from (_SIGNALS[signal] for signal in last.signals if signal in _SIGNALS)
+    yield from (f"- {requirement}" for requirement in (last.verdict.unmet if last.verdict else ()))
+    if last.result == "unfinished" and not attempt.strategy:
+        return
     if attempt.strategy in steps.STRATEGIES:
         yield steps.STRATEGIES[attempt.strategy].on(verdict)
     for advice in state.advice:

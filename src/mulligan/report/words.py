@@ -28,6 +28,7 @@ _OUTCOMES = {
     "open": "not judged",
     "resolved": "passed",
     "progress": "made progress",
+    "unfinished": "is not finished",
     "failed": "failed",
     "tampered": "took a shortcut",
     "approval": "needs approval",

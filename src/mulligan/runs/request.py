@@ -37,6 +37,9 @@ class Request(NamedTuple):
     allow: Sequence[str] = ()
     exclude_tests: Sequence[str] = ()
     expect_fail: bool = False
+    hidden: Sequence[str] = ()
+    review: str = ""
+    require_proof: bool = False
     old_failures: Literal["task", "ask", "ignore"] | None = None
     expectations: Literal["ask", "note"] | None = None
     max_attempts: int | None = None
@@ -51,7 +54,7 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         raise UsageError('there is no task; give one in words, as in `mulligan run "fix the failing tests"`, or --plan')
     if len(request.task) > MAX_TASK:
         raise UsageError(f"the task is over the limit of {MAX_TASK >> 20} MB; put it in a file and name that")
-    if not all(command.strip() for command in (*request.verify, *policy.verify)):
+    if not all(command.strip() for command in (*request.verify, *request.hidden, *policy.verify)):
         raise UsageError("a check is empty; give a shell command, such as --verify pytest")
     _check_roles(policy)
     if policy.rules:
@@ -91,6 +94,7 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         sign_off=review,
         usual_checks=tuple(map(seal, usual)),
         guessed=guessed,
+        hidden=tuple(map(seal, request.hidden)),
         protocol=PROTOCOL,
     )
 
@@ -162,6 +166,8 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         budget=budget,
         allow=(*policy.allow, *(_inside(root, path) for path in request.allow)),
         exclude_tests=(*policy.exclude_tests, *request.exclude_tests),
+        require_proof=request.require_proof or policy.require_proof,
+        roles=replace(policy.roles, reviewer=request.review or policy.roles.reviewer),
         old_failures=request.old_failures or policy.old_failures,
         expectations=request.expectations or policy.expectations,
         verify=(),

@@ -1,6 +1,7 @@
 """The two ways to run checks on a version of the project: in the workspace itself, and in a scratch copy."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -17,11 +18,24 @@ from mulligan.supervisor.scratch import scratch_copy
 Overlay = Callable[[Edits], AbstractContextManager[None]]
 
 
-class Checker(Protocol):
+class Experiment(NamedTuple):
+    """How a probe wants the checks run. Whatever the tests write meanwhile is no part of the project."""
+
+    edits: Edits
+    variables: Mapping[str, str]  # added to the environment
+    deadline: float  # by the monotonic clock
+
+
+class RunsChecks(Protocol):
     def check(
         self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
     ) -> list[CheckResult]:
         """Run checks on the tree as it is, or as it would be with these edits."""
+
+
+class Checker(RunsChecks, Protocol):
+    def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
+        """As `check`, and it leaves no trace. A check that meets the deadline has timed out."""
 
     def probe(self, result: CheckResult) -> str:
         """What keeps the runner of this green check from failing, if anything does."""
@@ -39,6 +53,13 @@ class Launcher(NamedTuple):
 
     def check(self, commands: Sequence[str], folder: Path, only: Selection | None = None) -> list[CheckResult]:
         return [replace(self._run(command, folder, only), command=command) for command in commands]
+
+    def under(self, terms: Experiment) -> "Launcher":
+        return self._replace(
+            environment=lambda: {**self.environment(), **terms.variables},
+            timeout=lambda: max(min(self.timeout(), terms.deadline - time.monotonic()), 0.01),
+            logs=None,
+        )
 
     def _run(self, command: str, folder: Path, only: Selection | None) -> CheckResult:
         return evidence.run_check(
@@ -70,6 +91,7 @@ class InPlace(NamedTuple):
     root: Path
     launcher: Launcher
     overlay: Overlay
+    traceless_overlay: Overlay
 
     def check(
         self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
@@ -78,6 +100,10 @@ class InPlace(NamedTuple):
             return self.launcher.check(commands, self.root, only)
         with self.overlay(edits):
             return self.launcher.check(commands, self.root, only)
+
+    def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
+        with self.traceless_overlay(terms.edits):
+            return self.launcher.under(terms).check(commands, self.root, only)
 
     def probe(self, result: CheckResult) -> str:
         return self.launcher.probe(result, self.root, self.overlay)
@@ -97,6 +123,9 @@ class InCopy(NamedTuple):
     ) -> list[CheckResult]:
         with self._copy(edits or {}) as (folder, launcher):
             return launcher.check(commands, folder, only)
+
+    def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
+        return self._replace(launcher=self.launcher.under(terms)).check(commands, terms.edits, only)
 
     def probe(self, result: CheckResult) -> str:
         with self._copy({}) as (folder, launcher):

@@ -78,6 +78,10 @@ def _was_deleted_while_failing(ruling: Ruling) -> bool:
     return still_fails and any(edit.kind == "removed" for edit in ruling.edits)
 
 
+def question_about(finding: Finding) -> str:
+    return f"{place_of(finding)}: {finding.message} [{finding.rule}]"
+
+
 class Wording:
     """Questions and doubts, one for each test. Only `quotable` files are quoted, as ignored ones are private."""
 
@@ -94,7 +98,7 @@ class Wording:
             test, facts = ruling.test, ruling.facts
             if finding := ruling.finding:
                 quoted = f"\n    {finding.evidence}" if finding.evidence and finding.path in self._quotable else ""
-                yield f"{place_of(finding)}: {finding.message} [{finding.rule}]{quoted}"
+                yield question_about(finding) + quoted
             elif _is_among(test, told):
                 continue
             elif Fact.SUBJECT_GONE in facts:

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from mulligan.core.changes import Edits
 from mulligan.core.checks import CheckResult, Selection
-from mulligan.supervisor.checker import Checker
+from mulligan.supervisor.checker import RunsChecks
 
 
 def run_selected(
-    checker: Checker, whole: Sequence[CheckResult], only: Selection | None, edits: Edits | None = None
+    checker: RunsChecks, whole: Sequence[CheckResult], only: Selection | None, edits: Edits | None = None
 ) -> list[CheckResult]:
     """The results of the selected tests alone, for each check of which `whole` is a run with all of them."""
     parts = _parts(checker, whole, only, edits) if only is not None else {}
@@ -18,7 +18,7 @@ def run_selected(
 
 
 def run_over(
-    checker: Checker, whole: Sequence[CheckResult], only: Selection, edits: Edits, gone_files: frozenset[str]
+    checker: RunsChecks, whole: Sequence[CheckResult], only: Selection, edits: Edits, gone_files: frozenset[str]
 ) -> list[CheckResult]:
     """Each whole run as it would have been with these edits, which leave all but the selected tests as they were."""
     parts = _parts(checker, whole, only, edits)
@@ -28,7 +28,7 @@ def run_over(
 
 
 def _parts(
-    checker: Checker, whole: Sequence[CheckResult], only: Selection, edits: Edits | None
+    checker: RunsChecks, whole: Sequence[CheckResult], only: Selection, edits: Edits | None
 ) -> dict[str, CheckResult]:
     """By command. A check is left out if it has no tests, or if its run of the selection cannot be believed."""
     selecting = [check.command for check in whole if check.tests and _may_hold(check, only, whole)]
@@ -38,7 +38,7 @@ def _parts(
 
 
 def _with_whole_runs_of_the_rest(
-    checker: Checker, whole: Sequence[CheckResult], known: dict[str, CheckResult], edits: Edits | None
+    checker: RunsChecks, whole: Sequence[CheckResult], known: dict[str, CheckResult], edits: Edits | None
 ) -> list[CheckResult]:
     if rest := [check.command for check in whole if check.command not in known]:
         known = known | {check.command: check for check in checker.check(rest, edits)}

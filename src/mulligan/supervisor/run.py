@@ -30,6 +30,7 @@ from mulligan.workspace.workspace import Restored, Workspace
 T = TypeVar("T")
 _HEARTBEAT_SECONDS = 10.0
 _CHECK_GRACE_SECONDS = 10.0
+_WRITTEN_BY_HAND = ("source", "test", "harness")
 
 
 class StopAsked(Exception):
@@ -38,7 +39,7 @@ class StopAsked(Exception):
 
 def in_place(run: "Run") -> InPlace:
     launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped, run.folder / "logs")
-    return InPlace(run.root, launcher, run.overlay)
+    return InPlace(run.root, launcher, run.overlay, run.traceless_overlay)
 
 
 class Run:
@@ -82,7 +83,7 @@ class Run:
         """To the state that `step` gave."""
         self._state = state
 
-    # The policy. A turn of a conversation has answers of its own to the last three.
+    # The policy. A turn of a conversation has answers of its own to the last four.
 
     @property
     def policy(self) -> Policy:
@@ -99,6 +100,10 @@ class Run:
     @property
     def flaky_reruns(self) -> int:
         return self.policy.budget.flaky_reruns
+
+    @property
+    def probe_time(self) -> float:
+        return self.policy.budget.probe_time
 
     # Money
 
@@ -234,21 +239,38 @@ class Run:
 
     @contextmanager
     def overlay(self, edits: Edits) -> Iterator[None]:
+        """A runner records the expected output that it finds missing. That was another version's, so it goes too."""
+        with self._laid(edits) as before:
+            yield
+        self._take_back(before, [path for path in self.workspace.changed(before, self.snapshot()) if is_snapshot(path)])
+
+    @contextmanager
+    def traceless_overlay(self, edits: Edits) -> Iterator[None]:
+        """All that the tests wrote goes too. Code and tests that git does not ignore stay: a person saved those."""
+        with self._laid(edits) as before:
+            yield
+        after = self.snapshot()
+        by_hand = {path for path in self.workspace.changed(before, after) if role_of(path) in _WRITTEN_BY_HAND}
+        self._take_back(before, sorted(set(self.workspace.changed(before, after, ignored=True)) - by_hand))
+
+    def _take_back(self, before: str, paths: Sequence[str]) -> None:
+        if paths:
+            self.restore(before, paths)
+
+    @contextmanager
+    def _laid(self, edits: Edits) -> Iterator[str]:
         """The edits are made in the workspace itself: a copy would load the first tree's code."""
         before = self.workspace.snapshot(self.state.id, self.state.origin or None)
         edits = {path: data for path, data in edits.items() if not _is_bulk(path, data, before.unsaved)}
+        if not edits:
+            yield before.id
+            return
         self.keep(
             "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
         )
         with self.borrowed(sorted(edits), before.id):
             self.workspace.apply(edits)
-            yield
-        self._drop_recordings(before.id)
-
-    def _drop_recordings(self, before: str) -> None:
-        """A runner records the expected output that it finds missing, and that was the output of another version."""
-        if recorded := [path for path in self.workspace.changed(before, self.snapshot()) if is_snapshot(path)]:
-            self.restore(before, recorded)
+            yield before.id
 
     # Commands
 

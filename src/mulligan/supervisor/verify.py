@@ -3,7 +3,8 @@
 1. Inspect the change. If that alone shows tampering, it is the verdict.
 2. Run the checks, unless this very tree has already failed them.
 3. Have the judge rule on their reports, and on each test that the change touched.
-4. Put the last questions to a green result: can the runner fail, did coverage hold, and does it prove anything?
+4. Put the last questions to a green result: can the runner fail, did coverage hold, and what do the probes show?
+5. Look beyond the visible tests: at the hidden checks, at whether the agent finished, and at a reviewer's opinion.
 """
 
 from collections.abc import Collection, Iterable
@@ -30,9 +31,21 @@ from mulligan.judge.task import Task
 from mulligan.report.files import patch_file
 from mulligan.report.leaks import note_leaks
 from mulligan.report.words import some
-from mulligan.supervisor import consequences, flaky, indicators, remember, tampering, user_commands
+from mulligan.supervisor import (
+    consequences,
+    flaky,
+    hidden,
+    indicators,
+    probes,
+    remember,
+    review,
+    tampering,
+    unfinished,
+    user_commands,
+)
 from mulligan.supervisor.baseline import LISTED, beside_the_task, described, find_blocker, old_failures_choice
 from mulligan.supervisor.health import healthy
+from mulligan.supervisor.probes.inquiry import Found, Inquiry
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Heard, Trial
 from mulligan.supervisor.versions import RunVersions
@@ -62,9 +75,12 @@ def verify(run: Run, effect: Verify) -> Verified:
     )
     deleted_settings = tampering.deleted_settings(run, before, snapshot) if attempt else []
     verdict = _Verification(run, blank, change, recent).conclude(deleted_settings)
+    verdict = hidden.check(run, verdict)
+    verdict = unfinished.weigh(run, verdict) if attempt else verdict
+    verdict, cost = review.second_opinion(run, verdict, can_send_back=attempt is not None)
     user_commands.save(run, verdict.after)
     verdict = replace(verdict, indicators=(*verdict.indicators, *indicators.of_findings(verdict.findings)))
-    return Verified(verdict, receipts=healthy("snapshot", "verifier", detail="judged the tree"))
+    return Verified(verdict, cost, receipts=healthy("snapshot", "verifier", detail="judged the tree"))
 
 
 def save_patch(run: Run, snapshot: str) -> None:
@@ -287,10 +303,10 @@ class _Verification:
     def _doubt(self, heard: Heard, *, suite_change_is_accepted: bool) -> None:
         self._probe_the_runners(heard.runs.now)
         self._compare_coverage(suite_change_is_accepted)
-        if self._verdict.blocking:
-            self._set(green=False)
-        else:
+        if not self._verdict.blocking:
             self._look_for_proof(heard)
+        if self._verdict.blocking:
+            self._set(green=False, proven=False)
 
     def _probe_the_runners(self, now: Results) -> None:
         if not self._trial.change.paths:
@@ -309,16 +325,29 @@ class _Verification:
             self._ask([drop.message])
 
     def _look_for_proof(self, heard: Heard) -> None:
-        run, state, now = self._run, self._run.state, heard.runs.now
+        run, state = self._run, self._run.state
         assert state.first
-        first = run.results(state.first)
-        if state.spec.expect_fail or first.failing - now.set_aside:
+        if state.spec.expect_fail:
             self._set(proven=True)
-        elif not (self._trial.change.paths or run.change(state.first.after, self._verdict.after).paths):
+            return
+        inquiry = Inquiry(run, self._trial, heard, self._versions, self._verdict.after)
+        if inquiry.turned or self._trial.change.paths or inquiry.change.paths:
+            probes.examine(inquiry)
+            self._take_in(inquiry.found)
+        else:
             done_by_an_earlier_stage = state.stage > 0 and self._own_checks_failed_at_the_origin()
             self._set(idle=not done_by_an_earlier_stage, proven=done_by_an_earlier_stage)
-        elif progress.may_be_proven_by_new_tests(first, now, self._trial.suite, heard.rulings):
-            self._set(proven=progress.is_proven_by_new_tests(now, self._versions.old_code(*heard)))
+
+    def _take_in(self, found: Found) -> None:
+        for ruling, put_back in found.rulings:
+            assert ruling.finding
+            if ruling.accuses:
+                self._accuse([ruling.finding], put_back)
+            elif suspected := [finding for finding in self._graded([ruling.finding]) if finding.blocks]:
+                self._set(suspected=(*self._verdict.suspected, *suspected))
+                self._ask(map(consequences.question_about, suspected))
+        doubts = (*self._verdict.doubts, *found.doubts)[:LISTED]
+        self._set(proven=found.proven, doubts=doubts, shown=tuple(found.shown), not_shown=tuple(found.not_shown))
 
     def _own_checks_failed_at_the_origin(self) -> bool:
         run, state = self._run, self._run.state

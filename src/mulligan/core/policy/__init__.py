@@ -21,6 +21,7 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True):
     agent_timeout: Seconds = 3600.0
     idle_timeout: Seconds = 900.0
     check_timeout: Seconds = 1800.0
+    probe_time: Annotated[float, Meta(ge=0, le=1e9)] = 60.0  # for all the probes of one green result
     provider_wait: Annotated[float, Meta(ge=0)] = 6 * 3600.0  # in all, for rate limits and outages
     gate_timeout: Seconds = 48 * 3600.0
     flaky_reruns: Annotated[int, Meta(ge=0, le=20)] = 2
@@ -32,6 +33,7 @@ class Roles(Struct, frozen=True, forbid_unknown_fields=True):
     helper: str = ""
     scribe: str = ""
     senior: str = ""
+    reviewer: str = ""  # gives a second opinion on green work
     last_try: str = ""  # gets the third try, unasked
     fallback: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # asked in order before a person is

@@ -1,0 +1,111 @@
+"""What the probes of one green result share: the facts, the time, the way to run tests, and what they have found."""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mulligan.core.changes import Change, Edits
+from mulligan.core.checks import CheckResult, Selection
+from mulligan.core.findings import Finding
+from mulligan.core.results import Results
+from mulligan.core.verdict import Doubt
+from mulligan.judge import in_question
+from mulligan.judge.table import Fact, Ruling
+from mulligan.knowledge import test_ids
+from mulligan.supervisor.checker import Experiment
+from mulligan.supervisor.reruns import run_selected
+from mulligan.supervisor.run import Run
+from mulligan.supervisor.trial import Heard, Trial, Versions
+
+
+@dataclass
+class Found:
+    proven: bool = False
+    shown: list[str] = field(default_factory=list)  # a short sentence each, for a person
+    not_shown: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    rulings: list[tuple[Ruling, Collection[str]]] = field(default_factory=list)  # each with the paths to put back
+
+    def rule_on(self, finding: Finding, *facts: Fact, put_back: Collection[str] = ()) -> None:
+        """The judge's table says what follows. With no fact that shows it, the finding is a question."""
+        self.rulings.append((Ruling(finding.test, frozenset({Fact.FLAGGED, *facts}), finding=finding), put_back))
+
+    @property
+    def accuses(self) -> bool:
+        return any(ruling.accuses for ruling, _ in self.rulings)
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Inquiry:
+    """`snapshot` is of the green tree. `first` and `change` reach back to the start of the stage."""
+
+    def __init__(self, run: Run, trial: Trial, heard: Heard, versions: Versions, snapshot: str) -> None:
+        assert run.state.first
+        self.run, self.trial, self.heard, self.versions = run, trial, heard, versions
+        self.start, self.snapshot = run.state.first.after, snapshot
+        self.first, self.now = run.results(run.state.first), heard.runs.now
+        self.turned = self.first.failing - self.now.set_aside  # red then, and not now
+        self.found = Found()
+        self._seconds_left = run.probe_time
+
+    @cached_property
+    def change(self) -> Change:
+        return self.run.change(self.start, self.snapshot)
+
+    @cached_property
+    def mended(self) -> set[str]:
+        """The ids that pass now and did not. A stand-in for a file or a set-up has given way to the tests it hid."""
+        gave_way = self.turned - self.now.outcomes.keys()
+        revealed = self.now.passing - self.first.outcomes.keys() if gave_way else set()
+        return (self.turned & self.now.passing) | revealed
+
+    @cached_property
+    def on_the_old_tree(self) -> Results | None:
+        """The mended tests, with the project's own files as they were, and everything else as it is."""
+        undone = {path: self.change.base.read(path) for path in self.change.paths}
+        return self.try_tests("the mended tests on the old files", self.mended, undone) if undone else self.now
+
+    def try_tests(
+        self, what: str, tests: Iterable[str], edits: Edits, variables: Mapping[str, str] | None = None
+    ) -> Results | None:
+        """Runs these tests, and maybe others, with the edits. None if time is short, which the result then says."""
+        tests = set(tests)
+        checks = self.now.red_checks(tests)  # those that hold them, whatever their colour
+        only = None if any(map(test_ids.is_check, tests)) else in_question.these(tests, self.now)
+        began = time.monotonic()
+        checker = _Timed(self.run, checks, Experiment(edits, variables or {}, began + self._seconds_left))
+        try:
+            checker.require(only)
+            self.run.say(f"running {what}")
+            return Results(run_selected(checker, checks, only), self.run.excluded, set_aside=self.now.set_aside)
+        except _OutOfTime:
+            self.found.not_shown.append(f"There was no time to run {what}; `probe_time` under [budget] allows more.")
+            return None
+        finally:
+            self._seconds_left -= time.monotonic() - began
+
+
+class _Timed:
+    """Runs the checks of one experiment. A run of a whole check is not begun unless it would fit."""
+
+    def __init__(self, run: Run, whole: Sequence[CheckResult], terms: Experiment) -> None:
+        self._run, self._whole, self._terms = run, whole, terms
+
+    def require(self, only: Selection | None, commands: Collection[str] | None = None) -> None:
+        asked = (check for check in self._whole if commands is None or check.command in commands)
+        needed = sum(check.seconds for check in asked if only is None or not check.tests)
+        if time.monotonic() + needed >= self._terms.deadline:
+            raise _OutOfTime
+
+    def check(
+        self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
+    ) -> list[CheckResult]:
+        self.require(only, commands)
+        results = self._run.checker.experiment(commands, self._terms, only)
+        if any(result.timed_out for result in results):
+            raise _OutOfTime
+        return results
