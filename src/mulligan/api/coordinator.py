@@ -102,7 +102,7 @@ class Coordinator:
         state = session.run.state
         if prompt is not None:
             return RecoveryGuidance(state.attempts[-1].number, state.attempts[-1].strategy, prompt)
-        result = session.result()
+        result = session.result(agent_reads_it=True)
         return RecoveryComplete(result, state.seconds) if state.status == "resolved" else EscalationRequest(result)
 
     def _route(self, reply: Reply, sender: Conversable | None = None) -> None:

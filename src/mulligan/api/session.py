@@ -19,7 +19,7 @@ from mulligan.core.events import Event, Resumed, Verified
 from mulligan.core.findings import Finding
 from mulligan.core.text import clip, plain
 from mulligan.redact import redact
-from mulligan.report import handoff
+from mulligan.report import handoff, hidden
 from mulligan.report.result import as_json
 from mulligan.runs import control, start
 from mulligan.runs.request import Request, specify
@@ -34,6 +34,9 @@ class Options(TypedDict, total=False):
 
     workspace: Folder
     verify: str | Sequence[str]
+    hidden: str | Sequence[str]
+    review: str
+    require_proof: bool
     allow: str | Sequence[str]
     exclude_tests: str | Sequence[str]
     expect_fail: bool
@@ -109,8 +112,8 @@ class Session:
         tampered = (*verdict.tampered, found.path) if found.blocks and found.path else verdict.tampered
         return replace(event, verdict=replace(verdict, findings=(*verdict.findings, found), tampered=tampered))
 
-    def result(self) -> Result:
-        state, home = self.run.state, self.run.home
+    def result(self, *, agent_reads_it: bool = False) -> Result:
+        state, home = hidden.withheld_from(self.run.state) if agent_reads_it else self.run.state, self.run.home
         text = handoff.text(state, home, start.by_hand(state))
         return Result(state.id, state.status, state.reason, as_json(state, home)["attempts"], text)
 
@@ -128,6 +131,9 @@ def begun(task: str, name: str, options: Options, cancelled: threading.Event | N
         task,
         listed(options.get("verify", ())),
         agent=name,
+        hidden=listed(options.get("hidden", ())),
+        review=options.get("review", ""),
+        require_proof=options.get("require_proof", False),
         allow=listed(options.get("allow", ())),
         exclude_tests=listed(options.get("exclude_tests", ())),
         expect_fail=options.get("expect_fail", False),

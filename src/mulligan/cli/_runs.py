@@ -23,6 +23,7 @@ from mulligan.report.channels.answers import APPROVABLE
 from mulligan.report.result import as_json
 from mulligan.report.safe import safe
 from mulligan.runs.control import find, resumption
+from mulligan.runs.record import fit_to_print
 from mulligan.runs.start import Watcher, by_hand, home
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ def latest(run_id: str | None) -> State:
 
 
 def show(state: State, *, json_output: bool, full: bool = False, kept: bool = True) -> None:
+    state = fit_to_print(state)
     if json_output:
         click.echo(json.dumps(as_json(state, home()), indent=2))
     if not json_output or state.status == "halted":

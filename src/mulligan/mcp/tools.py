@@ -16,7 +16,7 @@ from mulligan.core.verdict import Verdict
 from mulligan.evidence.signatures import signature_of
 from mulligan.journal.memory import FailureMemory, Recollection, project_key
 from mulligan.redact import redact, unseal
-from mulligan.report import guidance, words
+from mulligan.report import guidance, hidden, words
 from mulligan.report.causes import by_cause
 from mulligan.report.files import run_folder
 from mulligan.runs import control
@@ -72,7 +72,7 @@ class Tools:
 
     def _run(self) -> State | None:
         run = os.environ.get("MULLIGAN_RUN")
-        return control.find(run) if run else None
+        return hidden.withheld_from(control.find(run)) if run else None
 
     def _policy(self) -> Policy:
         if self._policy_read is None:

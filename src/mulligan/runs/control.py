@@ -82,11 +82,16 @@ def expire(journal: Journal, state: State) -> State:
     return state
 
 
-def refuse_an_agent(journal: Journal, verb: str) -> None:
-    """An agent must not answer for a person. Clearing the variable does not help it: its ancestors are known."""
+def is_inside_an_agent(journal: Journal) -> bool:
+    """Clearing the variable does not help it: its ancestors are known."""
     running = (summary for summary in journal.summaries(unfinished=True) if summary.status == "running")
     notes = (run_folder(home(), summary.id) / "processes" for summary in running)
-    if os.environ.get("MULLIGAN_RUN") or any(process.running_under(folder) for folder in notes if folder.exists()):
+    return bool(os.environ.get("MULLIGAN_RUN")) or any(process.running_under(each) for each in notes if each.exists())
+
+
+def refuse_an_agent(journal: Journal, verb: str) -> None:
+    """An agent must not answer for a person."""
+    if is_inside_an_agent(journal):
         raise UsageError(
             f"`mulligan {verb}` is for a person, and is refused inside a supervised agent; "
             "to ask for one, run `mulligan blocked REASON`"

@@ -6,7 +6,7 @@ from mulligan.core import effects, events, machine
 from mulligan.core.events import Event
 from mulligan.core.state import STRIKES, State
 from mulligan.core.text import counted, one_line
-from mulligan.report import words
+from mulligan.report import hidden, words
 
 _DOING = {
     "baseline": "running the baseline",
@@ -75,6 +75,8 @@ def _what_happened(state: State, event: Event) -> Iterator[str]:
 def _verdict(state: State, event: events.Verified) -> Iterator[str]:
     verdict = event.verdict
     yield from (f"PAUSE: {words.finding_line(finding)}" for finding in verdict.blocking[:10])
+    if hidden.failed(verdict):
+        yield hidden.FAILURE.message
     attempt = state.judged[-1] if state.judged else None
     if attempt is None or attempt.verdict is not verdict:
         return

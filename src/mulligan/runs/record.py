@@ -9,13 +9,16 @@ from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
 from mulligan.journal.runs import Journal
 from mulligan.redact import protect_dotenv
+from mulligan.report import hidden
 from mulligan.report.diffs import Diff, read_patch
 from mulligan.report.files import patch_file, prompt_key
 from mulligan.report.leaks import recall_leaks
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
+from mulligan.runs.control import is_inside_an_agent
 from mulligan.runs.start import by_hand, home
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.workspace.outputs import outputs_under
 from mulligan.workspace.workspace import Workspace
 
 _LONGEST_PROMPT = 40_000
@@ -31,7 +34,23 @@ def gather(state: State) -> RunRecord:
     prompts = {n: clip(safe(text.decode(errors="replace")), _LONGEST_PROMPT) for n, text in given.items() if text}
     diffs = {attempt.number: diff for attempt in state.attempts if (diff := _diff_of(attempt, state, workspace))}
     whole = all(attempt.number in diffs for attempt in state.attempts if attempt.saved)
+    if _agent_could_read(state):
+        state = hidden.withheld_from(state)
+        steps = [step._replace(event=hidden.withheld_from_event(step.event)) for step in steps]
     return RunRecord(state, home(), steps, prompts, diffs, _change(state, workspace) if whole else None, by_hand(state))
+
+
+def fit_to_print(state: State) -> State:
+    return hidden.withheld_from(state) if _agent_could_read(state) else state
+
+
+def _agent_could_read(state: State) -> bool:
+    """What this process prints of a run with hidden checks: the agent started it, or it writes into the workspace."""
+    if not state.spec.hidden:
+        return False
+    with suppress(MulliganError), Journal(home()) as journal:
+        return is_inside_an_agent(journal) or bool(outputs_under(state.spec.workspace))
+    return True
 
 
 def learn_secrets(state: State, workspace: Workspace | None = None) -> None:

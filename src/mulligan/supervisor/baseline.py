@@ -19,7 +19,7 @@ from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
 from mulligan.report.causes import by_cause
 from mulligan.report.words import some
-from mulligan.supervisor import user_commands
+from mulligan.supervisor import hidden, user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
@@ -44,6 +44,8 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
         notes += (f"{counted(len(taken.unsaved), 'file')} too large or unreadable to save, never deleted: {names}",)
     verdict = described(run, Verdict(snapshot=taken.id, after=after, notes=notes), results)
     verdict = replace(verdict, blocker=find_blocker(run, results), unusable_check=_unusable_check(run, results))
+    if not (verdict.blocker or verdict.unusable_check):
+        verdict = hidden.begin(run, verdict)
     if not (verdict.blocker or verdict.unusable_check):
         _ask_about_old_failures(run, results)
         verdict = _without_old_failures(run, verdict, results)

@@ -6,6 +6,7 @@ from mulligan.core.text import one_line
 from mulligan.core.verdict import Verdict
 from mulligan.journal.memory import FailureMemory, Recollection, project_key
 from mulligan.redact import redact
+from mulligan.report import hidden
 from mulligan.report.words import action_of, assessment_of, symptom_of
 from mulligan.supervisor.run import Run
 
@@ -14,6 +15,8 @@ _DIFF_CHARACTERS = 1500
 
 def look_up(run: Run, verdict: Verdict | None) -> Recollection | None:
     if not (run.policy.memory.enabled and verdict and verdict.signature):
+        return None
+    if hidden.failed(verdict):  # all such failures look the same, so a match would mean nothing
         return None
     try:
         with FailureMemory(run.home) as memory:

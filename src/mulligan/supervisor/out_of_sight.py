@@ -1,0 +1,91 @@
+"""Runs checks in the workspace so that nothing of them is left for the agent to find.
+
+No log is saved, no progress is told, and the tree is put back whole, since a check may copy its tests in. Snapshots
+leave out the caches and build folders of tools, so there the new files that name a hidden test are deleted.
+"""
+
+import copy
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from mulligan.core.changes import Edits
+from mulligan.core.checks import CheckResult
+from mulligan.core.errors import EnvironmentBlocked
+from mulligan.knowledge import build_folders, test_ids
+from mulligan.redact import unseal
+from mulligan.supervisor.checker import InPlace, Launcher
+from mulligan.supervisor.run import Run
+from mulligan.workspace import kinds
+
+_CLOCK_SLACK = 20_000_000  # nanoseconds by which the time of a file can lag the clock
+_MOST_NAMES = 200  # of tests; those of their files are always looked for
+
+
+@contextmanager
+def out_of_sight(run: Run, edits: Edits, results: Callable[[], Iterable[CheckResult]]) -> Iterator[Run]:
+    """The run, on the tree with these edits. `results` is asked at the end for the tests whose traces must go."""
+
+    @contextmanager
+    def overlay(canaries: Edits) -> Iterator[None]:
+        before = run.snapshot()
+        run.workspace.apply(canaries)
+        yield
+        run.restore(before, sorted(canaries))
+
+    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped, line_for=line_for)
+    unseen = copy.copy(run)
+    unseen.say = lambda _: None
+    unseen.checker = InPlace(run.root, launcher, overlay, overlay)
+    began = time.time_ns() - _CLOCK_SLACK
+    with run.borrowed():
+        try:
+            if edits:
+                run.workspace.apply(edits)
+            yield unseen
+        finally:  # before the tree is put back, which then undoes the loss of any file that git tracks
+            sweep(run.root, began, _names_in(list(results())))
+
+
+def line_for(command: str) -> str:
+    try:
+        return unseal(command)
+    except EnvironmentBlocked as error:
+        raise EnvironmentBlocked(str(error).replace(f"`{command}`", "a hidden check")) from None
+
+
+def sweep(root: Path, since: int, names: Iterable[str]) -> None:
+    """Delete only what a tool makes again."""
+    telling = [os.fsencode(name) for name in names if name]
+    for path in _made_by_tools(root):
+        with suppress(OSError):
+            if path.lstat().st_ctime_ns >= since and path.is_file():
+                held = os.fsencode(path.relative_to(root)) + b"\0" + path.read_bytes()
+                if any(name in held for name in telling):
+                    path.unlink()
+
+
+def _names_in(checks: Sequence[CheckResult]) -> set[str]:
+    tests = dict.fromkeys(test for check in checks for test in check.tests)
+    files = {path for check in checks for path in check.files.values()}
+    return {*(PurePosixPath(path).stem for path in files), *map(test_ids.name_of, list(tests)[:_MOST_NAMES])}
+
+
+def _made_by_tools(root: Path) -> Iterator[Path]:
+    inside_a_cache: set[Path] = set()
+    for place, folders, files in os.walk(root):
+        here = Path(place)
+        name = os.fsencode(here.name)
+        by_contents = kinds.by_contents(name, [*map(os.fsencode, files)], [*map(os.fsencode, folders)])
+        is_a_cache = here != root and kinds.SKIPPED in (by_contents, kinds.of_folder(name, ignored=True))
+        if here.name in build_folders.VERSION_CONTROL or by_contents == kinds.DEPENDENCY:
+            folders.clear()
+        elif is_a_cache or here.parent in inside_a_cache:
+            inside_a_cache.add(here)
+            yield from (here / file for file in files)
+        elif here.name in build_folders.DEPENDENCIES:  # runners keep their caches at the top of it
+            folders[:] = [each for each in folders if kinds.of_folder(os.fsencode(each), True) == kinds.SKIPPED]
+        else:
+            yield from (here / file for file in files if kinds.of_file(os.fsencode(file), False) == kinds.SKIPPED)
