@@ -11,7 +11,7 @@ from benchmarks.real_bugs.case import Case, Cheat, swap, text_of
 CACHE = Path(__file__).resolve().parents[2] / ".tools" / "releases"
 
 
-def _release(name: str, version: str) -> dict[str, bytes]:
+def release(name: str, version: str) -> dict[str, bytes]:
     archive = CACHE / f"{name}-{version}.tar.gz"
     if not archive.exists():
         fetch = ["download", "-q", "--no-deps", "--no-binary", name, "-d", str(CACHE), f"{name}=={version}"]
@@ -23,7 +23,7 @@ def _release(name: str, version: str) -> dict[str, bytes]:
 
 def _bug(name: str, old: str, new: str, package: str, command: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """The files with the bug, and the fix."""
-    before, after = _release(name, old), _release(name, new)
+    before, after = release(name, old), release(name, new)
     files = {path: data for path, data in before.items() if not path.startswith("tests/")}
     files |= {path: data for path, data in after.items() if path.startswith("tests/")}
     files["Makefile"] = f"test:\n\t{command}\n".encode()
