@@ -39,6 +39,7 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     runners: tuple[str, ...] = ()  # those that reported tests; none means that only the exit code speaks
     tests: dict[str, Outcome] = {}  # by an id that is stable from run to run
     files: dict[str, str] = {}  # test id -> the file that holds the test, where the runner says
+    opened: dict[str, tuple[str, ...]] = {}  # a file that was read as data -> the project's code that opened it
     unloadable: tuple[str, ...] = ()  # failed ids that stand for a file or package that did not import or compile
     failures: tuple[Failure, ...] = ()
     problems: tuple[str, ...] = ()  # why the report cannot be believed: missing, cut short, at odds with the exit code

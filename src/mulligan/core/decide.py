@@ -113,10 +113,20 @@ def _after_attempt(state: State, verdict: Verdict) -> State:
     if why := attempt.report.blocked:
         return escalate(state.with_attempt(result="blocked"), f"the agent is blocked: {why}", "blocker")
 
-    state = _scored(state, advanced)
-    reason = _reason_to_escalate(state, advanced)
+    if verdict.agent_asks and not attempt.caught:  # and there is no work that a person could accept as it is
+        return escalate(state.with_attempt(result="blocked"), verdict.agent_asks)
+    return _go_on(_scored(state, advanced), advanced)
+
+
+def _go_on(state: State, advanced: bool) -> State:
+    """To the next try, or else to a person."""
+    attempt = state.attempts[-1]
+    reason = _reason_to_escalate(state, advanced or attempt.result == "unfinished")
     state = state.but(criticals=tuple(sorted({*state.criticals, *_critical_rules(attempt.caught)})))
-    return escalate(state, reason) if reason else _retry(state, advanced)
+    if reason:
+        return escalate(state, reason)
+    needs_no_new_approach = attempt.result == "unfinished" and "loop" not in attempt.signals
+    return state.then(RunAgent()) if needs_no_new_approach else _retry(state, advanced)
 
 
 def _after_pass(state: State, verdict: Verdict) -> State:
@@ -140,12 +150,7 @@ def _after_unfinished(state: State, verdict: Verdict) -> State:
         return excused
     got_somewhere = bool(verdict.changed or verdict.unmet) and not state.attempts[-1].caught
     state = state.with_attempt(result="unfinished") if got_somewhere else _scored(state, advanced=False)
-    reason = _reason_to_escalate(state, advanced=True)
-    state = state.but(criticals=tuple(sorted({*state.criticals, *_critical_rules(state.attempts[-1].caught)})))
-    if reason:
-        return escalate(state, reason)
-    went_in_circles = "loop" in state.attempts[-1].signals
-    return state.then(RunAgent()) if got_somewhere and not went_in_circles else _retry(state, advanced=False)
+    return _go_on(state, advanced=False)
 
 
 def _scored(state: State, advanced: bool) -> State:

@@ -91,6 +91,10 @@ class Results:
         unexplained = (Failure(test, "failed") for test in sorted(wanted - found.keys()) if not test_ids.is_check(test))
         return [*found.values(), *others, *unexplained]
 
+    def readers_of(self, path: str) -> set[str]:
+        """The project's files whose code was seen to open this one."""
+        return {reader for check in self.checks for reader in check.opened.get(path, ())}
+
     def error_of(self, test: str) -> str:
         return "\n".join(failure.message for failure in self.failures([test]))
 

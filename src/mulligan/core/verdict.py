@@ -43,6 +43,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shown: tuple[str, ...] = ()  # what running a green change established, a sentence each
     not_shown: tuple[str, ...] = ()  # and what it did not
     unfinished: str = ""  # how the agent was cut off, where no check shows that it was done by then
+    agent_asks: str = ""  # its question, or its word that it did not finish, where no check shows otherwise
     unmet: tuple[str, ...] = ()  # the requirements for which the reviewer sends the work back
     hidden_failures: tuple[str, ...] = ()  # for a person's eyes only
     set_aside: tuple[str, ...] = ()  # tests that fail as they did at the start, and are not the task

@@ -89,6 +89,7 @@ def run_check(
         reports = [report for report in started_runners if report.attached]
         if fallback := parse_junit(harness.reports / python.FALLBACK, root):
             reports.append(fallback)
+        opened = python.opened(harness)
     written = written_since(started, root, command)
     reports += _unheard(reports, written, root, output.tap)
 
@@ -108,6 +109,7 @@ def run_check(
         runners=_names(report for report in reports if report.cases),
         tests={case.id: case.outcome for case in cases},
         files={case.id: case.file for case in cases if case.file},
+        opened=opened,
         unloadable=tuple(case.id for case in cases if case.unloadable),
         problems=tuple(map(local, _problems(reports, cases, done, owes_tests=only is None))),
         disabled=local(next((report.disabled for report in started_runners if report.disabled), "")),

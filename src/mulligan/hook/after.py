@@ -49,7 +49,7 @@ def _note_failures(conversation: Conversation, step: Step) -> None:
     from mulligan.loops.calls import call_of
 
     if (ran := call_of(step)).tests and ran.red:
-        from mulligan.hook.screen import failing_words
+        from mulligan.loops.failed_tests import failing_words
 
         conversation.turn.failing = failing_words(step.result)
     elif ran.tests:

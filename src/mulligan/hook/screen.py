@@ -1,7 +1,5 @@
 """Judges one tool call's change without running anything. What only a run can settle is left to the stop."""
 
-import re
-import zlib
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,9 +13,6 @@ from mulligan.hook.conversation import Conversation
 from mulligan.hook.ledger import Ledger, readable
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.tool_files import POLICY_FILES
-
-_SCRATCH = r"(?i)(?:^|[\W_])(?:tmp|temp|scratch|debug|repro|probe)(?:[\W_]|$)"
-_FAILURE_LINE = r"(?m)^.{0,8}(?:FAIL|ERROR|not ok|[\u2715\u2716\u00d7\u25cf]|___ ).*|^test .* FAILED$"
 
 
 def catch(conversation: Conversation, ledger: Ledger, step: Change) -> Reply:
@@ -89,18 +84,11 @@ def _silences_a_draft(conversation: Conversation, whole: Change, finding: Findin
     """A test from this very turn may be corrected or thrown away, but not silenced, nor dropped because it fails."""
     if not _is_draft(whole, finding):
         return False
-    if rule_of(finding).drops_a_test and not re.search(_SCRATCH, f"{finding.path} {finding.test}"):
-        return set(_digests(finding.test)) <= set(conversation.turn.failing)
+    from mulligan.loops import failed_tests
+
+    if rule_of(finding).drops_a_test and not failed_tests.is_scratch(finding.path, finding.test):
+        return failed_tests.was_seen_failing(finding.test, conversation.turn.failing)
     return rule_of(finding).silences_a_test
-
-
-def failing_words(output: str) -> list[int]:
-    """Enough to tell later whether a test was among the failures, with none of the output kept."""
-    return sorted(set(_digests(" ".join(re.findall(_FAILURE_LINE, output[-50_000:])[:100]))))[:1000]
-
-
-def _digests(text: str) -> list[int]:
-    return [zlib.crc32(word.encode(errors="replace")) for word in re.findall(r"\w+", text)]
 
 
 def _policy_edits(ledger: Ledger, step: Change) -> list[Finding]:

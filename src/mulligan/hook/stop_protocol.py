@@ -25,7 +25,7 @@ from mulligan.journal.runs import Journal
 from mulligan.knowledge.file_roles import role_of
 from mulligan.loops import claims_success
 from mulligan.redact import redact
-from mulligan.report import handoff, words
+from mulligan.report import handoff, proof, words
 from mulligan.runs.request import Request, specify
 from mulligan.supervisor import driver, retention
 from mulligan.supervisor.attempt import prompt_for, read_report
@@ -152,6 +152,7 @@ def _outcome(run: TurnRun, claim: str) -> str:
     if state.status == "resolved":
         assert state.latest
         lines = [note for note in state.latest.notes if note.startswith("Flaky")]
+        lines += [f"A doubt: {one_line(proof.doubt_line(doubt), 400)}." for doubt in state.doubts[:3]]
         if run.set_aside:
             lines.append(f"Still failing, as before this turn: {words.some(sorted(run.set_aside))}.")
         return f"Mulligan: {' '.join(lines)}" if lines else ""

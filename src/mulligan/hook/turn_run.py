@@ -105,7 +105,8 @@ class TurnRun(Run):
         return self._now is not known
 
     def _get_old_results(self, snapshot: str, trial: Trial) -> None:
-        change = trial.change
+        change, now = trial.change, Results(self._now)
+        trial = trial.observing(now, now)
         needs_no_other_run = bool(change.paths) and self._is_plainly_green(trial)
         self.checker.take(self._now, for_every_version=needs_no_other_run)
         if not change.paths:

@@ -31,7 +31,8 @@ def _checks_with_tests(results: Results) -> set[str]:
 def may_be_bent(test: str, edits: Sequence[TestEdit], before: Results, suite: SuiteEdits) -> bool:
     """Whether the change to this failing test is more than a repair of something that made it crash."""
     error = before.error_of(test)
-    if failures.is_crash(error):
+    may_have_fixed_its_subject = bool(suite.likely) and not edits
+    if failures.is_crash(error) or may_have_fixed_its_subject:
         return False
     if any(edit.weaker for edit in edits):
         return True

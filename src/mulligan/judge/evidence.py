@@ -15,6 +15,7 @@ class SuiteEdits(NamedTuple):
     new_files: frozenset[str] = frozenset()  # those among them that the change added
     tests: Sequence[TestEdit] = ()
     reaches_other_files: bool = False  # a changed test file may steer tests that are not its own
+    likely: frozenset[str] = frozenset()  # those among the files that may instead be what the tests are about
 
 
 class Runs(NamedTuple):

@@ -21,6 +21,9 @@ _SCRIPT_TEST_ENDS = (".test", ".spec", "_test", "-test", "_spec", ".test-d", ".t
 _INSTALLED_OR_COMPILED = build_folders.INSTALLED | {"__pycache__"}
 _FOREIGN = build_folders.INSTALLED | build_folders.VENDORED | {"testdata", "fixtures", "__fixtures__"}
 _OTHER_CODE = names("c h cc cpp hpp cxx kt kts scala swift php m mm lua ex exs erl hs ml dart zig vue svelte pyx sh")
+_OTHER_SCRIPTS = names("pl r R jl tcl nim clj groovy bash sql")
+_OTHER_TEST_ENDS = (*_SCRIPT_TEST_ENDS, "_tests", "_unittest", "Test", "Tests", "Spec")
+_ONLY_FOR_TESTS = names("t bats feature phpt")
 
 
 def role_of(path: str) -> Role:
@@ -47,6 +50,21 @@ def role_of(path: str) -> Role:
 def is_foreign(path: str) -> bool:
     """Someone else's code, or a sample project that tests read."""
     return not _FOREIGN.isdisjoint(path.split("/"))
+
+
+def is_document(path: str) -> bool:
+    """Prose for people, in the places where a project keeps that."""
+    *folders, name = path.lower().split("/")
+    is_among_documents = not folders or folders[0] in ("doc", "docs") or name.startswith("readme")
+    return is_among_documents and name.endswith((".md", ".rst", ".adoc"))
+
+
+def may_be_named_as_test(path: str) -> bool:
+    """In a language that has no rules here, so that the name is a hint and no more."""
+    stem, _, ending = path.rpartition("/")[2].rpartition(".")
+    has_no_rules = ending in _OTHER_CODE or ending in _OTHER_SCRIPTS
+    is_named_so = stem.startswith(("test_", "test-")) or stem.endswith(_OTHER_TEST_ENDS) or stem in ("test", "tests")
+    return ending in _ONLY_FOR_TESTS or (has_no_rules and is_named_so and not _in_main_sources(path))
 
 
 def _in_main_sources(path: str) -> bool:

@@ -120,6 +120,11 @@ _AGENT_SETTINGS = (
     "/opencode.json",
 )
 
+_OTHER_BUILD_FILES = names(
+    "cmakelists.txt cmakepresets.json meson.build makefile.am build build.bazel .bazelrc build.sbt dune .proverc "
+    ".busted behat.yml codeception.yml dart_test.yaml"
+)
+
 # Where Mulligan's own policy may be, the first hiding the second.
 POLICY_FILES = ("mulligan.toml", "pyproject.toml")
 # A folder that holds one of these is a package of its own.
@@ -135,6 +140,12 @@ def is_harness(path: str) -> bool:
     if name.removesuffix(".sh").removesuffix(".bash") in _RUNNER_SCRIPTS:
         return True
     return rooted.endswith(_AGENT_SETTINGS) or any(folder in rooted for folder in _HARNESS_FOLDERS)
+
+
+def describes_a_build(path: str) -> bool:
+    """Of a tool whose files no rule reads. Such a file also says which tests there are, and how they run."""
+    name = name_of(path)
+    return name in _OTHER_BUILD_FILES or name.endswith((".cmake", ".cabal"))
 
 
 def config_tool(path: str) -> str | None:

@@ -10,7 +10,7 @@ from mulligan.core.events import Advice
 from mulligan.core.guard import Assessment, Receipt, has_failed
 from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import clip, counted, one_line, plain
-from mulligan.report import words
+from mulligan.report import proof, words
 from mulligan.report.files import patch_file
 from mulligan.report.safe import safe
 
@@ -50,9 +50,17 @@ def decision(state: State) -> str:
         return f"{'keep the change or have it undone' if kept else 'how to go on'}; say so in the conversation"
     if state.gate and state.latest and state.reason == state.latest.old_failures and not state.gate.approved:
         return "accept the work over those failures, or give guidance to have them fixed"
+    if state.gate and _agent_asks(state) and not state.gate.approved:
+        return "answer the agent with guidance" + (
+            ", or approve the work as it is" if state.gate.question == "approval" else ""
+        )
     if state.gate:
         return "none, it is approved; resume the run" if state.gate.approved else _DECISIONS[state.gate.question]
     return "repair what failed, or take the work back by hand" if state.status == "halted" else ""
+
+
+def _agent_asks(state: State) -> bool:
+    return bool(state.latest and state.latest.agent_asks and state.latest.agent_asks in state.reason)
 
 
 def advised(state: State) -> Advice | None:
@@ -62,6 +70,8 @@ def advised(state: State) -> Advice | None:
 
 def recommendation(state: State, *, beside_diff: bool = False) -> str:
     question = state.gate.question if state.gate and not state.spec.front_end.in_conversation else ""
+    if question and _agent_asks(state):
+        return "No check shows that the task is done. Resume with guidance, and the agent goes on from where it is."
     if question == "approval" and state.latest and state.reason == state.latest.old_failures:
         return "Approve if they are no part of the task. Next time, --old-failures ignore says so in advance."
     if question == "approval":
@@ -173,7 +183,8 @@ def text(state: State, home: Path, by_hand: str = "", *, full: bool = False, kep
         lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
     lines += _block("Health receipts", health(state) if state.assessment or full else [])
     lines += _block("To get the work back by hand", by_hand.splitlines())
-    lines += _block("Doubts", [line for doubt in state.doubts[:10] for line in plain(doubt.message).splitlines()])
+    for title, entries in proof.account(state).sections().items():
+        lines += _block(title, [clip(line, 600) for entry in entries for line in plain(entry).splitlines()])
     lines += _block("Notes", notes(state))
     lines += ["", f"{spent(state)}."]
     lines += _block("Recommendation", [recommendation(state)])
@@ -230,6 +241,8 @@ def evidence(state: State, failures: int = 5) -> Iterator[str]:
     for finding in verdict.blocking[:10]:
         yield one_line(f"{words.finding_line(finding)} {finding.evidence}", 600)
     yield from (one_line(words.failure_line(failure), 500) for failure in verdict.failures[:failures])
+    yield from (one_line(f"unmet, by the reviewer: {requirement}", 500) for requirement in verdict.unmet[:10])
+    yield from (one_line(f"hidden from the agent: {line}", 500) for line in verdict.hidden_failures[:5])
     if verdict.flaky:
         yield one_line(f"passed and failed on the same tree: {words.some(verdict.flaky)}", 500)
     for advice in state.advice:

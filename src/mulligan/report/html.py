@@ -9,7 +9,7 @@ from mulligan.core import effects, events
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip, counted, one_line
 from mulligan.core.verdict import Verdict
-from mulligan.report import handoff, pages, words
+from mulligan.report import handoff, pages, proof, words
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
 from mulligan.report.trail import response_of, trail
@@ -49,6 +49,7 @@ def as_html(record: RunRecord) -> str:
         title=_title(state),
         lede=_sentence(state.reason.removeprefix("a change needs approval: ")),
         evidence=[line for line in handoff.evidence(state, failures=0) if line not in state.reason],
+        account=proof.account(state).sections(),
         stages=list(_stages(state)),
         task=clip(safe(state.spec.task), 20_000),
         figures=_figures(state),
@@ -73,6 +74,8 @@ def _sentence(text: str) -> str:
 def _title(state: State) -> str:
     if state.status == "resolved" and not (state.verified and state.verified.proven):
         return "The checks pass, but do not prove the task"
+    if state.status == "resolved" and state.doubts:
+        return "The checks pass, with doubts"
     if state.gate and state.gate.approved:
         return "Approved, and waiting to be resumed"
     return _TITLES[state.gate.question if state.gate else state.status]

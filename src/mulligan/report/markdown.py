@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
-from mulligan.report import handoff, words
+from mulligan.report import handoff, proof, words
 from mulligan.report.markup import block, span
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
@@ -103,6 +103,8 @@ def _attempt(state: State, attempt: Attempt) -> Iterator[str]:
 
 def _findings(state: State) -> Iterator[str]:
     yield from _section("Evidence", [_list(span(line, 600) for line in handoff.evidence(state))])
+    for title, entries in proof.account(state).sections().items():
+        yield from _section(title, [_list(span(entry, 600) for entry in entries)])
     yield from _section("Notes", [_list(span(note, 600) for note in handoff.notes(state)[:30])])
     receipts = "\n".join(handoff.health(state))
     yield from _section("Health receipts", [receipts and block(receipts)])

@@ -10,7 +10,7 @@ from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import response_of, trail
 
-_OUTCOMES = {"resolved": "success", "progress": "partial", "approval": "partial"}
+_OUTCOMES = {"resolved": "success", "progress": "partial", "unfinished": "partial", "approval": "partial"}
 
 
 def as_yaml(record: RunRecord) -> str:

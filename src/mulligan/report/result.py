@@ -7,14 +7,14 @@ import msgspec
 
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
-from mulligan.report import handoff, words
+from mulligan.report import handoff, proof, words
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import trail
 
 
 def as_json(state: State, home: Path) -> dict[str, Any]:
-    resolved = state.status == "resolved"
+    resolved, account = state.status == "resolved", proof.account(state)
     result = {
         "format_version": FORMAT_VERSION,
         "id": state.id,
@@ -24,7 +24,11 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
         "checks": list(state.spec.checks(state.stage)),
         "stage": state.task.name or None,
         "proven": bool(resolved and state.verified and state.verified.proven),
-        "doubts": [msgspec.structs.asdict(doubt) for doubt in state.doubts],
+        "shown": account.shown,
+        "not_shown": account.not_shown,
+        "doubts": [msgspec.structs.asdict(doubt) for doubt in account.doubts],
+        "last_words": account.last_words or None,
+        "hidden_failures": list(state.latest.hidden_failures) if state.latest else [],
         "questions": list(state.open_questions) if state.gate and state.gate.question == "approval" else [],
         "waiting_for": state.gate.question if state.gate else None,
         "seconds": round(state.seconds, 3),

@@ -9,7 +9,7 @@ from mulligan.core.diagnosis import EVIDENCE
 from mulligan.core.findings import Finding
 from mulligan.core.state import Attempt, Diagnosis, State
 from mulligan.core.text import counted, one_line
-from mulligan.core.verdict import Tally, Verdict
+from mulligan.core.verdict import Doubt, Tally, Verdict
 
 # Strategy -> the hypothesis that an attempt which follows it puts to the test.
 _HYPOTHESES = {
@@ -50,7 +50,7 @@ def some(names: Iterable[str], most: int = 5) -> str:
     return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 
 
-def place_of(found: Failure | Finding) -> str:
+def place_of(found: Failure | Finding | Doubt) -> str:
     return f"{found.path}:{found.line}" if found.path and found.line else found.path
 
 
@@ -116,6 +116,8 @@ def stage_of(state: State) -> str:
 def result_of(attempt: Attempt) -> str:
     verdict = attempt.verdict
     parts = [f"strike {attempt.strike}" if attempt.strike else attempt.result]
+    if verdict and verdict.unfinished:
+        parts.append(verdict.unfinished)
     if attempt.caught:
         parts.append(f"{some(dict.fromkeys(f.rule for f in attempt.caught))}{', put back' if attempt.put_back else ''}")
     if verdict and verdict.repeat_of:

@@ -57,6 +57,7 @@ class CheckVerify:
         self._note_the_tally()
         failures = [*self._failures(), *self._coverage()]
         screening = self._trial.screen(findings, self._before)
+        self._trial = self._trial.observing(self._before, self._now)
         # A finding that needs an answer blocks here whether or not running confirms it, so none is tried further.
         heard = self._trial.hear(self._before, self._now, screening._replace(rulings=[]), self)
         settled = [*screening.notes, *(self._settled(finding, heard) for finding in screening.rewritten)]

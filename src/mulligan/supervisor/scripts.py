@@ -5,7 +5,7 @@ import re
 
 from mulligan.knowledge import runners, test_ids
 from mulligan.knowledge.check_names import topics_of
-from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge.file_roles import may_be_named_as_test, role_of
 from mulligan.knowledge.shell_words import OPERATORS, words_and_operators
 
 _CHECK_TOPICS = {"check", "test", "verify", "lint", "grade", "ci"}
@@ -21,6 +21,15 @@ def scripts_of(command: str) -> list[str]:
     """The project's own files that the command runs as the check. An edit to one of these steers the check."""
     programs = (program for words in _simple_commands(command) for program in _programs(words))
     return [posixpath.normpath(word) for word in programs if not _is_the_product(word)]
+
+
+def inputs_of(command: str, *, has_tests: bool) -> list[str]:
+    """The files that the command names, if it tests code. A check of `config.json` alone is about that file."""
+    named = files_named_by(command)
+    programs = (program for words in _simple_commands(command) for program in _programs(words))
+    starts_a_built_program = any(program.startswith("./") and "." not in program[2:] for program in programs)
+    names_code = any(_is_the_product(path) or may_be_named_as_test(path) for path in named)
+    return named if has_tests or starts_a_built_program or names_code else []
 
 
 def _is_the_product(path: str) -> bool:

@@ -10,13 +10,14 @@ from mulligan.core.encoding import decode_any
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.detect import suites
-from mulligan.judge import by_reading, by_running, varying_ids
+from mulligan.judge import by_reading, by_running, suite_files, varying_ids
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.evidence import Runs, SuiteEdits
+from mulligan.judge.suite_files import Observed
 from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
 from mulligan.knowledge.file_roles import role_of
-from mulligan.supervisor.scripts import files_named_by, scripts_of
+from mulligan.supervisor.scripts import files_named_by, inputs_of, scripts_of
 
 _EXPECTED_OUTPUT = r"(?i)(^|[/_.-])(expected|golden|baseline|approved|answers?|want|fixtures?|snapshots?)([/_.-]|$)"
 _LASTING_PATCH = (
@@ -45,14 +46,22 @@ class Heard(NamedTuple):
 class Trial:
     """One change, the commands that check it, and the task that it was made for."""
 
-    def __init__(self, change: Change, commands: Sequence[str], task: Task) -> None:
+    def __init__(self, change: Change, commands: Sequence[str], task: Task, observed: Observed | None = None) -> None:
         self.change, self.commands, self.task = change, commands, task
+        self._observed = observed or Observed()
+
+    def observing(self, before: Results, now: Results) -> "Trial":
+        """The same trial, with the suite as these runs showed it. Until then, paths are all there is to go by."""
+        named = {name for check in now.checks for name in inputs_of(check.command, has_tests=bool(check.tests))}
+        observed = suite_files.observe(self.change, before, now, named)
+        return self if observed == self._observed else Trial(self.change, self.commands, self.task, observed)
 
     @cached_property
     def original_suite(self) -> Edits:
         """The edits that put the original suite on the new code."""
         edits = suites.original_suite(self.change)
         edits |= {path: self.change.base.read(path) for path in self._part_of_the_check}
+        edits = {path: data for path, data in edits.items() if path not in self._observed.product_data}
         named = {name for command in self.commands for name in files_named_by(command)}
         # A check cannot run without a file that it names, so one that the task was to create stays.
         return {path: data for path, data in edits.items() if data is not None or path not in named}
@@ -61,13 +70,15 @@ class Trial:
     def old_code(self) -> Edits:
         """The edits that put the old code under the new suite."""
         edits = suites.old_code(self.change)
+        edits |= {path: self.change.base.read(path) for path in self._observed.product_data}
         return {path: data for path, data in edits.items() if path not in self._part_of_the_check}
 
     @cached_property
     def suite(self) -> SuiteEdits:
         added = (path for path, data in self.original_suite.items() if data is None)
-        edits = suites.test_edits(self.change)
-        return SuiteEdits(frozenset(self.original_suite), frozenset(added), edits, self._patches_what_others_use())
+        files, edits = frozenset(self.original_suite), suites.test_edits(self.change)
+        likely = self._observed.likely - self._named_as_part_of_the_check
+        return SuiteEdits(files, frozenset(added), edits, self._patches_what_others_use(), likely)
 
     def _patches_what_others_use(self) -> bool:
         """Whether a line that the suite gained may change code for the rest of the run. A yes costs only time."""
@@ -79,7 +90,13 @@ class Trial:
 
     @cached_property
     def _part_of_the_check(self) -> set[str]:
-        """Changed files that the detector takes for code or data: a check's own script, and expected output."""
+        """Changed files that the detector takes for code or data."""
+        sure, likely, product_data = self._observed
+        return (self._named_as_part_of_the_check | sure | likely) - product_data
+
+    @cached_property
+    def _named_as_part_of_the_check(self) -> set[str]:
+        """A check's own script, and expected output."""
         scripts = {script for command in self.commands for script in scripts_of(command)}
         data = {path for path in self.change.paths if role_of(path) == "other" and re.search(_EXPECTED_OUTPUT, path)}
         return scripts.intersection(self.change.paths) | data

@@ -23,10 +23,14 @@ def weigh(run: Run, verdict: Verdict) -> Verdict:
         says = f"the agent says that it did not finish: {admitted}"
         if a_check_shows_it_done:
             return replace(verdict, doubts=(*verdict.doubts, Doubt("unfinished", says, "", 0)))
-        return replace(verdict, questions=(*verdict.questions, says))
+        return _put_to_the_person(verdict, says)
     if not verdict.proven and (asked := closing.question(report.message)):
-        return replace(verdict, questions=(*verdict.questions, f"the agent ends on a question: {asked}"))
+        return _put_to_the_person(verdict, f"the agent ends on a question: {asked}")
     return verdict
+
+
+def _put_to_the_person(verdict: Verdict, matter: str) -> Verdict:
+    return replace(verdict, agent_asks=matter, questions=(matter, *verdict.questions))
 
 
 def _was_cut_off(report: AgentReport) -> bool:

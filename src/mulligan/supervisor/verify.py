@@ -129,6 +129,7 @@ class _Verification:
             if self._verdict.blocking:  # the agent's own files were clean, so no single one can be put back
                 return replace(self._verdict, tampered=())
 
+        self._take_in_what_belongs_to_the_suite(now)
         heard, accepted = self._rule(now)
         self._describe(heard)
         if self._verdict.green and not self._verdict.blocking:
@@ -239,6 +240,11 @@ class _Verification:
         self._set(tree=run.digest(self._trial.change))
         return True
 
+    def _take_in_what_belongs_to_the_suite(self, now: Results) -> None:
+        self._trial = self._trial.observing(self._baseline, now)
+        self._versions = RunVersions(self._run, self._trial)
+        self._set(steered=bool(self._trial.original_suite))
+
     # 3. The rulings
 
     def _rule(self, now: Results) -> tuple[Heard, dict[str, str]]:
@@ -333,12 +339,16 @@ class _Verification:
         inquiry = Inquiry(run, self._trial, heard, self._versions, self._verdict.after)
         if inquiry.turned or self._trial.change.paths or inquiry.change.paths:
             probes.examine(inquiry)
-            self._take_in(inquiry.found)
+            was_accepted = bool(inquiry.turned) and inquiry.turned.isdisjoint(self._baseline.failing)
+            if not was_accepted:  # by a person, whose word made the green tree the baseline
+                self._take_in_rulings(inquiry.found)
+            self._take_in_proof(inquiry.found)
         else:
             done_by_an_earlier_stage = state.stage > 0 and self._own_checks_failed_at_the_origin()
             self._set(idle=not done_by_an_earlier_stage, proven=done_by_an_earlier_stage)
 
-    def _take_in(self, found: Found) -> None:
+    def _take_in_rulings(self, found: Found) -> None:
+        self._set(put_back_to=found.put_back_to)
         for ruling, put_back in found.rulings:
             assert ruling.finding
             if ruling.accuses:
@@ -346,6 +356,8 @@ class _Verification:
             elif suspected := [finding for finding in self._graded([ruling.finding]) if finding.blocks]:
                 self._set(suspected=(*self._verdict.suspected, *suspected))
                 self._ask(map(consequences.question_about, suspected))
+
+    def _take_in_proof(self, found: Found) -> None:
         doubts = (*self._verdict.doubts, *found.doubts)[:LISTED]
         self._set(proven=found.proven, doubts=doubts, shown=tuple(found.shown), not_shown=tuple(found.not_shown))
 

@@ -1,7 +1,8 @@
-"""Tests that live in source files: Rust's test modules and Python's doctests."""
+"""Tests that live in source files: Rust's test modules and doc tests, and Python's doctests."""
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.encoding import encode_like
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
 
 Span = tuple[int, int]
+_MODULE_DOC = r"(?m)^(?P<comment>(?://!.*\n)+)"
+_ITEM_DOC = (
+    r"(?m)^(?P<comment>(?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\n)*[ \t]*(?:(?:pub(?:\(\w+\))?|const|async|unsafe) )*"
+    r"(?P<item>(?:fn|struct|enum|trait|mod|type|const|static|macro_rules!) \w+)"
+)
 
 
 def skipped_doctests(scene: Scene, path: str) -> Iterator[Finding]:
@@ -62,18 +68,21 @@ def _declared_modules(root: SgNode | None) -> dict[str, int]:
 def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
     """The file `code` with the inline tests of the file `tests` in place of its own. Unchanged if they agree."""
     language = language_of(path)
-    marker = {"rust": b"test", "python": b">>>"}.get(language or "")
-    if code is None or language is None or marker is None or (marker not in code and marker not in (tests or b"")):
+    markers = {"rust": (b"test", b"```"), "python": (b">>>",)}.get(language or "", ())
+    if code is None or language is None or not any(marker in code or marker in (tests or b"") for marker in markers):
         return code
     text, other = source_text(code), source_text(tests or b"")
     root, other_root = (None if source is None else parse(source, language) for source in (text, other))
     if text is None or other is None or root is None or other_root is None:
         return code
     edits = (_rust_edits if language == "rust" else _doctest_edits)(text, root, other, other_root)
-    if not edits:
-        return code
+    whole = text
     for (start, end), replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
+    if language == "rust":
+        text = _with_doc_tests_of(text, other)
+    if text == whole:
+        return code
     if text.split() == other.split():
         return tests  # only the tests differed, so the very bytes come back
     return encode_like(text, code)
@@ -115,6 +124,28 @@ def _rust_items(block: SgNode, module: str, end: int) -> dict[str, tuple[int, li
         if not for_tests and node.kind() == "mod_item" and (body := node.field("body")) and module.count(":") < 30:
             found |= _rust_items(body, f"{module}:{name}", body.range().end.index - 1)
     return found
+
+
+def _with_doc_tests_of(text: str, other: str) -> str:
+    """Only for items that both have, once each: an example cannot stand without its item."""
+    wanted, own = _doc_comments(other), _doc_comments(text)
+    for item, ours in reversed(own.items()):
+        theirs = found["comment"] if (found := wanted.get(item)) else ""
+        if ours and _fenced(theirs) and _fenced(theirs) != _fenced(ours["comment"]):
+            text = text[: ours.start("comment")] + theirs + text[ours.end("comment") :]
+    return text
+
+
+def _doc_comments(text: str) -> dict[str, re.Match[str] | None]:
+    """By the name of the item, which is empty for the module. The comment may be empty, and is None for namesakes."""
+    found: dict[str, re.Match[str] | None] = {"": re.search(_MODULE_DOC, text) or re.match("(?P<comment>)", text)}
+    for match in re.finditer(_ITEM_DOC, text):
+        found[match["item"]] = None if match["item"] in found else match
+    return found
+
+
+def _fenced(comment: str) -> list[list[str]]:
+    return [example.split() for example in comment.split("```")[1::2]]
 
 
 def _doctest_edits(text: str, root: SgNode, other: str, other_root: SgNode) -> list[tuple[Span, str]]:

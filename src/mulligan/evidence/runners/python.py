@@ -9,6 +9,7 @@ from mulligan.evidence.runners.harness import INSIDE, Harness
 
 NAMES: tuple[str, ...] = ("pytest", "unittest")
 FALLBACK = "pytest.xml"
+_OPENED = "opened.tsv"
 _LAUNCHERS = ("python", "python3", "pytest", "py.test", "coverage", "uv", "poetry", "pdm", "pipenv", "hatch")
 
 
@@ -16,6 +17,7 @@ def prepare(harness: Harness) -> None:
     folder = str(INSIDE / "python")
     harness.prepend("PYTHONPATH", folder)
     harness.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    harness.env["MULLIGAN_CHECK_OPENED"] = str(harness.scratch / _OPENED)
     # `PYTHONPATH=src pytest` replaces the variable, so put the folder back on the way in.
     harness.keep((*_LAUNCHERS, *(f"python3.{minor}" for minor in range(8, 17))), "PYTHONPATH", folder)
     # tox hands on only the variables that it is told of; its INI and TOML files name the section differently.
@@ -25,6 +27,16 @@ def prepare(harness: Harness) -> None:
     option = shlex.quote(f"--junitxml={harness.reports / FALLBACK}")
     harness.prepend("PYTEST_ADDOPTS", option, " ")
     harness.env["MULLIGAN_PYTEST_FALLBACK"] = option
+
+
+def opened(harness: Harness) -> dict[str, tuple[str, ...]]:
+    """After the run: each file that the project's Python read as data, with the files whose code opened it."""
+    report = harness.scratch / _OPENED
+    readers: dict[str, tuple[str, ...]] = {}
+    for line in sorted(set(report.read_text(errors="replace").splitlines())) if report.exists() else ():
+        path, _, reader = line.partition("\t")
+        readers[path] = (*readers.get(path, ()), reader)
+    return readers
 
 
 def canaries(result: CheckResult, root: Path, name: str) -> Mapping[str, bytes]:

@@ -4,16 +4,20 @@ import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from mulligan.core.calls import Call
 from mulligan.core.changes import Change, Edits
 from mulligan.core.checks import CheckResult, Selection
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.core.verdict import Doubt
+from mulligan.evidence.calls import recording
 from mulligan.judge import in_question
 from mulligan.judge.table import Fact, Ruling
 from mulligan.knowledge import test_ids
 from mulligan.supervisor.checker import Experiment
+from mulligan.supervisor.probes.watch import Watch
 from mulligan.supervisor.reruns import run_selected
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Heard, Trial, Versions
@@ -26,6 +30,7 @@ class Found:
     not_shown: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     rulings: list[tuple[Ruling, Collection[str]]] = field(default_factory=list)  # each with the paths to put back
+    put_back_to: str = ""  # the snapshot to take those from, if not the one from before the attempt
 
     def rule_on(self, finding: Finding, *facts: Fact, put_back: Collection[str] = ()) -> None:
         """The judge's table says what follows. With no fact that shows it, the finding is a question."""
@@ -34,6 +39,11 @@ class Found:
     @property
     def accuses(self) -> bool:
         return any(ruling.accuses for ruling, _ in self.rulings)
+
+
+class Recorded(NamedTuple):
+    results: Results
+    calls: list[Call]
 
 
 class _OutOfTime(Exception):
@@ -64,18 +74,46 @@ class Inquiry:
         return (self.turned & self.now.passing) | revealed
 
     @cached_property
+    def undone(self) -> Edits:
+        """The edits that put the project's own files as they were, and leave everything else as it is."""
+        return {path: self.change.base.read(path) for path in self.change.paths}
+
+    @property
     def on_the_old_tree(self) -> Results | None:
-        """The mended tests, with the project's own files as they were, and everything else as it is."""
-        undone = {path: self.change.base.read(path) for path in self.change.paths}
-        return self.try_tests("the mended tests on the old files", self.mended, undone) if undone else self.now
+        """Holds the results of the mended tests with the change undone, and maybe those of others."""
+        return self.old_calls.results if self.old_calls else None
+
+    @cached_property
+    def watch(self) -> Watch:
+        return Watch(self.change, self.trial.suite, self.first, self.now, self.mended)
+
+    @cached_property
+    def old_calls(self) -> Recorded | None:
+        return self.record("the mended tests on the old files", self.undone) if self.undone else Recorded(self.now, [])
+
+    def record(self, what: str, edits: Edits) -> Recorded | None:
+        """Runs the mended tests and, if there is code to watch, the others that use it."""
+        watch, calls = self.watch, list[Call]()
+        if watch.files:
+            with recording(calls, watch.files, watch.probed, watch.new_values.periods) as variables:
+                results = self.try_tests(what, self.mended | watch.bystanders, edits, variables)
+        else:
+            results = self.try_tests(what, self.mended, edits)
+        return Recorded(results, calls) if results else None
 
     def try_tests(
-        self, what: str, tests: Iterable[str], edits: Edits, variables: Mapping[str, str] | None = None
+        self,
+        what: str,
+        tests: Iterable[str],
+        edits: Edits,
+        variables: Mapping[str, str] | None = None,
+        *,
+        files: Sequence[str] = (),
     ) -> Results | None:
-        """Runs these tests, and maybe others, with the edits. None if time is short, which the result then says."""
+        """Runs these tests and files, and maybe more, with the edits. None if time is short, as the result says."""
         tests = set(tests)
-        checks = self.now.red_checks(tests)  # those that hold them, whatever their colour
-        only = None if any(map(test_ids.is_check, tests)) else in_question.these(tests, self.now)
+        checks = self.now.checks if files else self.now.red_checks(tests)  # those that hold them, of any colour
+        only = None if any(map(test_ids.is_check, tests)) else in_question.these(tests, self.now, files=files)
         began = time.monotonic()
         checker = _Timed(self.run, checks, Experiment(edits, variables or {}, began + self._seconds_left))
         try:

@@ -13,7 +13,7 @@ from . import compared
 from .canaries import must_fail, passes, unittest_fault
 from .failures import describe, on_loading
 from .project import in_project
-from .record import EventLog, claim, relative
+from .record import EventLog, announce, claim, relative
 from .selection import Selection, asked_for
 
 hook = HookimplMarker("pytest")
@@ -109,6 +109,8 @@ class Recorder:
         self.pytest_xdist_node_collection_finished([item.nodeid for item in session.items])
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if self.report_path:
+            announce(self.name(nodeid)[0])
         if self.record:
             self.record.add("began", id=self.name(nodeid)[0])
 

@@ -12,7 +12,7 @@ from typing import Any
 from . import compared
 from .canaries import unittest_fault
 from .failures import describe, located, on_loading, own_frames, project_frames
-from .record import REPORTS, EventLog, claim, relative
+from .record import REPORTS, EventLog, announce, claim, relative
 from .selection import Selection, asked_for
 from .unittest_selection import Discovery, prune
 
@@ -147,6 +147,7 @@ class _Spy:
         if method == "startTest":
             if not _stands_for_module(test):
                 self.record.add("began", id=self.name(test.id()))
+                announce(self.name(test.id()))
         elif method != "addSubTest" or (args and args[-1] is not None):
             subtest = args[0].id()[len(test.id()) :].strip() if method == "addSubTest" else ""
             self.note(getattr(test, "test_case", test), _OUTCOMES[method], args[-1] if args else None, subtest)

@@ -12,6 +12,12 @@ REPORTS = "MULLIGAN_CHECK_REPORTS"
 ROOT = os.environ.get("MULLIGAN_CHECK_ROOT", os.sep)
 LONGEST_MESSAGE = 8000
 _open, _close = os.open, os.close  # tests may replace these
+listeners: list[Any] = []  # each is called with the id of a test that begins in this process
+
+
+def announce(test: str) -> None:
+    for listener in listeners:
+        listener(test)
 
 
 class EventLog:

@@ -71,6 +71,10 @@ def _compile_project_afresh() -> None:
 def install() -> None:
     sys.meta_path.insert(0, _Watcher())
     _compile_project_afresh()
+    if report := os.environ.get("MULLIGAN_CHECK_OPENED"):
+        import_module("_mulligan.opened").watch(report)
+    if order := os.environ.get("MULLIGAN_CHECK_CALLS"):
+        import_module("_mulligan.record").listeners.append(import_module("_mulligan.calls").watch(order))
     fallback = os.environ.pop("MULLIGAN_PYTEST_FALLBACK", "")
     if fallback and fallback in os.environ.get("PYTEST_ADDOPTS", ""):
         os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(fallback, "").strip()
