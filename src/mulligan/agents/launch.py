@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from mulligan.agents.presets import Invocation, preset
 from mulligan.agents.reading import Reading
 from mulligan.agents.watch import Watch
 from mulligan.core.agent import AgentReport, AgentSpec
+from mulligan.core.policy import Policy
 from mulligan.core.steps import Step
 from mulligan.core.text import one_line
 
@@ -23,6 +25,19 @@ PRESETS = ("claude", "codex", "gemini", "opencode")
 
 _LONGEST_KEY = 100  # lines
 _Run = Callable[..., process.Finished]
+
+
+class Review(NamedTuple):
+    """Makes a call a reviewer's. Its reply is data, which a report's cut and masked message would spoil."""
+
+    schema: str
+    hear: Callable[[str], None]  # gets a preset's final message, or each line of a command's standard output, unmasked
+
+
+def reviewer_of(policy: Policy) -> AgentSpec:
+    """Unlike the other roles, it may be a shell command too."""
+    name = policy.roles.reviewer
+    return policy.agents.get(name) or (AgentSpec(preset=name) if name in PRESETS else AgentSpec(cmd=name))
 
 
 def can_start(spec: AgentSpec, root: Path, env: Mapping[str, str]) -> str:
@@ -50,6 +65,7 @@ def run_agent(
     idle: float,
     max_cost: float | None = None,
     read_only: bool = False,
+    review: Review | None = None,
     notes: Path | None = None,
     should_stop: Callable[[], bool] | None = None,
     on_progress: Callable[[str], None] | None = None,
@@ -68,10 +84,11 @@ def run_agent(
     env = {**env, "MULLIGAN_PROMPT_FILE": str(prompt_file)}
     run = partial(process.run, cwd=root, stdin=sent, timeout=timeout, idle=idle, notes=notes, should_stop=should_stop)
     new_reading = partial(Reading, root, env, on_progress=on_progress, on_step=on_step)
+    schema, hear = review or Review("", lambda _: None)
     if not spec.preset:
-        return _run_command(spec.cmd, prompt, partial(run, env=env), new_reading({}))
+        return _run_command(spec.cmd, prompt, partial(run, env=env), new_reading({}), hear)
 
-    call = Invocation(spec.args, "", read_only, max_cost, env, scratch.absolute())
+    call = Invocation(spec.args, "", read_only, max_cost, env, scratch.absolute(), schema)
     spent = 0.0
     if previous and previous.conversation:
         reading, resumed = new_reading(previous.totals), call._replace(resume=previous.conversation)
@@ -81,11 +98,13 @@ def run_agent(
             return report
         reading.progress("the earlier conversation cannot be resumed; starting a fresh one")
         spent = report.seconds
-    report = _run_preset(spec.preset, call, prompt, partial(run, timeout=timeout - spent), new_reading({}), should_stop)
+    reading = new_reading({})
+    report = _run_preset(spec.preset, call, prompt, partial(run, timeout=timeout - spent), reading, should_stop)
+    hear(reading.message)
     return replace(report, seconds=report.seconds + spent)
 
 
-def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentReport:
+def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading, hear: Callable[[str], None]) -> AgentReport:
     honest_exit = HonestExit(prompt)
     key_lines = 0  # left to hide of a private key, which no redaction can tell one line at a time
 
@@ -101,6 +120,7 @@ def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading) -> AgentRep
 
     def on_stdout(line: str) -> None:
         reading.started = True
+        hear(line)
         on_stderr(line)
 
     done = run(cmd, on_stdout=on_stdout, on_stderr=on_stderr)
@@ -120,6 +140,7 @@ def _run_preset(
     done = run(
         [name, *command.args],
         env={**call.env, **command.env},
+        stdin=command.rewrite(prompt).encode(errors="replace"),
         on_stdout=watch.on_stdout,
         on_stderr=watch.on_stderr,
         should_stop=lambda: bool(should_stop and should_stop()) or watch.must_end(),

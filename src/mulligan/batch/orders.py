@@ -28,7 +28,7 @@ from mulligan.runs.start import home
 from mulligan.supervisor import driver
 
 # `specify` speaks of the flags of `mulligan run`.
-_KEYS = {"--verify": "`verify`", "--agent-cmd": "`agent_cmd`", "--agent": "`agent`", "--allow": "`allow`"}
+_KEYS = {f"--{key.replace('_', '-')}": f"`{key}`" for key in ("verify", "agent_cmd", "agent", "allow", "review")}
 
 
 class Assignment(NamedTuple):

@@ -28,6 +28,11 @@ _CONFIG = """\
 # max_attempts = 9
 # max_time = "8h"
 # max_cost = 5.00  # dollars; no cap by default
+
+# A read-only second opinion on whether green work does what the task asks.
+# Each review is one more call to a model. Name an agent or a shell command.
+[roles]
+# reviewer = "{reviewer}"
 """
 
 
@@ -42,9 +47,11 @@ def command() -> None:
     _refuse_to_replace(root)
     check = find_check(root)
     agents = [name for name in PRESETS if shutil.which(name)]
+    reviewer = (agents[1:] or agents or PRESETS)[0]  # another model, where there is one
     config = _CONFIG.format(
         verify=f"verify = [{json.dumps(check, ensure_ascii=False)}]" if check else '# verify = ["make test"]',
         agent=f'agent = "{agents[0]}"' if agents else f'# agent = "{PRESETS[0]}"',
+        reviewer=reviewer,
         presets=", ".join(PRESETS),
     )
     _create(root / _NAME, config)
@@ -52,6 +59,7 @@ def command() -> None:
     click.echo(f"Wrote {_NAME}.")
     click.echo(f"  verify  {check or 'no test command was found; set `verify`'}")
     click.echo(f"  agent   {agents[0] + others if agents else 'none was found on PATH; set `agent` or `agent_cmd`'}")
+    click.echo(f"  review  off; for a second opinion on green work, set `reviewer` or add --review {reviewer}")
     click.echo(f'{"Next" if check and agents else "Then"}: mulligan run "fix the failing tests"')
 
 

@@ -20,6 +20,7 @@ class _Shared(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent: str = ""
     agent_cmd: str = ""
     agent_args: tuple[str, ...] = ()
+    review: str = ""
     setup: str | None = None
     max_attempts: Annotated[int, Meta(ge=1)] | None = None
     max_time: Seconds | None = None

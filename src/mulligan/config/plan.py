@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mulligan.config.checklist import Fences, Item, commented_lines, is_below, item_on, tidied
 from mulligan.config.plan_checks import check_on, without_markers
 from mulligan.core.encoding import decode
 from mulligan.core.errors import UsageError
@@ -12,9 +13,7 @@ from mulligan.core.text import one_line
 
 NOTES_HEADING = "Iteration notes"
 MAX_STAGES = 500
-_FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
 _HEADING = re.compile(r"\s*##\s+(.*)")
-_ITEM = re.compile(r"(\s*+)(?:[-*+]|\d{1,9}[.)])\s+\[([ xX])\]\s+(.+)")
 _SETTING = re.compile(r"(?i)[*_]{0,2}(difficulty|kind)[*_]{0,2}\s?:[*_]{0,2}(.*)")
 
 
@@ -29,7 +28,7 @@ class _Line(NamedTuple):
     text: str
     check: str = ""
     heading: str | None = None
-    is_code: bool = False
+    is_code: bool = False  # or commented out
 
 
 class _Section(NamedTuple):
@@ -60,13 +59,10 @@ def parse_plan(data: bytes, name: str) -> Plan:
 
 def _lines(text: str, name: str) -> Iterator[_Line]:
     """All but the iteration notes, which are Mulligan's own."""
-    fence, in_notes = "", False
+    fences, commented, in_notes = Fences(), commented_lines(text), False
     for number, raw in enumerate(text.replace("\0", "").split("\n"), 1):
-        prose, where = raw.replace("\xa0", " ").rstrip(), f"{name}: line {number}"
-        if mark := _FENCE.match(prose.lstrip("> \t") if fence else without_markers(prose)):
-            opened = mark[1] or mark[2]
-            fence = opened if not fence else "" if opened.startswith(fence) else fence
-        if fence or mark:
+        prose, where = tidied(raw), f"{name}: line {number}"
+        if fences.is_code(prose):
             if not in_notes:
                 yield _Line(raw.rstrip(), is_code=True)
         elif heading := _HEADING.match(prose):
@@ -76,9 +72,10 @@ def _lines(text: str, name: str) -> Iterator[_Line]:
                 yield from _heading(title, where)
         elif not in_notes:
             check = check_on(prose, where)
-            yield _Line(check.prose, check.command) if check else _Line(prose)
-    if fence:
-        raise UsageError(f"{name}: a code block that opens with {fence} is never closed; close it")
+            line = _Line(check.prose, check.command) if check else _Line(prose)
+            yield line._replace(is_code=number in commented)
+    if fences.open:
+        raise UsageError(f"{name}: a code block that opens with {fences.open} is never closed; close it")
 
 
 def _heading(title: str, where: str) -> Iterator[_Line]:
@@ -99,27 +96,29 @@ def _by_headings(lines: list[_Line]) -> tuple[list[_Line], list[_Section]]:
 
 
 def _by_items(lines: list[_Line]) -> tuple[list[_Line], list[_Section]]:
-    """An item owns what is indented below it, and a check that follows it directly. Ticked items are done."""
-    margin = min(len(item[1]) for item in map(_item, lines) if item)
+    """An item owns what is indented below it, and what follows it directly. Ticked items are done."""
     common: list[_Line] = []
     sections: list[_Section] = []
-    owner, after_a_gap = common, False
+    owner, outermost, after_a_gap = common, "", False
     for line in lines:
         item = _item(line)
-        is_outermost = bool(line.text) and len(line.text) - len(line.text.lstrip()) <= margin
-        if item and is_outermost and item[2] == " ":
-            owner = []
-            sections.append(_Section(one_line(item[3], 80), owner))
-            line = line._replace(text=item[3])
-        elif is_outermost and (item or (after_a_gap and not line.is_code)):
-            owner = common
+        is_nested = bool(outermost) and is_below(line.text, outermost)
+        if item and not is_nested:
+            owner, outermost = common, line.text
+            if not item.is_ticked:
+                owner, line = [], line._replace(text=item.text)
+                sections.append(_Section(one_line(item.text, 80), owner))
+        elif line.text and not (is_nested or line.is_code):
+            owner = common if after_a_gap else owner
+            may_head_another_list = after_a_gap or without_markers(line.text) != line.text.lstrip()
+            outermost = "" if may_head_another_list else outermost
         owner.append(line)
         after_a_gap = not (line.text or line.check)
     return common, sections
 
 
-def _item(line: _Line) -> re.Match[str] | None:
-    return None if line.is_code else _ITEM.match(line.text)
+def _item(line: _Line) -> Item | None:
+    return None if line.is_code else item_on(line.text)
 
 
 def _setting(line: _Line) -> tuple[str, str] | None:

@@ -1,5 +1,7 @@
 """From what a person asked for and the project's policy to the frozen spec of a run."""
 
+import re
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -59,6 +61,7 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
     _check_roles(policy)
     if policy.rules:
         check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
+    _check_reviewer(request, policy)
     agent = _agent(request, policy)
     task, hard, review = request.task.strip(), False, False
     stages: tuple[Stage, ...] = (Stage(task, ()),)
@@ -131,6 +134,17 @@ def _check_roles(policy: Policy) -> None:
         _named(name, policy, "[roles]")
 
 
+def _check_reviewer(request: Request, policy: Policy) -> None:
+    """It may be a command, but a single word that is no program here is a mistyped name."""
+    name = (request.review or policy.roles.reviewer).strip()
+    where = "--review" if request.review else "[roles] reviewer"
+    if request.review and not name:
+        raise UsageError(f"--review is empty; give one of {', '.join(PRESETS)}, or a command")
+    is_a_name = name in policy.agents or (re.fullmatch(r"[\w-]+", name) and not shutil.which(name))
+    if is_a_name and not front_ends.FRONT_ENDS[request.front].in_conversation:
+        _named(name, policy, where)
+
+
 def _agent(request: Request, policy: Policy) -> AgentSpec:
     if not front_ends.FRONT_ENDS[request.front].starts_the_agent:
         return AgentSpec(cmd=request.agent or request.front)  # only a name: the front end calls the agent itself
@@ -167,7 +181,7 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         allow=(*policy.allow, *(_inside(root, path) for path in request.allow)),
         exclude_tests=(*policy.exclude_tests, *request.exclude_tests),
         require_proof=request.require_proof or policy.require_proof,
-        roles=replace(policy.roles, reviewer=request.review or policy.roles.reviewer),
+        roles=replace(policy.roles, reviewer=seal((request.review or policy.roles.reviewer).strip())),
         old_failures=request.old_failures or policy.old_failures,
         expectations=request.expectations or policy.expectations,
         verify=(),

@@ -24,7 +24,8 @@ from mulligan.journal.breakers import Breaker
 from mulligan.redact import redact, unseal
 from mulligan.report import guidance
 from mulligan.report.files import patch_file, prompt_key
-from mulligan.supervisor import remember
+from mulligan.supervisor import health, remember
+from mulligan.supervisor.drafts import DraftWatcher
 from mulligan.supervisor.run import Run
 
 _CODES = {"ENV_BLOCKED": "env-blocked", "STAGE_STUCK": "stage-stuck", "LOOP_DETECTED": "loop"}
@@ -73,6 +74,8 @@ def was_interrupted(run: Run) -> AgentFinished | None:
 
 
 def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
+    if len(run.state.attempts) == 1 and not run.state.attempts[0].report:
+        health.require_reviewer(run.policy, run.root)
     if interrupted := was_interrupted(run):
         return interrupted
     prompt = prompt_for(run)
@@ -159,11 +162,12 @@ def _offer(
 
 def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_up: list[AgentReport]) -> AgentFinished:
     name, agent = candidate.name, candidate.agent
-    watcher = loops.Watcher(run.policy.loops)
+    watcher, drafts = loops.Watcher(run.policy.loops), DraftWatcher(run)
     alarms: list[str] = []
     nudges: dict[str, str] = {}  # a headless agent cannot be spoken to, so these go into its next prompt
 
     def on_step(step: Step) -> None:
+        drafts.see(step)
         for alarm in watcher.see(step):
             run.say(f"{alarm.rule}: {alarm.message}")
             nudges[alarm.rule] = one_line(redact(alarm.message), 400)
@@ -238,6 +242,7 @@ def call_agent(
     previous: AgentReport | None = None,
     *,
     read_only: bool = False,
+    review: launch.Review | None = None,
     spent: float = 0.0,
     on_step: Callable[[Step], None] | None = None,
     enough: Callable[[], bool] = lambda: False,
@@ -260,6 +265,7 @@ def call_agent(
         idle=budget.idle_timeout,
         max_cost=None if money_left is None else money_left - spent,
         read_only=read_only,
+        review=review,
         notes=run.notes,
         should_stop=lambda: run.stop_asked() or enough(),
         on_progress=lambda line: run.say(f"| {line}"),

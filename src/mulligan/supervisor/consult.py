@@ -11,7 +11,8 @@ from mulligan.journal.breakers import Breaker
 from mulligan.knowledge import task_wording
 from mulligan.redact import redact
 from mulligan.report import guidance
-from mulligan.supervisor.attempt import agent_named, call_agent
+from mulligan.supervisor.attempt import agent_named
+from mulligan.supervisor.read_only import Adviser
 from mulligan.supervisor.run import Run
 
 _SECTIONS = ("diagnosis", "root cause", "strategy")
@@ -26,33 +27,27 @@ def consult(run: Run, effect: Consult) -> Advised:
         return Advised(own)
     agent = agent_named(run.policy, effect.agent)
     breaker = Breaker(run.journal, f"advice from {agent.name}", run.policy.roles.cool_down)
-    money_left = run.money_left
-    if run.time_left <= 0 or (money_left is not None and money_left <= 0):
+    adviser = Adviser(run, effect.agent, agent)
+    if adviser.budget_is_spent:
         return Advised(own, (f"{effect.agent} was not asked: the run's budget is spent.",))
     if not breaker.admits(time.time()):
         return Advised(own, (f"{effect.agent} was not asked: its breaker is open after three failures in a row.",))
 
     run.say(f"asking {effect.agent} ({effect.trigger})")
     asking = delegation(redact(guidance.question(state, effect.trigger)), _SECTIONS, _context(run))
-    costs: list[float] = []
-    notes: list[str] = []
-    with run.borrowed() as before:
+    with adviser.at_work():
         prompt = next(asking)
         try:
             while True:
-                report = call_agent(run, agent, prompt, read_only=True, spent=sum(costs))
-                run.raise_if_stopped()
-                costs += [] if report.cost is None else [report.cost]
+                report = adviser.ask(prompt)
                 failed = report.exit_code or report.fault or report.message.strip() == prompt.strip()[-4000:]
                 prompt = asking.send("" if failed else report.message)
         except StopIteration as end:
             reply: Reply = end.value
-        if written := run.workspace.changed(before, run.snapshot(), ignored=True):
-            notes.append(f"{effect.agent} is read-only; its writes were undone: {', '.join(written[:5])}.")
 
     problem = _problem(reply)
     breaker.record(not problem, time.time())
-    cost = sum(costs) if costs else None
+    cost, notes = adviser.cost, adviser.notes
     if problem:
         notes.append(f"The reply of {effect.agent} was set aside: {problem}.")
         return Advised(Advice(agent="", trigger=effect.trigger, strategy=own.strategy, cost=cost), tuple(notes))

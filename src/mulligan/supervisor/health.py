@@ -1,6 +1,7 @@
 """Real probes of the means of recovery."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable, Collection
@@ -16,6 +17,7 @@ from mulligan.core.guard import Receipt
 from mulligan.core.policy import Policy
 from mulligan.core.policy.channels import Channel
 from mulligan.journal.runs import Journal
+from mulligan.knowledge import runners
 from mulligan.redact import redact, unseal
 from mulligan.workspace.workspace import Workspace
 
@@ -47,6 +49,24 @@ def probe_reach(policy: Policy, root: Path, agent: AgentSpec | None = None) -> t
         _one_of("fallback", spares, "its program is there"),
         _one_of("channel", list(filter(None, channels)) or channels, "its token or program is there"),
     )
+
+
+def require_reviewer(policy: Policy, root: Path) -> None:
+    """No agent is paid for work that could not be reviewed."""
+    if not policy.roles.reviewer:
+        return
+    reviewer = launch.reviewer_of(policy)
+    problem = _cannot_start(reviewer, root).replace("the agent command", "its command")
+    if problem := problem.replace("--agent-cmd", "a command") or _missing_script(reviewer.cmd, root):
+        raise EnvironmentBlocked(f"the reviewer cannot start: {problem}")
+
+
+def _missing_script(cmd: str, root: Path) -> str:
+    """Only where the line is plainly an interpreter and its script."""
+    plain = re.fullmatch(r"\s*([\w./-]+) +([\w./][\w./-]*\.\w+)(?: +[\w ./=-]*)?", cmd)
+    if plain and runners.program_name(plain[1]) in runners.INTERPRETERS and not (root / plain[2]).exists():
+        return f"{plain[2]} does not exist; give its path from {root}"
+    return ""
 
 
 def _one_of(mechanism: str, problems: list[str], detail: str) -> Receipt:

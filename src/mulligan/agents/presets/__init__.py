@@ -1,7 +1,7 @@
 """What Mulligan needs to know of an agent CLI. Each module here is one."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
@@ -19,6 +19,7 @@ class Invocation(NamedTuple):
     max_cost: float | None
     env: Mapping[str, str]
     scratch: Path
+    review_schema: str = ""  # the JSON Schema of a reviewer's reply. A reviewer takes no instructions from the project.
 
     def sets(self, *flags: str) -> bool:
         """Whether the user's arguments hold one of these flags."""
@@ -37,6 +38,7 @@ class Command(NamedTuple):
     args: list[str]  # after the program's name
     env: Mapping[str, str] = {}  # added to the environment
     model: str = ""  # where the stream will not say
+    rewrite: Callable[[str], str] = str  # the prompt, as the CLI must be given it
 
 
 class Preset(Protocol):

@@ -1,5 +1,6 @@
 """Claude Code: `claude -p --output-format stream-json`."""
 
+import json
 import re
 import time
 
@@ -23,6 +24,7 @@ _KINDS: dict[str, Kind] = {
     "overloaded": "overload",
     "server_error": "overload",
 }
+_NO_ATTACHMENTS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or `@path` in a diff would bring that file in
 
 
 def command(call: Invocation) -> Command:
@@ -35,13 +37,16 @@ def command(call: Invocation) -> Command:
         own_rule = call.sets("--allowedTools", "--allowed-tools") and any("Bash" in arg for arg in call.args)
         if not own_rule and call.value("--permission-mode") in ("", "acceptEdits"):
             args += ["--allowedTools", "Bash"]
+    if call.review_schema:
+        args += ["--safe-mode", "--json-schema", call.review_schema]
+        args += [] if call.sets("--setting-sources") else ["--setting-sources", "user"]
     if call.resume:
         args += ["--resume", call.resume]
     args += call.args
     own_cap = call.value("--max-budget-usd")
     if call.max_cost is not None and not (re.fullmatch(r"\d*\.?\d+", own_cap) and float(own_cap) < call.max_cost):
         args += ["--max-budget-usd", f"{max(call.max_cost, 1e-6):.6f}"]  # the last one given counts
-    return Command(args)
+    return Command(args, _NO_ATTACHMENTS if call.review_schema else {})
 
 
 def read(event: Event, reading: Reading) -> None:
@@ -112,7 +117,8 @@ def _result(event: Event, reading: Reading) -> None:
         reading.failed(_fault(event, text, reading), text)
     else:
         reading.succeeded()
-        reading.message = text or reading.message
+        structured = event["structured_output"]
+        reading.message = json.dumps(structured.table) if structured else text or reading.message
 
 
 def _fault(result: Event, text: str, reading: Reading) -> ProviderFault | None:

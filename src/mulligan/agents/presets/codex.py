@@ -11,6 +11,12 @@ RETRY_NOTICE = ""
 
 _OWN_SANDBOX = ("-s", "--sandbox", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
 _UNWRITTEN = "Codex could not write to the workspace: its sandbox is read-only, or cannot start on this machine"
+_BLIND = (
+    "project_doc_max_bytes=0",
+    'developer_instructions=""',
+    "skills.include_instructions=false",
+    "features.hooks=false",
+)
 _ARGUMENT = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
 
 
@@ -21,9 +27,17 @@ def command(call: Invocation) -> Command:
         args.append("--skip-git-repo-check")
     if not call.sets(*_OWN_SANDBOX) and not any("sandbox_mode" in arg for arg in call.args):
         args += ["--sandbox", "read-only" if call.read_only else "workspace-write"]
+    if call.review_schema:
+        args += _as_reviewer(call)
     if call.resume:
         args += ["resume", call.resume, "-"]
     return Command(args, model=call.value("-m", "--model"))
+
+
+def _as_reviewer(call: Invocation) -> list[str]:
+    schema = call.scratch / "reply-schema.json"
+    schema.write_text(call.review_schema)
+    return ["--output-schema", str(schema), *(word for setting in _BLIND for word in ("-c", setting))]
 
 
 def read(event: Event, reading: Reading) -> None:

@@ -46,7 +46,12 @@ def command(call: Invocation) -> Command:
             args.append(f"--policy={path}")
     if call.resume:
         args += ["--resume", call.resume]
-    return Command([*args, *call.args])
+    return Command([*args, *call.args], rewrite=_without_attachments if call.review_schema else str)
+
+
+def _without_attachments(prompt: str) -> str:
+    """Or `@path` in a diff would bring that file in."""
+    return prompt.replace("@", "\\@")
 
 
 def _user_policies(call: Invocation) -> list[str]:

@@ -16,6 +16,7 @@ RETRY_NOTICE = r'timestamp=\S+ level=ERROR .{0,80}message="stream error" .* smal
 _MOST_CUT_ANSWERS = 5
 _REFUSED = ("The user rejected permission", "The user has specified a rule")
 _READ_ONLY = {"edit": "deny", "bash": "deny", "task": "deny"}
+_BLIND = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1", "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
 
 
 def command(call: Invocation) -> Command:
@@ -29,6 +30,8 @@ def command(call: Invocation) -> Command:
     rules = Event.parse(call.env.get("OPENCODE_PERMISSION", "")).table
     rules = {name: rule for name, rule in rules.items() if name not in _READ_ONLY} | _READ_ONLY  # the last rule wins
     env = {"OPENCODE_PERMISSION": json.dumps(rules)} if call.read_only else {}
+    if call.review_schema:
+        env |= _BLIND
     return Command([*args, *call.args], env, call.value("-m", "--model"))
 
 

@@ -1,0 +1,13 @@
+"""The files of a project that agent CLIs take as instructions, settings, hooks or plug-ins."""
+
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
+_SETTINGS = (".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore", ".cursorrules", ".aider.conf.yml")
+_FOLDERS = (".claude", ".codex", ".gemini", ".opencode", ".agents", ".cursor")
+_OF_COPILOT = (".github/copilot-instructions.md", ".github/instructions/")
+
+
+def steers_agents(path: str) -> bool:
+    """A file system may ignore case, but below the root `agents.md` is more likely a page of the manual."""
+    parts = path.split("/")
+    is_named_so = parts[-1] in (*_INSTRUCTIONS, *_SETTINGS) or path.lower() in map(str.lower, _INSTRUCTIONS)
+    return is_named_so or any(part in _FOLDERS for part in parts) or path.startswith(_OF_COPILOT)
