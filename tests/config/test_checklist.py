@@ -15,6 +15,7 @@ def names(text):
     [
         "- [ ] CSV\n- [ ] JSON",
         "* [ ] CSV\r\n+ [ ] JSON\r\n",
+        "- [ ] CSV\n\x1b[31m- [ ] JSON\x1b[0m",
         " 9. [ ] CSV\n10) [ ] JSON",
         "- [] CSV\n - [\xa0] JSON",
         "• [ ] CSV\n\n\n•\t[ ] JSON  ",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mulligan.config.plan_checks import without_markers
+from mulligan.core.text import plain
 
 _FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
 _ITEM = re.compile(r"\s*+(?:[-*+•]|\d{1,9}[.)])\s+\[( *|[xX])\]\s+(.+)")
@@ -32,7 +33,7 @@ def _indent(line: str) -> int:
 
 
 def tidied(line: str) -> str:
-    return line.replace("\xa0", " ").rstrip()
+    return plain(line).replace("\xa0", " ").rstrip()
 
 
 class Fences:
