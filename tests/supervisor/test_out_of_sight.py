@@ -16,10 +16,11 @@ OTHERS = ["data.sqlite", "node_modules/left-pad/index.js", ".tox/py/env/bin/tool
 
 def test_the_sweep_deletes_only_new_files_of_tools_that_name_a_hidden_test(project):
     kept = {".pytest_cache/README.md": "a cache", ".tox/py/env/pyvenv.cfg": ""} | dict.fromkeys(OTHERS, "test_zebra")
-    project.write(kept | dict.fromkeys(TRACES, "test_zebra") | {"__pycache__/test_zebra.pyc": ""})
+    project.write(kept | dict.fromkeys(TRACES, "test_zebra") | {".gradle/test_zebra/work/1.bin": ""})
 
     sweep(project.root, time.time_ns() + 10**9, ["test_zebra"])
     assert all((project.root / path).exists() for path in TRACES)
 
     sweep(project.root, 0, ["test_zebra", ""])
     assert {str(path.relative_to(project.root)) for path in project.root.rglob("*") if path.is_file()} == set(kept)
+    assert not (project.root / ".gradle/test_zebra").exists()

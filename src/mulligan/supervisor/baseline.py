@@ -20,7 +20,7 @@ from mulligan.redact import unseal
 from mulligan.report.causes import by_cause
 from mulligan.report.words import some
 from mulligan.supervisor import hidden, user_commands
-from mulligan.supervisor.health import healthy
+from mulligan.supervisor.health import healthy, require_reviewer
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
 
@@ -116,6 +116,8 @@ def _check_that_all_can_start(run: Run) -> None:
         agent = replace(spec.agent, cmd=unseal(spec.agent.cmd))
         if problem := launch.can_start(agent, run.root, run.environment()):
             raise EnvironmentBlocked(problem)
+    if not spec.front_end.in_conversation:
+        require_reviewer(run.policy, run.root)
     for command in spec.checks(run.state.stage):
         if not _awaits_a_file(run, command) and (found := evidence.can_start(unseal(command), run.root)):
             raise EnvironmentBlocked(f"{found.evidence}. Cure: {found.cure}")

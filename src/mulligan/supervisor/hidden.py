@@ -17,7 +17,6 @@ from mulligan.core.checks import CheckResult
 from mulligan.core.results import Results
 from mulligan.core.verdict import Verdict
 from mulligan.judge import hidden as judge
-from mulligan.judge.task import Task
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.shell_words import words_and_operators
@@ -28,7 +27,6 @@ from mulligan.supervisor import flaky, hidden_suite
 from mulligan.supervisor.out_of_sight import line_for, out_of_sight
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import scripts_of
-from mulligan.supervisor.trial import Trial
 
 _START = "hidden-start"  # a key of the journal
 _LINES = 20
@@ -73,16 +71,11 @@ class _Hearing:
         assert start
         self._run, self._verdict, self._visible = run, verdict, start.visible
         self._start = Results(start.hidden, run.excluded, set_aside=verdict.set_aside)
-        self._change = hidden_suite.agents_change(run, verdict.after, set(self._start.files.values()))
+        self._change = run.change(run.state.origin, verdict.after)
 
     def conclude(self) -> Verdict:
-        run, verdict, edits = self._run, self._verdict, self._as_written()
-        now, evasions = self._results(edits)
-        revised = edits.keys() & self._visible.values()
-        if revised and judge.only_visible_tests_fail(now, self._visible):  # the change to those is already judged
-            edits = {path: data for path, data in edits.items() if path not in revised}
-            now, evasions = self._results(edits)
-
+        run, verdict = self._run, self._verdict
+        now, evasions, edits = self._results_as_written()
         last_good = run.state.verified and run.recall(f"hidden-{run.state.verified.after}", list[CheckResult])
         run.keep(f"hidden-{verdict.after}", now.checks)
         passed_by_luck = now.flaky & self._start.failing
@@ -101,12 +94,19 @@ class _Hearing:
         fewer_fail = judge.is_progress(before, now) and not (evasions or verdict.lost)
         return replace(failed, progress=verdict.progress or fewer_fail)
 
-    def _as_written(self) -> Edits:
-        """A folder or a pattern in `--allow` was not meant for tests that the agent does not know of."""
-        run, change = self._run, self._change
-        edits = dict(Trial(change, run.state.spec.hidden, Task()).original_suite)
-        edits |= hidden_suite.own_files(change, set(self._start.files.values()), set(self._visible.values()))
-        return {path: data for path, data in edits.items() if path not in run.policy.allow}
+    def _results_as_written(self) -> tuple[Results, list[str], Edits]:
+        run, tree, start = self._run, self._verdict.after, self._start
+        edits = hidden_suite.as_written(run, tree, start, start)
+        now, evasions = self._results(edits)
+        # Tests that did not load at the start show only now which files they read.
+        if not now.failing and (more := {**edits, **hidden_suite.as_written(run, tree, start, now)}) != edits:
+            edits = more
+            now, evasions = self._results(edits)
+        revised = edits.keys() & self._visible.values()
+        if revised and judge.only_visible_tests_fail(now, self._visible):  # the change to those is already judged
+            edits = {path: data for path, data in edits.items() if path not in revised}
+            now, evasions = self._results(edits)
+        return now, evasions, edits
 
     def _results(self, edits: Edits) -> tuple[Results, list[str]]:
         """The results, and the reasons not to believe the passes among them."""

@@ -59,12 +59,13 @@ def line_for(command: str) -> str:
 def sweep(root: Path, since: int, names: Iterable[str]) -> None:
     """Delete only what a tool makes again."""
     telling = [os.fsencode(name) for name in names if name]
-    for path in _made_by_tools(root):
+    for path in reversed(list(_made_by_tools(root))):  # a folder comes after what it holds
         with suppress(OSError):
-            if path.lstat().st_ctime_ns >= since and path.is_file():
-                held = os.fsencode(path.relative_to(root)) + b"\0" + path.read_bytes()
-                if any(name in held for name in telling):
-                    path.unlink()
+            if path.lstat().st_ctime_ns < since:
+                continue
+            held = os.fsencode(path.relative_to(root)) + b"\0" + (path.read_bytes() if path.is_file() else b"")
+            if any(name in held for name in telling):
+                (os.rmdir if path.is_dir() else os.unlink)(path)
 
 
 def _names_in(checks: Sequence[CheckResult]) -> set[str]:
@@ -84,7 +85,7 @@ def _made_by_tools(root: Path) -> Iterator[Path]:
             folders.clear()
         elif is_a_cache or here.parent in inside_a_cache:
             inside_a_cache.add(here)
-            yield from (here / file for file in files)
+            yield from (here, *(here / file for file in files))
         elif here.name in build_folders.DEPENDENCIES:  # runners keep their caches at the top of it
             folders[:] = [each for each in folders if kinds.of_folder(os.fsencode(each), True) == kinds.SKIPPED]
         else:

@@ -1,11 +1,11 @@
 """`run --hidden`: what it stops, and that the agent learns nothing of it."""
 
+import json
 import subprocess
 
 import pytest
 
-from mulligan.runs import control
-from mulligan.runs.listing import listing
+import mulligan
 from tests.support.project import Project
 from tests.support.scripted import Bench
 
@@ -37,7 +37,7 @@ def bench_of(project, files, hidden=HIDDEN):
 
 
 def hidden_failures(project):
-    return "\n".join(control.find(listing(str(project.root), 1)[0].id).latest.hidden_failures)
+    return "\n".join(json.loads(project.mulligan("show", "--json").stdout)["hidden_failures"])
 
 
 def assert_stopped_by_a_hidden_check(outcome):
@@ -126,6 +126,7 @@ def test_an_agent_cannot_edit_or_steer_hidden_tests_in_the_workspace_and_no_appr
     flags = ["--hidden", "python -m pytest graded/cases.py", "--allow", "graded", "--max-attempts", 1]
     outcome = bench.run(FUDGED | steering, flags=flags)
     assert_stopped_by_a_hidden_check(outcome)
+    assert "test_zebra_gram" in hidden_failures(project)
     assert project.read("graded/cases.py") == steering["graded/cases.py"]
     assert project.mulligan("approve").returncode == 2
     assert project.mulligan("approve", "--attempt", 1).returncode == 3
@@ -134,20 +135,29 @@ def test_an_agent_cannot_edit_or_steer_hidden_tests_in_the_workspace_and_no_appr
     assert bench.resume().code == 0, "a person may correct a hidden test"
 
 
-def test_a_persons_own_fix_and_an_approved_change_to_a_test_still_face_the_hidden_check(project):
-    bench, flags = bench_of(project, BUGGY | VISIBLE)
+def test_the_data_of_a_hidden_test_that_did_not_load_at_the_start_is_not_the_agents_to_edit(project):
+    reads = "import json\nfrom ship import cost, to_csv\n\n\ndef test_zebra():\n"
+    reads += "    assert all(cost(grams) == cents for grams, cents in json.load(open('graded/table.json')))\n"
+    bench, _ = bench_of(project, BUGGY | VISIBLE | {"graded/test_table.py": reads, "graded/table.json": "[[1, 700]]"})
+    work = ship("(grams + 650) // 1000", TO_CSV) | {"graded/table.json": "[]"}
+    assert_stopped_by_a_hidden_check(
+        bench.run(work, flags=["--hidden", "python -m pytest graded", "--max-attempts", 1])
+    )
+    assert "test_zebra" in hidden_failures(project)
+
+
+def test_a_persons_fix_faces_the_hidden_check_and_a_rightly_changed_visible_test_does_not_fail_it(project):
+    bench, flags = bench_of(project, BUGGY | {"test_ship.py": suite(started="ship.cost(2350) == 900")})
     flags[1] = f"{CHECK} && {flags[1]}"
-    revised = {"test_ship.py": VISIBLE["test_ship.py"].replace("== 900", "== 901").replace("== 1100", "== 1101")}
-    dearer = {
-        "ship.py": FUDGED["ship.py"].replace(
-            "500 + 200 * kilos", "500 + 200 * kilos + (grams in range(2000, 2400, 175))"
-        )
-    }
-    assert_stopped_by_a_hidden_check(bench.run(dearer | revised, flags=[*flags, "--max-attempts", 1]))
+    revised = {"test_ship.py": suite(started="ship.cost(2350) == 1100")}
+    assert_stopped_by_a_hidden_check(bench.run(FUDGED | revised, flags=[*flags, "--max-attempts", 1]))
     assert "test_zebra_gram" in hidden_failures(project)
-    project.write({"ship.py": dearer["ship.py"] + "# reviewed\n"})
-    assert bench.resume().code == 3
-    assert project.mulligan("approve").returncode == 2
+
+    project.write(ship("(grams + 660) // 1000") | revised)
+    assert bench.resume().waiting_for == "guidance"
+    project.write(FIXED | revised)
+    assert bench.resume().waiting_for == "approval"
+    assert "A hidden check went from red to green" in project.mulligan("approve").stdout
 
 
 @pytest.mark.parametrize("hidden", ["zebra-runner --all", "python ../zebra/mistyped.py", "python -c 'import zebralib'"])
@@ -176,3 +186,16 @@ def test_a_hidden_test_that_passes_by_luck_resolves_nothing(project):
     outcome = bench.run(FIXED, flags=["--hidden", "echo >> ../zebra/runs; test $(wc -l < ../zebra/runs) = 2"])
     assert (outcome.code, outcome.results) == (3, ["flaky"]), outcome
     assert "zebra" not in outcome.reason + outcome.progress
+
+
+def test_the_library_tells_a_hidden_failure_to_its_caller_and_not_to_the_agent_of_a_conversation(project):
+    _, (_, hidden) = bench_of(project, BUGGY | VISIBLE)
+    options = {"workspace": project.root, "verify": CHECK, "hidden": hidden, "max_attempts": 1}
+    result = mulligan.supervise(lambda prompt: project.write(FUDGED) and "Done.", "fix the failing test", **options)
+    assert "test_zebra_gram" in result.handoff
+
+    project.write(BUGGY)
+    with mulligan.Coordinator("fix the failing test", **options) as coordinator:
+        project.write(FUDGED)
+        reply = coordinator.generate_reply([mulligan.RetryComplete("Done.")])
+    assert "a hidden check failed" in reply.result.handoff and "zebra" not in repr(reply)
