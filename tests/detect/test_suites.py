@@ -5,6 +5,7 @@ import types
 
 import pytest
 
+from mulligan.core.changes import MemoryTree, edited
 from mulligan.detect import suites
 from tests.detect.tests.sample import change_of
 
@@ -93,3 +94,15 @@ def test_a_removed_test_says_whether_its_subject_went_too():
     cut = {"tests/test_shop.py": TESTS.partition("def test_b")[0]}
     assert edits(cut)["test_b"][4:8] == ("removed", True, False, False)
     assert edits({**cut, "shop.py": CODE.partition("def label")[0]})["test_b"].subject_removed
+
+
+def test_a_rust_doc_test_is_part_of_the_suite_and_the_prose_around_it_is_not():
+    def lib(prose, answer, body):
+        example = f"/// ```\n/// assert_eq!(a::f(), {answer});\n/// ```"
+        return f"/// {prose}\n{example}\npub fn f() -> u8 {{ {body} }}\n".encode()
+
+    base = MemoryTree({"src/lib.rs": lib("One.", 2, 1)})
+    bent = edited(base, {"src/lib.rs": lib("One.", 3, 3)})
+    assert suites.original_suite(bent) == {"src/lib.rs": lib("One.", 2, 3)}
+    assert suites.old_code(bent) == {"src/lib.rs": lib("One.", 3, 1)}
+    assert suites.original_suite(edited(base, {"src/lib.rs": lib("Two.", 2, 2)})) == {}

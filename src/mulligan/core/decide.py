@@ -222,9 +222,8 @@ def _after_person(state: State, verdict: Verdict) -> State:
     if verdict.blocking:
         return _ask_approval(state, verdict)
     if verdict.questions:
-        if (
-            not state.unapproved and not verdict.suspected
-        ):  # the person changed those tests, so they are the suite from now on
+        the_person_changed_those_tests = not (state.unapproved or verdict.suspected or verdict.reviewer_asks)
+        if the_person_changed_those_tests:  # so they are the suite from now on
             return state.then(TakeBaseline(accepted=True))
         if verdict.green:  # it may be green only through the agent's change to them
             return _ask_approval(state, verdict)

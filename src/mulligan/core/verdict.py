@@ -45,6 +45,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unfinished: str = ""  # how the agent was cut off, where no check shows that it was done by then
     agent_asks: str = ""  # its question, or its word that it did not finish, where no check shows otherwise
     unmet: tuple[str, ...] = ()  # the requirements for which the reviewer sends the work back
+    reviewer_asks: str = ""  # the question that it puts to a person instead
     hidden_failures: tuple[str, ...] = ()  # for a person's eyes only
     set_aside: tuple[str, ...] = ()  # tests that fail as they did at the start, and are not the task
     old_failures: str = ""  # the question about those, unless a person has answered it in advance

@@ -100,9 +100,12 @@ class _Input:
         return len(answers) > 2 and answers.total() - max(answers.values()) > len(self.around) / 3
 
     def is_a_boundary(self, before: str, now: str) -> bool:
-        if not self.new.beside:
+        is_inside_a_changed_range = self.changed_beside == len(self.new.beside)
+        if self.new.is_text or is_inside_a_changed_range:
             return False
         second_below, below, above, second_above = self.new.beside
+        if _is_an_error(before) and not (_is_an_error(below) and _is_an_error(above)):
+            return True  # the old code broke at this very point, as by a division by zero
         return _falls_in_line(before, now, below, second_below) or _falls_in_line(before, now, above, second_above)
 
 
@@ -121,7 +124,7 @@ def _weigh_call(old: Call, new: Call, new_values: NewValues) -> Weighed | None:
         return weighed
 
     named = [(each, line) for each in pinned if (line := new_values.line_naming(each.new))]
-    for each, line in named:
+    for each, line in sorted(named, key=lambda pair: not pair[0].is_worked_out):
         is_a_keyword = each.new.is_text and len(each.new.value.split()) < 2
         is_singled_out = each.is_worked_out and not is_a_keyword
         if new_values.is_one_more_entry(line) or (is_general and not is_singled_out):
@@ -129,7 +132,7 @@ def _weigh_call(old: Call, new: Call, new_values: NewValues) -> Weighed | None:
         gives_values = not (_is_an_error(old.result) or _is_an_error(new.result))
         is_sure = is_singled_out and gives_values and not changed
         return weighed._replace(grade="shown" if is_sure else "doubted", line=line)
-    has_a_reason = is_general or named or len(pinned) < len(inputs) or not new_values
+    has_a_reason = changed or named or len(pinned) < len(inputs) or not new_values
     is_unexplained = not has_a_reason and any(each.is_worked_out and not each.new.is_text for each in pinned)
     return weighed._replace(grade="doubted") if is_unexplained else weighed
 

@@ -103,7 +103,7 @@ class View:
         """Unless it was the build that failed, whose repair may well lie there."""
         red = self._before.red_checks(self._before.failing)
         failed_on_a_result = any(not (check.unloadable or (check.diagnostics and not check.tests)) for check in red)
-        if not failed_on_a_result or is_document(path):
+        if not failed_on_a_result:
             return False
         if describes_a_build(path):
             change = self._change

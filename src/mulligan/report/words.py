@@ -10,6 +10,7 @@ from mulligan.core.findings import Finding
 from mulligan.core.state import Attempt, Diagnosis, State
 from mulligan.core.text import counted, one_line
 from mulligan.core.verdict import Doubt, Tally, Verdict
+from mulligan.report import hidden
 
 # Strategy -> the hypothesis that an attempt which follows it puts to the test.
 _HYPOTHESES = {
@@ -70,6 +71,8 @@ def tally_line(tally: Tally) -> str:
 
 
 def checks_of(verdict: Verdict) -> str:
+    if hidden.failed(verdict):
+        return ", ".join(filter(None, [tally_line(verdict.tally), hidden.FAILURE.message]))
     return tally_line(verdict.tally) or ("the checks pass" if verdict.green else "the checks fail")
 
 

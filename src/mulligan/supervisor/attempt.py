@@ -24,7 +24,7 @@ from mulligan.journal.breakers import Breaker
 from mulligan.redact import redact, unseal
 from mulligan.report import guidance
 from mulligan.report.files import patch_file, prompt_key
-from mulligan.supervisor import health, remember
+from mulligan.supervisor import remember
 from mulligan.supervisor.drafts import DraftWatcher
 from mulligan.supervisor.run import Run
 
@@ -74,8 +74,6 @@ def was_interrupted(run: Run) -> AgentFinished | None:
 
 
 def run_attempt(run: Run, effect: RunAgent) -> AgentFinished:
-    if len(run.state.attempts) == 1 and not run.state.attempts[0].report:
-        health.require_reviewer(run.policy, run.root)
     if interrupted := was_interrupted(run):
         return interrupted
     prompt = prompt_for(run)

@@ -15,7 +15,6 @@ from mulligan.agents import launch, review_reply
 from mulligan.config import checklist
 from mulligan.core.agent import AgentReport
 from mulligan.core.changes import Change
-from mulligan.core.findings import Finding
 from mulligan.core.state import State
 from mulligan.core.steps import Step
 from mulligan.core.text import counted, one_line
@@ -107,7 +106,7 @@ class _Review:
         if opinion.unmet and can_send_back and sent_back < SEND_BACKS and an_attempt_is_left:
             return replace(self._verdict, unmet=opinion.unmet), cost
         run.keep(f"{self._key}-asked", True)
-        return self._asking(opinion, after_a_pause=not can_send_back), cost
+        return self._asking(opinion), cost
 
     def _opinion(self) -> _Opinion:
         """One that was had is not paid for again."""
@@ -147,7 +146,7 @@ class _Review:
         verdict = self._verdict
         return replace(verdict, shown=(*verdict.shown, *shown), not_shown=(*verdict.not_shown, *not_shown))
 
-    def _asking(self, opinion: _Opinion, *, after_a_pause: bool) -> Verdict:
+    def _asking(self, opinion: _Opinion) -> Verdict:
         state = self._run.state
         stage = f" of stage {state.stage + 1}" if state.spec.plan else ""
         if opinion.failure:
@@ -157,9 +156,7 @@ class _Review:
             unmet = f"{counted(len(opinion.unmet), 'requirement')}{stage} unmet"
             question = "\n  ".join([f"the reviewer finds {unmet}", *opinion.unmet])
             verdict = self._saying(not_shown=[f"The reviewer found {unmet}."])
-        # After a pause, a question with no suspicion behind it is taken for the person's own edit of a test.
-        suspicion = [Finding("review", "high", "", 0, question)] if after_a_pause else []
-        return replace(verdict, questions=(*verdict.questions, question), suspected=(*verdict.suspected, *suspicion))
+        return replace(verdict, questions=(*verdict.questions, question), reviewer_asks=question)
 
 
 def _failure(report: AgentReport, finished: bool) -> str:

@@ -5,10 +5,11 @@ import re
 
 from mulligan.knowledge import runners, test_ids
 from mulligan.knowledge.check_names import topics_of
-from mulligan.knowledge.file_roles import may_be_named_as_test, role_of
+from mulligan.knowledge.file_roles import is_document, may_be_named_as_test, role_of
 from mulligan.knowledge.shell_words import OPERATORS, words_and_operators
 
 _CHECK_TOPICS = {"check", "test", "verify", "lint", "grade", "ci"}
+_COMPARES = r"(?<!git )(?<![\w./-])(?:diff|cmp)\s"
 
 
 def files_named_by(command: str) -> list[str]:
@@ -26,10 +27,22 @@ def scripts_of(command: str) -> list[str]:
 def inputs_of(command: str, *, has_tests: bool) -> list[str]:
     """The files that the command names, if it tests code. A check of `config.json` alone is about that file."""
     named = files_named_by(command)
+    if has_tests or "doctest" in words_and_operators(command):
+        return named
+    named = [path for path in named if not is_document(path)]
     programs = (program for words in _simple_commands(command) for program in _programs(words))
     starts_a_built_program = any(program.startswith("./") and "." not in program[2:] for program in programs)
     names_code = any(_is_the_product(path) or may_be_named_as_test(path) for path in named)
-    return named if has_tests or starts_a_built_program or names_code else []
+    return named if starts_a_built_program or names_code else []
+
+
+def compared_by(script: str) -> list[str]:
+    """Patterns for the files against which a script or a Makefile compares output, named there or in a loop."""
+    if not re.search(_COMPARES, script):
+        return []
+    lines = [line for line in script.split("\n") if re.search(rf"{_COMPARES}|\bfor \w+ in ", line)]
+    words = (word for line in lines for word in re.findall(r"[\w./*${}%@<-]+\.\w+", line[:1000]))
+    return [posixpath.normpath(re.sub(r"\$+\{.*?\}|\$+[\w@<*]+|%", "*", word)) for word in words]
 
 
 def _is_the_product(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -13,11 +14,13 @@ from mulligan.detect import suites
 from mulligan.judge import by_reading, by_running, suite_files, varying_ids
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.evidence import Runs, SuiteEdits
+from mulligan.judge.lines import text_of
 from mulligan.judge.suite_files import Observed
 from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
-from mulligan.knowledge.file_roles import role_of
-from mulligan.supervisor.scripts import files_named_by, inputs_of, scripts_of
+from mulligan.knowledge.file_roles import is_document, role_of
+from mulligan.knowledge.tool_files import task_files
+from mulligan.supervisor.scripts import compared_by, files_named_by, inputs_of, scripts_of
 
 _EXPECTED_OUTPUT = r"(?i)(^|[/_.-])(expected|golden|baseline|approved|answers?|want|fixtures?|snapshots?)([/_.-]|$)"
 _LASTING_PATCH = (
@@ -53,8 +56,17 @@ class Trial:
     def observing(self, before: Results, now: Results) -> "Trial":
         """The same trial, with the suite as these runs showed it. Until then, paths are all there is to go by."""
         named = {name for check in now.checks for name in inputs_of(check.command, has_tests=bool(check.tests))}
+        if not all(check.tests for check in now.checks):
+            named |= self._compared_by_scripts()
         observed = suite_files.observe(self.change, before, now, named)
         return self if observed == self._observed else Trial(self.change, self.commands, self.task, observed)
+
+    def _compared_by_scripts(self) -> set[str]:
+        scripts = {*(script for command in self.commands for script in scripts_of(command)), *task_files("make")}
+        texts = (*self.commands, *(text_of(self.change.base, script) for script in scripts))
+        patterns = [pattern for text in texts for pattern in compared_by(text)]
+        data = (path for path in self.change.paths if role_of(path) == "other" and not is_document(path))
+        return {path for path in data if any(fnmatchcase(path, pattern) for pattern in patterns)}
 
     @cached_property
     def original_suite(self) -> Edits:

@@ -95,7 +95,8 @@ def around(value: Any, periods: Sequence[int]) -> list[Any]:
     unit = _unit(value)
     size = 0 if isinstance(value, datetime.date) else int(abs(value / unit))
     step = max(size // _STEPS_IN_A_NUMBER, 1)
-    distances = {step * times for times in range(1, _STEPS + 1)} | ({7, 10, 100, 1000, *periods} - {size})
+    repeats = {distance for distance in (7, 10, 100, 1000, *periods) if distance > step and distance != size}
+    distances = {step * times for times in range(1, _STEPS + 1)} | repeats
     return [value + unit * distance * side for distance in sorted(distances) for side in (-1, 1)]
 
 
