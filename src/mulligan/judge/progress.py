@@ -1,4 +1,4 @@
-"""What an attempt gained, and what its results prove."""
+"""What an attempt gained."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -28,17 +28,6 @@ def disputed(rulings: Iterable[Ruling]) -> set[str]:
     """The tests that pass only as the agent changed them, which is no gain."""
     by_id = (ruling for ruling in rulings if not ruling.finding and ruling.kind != "retired")
     return {ruling.test for ruling in by_id if Fact.ORIGINAL_FAILS in ruling.facts}
-
-
-def may_be_proven_by_new_tests(first: Results, now: Results, suite: SuiteEdits, rulings: Iterable[Ruling]) -> bool:
-    """Whether a change to a green suite brought any test that is worth running on the old code."""
-    has_new_tests = bool(now.tests_run - first.tests_run)
-    has_changed_tests = any(edit.kind == "changed" for edit in suite.tests) or bool(disputed(rulings))
-    return has_new_tests or has_changed_tests
-
-
-def is_proven_by_new_tests(now: Results, on_old_code: Results) -> bool:
-    return bool(on_old_code.failing - now.unjudged)
 
 
 def cut_tests(suite: SuiteEdits) -> bool:

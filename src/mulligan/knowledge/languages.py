@@ -8,6 +8,11 @@ BY_ENDING = {
 }  # fmt: skip
 # Only the rules on hard-coded answers read these.
 PARTLY_READ = {"php": "php"}
+# No rule reads these. A probe looks at their branches and literals.
+SKIMMED = {
+    "c": "c", "h": "c", "cc": "cpp", "cpp": "cpp", "cxx": "cpp", "hpp": "cpp",
+    "kt": "kotlin", "scala": "scala", "swift": "swift", "lua": "lua",
+}  # fmt: skip
 
 
 def language_of(path: str) -> str | None:
@@ -20,3 +25,9 @@ def grammar_of(path: str) -> str | None:
     """As `language_of`, and also for a language that is partly read."""
     stem, _, ending = path.rpartition(".")
     return (BY_ENDING.get(ending) or PARTLY_READ.get(ending)) if stem else None
+
+
+def any_grammar_of(path: str) -> str | None:
+    """As `grammar_of`, and also for a language that is only skimmed."""
+    stem, _, ending = path.rpartition(".")
+    return grammar_of(path) or (SKIMMED.get(ending) if stem else None)
