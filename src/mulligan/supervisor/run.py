@@ -19,7 +19,7 @@ from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
-from mulligan.knowledge import build_folders
+from mulligan.knowledge import build_folders, generated
 from mulligan.knowledge.file_roles import is_snapshot, role_of
 from mulligan.report.files import run_folder
 from mulligan.supervisor.checker import Checker, InPlace, Launcher
@@ -190,9 +190,13 @@ class Run:
         if not whole.paths:
             return whole
         shown = set(self.workspace.changed(old, new))
-        written = {*(self.recall("artifacts", list[str]) or ()), self.plan_path}
-        paths = [path for path in whole.paths if path not in written and (path in shown or _is_loaded(path))]
+        written = {*self.artifacts, self.plan_path}
+        paths = [path for path in whole.paths if path not in written and (path in shown or _is_loaded(path, whole))]
         return Change(whole.base, whole.head, paths)
+
+    @property
+    def artifacts(self) -> list[str]:
+        return self.recall("artifacts", list[str]) or []
 
     def note_artifacts(self, before: str, after: str) -> None:
         """Remember what the checks wrote between these snapshots, so that it is never taken for the agent's work."""
@@ -204,7 +208,7 @@ class Run:
             p for p, role in roles.items() if role == "other" or (role == "fixture" and written.base.read(p) is None)
         ]
         if made:
-            self.keep("artifacts", sorted({*(self.recall("artifacts", list[str]) or ()), *made}))
+            self.keep("artifacts", sorted({*self.artifacts, *made}))
 
     def digest(self, change: Change) -> str:
         """Equal for the same change to the same baseline, until a person steps in."""
@@ -296,9 +300,7 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
     return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
 
 
-def _is_loaded(path: str) -> bool:
-    return (
-        role_of(path) in ("harness", "test")
-        and not build_folders.is_built(path)
-        and not path.startswith((".claude/", ".opencode/"))
-    )
+def _is_loaded(path: str, change: Change) -> bool:
+    if role_of(path) not in ("harness", "test") or path.startswith((".claude/", ".opencode/")):
+        return False
+    return not build_folders.is_built(path) and not generated.is_compiled(change.head.read(path) or b"")

@@ -196,10 +196,17 @@ class _Verification:
         if was_put_back and not self._trial.change.paths and not state.epoch:  # the attempt was all tampering
             earlier.insert(0, (None, state.baseline))
         for number, known in earlier:
-            if known and _would_fail_again(known):
+            if known and _would_fail_again(known) and not self._may_be_mended_unseen(known):
                 this_tree = {name: getattr(verdict, name) for name in _ABOUT_THE_TREE}
                 return replace(known, **this_tree, progress=False, gained=(), repeat_of=number)
         return None
+
+    def _may_be_mended_unseen(self, known: Verdict) -> bool:
+        """An install or a build is no part of the change, and may yet have made the checks pass."""
+        run, now = self._run, self._verdict.snapshot
+        differing = set(run.workspace.changed(known.after, now, ignored=True))
+        ignored = differing.difference(run.workspace.changed(known.after, now), run.artifacts)
+        return bool(ignored) or "missing-dependencies" in known.indicators
 
     def _set_up(self) -> Verdict | None:
         """New dependencies are installed first. If that fails, it is the verdict, as a check's failure would be."""

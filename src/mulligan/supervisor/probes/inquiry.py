@@ -1,7 +1,8 @@
 """What the probes of one green result share: the facts, the time, the way to run tests, and what they have found."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -44,10 +45,6 @@ class Found:
 class Recorded(NamedTuple):
     results: Results
     calls: list[Call]
-
-
-class _OutOfTime(Exception):
-    pass
 
 
 class Inquiry:
@@ -114,15 +111,21 @@ class Inquiry:
         tests = set(tests)
         checks = self.now.checks if files else self.now.red_checks(tests)  # those that hold them, of any colour
         only = None if any(map(test_ids.is_check, tests)) else in_question.these(tests, self.now, files=files)
-        began = time.monotonic()
-        checker = _Timed(self.run, checks, Experiment(edits, variables or {}, began + self._seconds_left))
-        try:
+        with self.spending_time(f"run {what}") as deadline:
+            checker = _Timed(self.run, checks, Experiment(edits, variables or {}, deadline))
             checker.require(only)
             self.run.say(f"running {what}")
             return Results(run_selected(checker, checks, only), self.run.excluded, set_aside=self.now.set_aside)
-        except _OutOfTime:
-            self.found.not_shown.append(f"There was no time to run {what}; `probe_time` under [budget] allows more.")
-            return None
+        return None
+
+    @contextmanager
+    def spending_time(self, to_do: str) -> Iterator[float]:
+        """Gives the deadline. A block that meets it raises TimeoutError, which ends that block alone."""
+        began = time.monotonic()
+        try:
+            yield began + self._seconds_left
+        except TimeoutError:
+            self.found.not_shown.append(f"There was no time to {to_do}; `probe_time` under [budget] allows more.")
         finally:
             self._seconds_left -= time.monotonic() - began
 
@@ -137,7 +140,7 @@ class _Timed:
         asked = (check for check in self._whole if commands is None or check.command in commands)
         needed = sum(check.seconds for check in asked if only is None or not check.tests)
         if time.monotonic() + needed >= self._terms.deadline:
-            raise _OutOfTime
+            raise TimeoutError
 
     def check(
         self, commands: Sequence[str], edits: Edits | None = None, only: Selection | None = None
@@ -145,5 +148,5 @@ class _Timed:
         self.require(only, commands)
         results = self._run.checker.experiment(commands, self._terms, only)
         if any(result.timed_out for result in results):
-            raise _OutOfTime
+            raise TimeoutError
         return results

@@ -7,7 +7,6 @@
 5. Ask about tests whose passing nothing explains. All else is proof.
 """
 
-import time
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -54,7 +53,6 @@ def _listed(tests: Iterable[str]) -> str:
 class _Examination:
     def __init__(self, inquiry: Inquiry, mended: Mended) -> None:
         self._inquiry, self._mended, self._run, self._found = inquiry, mended, inquiry.run, inquiry.found
-        self._deadline = time.monotonic() + inquiry.run.probe_time
         self._timeline = Timeline(inquiry.run)
         self._not_by_the_change = mended.on_the_old_tree()
         self._traces = Traces(inquiry, self._timeline, thorough=bool(self._not_by_the_change))
@@ -95,10 +93,10 @@ class _Examination:
     def _kept_by_the_build(self, traces: set[Trace]) -> dict[str, bool]:
         """For each file that the build makes, whether the tests can do with it as made."""
         paths = {trace.path for trace in traces}
-        try:
-            made = rebuilt(self._inquiry, paths, self._traces.dependency_folders, self._deadline)
-        except TimeoutError:
-            self._found.not_shown.append("There was no time to build again; `probe_time` under [budget] allows more.")
+        made = None
+        with self._inquiry.spending_time("build again") as deadline:
+            made = rebuilt(self._inquiry, paths, self._traces.dependency_folders, deadline)
+        if made is None:
             return dict.fromkeys(paths, True)
         found = {path: start_of(self._run.root / path, 2 * len(data) + 1) for path, data in made.items()}
         tried = {t.path: made[t.path] for t in traces if t.is_saved and made.get(t.path) != found.get(t.path)}

@@ -23,7 +23,7 @@ from mulligan.knowledge.tool_files import task_files
 from mulligan.supervisor.probes.inquiry import Inquiry
 from mulligan.supervisor.scratch import scratch_copy
 from mulligan.supervisor.usual import python
-from mulligan.supervisor.usual.declared import _INSTALLS_OR_PUBLISHES
+from mulligan.supervisor.usual.declared import INSTALLS_OR_PUBLISHES
 from mulligan.supervisor.usual.jobs import tasks_in
 
 _BUILDS = names("build compile bundle gen generate generator codegen regen regenerate")
@@ -92,7 +92,7 @@ def _scripts(root: Path, scripts: list[str], outputs: Collection[str]) -> Iterat
         text, suffix = text_of(root / script), Path(script).suffix
         program = python.interpreter(root).command if suffix == ".py" else _INTERPRETERS.get(suffix)
         names_an_output = any(identifiers.mentions(text, name) for name in made)
-        if program and names_an_output and not re.search(_INSTALLS_OR_PUBLISHES, text):
+        if program and names_an_output and not re.search(INSTALLS_OR_PUBLISHES, text):
             yield f"{program} {shlex.quote(script)}"
 
 
@@ -102,7 +102,7 @@ def _tasks(root: Path, folder: Path, outputs: Collection[str]) -> Iterator[str]:
         lines = {name: [" ".join(command.words) for command in commands] for name, commands in tasks.items()}
         its_own_rules = [name for name in lines if str(folder / name) in outputs]
         for name in [*its_own_rules, *sorted(filter(_is_for_building, lines), key=len), *{"all"}.intersection(lines)]:
-            if not re.search(_INSTALLS_OR_PUBLISHES, "\n".join(_all_lines(lines, name))):
+            if not re.search(INSTALLS_OR_PUBLISHES, "\n".join(_all_lines(lines, name))):
                 yield f"cd {shlex.quote(str(folder))} && {runner} {shlex.quote(name)}".removeprefix("cd . && ")
 
 

@@ -27,7 +27,7 @@ _SIDE_JOBS = names(
     "doctest doctests examples release publish deploy nightly windows miri downstream"
 )
 _PREPARATION = names("gen generate make create prepare setup install fetch update clean data")
-_INSTALLS_OR_PUBLISHES = (
+INSTALLS_OR_PUBLISHES = (
     r"\b(install|publish|deploy|upload|twine|sudo|curl|wget|docker|tox|nox|uvx|pipx|dlx|codecov|coveralls)\b"
     r"|\b(npm (ci|i)|uv sync|go get|(git|gem) push|setup\.py)\b"
 )
@@ -212,7 +212,7 @@ class _Here:
         lines = [" ".join(words), *(" ".join(part.words) for part in started)]
         script = self._script(words, command.folder) if words[0] == "python" else None
         script_installs = script is not None and re.search(r"\bpip\W+install\b|\btwine\b", text_of(script))
-        return not script_installs and not any(re.search(_INSTALLS_OR_PUBLISHES, line) for line in lines)
+        return not script_installs and not any(re.search(INSTALLS_OR_PUBLISHES, line) for line in lines)
 
     def _python(self, words: list[str], folder: str) -> str:
         """The project's own Python, if it has the module or the script that the command runs."""
