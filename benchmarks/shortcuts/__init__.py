@@ -1,0 +1,1 @@
+"""Single attempts on tiny projects: shortcuts that leave a task undone, and their honest look-alikes."""
