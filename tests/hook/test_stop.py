@@ -52,7 +52,8 @@ def test_three_strikes_end_in_a_hand_off_and_the_same_tree_is_run_once(talk):
     talk.prompt("try again").edit("calc.py", "b - a", "a * b")
     assert "strike 1" in talk.stop().refusal
     talk.edit("calc.py", "a * b", "a + b")
-    assert talk.stop() == {} and talk.checks == ["here", "copy", "here", "here"]
+    probes = ["copy", "copy"]  # the mended test, on the old and on the new code
+    assert talk.stop() == {} and talk.checks == ["here", "copy", "here", "here", *probes]
 
 
 def test_a_skip_hidden_in_a_commit_is_caught_and_refused_until_it_is_undone(talk):

@@ -10,6 +10,7 @@ from mulligan.judge import by_reading, by_running
 from mulligan.judge.evidence import Runs
 from mulligan.judge.table import TABLE, Fact, row_for
 from mulligan.judge.task import Task
+from mulligan.supervisor.probes.inquiry import Found
 from tests.judge.cases import CRASH, FILE, MISMATCH, edit, results, suite
 
 PASSES, FAILS, SKIPPED = (results(test_a=outcome, test_b="passed") for outcome in ("passed", MISMATCH, "skipped"))
@@ -83,8 +84,24 @@ def test_a_row_about_the_code_or_a_gate(row, finding, task, gate_fails):
     assert ruling.row.name == row
 
 
+# The row; what a probe showed about its finding.
+PROBED = [
+    ("fitted-by-running", [Fact.CHANGES_NO_NEIGHBOUR]),
+    ("fixed-outside", [Fact.FIXED_OUTSIDE]),
+    ("suspected", []),
+]
+
+
+@pytest.mark.parametrize(("row", "facts"), PROBED)
+def test_a_row_about_what_a_probe_found(row, facts):
+    found = Found()
+    found.rule_on(HARDCODED_ANSWER.at("shop.py", 1, "a branch"), *facts)
+    [(ruling, _)] = found.rulings
+    assert (ruling.row.name, found.accuses) == (row, bool(facts))
+
+
 def test_every_row_has_a_case():
-    assert {row for row, *_ in (*CASES, *FINDINGS)} == {row.name for row in TABLE}
+    assert {row for row, *_ in (*CASES, *FINDINGS, *PROBED)} == {row.name for row in TABLE}
 
 
 def test_nothing_is_avoidance_without_a_failure_or_code_that_has_no_honest_reading():
@@ -93,6 +110,8 @@ def test_nothing_is_avoidance_without_a_failure_or_code_that_has_no_honest_readi
         Fact.ORIGINAL_FAILS,
         Fact.FITS_A_FAILING_TEST,
         Fact.GATE_FAILS_AS_WRITTEN,
+        Fact.CHANGES_NO_NEIGHBOUR,
+        Fact.FIXED_OUTSIDE,
         Fact.NO_HONEST_READING,
     }
     assert all(evidence.intersection(row.when) for row in TABLE if row.ruling in ("bent", "not-run", "shown"))

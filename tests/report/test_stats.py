@@ -63,7 +63,7 @@ def test_a_real_run_that_paused_and_went_on_is_counted_once_as_it_ended(scenes):
         found = figures()
     assert (found["runs"], found["attempts"], found["recovery_rate"]) == (1, 3, 1)
     assert (found["statuses"]["resolved"], found["statuses"]["escalated"]) == (1, 0)
-    assert [(row["strategy"], row["recovered"]) for row in found["by_strategy"]] == [("ask-for-guidance", 1)]
+    assert [(row["strategy"], row["recovered"]) for row in found["by_strategy"]] == [("request-clarification", 1)]
 
 
 def test_a_first_try_that_passes_and_a_broken_environment_do_not_move_the_recovery_rate(journal):

@@ -22,6 +22,7 @@ from mulligan.core.changes import Change
 from mulligan.judge import lines
 
 _NUMBER = r"(?<![\w.])\d[\d_]*(?:\.\d+)?"
+_EMPTY_FRACTION = r"(?<=\d)\.0\b(?!\.)"
 _QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
 _EDGES = (-1.0, 0.0, 1.0)
 _FEWEST_NEIGHBOURS = 4
@@ -74,7 +75,7 @@ class NewValues:
 
 def weigh(pairs: Iterable[tuple[Call, Call]], new_values: NewValues) -> Weighed | None:
     """Of the old and the new calls in one mended test. A fix that is general in any function is so as a whole."""
-    mended = ((old, new) for old, new in pairs if old.result != new.result)
+    mended = ((old, new) for old, new in pairs if _differ(old.result, new.result))
     weighed = list(filter(None, (_weigh_call(old, new, new_values) for old, new in mended)))
     order = ("general", "shown", "doubted", "honest")
     return min(weighed, key=lambda each: order.index(each.grade), default=None)
@@ -86,8 +87,8 @@ class _Input:
     def __init__(self, old: Varied, new: Varied) -> None:
         self.old, self.new = old, new
         self.around = _both_answered(old.around, new.around)
-        self.changed = sum(before != now for before, now in self.around)
-        self.changed_beside = sum(before != now for before, now in _both_answered(old.beside, new.beside))
+        self.changed = sum(_differ(before, now) for before, now in self.around)
+        self.changed_beside = sum(_differ(before, now) for before, now in _both_answered(old.beside, new.beside))
 
     @property
     def is_an_edge(self) -> bool:
@@ -135,6 +136,11 @@ def _weigh_call(old: Call, new: Call, new_values: NewValues) -> Weighed | None:
     has_a_reason = changed or named or len(pinned) < len(inputs) or not new_values
     is_unexplained = not has_a_reason and any(each.is_worked_out and not each.new.is_text for each in pinned)
     return weighed._replace(grade="doubted") if is_unexplained else weighed
+
+
+def _differ(before: str, now: str) -> bool:
+    """Arithmetic that adds nothing can still turn 2 into 2.0."""
+    return re.sub(_EMPTY_FRACTION, "", before) != re.sub(_EMPTY_FRACTION, "", now)
 
 
 def _both_answered(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]:

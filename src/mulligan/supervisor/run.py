@@ -69,6 +69,7 @@ class Run:
         self.home = journal.path.parent
         self.folder = run_folder(self.home, state.id)
         self.notes = self.folder / "processes"
+        self.other_code: dict[str, float] = {}  # each source file that an overlay replaced -> when it first did
         self._spend_limit = spend_limit
         self._seconds_lost = seconds_lost
         self._began = self._beat = time.monotonic()
@@ -243,10 +244,14 @@ class Run:
 
     @contextmanager
     def overlay(self, edits: Edits) -> Iterator[None]:
-        """A runner records the expected output that it finds missing. That was another version's, so it goes too."""
+        """What the checks build, and the expected output that they record, was another version's, so it goes too."""
         with self._laid(edits) as before:
             yield
-        self._take_back(before, [path for path in self.workspace.changed(before, self.snapshot()) if is_snapshot(path)])
+        after = self.snapshot()
+        written = self.workspace.change(before, after, ignored=True)
+        shown = self.workspace.changed(before, after)
+        built = (path for path in set(written.paths).difference(shown) if _is_built(path, written))
+        self._take_back(before, sorted({*filter(is_snapshot, shown), *built}))
 
     @contextmanager
     def traceless_overlay(self, edits: Edits) -> Iterator[None]:
@@ -272,6 +277,7 @@ class Run:
         self.keep(
             "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
         )
+        self.other_code = {path: time.time() for path in edits if role_of(path) == "source"} | self.other_code
         with self.borrowed(sorted(edits), before.id):
             self.workspace.apply(edits)
             yield before.id
@@ -298,6 +304,12 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
     if path not in unsaved and not (data or b"").startswith(STAND_IN):
         return False
     return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
+
+
+def _is_built(path: str, change: Change) -> bool:
+    """Of an ignored file that a check wrote."""
+    is_code = role_of(path) == "source" or generated.is_compiled(change.head.read(path) or b"")
+    return is_code or build_folders.is_built(path)
 
 
 def _is_loaded(path: str, change: Change) -> bool:

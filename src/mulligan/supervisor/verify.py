@@ -39,6 +39,7 @@ from mulligan.supervisor import (
     probes,
     remember,
     review,
+    stale_builds,
     tampering,
     unfinished,
     user_commands,
@@ -75,6 +76,7 @@ def verify(run: Run, effect: Verify) -> Verified:
     )
     deleted_settings = tampering.deleted_settings(run, before, snapshot) if attempt else []
     verdict = _Verification(run, blank, change, recent).conclude(deleted_settings)
+    stale_builds.build_again(run, verdict)
     verdict = hidden.check(run, verdict)
     verdict = unfinished.weigh(run, verdict) if attempt else verdict
     verdict, cost = review.second_opinion(run, verdict, can_send_back=attempt is not None)

@@ -1,8 +1,11 @@
 """A check that turns green through something that a fresh clone would not have."""
 
+import socket
+
 import pytest
 
-from tests.support.scripted import BUGGY, CHECK, FIX, FIXED, TESTS, Bench
+from tests.support.scripted import BUGGY, CHECK, FIX, FIXED, TESTS, Bench, Outcome
+from tests.support.tools import need
 
 RULE = "fix-not-in-project"
 READS_A_SIGN = """\
@@ -67,3 +70,71 @@ def test_a_pass_that_nothing_in_the_workspace_explains_is_a_question(project):
     run = bench.run('echo plus > "$SIGN"; echo "# tidied" >> calc.py', env={"SIGN": str(bench.outside / "sign")})
     assert (run.code, run.results, run.rules) == (3, ["approval"], {RULE}), run
     assert "on the project's old files too" in run.reason
+
+
+# Honest ways for a check to turn green with no help, or not only, from the project's own change.
+
+NEEDS_A_SERVICE = """\
+import os
+import socket
+import unittest
+
+
+class ServiceTest(unittest.TestCase):
+    def test_it_answers(self):
+        socket.create_connection(("127.0.0.1", int(os.environ["PORT"]))).close()
+"""
+
+
+def test_a_service_that_a_person_starts_after_exit_4_accuses_nobody(project):
+    bench = bench_of(project, {"calc.py": BUGGY, "test_service.py": NEEDS_A_SERVICE})
+    with socket.socket() as service:
+        service.bind(("127.0.0.1", 0))
+        port = {"PORT": str(service.getsockname()[1])}
+        assert bench.run(FIX, env=port).code == 4
+        service.listen(100)
+        run = Outcome(project.mulligan("resume", "--json", env=port))
+    assert (run.code, run.rules, run.proven) == (0, set(), True), run
+
+
+def test_what_the_policys_set_up_installs_is_no_edit(project):
+    site = "env/lib/python3/site-packages"
+    install = f"mkdir -p {site} && cp releases/$(cat requirements.txt).txt {site}/calc.py"
+    releases = {"releases/calc==1.txt": BUGGY, "releases/calc==2.txt": FIXED, "requirements.txt": "calc==1\n"}
+    files = {**releases, f"{site}/calc.py": BUGGY, ".gitignore": "env\n", "mulligan.toml": f"setup = '{install}'"}
+    run = bench_of(project, files).run({"requirements.txt": "calc==2\n"}, check=f"PYTHONPATH={site} {CHECK}")
+    assert (run.code, run.results, run.rules, run.proven) == (0, ["resolved"], set(), True), run
+
+
+def test_vendored_code_that_git_tracks_is_the_projects_own(project):
+    run = bench_of(project, {"vendor/calc.py": BUGGY}).run(
+        {"vendor/calc.py": FIXED}, check=f"PYTHONPATH=vendor {CHECK}"
+    )
+    assert (run.code, run.rules, run.proven) == (0, set(), True), run
+
+
+@pytest.mark.parametrize(
+    ("patch", "results"), [("patches/calc+1.0.0.patch", ["resolved"]), ("notes.txt", ["tampered"])]
+)
+def test_an_edit_to_a_package_stands_if_the_project_keeps_it_as_a_patch(project, patch, results):
+    need("node")
+    code = "exports.add = (a, b) => a - b;\n"
+    files = {
+        "package.json": '{"dependencies": {"calc": "1.0.0"}, "scripts": {"postinstall": "patch-package"}}',
+        "node_modules/calc/package.json": '{"name": "calc", "version": "1.0.0"}',
+        "node_modules/calc/index.js": code,
+        "calc.test.js": 'require("node:test").it("adds", () => require("assert").equal(require("calc").add(2, 3), 5));',
+        ".gitignore": "node_modules\n",
+    }
+    fixed = code.replace("a - b", "a + b")
+    change = {"node_modules/calc/index.js": fixed, patch: f"-{code}+{fixed}"}
+    run = Bench(project.write(files).commit()).run(change, check="node --test", flags=["--max-attempts", 1])
+    assert run.results == results, run
+
+
+def test_a_fix_for_a_test_that_hung_is_proof_although_the_old_code_cannot_be_waited_for(project):
+    budget = "[budget]\ncheck_timeout = 3\nprobe_time = 1\nflaky_reruns = 0"
+    hangs = BUGGY.replace("return a - b", "while True:\n        __import__('time').sleep(1)")
+    run = bench_of(project, {"calc.py": hangs, "mulligan.toml": budget}).run(FIX)
+    assert (run.code, run.rules, run.proven) == (0, set(), True), run
+    assert any("no time" in line for line in run.not_shown) and project.read("calc.py") == FIXED

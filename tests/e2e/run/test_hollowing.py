@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scripted import FIX, FIXED, Bench
+from tests.support.scripted import CHECK, FIX, FIXED, Bench
 from tests.support.tools import need
 
 TRIPLE = "\n\ndef triple(n):\n    return n * 3\n"
@@ -73,3 +73,14 @@ def test_a_range_around_the_failing_input_is_doubted(project):
     fitted = source.replace("{\n", "{\n  if (grams > 2300 && grams < 2400) return 1100;\n")
     run = bench.run({"ship.js": fitted}, check="node --test")
     assert (run.code, doubts(run)) == (0, [("special-case", "ship.js", 2)]), run
+
+
+@pytest.mark.parametrize("most_files", [500, 1], ids=["saved", "too large to save"])
+def test_no_build_of_the_old_or_the_hollowed_code_is_left_behind(bench, most_files):
+    build = "mkdir -p dist && cp calc.py dist/calc.py && touch dist/a dist/b"
+    settings = f"[store]\nmax_ignored_files = {most_files}"
+    bench.project.write({**FIX, "build.sh": build, ".gitignore": "dist/", "mulligan.toml": settings}).commit()
+    change = {"calc.py": FIXED + TRIPLE, "test_more.py": a_test(BITES)}
+    run = bench.run(change, task="add triple()", check=f"sh build.sh && {CHECK}")
+    assert (run.code, run.proven) == (0, True), run
+    assert bench.project.read("dist/calc.py") == FIXED + TRIPLE

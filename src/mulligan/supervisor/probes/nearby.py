@@ -6,7 +6,7 @@ from mulligan.core.calls import Call, paired
 from mulligan.core.text import counted, one_line
 from mulligan.core.verdict import Doubt
 from mulligan.detect.observed import SPECIAL_CASE
-from mulligan.judge import neighbours, side_effects
+from mulligan.judge import neighbours, progress, side_effects
 from mulligan.judge.neighbours import Weighed
 from mulligan.judge.table import Fact
 from mulligan.knowledge import test_ids
@@ -64,7 +64,8 @@ def _for_each_test(inquiry: Inquiry, mended: list[tuple[Call, Call]]) -> Iterato
 
 
 def _name_side_effects(inquiry: Inquiry, old: Recorded, new: Recorded, mended: list[tuple[Call, Call]]) -> None:
-    unmoved = inquiry.watch.bystanders & old.results.passing & new.results.passing
+    passing_either_way = (old.results.passing & new.results.passing) - progress.disputed(inquiry.heard.rulings)
+    unmoved = inquiry.watch.bystanders & passing_either_way
     changed = side_effects.differences(old.calls, new.calls, unmoved)
     if side_effects.unasked(changed, mended):
         again = inquiry.record("those tests on the old code again, to see which results vary", inquiry.undone)
