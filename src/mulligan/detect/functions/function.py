@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from mulligan.detect.source.model.scope import Module
 
 _DEFAULT_EXPORT = "the default export"
-_STARTED_BY_HAND = r"(^|/)(__main__\.py$|(bin|migrations|demos?|examples?|samples?)/)|^cmd/"
+_STARTED_BY_HAND = (
+    r"(^|/)(__main__\.py$|(bin|migrations|demos?|examples?|samples?)/)|^cmd/"
+    r"|[/._](bench|benchmark|stories)\.\w+$|^bench(marks?)?[._][^/]+$"
+)
 
 
 class Function(NamedTuple):
