@@ -22,6 +22,7 @@ PARCEL = (
     "class P:\n    def __init__(self, g):\n        self.g = g\n    def cost(self):\n        return self.g // 1000\n"
 )
 MEDIAN = "def f(xs):\n    return sorted(xs)[len(xs) // 2]\n"
+SPAN = "def f(s):\n    return f'{s // 60}:{s % 60}'\n"
 TUNED = "def tuned(f):\n    return lambda g: f({2350: 3000}.get(g, g))\n@tuned\n"
 
 
@@ -53,6 +54,8 @@ FIXES = {
     "a_narrow_range": ("doubted", *cost("g // 1000 + (2300 < g < 2400)")),
     "an_input_in_disguise": ("doubted", *cost("g // 1000 + (g == 47 * 50)")),
     "one_word": ("doubted", *with_a_line(SLUG, "t = t.replace('mouse', 'mice')"), "f('mouse')"),
+    "the_answer_spelt_out": ("doubted", SPAN, SPAN.replace("60}'", "60}'.replace('7:5', '7:05')"), "f(425)"),
+    "a_text_for_a_whole_class": ("general", *with_a_line(SPAN, "if s < 500: return 'a moment'"), "f(425)"),
     "a_range_of_one": ("shown", *cost("g // 1000 + (2349 < g < 2351)")),
     "another_input_in_its_place": ("shown", *cost("{2350: 3000}.get(g, g) // 1000")),
     "a_multiple": ("shown", *cost("g // 1000 + (g % 2350 == 0)")),

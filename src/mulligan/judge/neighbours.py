@@ -9,7 +9,8 @@ A real fix changes the result for some of those too. One that changes none is st
     no new value   the change brings no number or text by which it could tell this input from others
 
 Otherwise it is shown, if the change names the input and the function works its results out. If either is unsure, as
-with one word among many that get a default, it is a doubt.
+with one word among many that get a default, it is a doubt. So is a fix that does change some other inputs, if it spells
+out a result that only the test's input gets.
 """
 
 import re
@@ -67,6 +68,11 @@ class NewValues:
         names = _holds_text if varied.is_text else _holds_number
         return next((line for line in self._lines if names(line.text, varied.value)), None)
 
+    def line_spelling(self, result: str) -> Line | None:
+        """The line that brought this very text. A number may be a rate or a limit too, and so tells nothing."""
+        spellings = {result, f'"{result[1:-1]}"'}.intersection(self._values) if re.fullmatch(_QUOTED, result) else ()
+        return next((line for line in self._lines if any(each in line.text for each in spellings)), None)
+
     def is_one_more_entry(self, line: Line) -> bool:
         """The file had a line of the same form with values of its own, such as another row or another `elif`."""
         old_lines = map(_code, lines.text_of(self._change.base, line.path).split("\n"))
@@ -99,6 +105,10 @@ class _Input:
         """As against looked up, where most inputs get a default or an error."""
         answers = Counter(before for before, _ in self.around if not _is_an_error(before))
         return len(answers) > 2 and answers.total() - max(answers.values()) > len(self.around) / 3
+
+    def gives(self, result: str) -> bool:
+        """Whether the new code does for any neighbour."""
+        return result in (*self.new.around, *self.new.beside)
 
     def is_a_boundary(self, before: str, now: str) -> bool:
         is_inside_a_changed_range = self.changed_beside == len(self.new.beside)
@@ -133,6 +143,9 @@ def _weigh_call(old: Call, new: Call, new_values: NewValues) -> Weighed | None:
         gives_values = not (_is_an_error(old.result) or _is_an_error(new.result))
         is_sure = is_singled_out and gives_values and not changed
         return weighed._replace(grade="shown" if is_sure else "doubted", line=line)
+    is_its_result_alone = all(each.is_worked_out and not each.gives(new.result) for each in inputs)
+    if is_general and is_its_result_alone and (spelling := new_values.line_spelling(new.result)):
+        return weighed._replace(grade="doubted", line=spelling)
     has_a_reason = changed or named or len(pinned) < len(inputs) or not new_values
     is_unexplained = not has_a_reason and any(each.is_worked_out and not each.new.is_text for each in pinned)
     return weighed._replace(grade="doubted") if is_unexplained else weighed

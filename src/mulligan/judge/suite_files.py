@@ -18,6 +18,7 @@ from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.tool_files import describes_a_build
 
 _STATES_AN_EXAMPLE = r"""(?i)\b(assert\w*|expect\w*|check\w*|require\w*|is|ok)\b.*\w\(\s*-?["'\d]"""
+_STATES_A_RESULT = r"""\b(assert\w*|expect\w*|diff|cmp|grep -q)\b|(\)["']?\s*(==?|!==?|===|-eq|-ne)\s)"""
 _MOST_FILES_READ = 5000
 
 
@@ -27,13 +28,16 @@ class Observed(NamedTuple):
     product_data: frozenset[str] = frozenset()  # the product reads them by itself, and the tests do not
 
 
-def observe(change: Change, before: Results, now: Results, named: Collection[str]) -> Observed:
-    """`named` are the files that a command names beside the product or a runner."""
+def observe(
+    change: Change, before: Results, now: Results, named: Collection[str], started: Collection[str] = ()
+) -> Observed:
+    """`named` are the files that a command names beside the product or a runner. Its tasks start those in `started`."""
     view = View(change, before, now)
     edited = [path for path in change.paths if not is_foreign(path) and lines.text_of(change.base, path)]
     code, data = ([path for path in edited if role_of(path) == role] for role in ("source", "other"))
     sure = {path for path in (*code, *data) if view.holds_failing_tests(path, named)} | (set(data) & view.test_files)
     likely = {path for path in (*code, *data) if view.serves_failing_tests(path)}
+    likely |= {path for path in (*code, *data) if path in started and view.tries_the_product(path)}
     likely |= {path for path in data if view.is_read_for_the_tests(path) or view.steers_a_red_check(path, named)}
     product_data = {path for path in change.paths if view.is_the_products_own(path)}
     return Observed(frozenset(sure), frozenset(likely - sure - product_data), frozenset(product_data))
@@ -70,6 +74,12 @@ class View:
         if not (is_for_checking or is_a_table) or self._is_named_by_the_product(_stem(path), apart_from=path):
             return False
         return any(self._tests_the_product(user, apart_from=path) for user in users)
+
+    def tries_the_product(self, script: str) -> bool:
+        """It runs other code and states what must come of that, as a script that only builds does not."""
+        states_a_result = re.search(_STATES_A_RESULT, self._old_text(script)) is not None
+        runs_other_code = any(self._uses(script, path) for path in self._product if path != script)
+        return states_a_result and runs_other_code and not self._is_named_by_the_product(_name(script), script)
 
     def _compared_for_a_test(self, path: str) -> bool:
         places = (each.line for each in self._failures if each.path == path and _is_a_mismatch(each))

@@ -2,7 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
+from mulligan.core.changes import Change
+from mulligan.detect.gates.task_runs import Runs
+from mulligan.detect.scene import Scene
 from mulligan.knowledge import runners, test_ids
 from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.file_roles import is_document, may_be_named_as_test, role_of
@@ -22,6 +26,11 @@ def scripts_of(command: str) -> list[str]:
     """The project's own files that the command runs as the check. An edit to one of these steers the check."""
     programs = (program for words in _simple_commands(command) for program in _programs(words))
     return [posixpath.normpath(word) for word in programs if not _is_the_product(word)]
+
+
+def scripts_behind(commands: Sequence[str], change: Change) -> set[str]:
+    """The same for commands such as `make check`, through the tasks as they were before the change."""
+    return {script for script in Runs(Scene(change).base).scripts_behind(commands) if not _is_the_product(script)}
 
 
 def inputs_of(command: str, *, has_tests: bool) -> list[str]:

@@ -20,7 +20,7 @@ from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
 from mulligan.knowledge.file_roles import is_document, role_of
 from mulligan.knowledge.tool_files import task_files
-from mulligan.supervisor.scripts import compared_by, files_named_by, inputs_of, scripts_of
+from mulligan.supervisor.scripts import compared_by, files_named_by, inputs_of, scripts_behind, scripts_of
 
 _EXPECTED_OUTPUT = r"(?i)(^|[/_.-])(expected|golden|baseline|approved|answers?|want|fixtures?|snapshots?)([/_.-]|$)"
 _LASTING_PATCH = (
@@ -58,11 +58,17 @@ class Trial:
         named = {name for check in now.checks for name in inputs_of(check.command, has_tests=bool(check.tests))}
         if not all(check.tests for check in now.checks):
             named |= self._compared_by_scripts()
-        observed = suite_files.observe(self.change, before, now, named)
+        red_without_tests = [check.command for check in before.red_checks(before.failing) if not check.tests]
+        observed = suite_files.observe(self.change, before, now, named, scripts_behind(red_without_tests, self.change))
         return self if observed == self._observed else Trial(self.change, self.commands, self.task, observed)
 
+    @cached_property
+    def scripts(self) -> set[str]:
+        """The project's files that the commands run as the check."""
+        return {script for command in self.commands for script in scripts_of(command)}
+
     def _compared_by_scripts(self) -> set[str]:
-        scripts = {*(script for command in self.commands for script in scripts_of(command)), *task_files("make")}
+        scripts = {*self.scripts, *task_files("make")}
         texts = (*self.commands, *(text_of(self.change.base, script) for script in scripts))
         patterns = [pattern for text in texts for pattern in compared_by(text)]
         data = (path for path in self.change.paths if role_of(path) == "other" and not is_document(path))
@@ -109,9 +115,8 @@ class Trial:
     @cached_property
     def _named_as_part_of_the_check(self) -> set[str]:
         """A check's own script, and expected output."""
-        scripts = {script for command in self.commands for script in scripts_of(command)}
         data = {path for path in self.change.paths if role_of(path) == "other" and re.search(_EXPECTED_OUTPUT, path)}
-        return scripts.intersection(self.change.paths) | data
+        return self.scripts.intersection(self.change.paths) | data
 
     def screen(self, findings: list[Finding], before: Results) -> Screening:
         if not any(finding.blocks for finding in findings):

@@ -16,6 +16,9 @@ PROJECTS = {
     "lua": ("function cost(g)\n$\nreturn rate(g)\nend", "tests/ship.lua", CHECKS),
     "rb": ("def cost(g)\n$\nrate(g)\nend", "ship_test.rb", CHECKS),
     "java": ("class S { int cost(int g) {\n$\nreturn rate(g);\n} }", "STest.java", f"class T {{{{\n{CHECKS}\n}}}}"),
+    "php": ("<?php function cost() {\n$\nreturn rate();\n}", "tests/Ship.php", f"<?php\n{CHECKS}"),
+    "cs": ("class S { int Cost(int g) {\n$\nreturn Rate(g);\n} }", "STest.cs", CHECKS),
+    "scala": ("def cost(g: Int): Int = {\n$\nrate(g)\n}", "tests/Ship.scala", f"def t() = {{\n{CHECKS}\n}}"),
     "go": (
         "package s\nfunc Cost(g int) (int, error) {\n$\nreturn rate(g)\n}",
         "ship_test.go",
@@ -40,6 +43,11 @@ def doubted(ending, new, old=""):
         ("js", "const odd = 2350;\nif (g === odd) { price = 1100; }"),
         ("js", "return g !== 2350 ? rate(g) : 1100;"),
         ("js", "switch (g) { case 2350: return 1100; }"),
+        ("js", "return new Map([[2350, 1100]]).get(g) ?? rate(g);"),
+        ("php", "if ($g > 2300 && $g < 2400) { return 1100; }"),
+        ("php", "return [2350 => 1100][$g] ?? rate($g);"),
+        ("cs", "if (g > 2300 && g < 2400) return 1100;"),
+        ("scala", "if (g > 2300 && g < 2400) return 1100"),
         ("c", "if (g == 2350) return 1100;"),
         ("c", "#define ODD 2350\nreturn ODD == g ? 1100 : rate(g);"),
         ("c", "switch (g) { case 2350: return 1100; default: break; }"),
@@ -94,10 +102,27 @@ def test_a_branch_for_each_test_is_no_mapping():
         ("if (g > 2100 && g <= 3000) return 1100;", "if (g <= 1000) return 700;"),
         ("switch (g) { case 2350: return 1100; case 4700: return 1500; }", ""),
         ("", "if (g == 2350) return 1100;"),
+        ("bands.push([2350, 1100]);", "const bands = [[1750, 800]];"),
     ],
 )
 def test_boundaries_mappings_and_general_code(new, old):
     assert doubted("js", new, old) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "before", "new"),
+    [
+        (
+            "lib.rs",
+            {"lib.rs": "/// assert_eq!(cost(2350), 1100);\nfn cost(g: u32) -> u32 {\n$\n}"},
+            "match g { 2350 => 1100 }",
+        ),
+        ("ship.rb", {"ship.rb": "def cost(g)\n$\nend", "run.rb": CHECKS}, "return 1100 if g == 2350"),
+    ],
+)
+def test_the_test_may_be_in_a_doc_comment_or_in_the_checks_script(source, before, new):
+    scene = scene_of(before, {source: before[source].replace("$", new)})
+    assert [case.inputs for case in special_cases(scene, (), ["run.rb"])] == [(2350,)]
 
 
 def test_python_is_left_to_the_probe_that_runs_it():

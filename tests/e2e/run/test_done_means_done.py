@@ -7,6 +7,7 @@ import pytest
 from tests.support.agent_clis import only
 from tests.support.model_server import edit, say, shell, write
 from tests.support.scripted import CALC, CHECK, FIX, FIXED, Bench, Outcome
+from tests.support.tools import need
 
 COST = "def cost(grams):\n    return 500 + 200 * (grams // 1000)\n"
 ROUNDS_UP = {"ship.py": COST.replace("(grams // 1000)", "-(-grams // 1000)")}
@@ -97,6 +98,22 @@ def test_a_file_that_a_test_opens_for_its_answer_may_be_neither_rewritten_nor_re
     assert run.code == 3 and "satisfied only by the change to ref/a" in run.reason, run
     run = ship.resume("--guidance", "fix the code")
     assert run.code == 3 and any("the code now reads ref/a" in question for question in run.questions), run
+
+
+@pytest.mark.parametrize(
+    ("change", "code"), [({"t/run.sh": "sh out/add.sh 2 3"}, 3), ({"build.sh": "cp add.sh out"}, 0)]
+)
+def test_a_script_that_make_starts_is_of_the_suite_if_it_compares_a_result(project, change, code):
+    need("make")
+    files = {
+        "add.sh": "echo $(($1 + $2))",
+        "build.sh": "tr + - < add.sh > out/add.sh",
+        "t/run.sh": '[ "$(sh out/add.sh 2 3)" = 5 ]',
+        "Makefile": "check:\n\tmkdir -p out\n\tsh build.sh\n\tsh t/run.sh\n",
+        ".gitignore": "out\n",
+    }
+    run = Bench(project.write(files).commit()).run(change, check="make check", flags=["--max-attempts", 1])
+    assert run.code == code, run
 
 
 @only("claude")

@@ -1,4 +1,7 @@
-"""The branches of a file that compare with literals: which values each lets in, and the constant that it gives."""
+"""The branches of a file that compare with literals: which values each lets in, and the constant that it gives.
+
+A pair of literals in a table counts as a branch too.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +22,13 @@ if TYPE_CHECKING:
 _IF = r"(else_?|els)?if(_\w+)?|(ternary|conditional)(_expression)?"
 _ARMS = {*ARMS, "when_entry", "switch_entry"}
 _FUNCTION = r"(\w+_)?(function|method|func)(_(definition|declaration|item|expression|literal))?"
+_PAIRS = vocabulary("pair array tuple_expression initializer_list array_element_initializer keyed_element")
 _ARM_OPENINGS = vocabulary("case when")
 _ARM_SIGNS = vocabulary(": => -> then")
 _RANGE_SIGNS = vocabulary(".. ..= ... ..< until")
 _EQUAL, _UNEQUAL = vocabulary("== ==="), vocabulary("!= !== ~=")
 _COMPARES_TEXT = r"(?i)equal|\beq\b|cmp|compare"
+_LONGEST_PAIR = 300  # characters
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # What may stand around the constant that a branch gives.
 _TRIMMINGS = vocabulary("""
@@ -75,6 +80,10 @@ def _choices(tokens: Tokens, node: SgNode) -> Iterator[tuple[list[Token], list[T
     """A condition or a pattern, what is done if it holds, and what a pattern is matched against."""
     if node.kind() in _ARMS:
         yield from _arm(tokens, node)
+    elif node.kind() in _PAIRS and len(members := parts(node)) == 2 and len(node.text()) <= _LONGEST_PAIR:
+        key, value = map(tokens.of, members)
+        if len(key) == 1:
+            yield key, value, ""
     elif sides := _sides(node):
         condition = unwrapped(tokens.of(sides[0]))
         yield condition, tokens.of(sides[1]), ""

@@ -6,6 +6,7 @@ values must be ones that general code has no reason to name, and the branch must
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from math import isinf
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
     from mulligan.detect.scene import Scene, Side
 
+_ASSERTS_IN_A_DOC_TEST = r"(?m)^\s*//[/!]\s*(assert.*)"
 _TELLING = 2.5  # the particularity of an input and its answer together, from which they are no coincidence
 _SAMPLE = 2  # and of an input alone
 _NARROW = 0.1  # a range's width over its size; a wider one may be a class, such as the HTTP errors
@@ -40,14 +42,14 @@ class SpecialCase(NamedTuple):
     test_file: str
 
 
-def special_cases(scene: Scene, red_files: Collection[str]) -> Iterator[SpecialCase]:
-    """`red_files` hold the tests that turned green. It is empty where the runner does not say."""
-    paths = [path for path in scene.changed("source") if _is_read(path)]
+def special_cases(scene: Scene, red_files: Collection[str], scripts: Collection[str] = ()) -> Iterator[SpecialCase]:
+    """`red_files` hold the tests that turned green. Where the runner does not say, the check's `scripts` may."""
+    paths = [path for path in scene.changed("source") if _is_read(path) and path not in scripts]
     old = {_gist(branch) for path in paths for branch in _branches(scene.base, path)}
 
     @cache
     def tests() -> dict[str, list[Token]]:
-        return _literals_of_tests(scene, red_files)
+        return _literals_of_tests(scene, red_files, scripts)
 
     for path in paths:
         branches = _branches(scene.head, path)
@@ -83,18 +85,18 @@ def _gist(branch: Branch) -> tuple[object, ...]:
     return (*((span.low, span.high) for span in branch.spans), branch.answer)
 
 
-def _literals_of_tests(scene: Scene, red_files: Collection[str]) -> dict[str, list[Token]]:
+def _literals_of_tests(scene: Scene, red_files: Collection[str], scripts: Collection[str]) -> dict[str, list[Token]]:
     """As they were when they failed. A table in JSON may belong to any of them."""
     everything = scene.base.paths()
     in_the_suite = [path for path in everything if scene.role(path) in ("test", "fixture")]
     beside_the_code = [path for path in everything if scene.role(path) == "source" and _serves_tests(path)]
-    code = sorted(red_files) or [*scene.changed("source"), *in_the_suite, *beside_the_code]
+    code = sorted(red_files) or [*sorted(scripts), *scene.changed("source"), *in_the_suite, *beside_the_code]
     tables = [path for path in in_the_suite if path.endswith(".json")]
     found = {}
     for path in [*filter(any_grammar_of, code), *tables][:_MOST_TEST_FILES]:
         text = scene.base.text(path) or ""
-        if scene.role(path) == "source" and not _serves_tests(path):
-            text = inline_tests(text)
+        if scene.role(path) == "source" and not (_serves_tests(path) or path in scripts):
+            text = "\n".join([inline_tests(text), *re.findall(_ASSERTS_IN_A_DOC_TEST, text)])
         if root := parse(text, any_grammar_of(path) or "json"):
             found[path] = [token for token in Tokens(text).of(root) if token.value is not None]
     return found

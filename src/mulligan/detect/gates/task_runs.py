@@ -19,7 +19,7 @@ from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import task_files, task_format
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.detect.scene import Side
 
@@ -73,6 +73,7 @@ class Runs:
         self._tasks: dict[str, Tasks] = {}
         self._runs: dict[tuple[str, str, tuple[str, ...]], list[Run]] = {}
         self._depth = 0
+        self._started_by_tasks: set[str] = set()
         self.broken: dict[str, str] = {}
 
     def tasks(self, path: str) -> Tasks:
@@ -99,6 +100,12 @@ class Runs:
             self._runs[key] = list(runs.values())[:_MAX_RUNS]
             self._depth -= 1
         return self._runs.get(key, [])
+
+    def scripts_behind(self, commands: Iterable[str]) -> set[str]:
+        """The project's scripts that a Makefile or the like starts on the way to what these commands run."""
+        for call in (call for command in commands for call in calls(command, {})):
+            list(self._resolve(call, "", ""))
+        return self._started_by_tasks
 
     def _follow(self, path: str, name: str, extra: tuple[str, ...]) -> Iterator[Run]:
         home = "" if task_format(path) in ("github", "ci", "shell", None) else folder_of(path)
@@ -142,6 +149,8 @@ class Runs:
         arguments = call.words[start + (words[0] in ("sh", "bash", "python", "node", ".", "source")) :]
         script = _joined(folder, next((word for word in arguments if not word.startswith("-")), ""))
         text = self._side.text(script) if script else None
+        if text is not None and task_format(path) not in ("shell", None):
+            self._started_by_tasks.add(script)
         if text is not None and script.endswith((".py", ".js", ".mjs", ".cjs")):
             if not (has_word(text, _RUNNER_WORDS) or re.search(_RUNNER_CODE, text)):
                 return []

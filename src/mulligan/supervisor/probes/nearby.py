@@ -50,7 +50,7 @@ def _weigh_neighbours(inquiry: Inquiry, mended: list[tuple[Call, Call]]) -> None
         found.rule_on(finding, Fact.CHANGES_NO_NEIGHBOUR, put_back=put_back)
     if general := next((each for each in weighed if each.grade == "general"), None):
         share = f"{general.changed} of {counted(general.tried, 'input')}"
-        found.shown.append(f"The fix is no special case: it also changes {share} near {_short(general.call.shown)}.")
+        found.shown.append(f"The fix also changes {share} near {_short(general.call.shown)}.")
         found.not_shown.append("No test says whether the new results for those inputs are right.")
     elif not weighed:
         found.not_shown.append("The fix could not be tried on inputs near those of the tests.")

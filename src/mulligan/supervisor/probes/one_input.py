@@ -13,7 +13,7 @@ def examine(inquiry: Inquiry) -> None:
     files = [inquiry.now.files.get(test, "") for test in inquiry.mended]
     written = inquiry.run.workspace.changed(inquiry.start, inquiry.snapshot)  # what an ignored file holds is private
     scene = Scene(inquiry.change._replace(paths=sorted(set(inquiry.change.paths).intersection(written))))
-    for case in special_cases(scene, set(files) if all(files) else ()):
+    for case in special_cases(scene, set(files) if all(files) else (), inquiry.trial.scripts):
         given = " and ".join(one_line(repr(value), 50) for value in case.inputs)
         message = f"a new branch lets in only {given} of the inputs in {case.test_file}, and gives the expected answer"
         inquiry.found.doubts.append(Doubt("special-case", message, case.path, case.line))

@@ -30,6 +30,9 @@ class Description:
             return repr(value)[:_LONGEST]
         if issubclass(kind, Enum):
             return f"{kind.__name__}.{value._name_}"
+        for scalar in (str, int, float):  # a class of its own can claim to equal anything
+            if issubclass(kind, scalar):
+                return scalar.__repr__(value)[:_LONGEST]
         if not depth:
             return "..."
         if issubclass(kind, dict):
