@@ -10,7 +10,7 @@ from mulligan.core.errors import UsageError
 from mulligan.core.policy import Policy
 from mulligan.runs.request import Request, specify
 from tests.support.agent_clis import only
-from tests.support.model_server import call, read, say, shell, write
+from tests.support.model_server import call, fail, read, say, shell, write
 from tests.support.scripted import CALC, CHECK, FIX, FIXED, Bench, Outcome, wrong
 
 TASK = "Fix add.\n- [ ] add adds\n- [ ] add has a docstring\n- [x] double doubles"
@@ -144,3 +144,20 @@ def test_a_real_cli_gets_the_schema_and_ignores_even_the_projects_own_instructio
 
     sent = json.dumps(agent.model.requests[0].body)
     assert result.code == 0 and '"required": ["requirement", "evidence"]' in sent and PLANTED not in sent
+
+
+@only("claude")
+def test_a_reviewer_that_meets_a_rate_limit_costs_no_strike_and_makes_nothing_green(agent, bench):
+    agent.model.script(fail(429))
+    result = Outcome(agent.mulligan(*bench.arguments(FIX, flags=["--review", agent.name]), "--json"))
+    assert (result.code, result.results) == (3, ["approval"]) and "could not answer" in result.reason, result
+
+
+@only("claude")
+def test_no_reviewer_is_paid_once_the_agent_has_spent_the_budget(agent, bench):
+    reviewer = bench.script(reply([]))
+    agent.model.script(write("calc2.py", "x = 1\n"), say("Done."))
+    bench.project.write(FIX).commit()
+    flags = ["--agent", "claude", "--verify", CHECK, "--review", reviewer.cmd, "--max-cost", "0.00001", "--json"]
+    result = Outcome(agent.mulligan("run", "add calc2", *flags))
+    assert (result.code, reviewer.calls) == (3, 0), result
