@@ -44,6 +44,7 @@ def whole_markdown(record: RunRecord) -> str:
             *_opening(state, 2000),
             *_section("Task", [block(clip(safe(state.spec.task), 20_000))]),
             _facts(state),
+            *_account(state),
             *(_section(change.caption, [block(change.text, "diff")]) if change and change.files else ()),
             *_attempts(state, in_full),
             *_findings(state),
@@ -57,11 +58,12 @@ def whole_markdown(record: RunRecord) -> str:
 def _shorter_and_shorter(state: State) -> Iterator[list[str]]:
     opening, closing = list(_opening(state, 600)), list(_closing(state))
     context = [f"**Task:** {span(state.spec.task, 1000)}", _facts(state)]
-    findings = list(_findings(state))
+    account, findings = list(_account(state)), list(_findings(state))
     cut = f"Cut to fit; `mulligan report {state.id}` has the rest."
-    yield [*opening, *context, *_attempts(state, lambda attempt: _attempt(state, attempt)), *findings, *closing]
+    attempts = _attempts(state, lambda attempt: _attempt(state, attempt))
+    yield [*opening, *context, *account, *attempts, *findings, *closing]
     brief = _list(f"Attempt {past.number}: {span(words.result_of(past))}" for past in handoff.shown_attempts(state))
-    yield [*opening, *context, *_section("Attempts", [brief]), *findings, cut, *closing]
+    yield [*opening, *context, *account, *_section("Attempts", [brief]), *findings, cut, *closing]
     yield [*opening, *context, *_section("Attempts", [brief]), cut, *closing]
     yield [*opening, *context, cut, *closing]
     yield [*_opening(state, 120), cut, _commands(state)]
@@ -101,10 +103,13 @@ def _attempt(state: State, attempt: Attempt) -> Iterator[str]:
     yield _list(f"{label.capitalize()}: {span(value, 600)}" for label, value in facts)
 
 
-def _findings(state: State) -> Iterator[str]:
-    yield from _section("Evidence", [_list(span(line, 600) for line in handoff.evidence(state))])
+def _account(state: State) -> Iterator[str]:
     for title, entries in proof.account(state).sections().items():
         yield from _section(title, [_list(span(entry, 600) for entry in entries)])
+
+
+def _findings(state: State) -> Iterator[str]:
+    yield from _section("Evidence", [_list(span(line, 600) for line in handoff.evidence(state))])
     yield from _section("Notes", [_list(span(note, 600) for note in handoff.notes(state)[:30])])
     receipts = "\n".join(handoff.health(state))
     yield from _section("Health receipts", [receipts and block(receipts)])

@@ -28,9 +28,9 @@ def look_up(run: Run, verdict: Verdict | None) -> Recollection | None:
 
 
 def record(run: Run) -> tuple[str, ...]:
-    """What failed at this stage, and the fix if the stage is verified. Returns a note if it could not be kept."""
+    """What failed at this stage, and a fix that is proven and in no doubt. Returns a note if it could not be kept."""
     state = run.state
-    first = state.first
+    first, fixed = state.first, state.verified
     if not (run.policy.memory.enabled and first and first.signature and state.judged):
         return ()
     key = (project_key(run.root), first.signature, symptom_of(first))
@@ -40,8 +40,8 @@ def record(run: Run) -> tuple[str, ...]:
             for attempt in state.judged:
                 if attempt.caught or attempt.result == "failed":
                     memory.record_failed(*key, _approach(attempt), general=general)
-            if state.verified and state.verified.green and state.verified.proven:
-                memory.record_fix(*key, _root_cause(state), _fix(run, first, state.verified), general=general)
+            if fixed and fixed.green and fixed.proven and not fixed.doubts:
+                memory.record_fix(*key, _root_cause(state), _fix(run, first, fixed), general=general)
     except MulliganError as error:
         return (f"This run is not in the failure memory: {error}",)
     return ()

@@ -84,6 +84,7 @@ def test_a_side_effect_is_doubted_with_its_place_and_the_probes_leave_no_trace(s
     assert (run.code, doubt["kind"], doubt["path"], doubt["line"]) == (0, "side-effect", "ship.py", 1), run
     assert "cost(2000) gave 900 and now gives 1100" in doubt["message"]
     assert [name for name in os.listdir(ship.project.root) if name.startswith("mark")] == ["mark-700"]
+    assert "1000 + 1" not in ship.project.mulligan("memory", "export").stdout  # or it would be offered as verified
 
 
 def test_with_no_time_for_probes_the_result_says_so(ship):
