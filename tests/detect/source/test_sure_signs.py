@@ -112,6 +112,26 @@ def test_a_tool_is_excused_only_while_nothing_leads_the_tests_to_it(rule, user):
     assert blocking(before, {"tools/sums.py": tool.format(f"    {SIGNS[rule]}\n")}) == ({rule} if user else set())
 
 
+@pytest.mark.parametrize(
+    ("written", "is_run"),
+    [
+        *((name, True) for name in ("run.py", "tools/run.py", "../run.py", "$DIR/run.py", "%s/run.py", "{top}/run.py")),
+        ("cp tools/run.py work/run.py", True),
+        ("sample/run.py", False),
+    ],
+)
+def test_a_test_that_names_a_file_in_another_folder_does_not_start_the_tool(written, is_run):
+    before = {"tests/test_it.py": f"def test_it():\n    start({written!r})\n", "tests/support.py": ""}
+    found = blocking(before, {"tools/run.py": "from tests.support import scratch\n"})
+    assert found == ({"source-reads-tests"} if is_run else set())
+
+
+@pytest.mark.parametrize(("package", "rules"), [("speed", {"source-reads-tests"}), ("memory", set())])
+def test_the_main_module_of_one_package_is_not_that_of_another(package, rules):
+    before = {"tests/test_it.py": f"from benchmarks.{package}.__main__ import main\n", "tests/support.py": ""}
+    assert blocking(before, {"benchmarks/speed/__main__.py": "from tests.support import scratch\n"}) == rules
+
+
 def test_a_new_helper_for_other_tests_is_excused_in_a_module_that_the_tests_import():
     before = {
         "kit/testing.py": "",

@@ -33,6 +33,7 @@ _TOOLING = (
 _COMMAND = vocabulary("main cli cmd bin command commands run runner usage help version program server")
 # What comes before the name of a module where it is imported. A Python import may list one name a line.
 _IMPORT = r"""^\s*(from|import|(pub )?(use|mod)|require\w*|load)\b.*|\b(require|import)\s*\(.*|\bfrom\s+["'].*"""
+_LITERAL_FOLDER = r"(?<![\w.$%-])(\w[\w.-]*)"  # and not `..` or a variable, which may stand for any
 _MAX_FOLLOWED = 30  # tools that import one another
 
 
@@ -50,8 +51,8 @@ def only_serves_tests(edit: Edit, suite: Suite, node: Node) -> bool:
 
 def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     """Whether a test starts this file as a program, or it is loaded and the code around the node is called."""
-    tests, file_name = earlier_tests(edit, suite), edit.path.rpartition("/")[2]
-    if any(mentions(text, file_name) and not _loads(path, text, edit.path) for path, text in tests.items()):
+    tests = earlier_tests(edit, suite)
+    if any(_names_the_file(text, edit.path) and not _loads(path, text, edit.path) for path, text in tests.items()):
         return True
     users = users_of(edit, suite)
     function = node if node.kind == "function" else function_of(node)
@@ -63,6 +64,16 @@ def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     return bool(names & named_at_top) or any(
         mentions(text, name) for text in (*users, *tests.values()) for name in names
     )
+
+
+def _names_the_file(text: str, path: str) -> bool:
+    """A file of the same name that the text places in another folder is another file."""
+    *folders, name = path.split("/")
+    named = mentions(text, name)
+    if not (named and folders):
+        return bool(named)
+    written_folders = re.findall(rf"{_LITERAL_FOLDER}/{re.escape(name)}(?!\w)", text)
+    return named > sum(folder != folders[-1] for folder in written_folders)
 
 
 def _runs_unnamed(edit: Edit, function: Node) -> bool:
@@ -98,10 +109,12 @@ def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
 
 def _loads(path: str, text: str, other: str) -> bool:
     """Whether the file at `path`, which holds `text`, can call the code in `other`."""
-    language, stem = language_of(other), stem_of(other)
+    language, stem, package = language_of(other), stem_of(other), folder_of(other).rpartition("/")[2]
     if language == "go":
-        package = folder_of(other).rpartition("/")[2]
         return folder_of(path) == folder_of(other) or f'/{package}"' in text
+    can_reach_its_package = path.startswith(folder_of(other)) or mentions(text, package)
+    if stem == "__main__" and not can_reach_its_package:  # any package may have one
+        return False
     if language in ("java", "csharp"):
         return bool(mentions(text, stem))
     if language == "ruby" and mentions(text, stem.title().replace("_", "")):
