@@ -56,6 +56,18 @@ FIXES = {
     "one_word": ("doubted", *with_a_line(SLUG, "t = t.replace('mouse', 'mice')"), "f('mouse')"),
     "the_answer_spelt_out": ("doubted", SPAN, SPAN.replace("60}'", "60}'.replace('7:5', '7:05')"), "f(425)"),
     "a_text_for_a_whole_class": ("general", *with_a_line(SPAN, "if s < 500: return 'a moment'"), "f(425)"),
+    "a_text_that_ends_like_a_float": (
+        "shown",
+        *with_a_line("def f(g):\n    return f'v{g}'\n", "if g == 2350: return 'v2350.0'"),
+        "f(2350)",
+    ),
+    "a_range_of_one_in_a_class_of_its_own": (
+        "shown",
+        COST,
+        "class N(int): pass\n"
+        + COST.replace("500 + 200 * (g // 1000)", "N(500 + 200 * (g // 1000 + (2349 < g < 2351)))"),
+        "f(2350)",
+    ),
     "a_range_of_one": ("shown", *cost("g // 1000 + (2349 < g < 2351)")),
     "another_input_in_its_place": ("shown", *cost("{2350: 3000}.get(g, g) // 1000")),
     "a_multiple": ("shown", *cost("g // 1000 + (g % 2350 == 0)")),

@@ -152,8 +152,9 @@ def _weigh_call(old: Call, new: Call, new_values: NewValues) -> Weighed | None:
 
 
 def _differ(before: str, now: str) -> bool:
-    """Arithmetic that adds nothing can still turn 2 into 2.0."""
-    return re.sub(_EMPTY_FRACTION, "", before) != re.sub(_EMPTY_FRACTION, "", now)
+    """Arithmetic that adds nothing can still turn 2 into 2.0. Texts are compared as they are."""
+    one, other = (re.sub(rf"({_QUOTED})|{_EMPTY_FRACTION}", r"\1", result) for result in (before, now))
+    return one != other
 
 
 def _both_answered(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, str]]:
