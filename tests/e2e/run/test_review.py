@@ -153,11 +153,7 @@ def test_a_reviewer_that_meets_a_rate_limit_costs_no_strike_and_makes_nothing_gr
     assert (result.code, result.results) == (3, ["approval"]) and "could not answer" in result.reason, result
 
 
-@only("claude")
-def test_no_reviewer_is_paid_once_the_agent_has_spent_the_budget(agent, bench):
+def test_no_reviewer_is_paid_once_the_agent_has_spent_the_budget(bench):
     reviewer = bench.script(reply([]))
-    agent.model.script(write("calc2.py", "x = 1\n"), say("Done."))
-    bench.project.write(FIX).commit()
-    flags = ["--agent", "claude", "--verify", CHECK, "--review", reviewer.cmd, "--max-cost", "0.00001", "--json"]
-    result = Outcome(agent.mulligan("run", "add calc2", *flags))
-    assert (result.code, reviewer.calls) == (3, 0), result
+    result = bench.run([FIX, "sleep 600"], flags=["--review", reviewer.cmd, "--max-time", "5s"])
+    assert (result.code, reviewer.calls) == (3, 0) and "the run's budget is spent" in result.reason, result
