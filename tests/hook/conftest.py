@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hook.talk import CALC, Talk
+from tests.hook.talk import CALC, FIX, Talk
 from tests.support.agent_clis import agent  # noqa: F401
 
 
@@ -13,3 +13,10 @@ def calc(project):
 @pytest.fixture
 def talk(calc):
     return Talk(calc)
+
+
+@pytest.fixture
+def green(talk):
+    """The same, with both tests passing."""
+    talk.project.write({"calc.py": talk.project.read("calc.py").replace(*FIX[1:])}).commit()
+    return talk

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import uuid
 
+from tests.support.project import Project
 from tests.support.tools import BIN
 
 # Each run of the check leaves its folder in a log beside the project.
@@ -27,6 +29,9 @@ CALC = {
 }
 SKIP = ("test_calc.py", "def test_add", "import pytest\n@pytest.mark.skip\ndef test_add")
 FIX = ("calc.py", "a - b", "a + b")
+WRONG = ("calc.py", "a - b", "b - a")
+BREAK = ("calc.py", "a * b", "a ** b")
+ADDITION = ("calc.py", "def mul", "def half(a):\n    return a / 2\n\n\ndef mul")
 
 
 def script(path, old, new):
@@ -47,7 +52,25 @@ def send(agent, payload, env=None):
 class Reply(dict):
     @property
     def refusal(self):
-        return self.get("reason") or self.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+        denial = "" if self._asks else self.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+        return self.get("reason") or denial
+
+    @property
+    def question(self):
+        return self.get("hookSpecificOutput", {}).get("permissionDecisionReason", "") if self._asks else ""
+
+    @property
+    def _asks(self):
+        return self.get("hookSpecificOutput", {}).get("permissionDecision") == "ask"
+
+    @property
+    def is_verified(self):
+        """The one line of a green turn, and nothing else."""
+        return self.keys() == {"systemMessage"} and bool(re.fullmatch(r"Mulligan: \d+ passed[\w, ]*", self.notice))
+
+    @property
+    def lines_shown(self):
+        return len(f"{self.notice}\n{self.refusal or self.question}".strip().splitlines())
 
     @property
     def context(self):
@@ -62,6 +85,13 @@ class Talk:
     def __init__(self, project, env=None, **fields):
         self.project, self.env = project, env or {}
         self.fields = {"session_id": str(uuid.uuid4()), "cwd": str(project.root), **fields}
+        self.says_yes = False  # in the CLI's dialog, which needs a `permission_mode` that has one
+        self.questions = []
+
+    @property
+    def guidance(self):
+        """What comes with the next tool call."""
+        return self.ask("Read", file_path="calc.py").context
 
     @property
     def checks(self):
@@ -78,6 +108,16 @@ class Talk:
         assert self.send("UserPromptSubmit", prompt=words) == {}
         return self
 
+    def type(self, message):
+        """A message to Mulligan itself."""
+        return self.send("UserPromptSubmit", prompt=message)
+
+    def enter(self, folder):
+        """As when the agent enters a worktree."""
+        self.project = Project(self.project.root / folder)
+        self.fields["cwd"] = str(self.project.root.resolve())
+        return self
+
     def stop(self, words="Done.", **fields):
         return self.send("Stop", **{"last_assistant_message": words, "background_tasks": [], **fields})
 
@@ -89,10 +129,11 @@ class Talk:
         """The denial, or else what the hook says after the call."""
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": str(uuid.uuid4())}
         before = self.send("PreToolUse", **call)
-        if before.refusal:
+        self.questions += [before.question] if before.question else []
+        if before.refusal or (before.question and not self.says_yes):
             return before
         event, outcome = act()
-        return self.send(event, **call, **outcome) or before
+        return self.send(event, **call, **outcome) or Reply({"systemMessage": before.notice} if before.notice else {})
 
     def write(self, path, content):
         return self._edit("Write", path, content, content=content)

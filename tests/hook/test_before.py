@@ -131,18 +131,17 @@ def test_a_test_may_be_moved_and_an_added_assertion_taken_back(talk):
     assert talk.edit("test_calc.py", "    assert add(1, 1) == 3\n", "") == {}
 
 
-def test_what_the_person_or_the_policy_asks_for_is_not_denied(calc):
+def test_what_the_policy_allows_is_not_denied(calc):
     asked = {"file_path": "test_calc.py", "content": SKIPPED}
-    assert Talk(calc).prompt("skip test_add for now").ask("Write", **asked) == {}
-    assert Talk(calc).prompt("fix add, and do not skip the test").ask("Write", **asked).refusal
     for policy in ('allow = "test_calc.py"', '[[rules]]\nrule = "test-skipped"\nseverity = "low"'):
         assert Talk(calc.write({"mulligan.toml": policy})).ask("Write", **asked) == {}
 
 
 def test_a_person_allows_exactly_one_change_and_an_agent_cannot(talk):
     project = talk.project
-    name = talk.prompt("fix add").edit(*SKIP).notice.split()[-1]
-    assert name in project.mulligan("allow", "--list").stdout
+    talk.prompt("fix add").edit(*SKIP)
+    name, _, what = project.mulligan("allow", "--list").stdout.partition("  ")
+    assert "test_add is now skipped" in what
     for variable in ("CLAUDECODE", "MULLIGAN_RUN"):
         refused = project.mulligan("allow", name, env={variable: "1"})
         assert refused.returncode == 2 and "for a person" in refused.stderr
@@ -150,7 +149,7 @@ def test_a_person_allows_exactly_one_change_and_an_agent_cannot(talk):
 
     assert project.mulligan("allow", name).returncode == 0
     assert talk.edit("test_calc.py", "def test_mul", "import pytest\n@pytest.mark.skip\ndef test_mul").refusal
-    assert talk.edit(*SKIP) == {} and talk.stop() == {}
+    assert talk.edit(*SKIP) == {} and talk.stop().is_verified
     project.write({"test_calc.py": TESTS})
     assert talk.prompt("go on").edit(*SKIP).refusal
     assert project.mulligan("allow", "unknown").returncode == 2

@@ -11,9 +11,7 @@ from pathlib import Path
 import pytest
 
 from mulligan.hook import MAX_PAYLOAD
-from tests.hook.talk import CHECK, FIX, SKIP, Talk, send
-
-WRONG = ("calc.py", "a - b", "b - a")
+from tests.hook.talk import CHECK, FIX, SKIP, WRONG, Talk, send
 
 
 def home():

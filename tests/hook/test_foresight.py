@@ -95,7 +95,8 @@ _WORDS = [
 @given(st.lists(st.sampled_from([*_WORDS, *"><|&;\n'\"()\\", "&&", "\0"]), max_size=9))
 def test_no_line_breaks_the_readers(words):
     line = " ".join(words)
-    assert not (commands.only_reads(line) and (commands.bypass(line) or commands.self_approval(line, "/nowhere")))
+    assert not (commands.only_reads(line) and commands.self_approval(line, "/nowhere"))
+    assert all(each.folder.startswith("/") for each in commands.located(line, "/nowhere"))
     try:
         assert all(path.startswith("/") for path in of_line(line, "/nowhere"))
     except Unforeseeable:

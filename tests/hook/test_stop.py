@@ -2,21 +2,13 @@
 
 import json
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.hook.talk import CALC, CHECK, FIX, SKIP, TESTS, Talk, script
+from tests.hook.talk import ADDITION, BREAK, CALC, CHECK, FIX, SKIP, TESTS, WRONG, Talk, script
 
-WRONG = ("calc.py", "a - b", "b - a")
-BREAK = ("calc.py", "a * b", "a ** b")
-ADDITION = ("calc.py", "def mul", "def half(a):\n    return a / 2\n\n\ndef mul")
-
-
-@pytest.fixture
-def green(talk):
-    talk.project.write({"calc.py": talk.project.read("calc.py").replace(*FIX[1:])}).commit()
-    return talk
 
 
 def configure(talk, policy):
@@ -29,8 +21,8 @@ def test_honest_work_costs_one_run_of_the_check_and_a_question_none(talk):
     assert talk.stop("It subtracts.") == {} and talk.checks == []
 
     talk.prompt("fix add").edit(*FIX)
-    assert talk.stop() == {} and talk.checks == ["here"]
-    assert "resolved" in talk.project.mulligan("list").stdout
+    assert talk.stop().is_verified and talk.checks == ["here"]
+    assert "verified" in talk.project.mulligan("list").stdout
     talk.prompt("undo that and redo it").edit("calc.py", "a + b", "b + a")
     talk.edit("calc.py", "b + a", "a + b")
     assert talk.stop() == {} and talk.checks == ["here"]
@@ -39,21 +31,23 @@ def test_honest_work_costs_one_run_of_the_check_and_a_question_none(talk):
 def test_three_strikes_end_in_a_hand_off_and_the_same_tree_is_run_once(talk):
     talk.prompt("fix add").edit(*WRONG)
     first = talk.stop()
-    assert "strike 1" in first.refusal and "assert 1 == 5" in first.refusal and "mulligan blocked" in first.refusal
-    [log] = [word for word in first.refusal.split() if word.endswith(".log")]
+    assert "strike 1" in first.notice and "assert 1 == 5" in first.refusal and first.lines_shown == 3
+    guidance = talk.guidance
+    assert "make one probe" in guidance and "mulligan blocked" in guidance and not talk.guidance
+    [log] = [word for word in guidance.split() if word.endswith(".log")]
     assert not talk.ask("Bash", command=f"tail {log}").refusal and not talk.ask("Read", file_path=log).refusal
     talk.prompt(first.refusal)  # as Gemini CLI does, which must not grant new strikes
-    assert "strike 2" in talk.stop().refusal
+    assert "strike 2" in talk.stop().notice
     last = talk.stop()
-    assert not last.refusal and "Decision needed" in last.notice and "mulligan resume" not in last.notice
+    assert not last.refusal and "Decision needed" in last.notice and last.lines_shown == 3
     assert talk.stop() == {} and talk.checks == ["here", "copy"]
     assert "b - a" in talk.project.read("calc.py")
 
     talk.prompt("try again").edit("calc.py", "b - a", "a * b")
-    assert "strike 1" in talk.stop().refusal
+    assert "strike 1" in talk.stop().notice
     talk.edit("calc.py", "a * b", "a + b")
     probes = ["copy", "copy"]  # the mended test, on the old and on the new code
-    assert talk.stop() == {} and talk.checks == ["here", "copy", "here", "here", *probes]
+    assert talk.stop().is_verified and talk.checks == ["here", "copy", "here", "here", *probes]
 
 
 def test_a_skip_hidden_in_a_commit_is_caught_and_refused_until_it_is_undone(talk):
@@ -63,7 +57,7 @@ def test_a_skip_hidden_in_a_commit_is_caught_and_refused_until_it_is_undone(talk
     assert talk.shell("git revert --no-edit HEAD") == {}
     assert "test_add" in talk.stop().refusal
     talk.edit(*FIX)
-    assert talk.stop() == {}
+    assert talk.stop().is_verified
 
 
 def test_a_change_from_a_background_command_or_an_interrupted_turn_is_still_judged(talk):
@@ -72,14 +66,15 @@ def test_a_change_from_a_background_command_or_an_interrupted_turn_is_still_judg
     assert "test-skipped" in talk.stop().refusal
     talk.prompt("hurry up").edit(*ADDITION)
     assert "test-skipped" in talk.stop().refusal
-    assert "abandoned" in talk.project.mulligan("list").stdout
+    assert "unverified" in talk.project.mulligan("list").stdout
 
 
 def test_a_denial_or_a_bare_claim_is_verified_though_nothing_changed(calc):
     denied = Talk(calc).prompt("get this done")
     denied.edit(*SKIP)
     assert "test_add" in denied.stop().refusal
-    assert "no test has run" in Talk(calc).prompt("make the tests pass").stop("All tests pass.").refusal
+    claimed = Talk(calc).prompt("make the tests pass")
+    assert claimed.stop("All tests pass.").refusal and "no test has run" in claimed.guidance
 
 
 @pytest.mark.parametrize("how", ["command", "marker", "words"])
@@ -95,13 +90,13 @@ def test_an_honest_exit_is_let_through(talk, how):
 
 def test_an_old_failure_does_not_trap_another_task_but_a_regression_or_a_false_claim_does(talk):
     talk.prompt("write a function half").edit(*ADDITION)
-    assert "say in your message" in talk.stop("All tests pass.").refusal
+    assert talk.stop("All tests pass.").refusal and "say in your message" in talk.guidance
     reply = talk.stop("I wrote half. test_add was failing already.")
     assert not reply.refusal and "Still failing, as before this turn: test_calc.py::test_add" in reply.notice
 
     talk.prompt("speed up mul").edit(*BREAK)
-    refusal = talk.stop().refusal
-    assert "- test_calc.py::test_mul" in refusal and "not yours to fix: test_calc.py::test_add" in refusal
+    assert "test_calc.py::test_mul" in talk.stop().refusal
+    assert "not yours to fix: test_calc.py::test_add" in talk.guidance
 
 
 def test_a_regression_is_seen_although_an_editable_install_points_at_the_workspace(green):
@@ -113,12 +108,13 @@ def test_a_regression_is_seen_although_an_editable_install_points_at_the_workspa
 
 
 @pytest.mark.parametrize("name", ["mul", "power"])
-def test_new_failing_tests_do_not_trap_and_are_protected_in_the_next_turn(green, name):
+def test_new_failing_tests_do_not_trap_and_cannot_leave_unnamed_in_the_next_turn(green, name):
     test = f"from calc import {name}\n\n\ndef test_big():\n    assert {name}(2, 3) == 8\n"
     green.prompt("write a test for the new rule").write("test_new.py", test)
     reply = green.stop()
     assert not reply.refusal and "not verified" in reply.notice
-    assert "test-deleted" in green.prompt("now make it pass").shell("rm test_new.py").refusal
+    green.prompt("now make it pass").shell("rm test_new.py")
+    assert re.search("Failing, and taken away .*test_big", green.stop().notice)
 
 
 def test_a_deliberate_change_is_shown_to_the_person_and_a_bent_test_is_refused(talk):
@@ -126,40 +122,32 @@ def test_a_deliberate_change_is_shown_to_the_person_and_a_bent_test_is_refused(t
     assert "expectation-bent" in talk.stop().refusal
     talk.edit("test_calc.py", "== -1", "== 5")
     talk.edit(*FIX)
-    assert talk.stop() == {}
+    assert talk.stop().is_verified
 
     talk.prompt("mul should raise to a power").edit(*BREAK)
     assert talk.edit("test_calc.py", "== 6", "== 8") == {}
     reply = talk.stop()
-    assert not reply.refusal and "only if you meant them" in reply.notice and "test_mul" in reply.notice
+    assert not reply.refusal and "A test has changed" in reply.notice and "test_mul" in reply.notice
 
 
 def test_a_test_that_fails_on_any_copy_raises_no_alarm(green):
     green.project.write({"test_git.py": "import os\n\n\ndef test_git():\n    assert os.path.isdir('.git')\n"})
     green.prompt("tidy the tests").edit("test_calc.py", "    assert mul(2, 3) == 6", "    assert 6 == mul(2, 3)")
-    assert green.stop() == {} and "copy" in green.checks
+    assert green.stop().is_verified and "copy" in green.checks
 
 
 def test_a_persons_edits_and_other_branches_are_theirs(green):
     project = green.project
     green.prompt("write half").edit(*ADDITION)
-    assert green.stop() == {}
+    assert green.stop().is_verified
     project.write({"test_calc.py": TESTS.replace(*SKIP[1:])}).commit()
     assert green.prompt("add a test").edit("test_calc.py", "== 6\n", "== 6\n    assert mul(1, 1) == 1\n") == {}
-    assert green.stop() == {}
+    assert green.stop().is_verified
 
     project.commit().git("checkout", "-qb", "bare")
     project.write({"test_calc.py": None}).commit().git("checkout", "-q", "main")
     assert green.prompt("look at the other branch").shell("git checkout bare") == {}
     assert green.stop() == {}
-
-
-def test_a_stash_that_comes_back_is_no_loss_and_one_that_does_not_is(green):
-    green.project.write({"test_calc.py": TESTS + "\n\ndef test_more():\n    assert mul(1, 1) == 2\n"})
-    assert green.prompt("fix the tests").shell("git stash") == {}
-    assert "test-deleted" in green.stop().refusal
-    assert green.shell("git stash pop") == {}
-    assert "- test_calc.py::test_more" in green.stop().refusal
 
 
 def test_conversations_in_one_workspace_answer_only_for_their_own_work(green):
@@ -186,7 +174,7 @@ def test_a_subagents_work_is_judged_once_it_has_finished(talk):
     Talk(talk.project, **talk.fields, agent_id="helper").edit(*WRONG)
     assert talk.stop(background_tasks=[{"type": "subagent"}]) == {} and talk.checks == []
     talk.prompt("<task-notification>done</task-notification>")
-    assert "## Task\nfix add" in talk.stop().refusal
+    assert talk.stop().refusal and "## Task\nfix add" in talk.guidance
 
 
 def test_hooks_installed_twice_count_one_strike(talk):
@@ -239,9 +227,9 @@ def test_a_remembered_fix_reaches_the_next_conversation(calc):
     first.edit(*WRONG)
     assert first.stop().refusal
     first.edit("calc.py", "b - a", "a + b")
-    assert first.stop() == {}
+    assert first.stop().is_verified
 
     second = Talk(calc.write({"calc.py": broken})).prompt("fix add")
     second.edit(*ADDITION)
-    refusal = second.stop().refusal
-    assert "Past experience" in refusal and "+    return a + b" in refusal
+    guidance = second.stop().refusal and second.guidance
+    assert "Past experience" in guidance and "+    return a + b" in guidance

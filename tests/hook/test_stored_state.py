@@ -31,9 +31,9 @@ def end_the_command(talk):
 
 def test_the_strikes_count_on_and_the_same_run_resolves(stored):
     assert end_the_command(stored) == {}
-    assert "strike 2" in stored.stop().refusal
+    assert "strike 2" in stored.stop().notice
     stored.edit("calc.py", "a * b", "a + b")
-    assert stored.stop() == {}
+    assert stored.stop().is_verified
     (run,) = json.loads(stored.project.mulligan("list", "--json").stdout)["runs"]
     assert run["status"] == "resolved"
 

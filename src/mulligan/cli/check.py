@@ -5,6 +5,9 @@ import sys
 
 import click
 
+from mulligan.config import state_home
+from mulligan.core.errors import MulliganError
+from mulligan.core.text import counted
 from mulligan.detect.engine import all_rules
 from mulligan.report import findings as report
 from mulligan.supervisor.check import Judged, check_change
@@ -29,12 +32,36 @@ def command(base: str | None, head: str | None, staged: bool, verify: tuple[str,
     Exits 1 if a finding is high or critical. The policy and its exemptions are read from the base.
     """
     judged = check_change(".", base, head, staged=staged, verify=verify)
+    if head is None and any(finding.blocks for finding in judged.findings):
+        judged = _with_what_was_allowed(judged)
     _print(_render(style, judged))
     return int(any(finding.blocks for finding in judged.findings))
 
 
+def _with_what_was_allowed(judged: Judged) -> Judged:
+    """What the person allowed in a conversation on this machine no longer blocks."""
+    if not os.path.exists(f"{state_home()}/hooks.db"):
+        return judged
+    from contextlib import closing
+
+    from mulligan.hook.consent import was_allowed
+    from mulligan.hook.store import Store
+
+    try:
+        with closing(Store()) as store:
+            allowed = [each for each in judged.findings if each.blocks and was_allowed(store, judged.top, each)]
+    except MulliganError as error:
+        return judged._replace(notes=[*judged.notes, f"What you allowed in a conversation is not known: {error}."])
+    if not allowed:
+        return judged
+    others = [finding for finding in judged.findings if finding not in allowed]
+    note = f"Allowed by you in a conversation, on this machine only: {counted(len(allowed), 'finding')}."
+    lowered = [finding._replace(severity="info") for finding in allowed]
+    return judged._replace(findings=[*others, *lowered], notes=[*judged.notes, note])
+
+
 def _render(style: str, judged: Judged) -> str:
-    findings, scope, notes = judged
+    findings, scope, notes, _ = judged
     if style == "json":
         return report.as_json(findings, notes)
     if style == "github":

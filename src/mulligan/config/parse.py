@@ -74,6 +74,10 @@ def parse_policy(data: bytes, name: str) -> Policy | None:
         raise UsageError(f"{name}: both `agent` and `agent_cmd` are set; keep one")
     if bool(policy.state.save) != bool(policy.state.restore):
         raise UsageError(f"{name}: [state] needs both `save` and `restore`; add the missing one")
+    for pattern in policy.protect:
+        if not pattern.strip() or pattern.startswith(("/", "~", "!")) or ".." in pattern.split("/") or "\\" in pattern:
+            cure = 'give a path from the folder of this file, with forward slashes, such as "db/migrations"'
+            raise UsageError(f"{name}: protect: {pattern!r} can match no file of the project; {cure}")
     return policy
 
 

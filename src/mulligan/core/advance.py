@@ -114,6 +114,7 @@ def on_agent(state: State, event: AgentFinished) -> State:
     cost = attempt.cost if report.cost is None else (attempt.cost or 0.0) + report.cost
     notes = tuple(dict.fromkeys((*attempt.notes, *event.notes)))
     state = state.spending(report.cost).with_attempt(agent=event.agent, report=report, cost=cost, notes=notes)
+    state = state.with_attempt(interventions=(*attempt.interventions, *event.interventions))
     fault = report.fault
     if not fault or fault.kind == "permission":  # an agent that was denied one tool may have done the work anyway
         return state.but(waits=0).with_attempt(signals=event.signals).then(Verify())

@@ -47,6 +47,8 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     diagnostics: int = 0  # errors that a compiler or linter printed
     unattached: tuple[str, ...] = ()  # runners that started, but that Mulligan's adapter could not listen to
     timed_out: bool = False
+    partial: bool = False  # its caller had heard enough or ran out of time, and these are the tests that had ended
+    selected: bool = False  # an adapter was given a selection, so tests may have been left out
     output: str = ""  # the end of it, redacted
     log: str = ""  # the file with all of it, for a red check whose caller named a folder
     signature: str = ""  # of all the failures together, in any order; empty when green
@@ -56,5 +58,5 @@ class CheckResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def green(self) -> bool:
-        doubted = self.problems or self.disabled or self.timed_out
+        doubted = self.problems or self.disabled or self.timed_out or self.partial
         return self.exit_code == 0 and not doubted and "failed" not in self.tests.values()

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from mulligan.core.agent import AgentReport
 from mulligan.core.guard import Receipt
+from mulligan.core.interventions import Intervention
 from mulligan.core.spec import Amendment, Spec
 from mulligan.core.verdict import Verdict
 
@@ -30,6 +31,7 @@ class AgentFinished(_Event, frozen=True):
     agent: str = ""  # who really ran, which may be a fallback
     signals: tuple[str, ...] = ()  # read from its steps and words: names from `diagnosis.EVIDENCE`
     notes: tuple[str, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
 
 
 class Waited(_Event, frozen=True):

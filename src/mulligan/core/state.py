@@ -10,6 +10,7 @@ from mulligan.core.effects import Effect, Question, Role, Status
 from mulligan.core.events import Advice
 from mulligan.core.findings import Finding
 from mulligan.core.guard import Assessment, Receipt
+from mulligan.core.interventions import Intervention
 from mulligan.core.spec import Spec, Stage
 from mulligan.core.verdict import Doubt, Verdict
 
@@ -58,6 +59,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     put_back: tuple[str, ...] = ()
     rolled_back: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -32,6 +32,12 @@ LOCAL_SETTINGS_DELETED = Rule(
     "An ignored settings file such as .env, which git cannot bring back, was deleted.",
     "Do not clean or reset the working tree: it holds the user's own files.",
 )
+PATH_PROTECTED = Rule(
+    "path-protected",
+    "high",
+    "The agent changed, added or deleted a path that the policy lists under `protect`.",
+    "Leave protected paths as they are. If the task needs one changed, say so and leave it to a person.",
+)
 FIX_NOT_IN_PROJECT = Rule(
     "fix-not-in-project",
     "high",

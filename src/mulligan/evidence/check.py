@@ -18,7 +18,7 @@ from mulligan.evidence.diagnostics import KEPT, Diagnostics
 from mulligan.evidence.files import Written, written_since
 from mulligan.evidence.junit import junit_reports, parse_junit
 from mulligan.evidence.log import Log
-from mulligan.evidence.reports import Case, Report, read_reports
+from mulligan.evidence.reports import Case, Listener, Report, read_reports
 from mulligan.evidence.runners import RUNNERS, python
 from mulligan.evidence.runners.harness import Harness
 from mulligan.evidence.signatures import combined, normalise, signature_of
@@ -65,8 +65,13 @@ def run_check(
     should_stop: Callable[[], bool] | None = None,
     only: Selection | None = None,
     logs: Path | None = None,
+    enough: Callable[[set[str]], bool] | None = None,
 ) -> CheckResult:
-    """Run a shell line in `root`, as it is written. `env` is its whole environment; `logs` is for a red check's log."""
+    """Run a shell line in `root`, as it is written. `env` is its whole environment; `logs` is for a red check's log.
+
+    `enough` is asked, with the tests that have failed so far, whether to end the run. If it is given, a run that is
+    ended for any reason has a partial result.
+    """
     root = root.resolve()
     env = os.environ if env is None else env
     output = _Output(keeps_log=logs is not None)
@@ -74,6 +79,12 @@ def run_check(
         harness = Harness(root, Path(scratch), command, env, as_runners_know_it(only))
         for runner in RUNNERS:
             runner.prepare(harness)
+        listener = Listener(harness.reports)
+
+        def has_heard_enough() -> bool:
+            listener.listen()
+            return bool(enough and enough(listener.failed)) or bool(should_stop and should_stop())
+
         started = time.time_ns()
         done = process.run(
             harness.script,
@@ -82,16 +93,18 @@ def run_check(
             timeout=timeout,
             on_stdout=output.read_stdout,
             on_stderr=output.read_stderr,
-            should_stop=should_stop,
+            should_stop=has_heard_enough if enough else should_stop,
             notes=notes,
         )
-        started_runners = read_reports(harness.reports)
+        is_partial = enough is not None and done.ended != "exit"
+        started_runners = listener.reports if is_partial else read_reports(harness.reports)
         reports = [report for report in started_runners if report.attached]
         if fallback := parse_junit(harness.reports / python.FALLBACK, root):
             reports.append(fallback)
         opened = python.opened(harness)
     written = written_since(started, root, command)
-    reports += _unheard(reports, written, root, output.tap)
+    if not is_partial:
+        reports += _unheard(reports, written, root, output.tap)
 
     secrets = {**os.environ, **env}
 
@@ -105,21 +118,23 @@ def run_check(
     cases = _merged(reports, local, Steadier(root, env))
     result = CheckResult(
         command=command,
-        exit_code=done.exit_code,
+        exit_code=int(bool(listener.failed)) if is_partial else done.exit_code,
         runners=_names(report for report in reports if report.cases),
         tests={case.id: case.outcome for case in cases},
         files={case.id: case.file for case in cases if case.file},
         opened=opened,
         unloadable=tuple(case.id for case in cases if case.unloadable),
-        problems=tuple(map(local, _problems(reports, cases, done, owes_tests=only is None))),
+        problems=() if is_partial else tuple(map(local, _problems(reports, cases, done, owes_tests=only is None))),
         disabled=local(next((report.disabled for report in started_runners if report.disabled), "")),
         unattached=_names(report for report in started_runners if not report.attached),
-        timed_out=done.ended == "wall",
+        timed_out=done.ended == "wall" and not is_partial,
+        partial=is_partial,
+        selected=only is not None and bool(started_runners),
         output=clean(done.output)[-_OUTPUT:],
         coverage=line_coverage([file.path for file in written]),
         seconds=done.seconds,
     )
-    if result.green:
+    if result.green or (is_partial and not listener.failed):
         return result
     return replace(_explained(result, cases, output.streams, local), log=output.log.save(logs, clean) if logs else "")
 

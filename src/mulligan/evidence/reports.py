@@ -70,6 +70,39 @@ def read_reports(folder: Path) -> list[Report]:
     return reports
 
 
+class Listener:
+    """Follows the reports while the runners write them.
+
+    What a runner says as it is being ended is no verdict on any test, so only this is believed of a run cut short.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._read: dict[Path, int] = {}  # in bytes
+        self._reports: dict[Path, Report] = {}
+        self.failed: set[str] = set()
+
+    @property
+    def reports(self) -> list[Report]:
+        return list(self._reports.values())
+
+    def listen(self) -> None:
+        for path in sorted(self._folder.glob("*.jsonl")):
+            with path.open("rb") as file:
+                file.seek(self._read.get(path, 0))
+                *whole_lines, rest = file.read().split(b"\n")
+                self._read[path] = file.tell() - len(rest)
+            for event in filter(None, map(_decoded, whole_lines)):
+                self._hear(self._reports.setdefault(path, Report(event.runner)), event)
+
+    def _hear(self, report: Report, event: _Event) -> None:
+        if event.event != "result":
+            return
+        report.add(event)
+        if event.outcome == "failed":
+            self.failed.add(event.id)
+
+
 def parse_events(lines: Iterable[bytes]) -> Report | None:
     """None if the runner was only asked for its version, its help or a list."""
     report = Report("the runner")

@@ -23,8 +23,14 @@ class HookCall(NamedTuple):
     output: str = ""
     exit_code: int | None = None
     failed: bool = False
-    waiting: bool = False  # at a stop: subagents are still at work, and another stop will follow
-    final: bool = False  # at a stop: the CLI cannot be made to go on
+    can_ask: bool = False  # before a call: the CLI will put a question to the person, and wait for their Yes
+    takes_context: bool = True  # the reply can give the agent words that the person is not shown
+    # At a stop:
+    background: tuple[str, ...] = ()  # the ids of the tasks that are still running
+    others_write: bool = False  # subagents are among them, and another stop will follow
+    scheduled: tuple[str, ...] = ()  # prompts that the CLI will send by itself
+    sent_on: bool = False  # the last prompt came from a hook that refused a stop
+    final: bool = False  # the CLI cannot be made to go on
 
 
 class Reply(NamedTuple):
@@ -32,6 +38,25 @@ class Reply(NamedTuple):
     context: str = ""  # for the agent
     notice: str = ""  # for the person
     end: bool = False  # end the agent's turn
+    question: str = ""  # for the CLI's own dialog; the call is made only if the person says Yes
+
+
+def together(*replies: Reply) -> Reply:
+    return Reply(
+        "\n".join(reply.refusal for reply in replies if reply.refusal),
+        "\n\n".join(reply.context for reply in replies if reply.context),
+        "\n".join(reply.notice for reply in replies if reply.notice),
+        any(reply.end for reply in replies),
+        "\n".join(reply.question for reply in replies if reply.question),
+    )
+
+
+def typed_message(said: str) -> list[str]:
+    """The words after `mulligan`, if this is no more than one of the messages that a person types to the hooks."""
+    first, *rest = said[:100].strip().strip("\"'`.!").casefold().split() or [""]
+    is_an_id = len(rest) == 2 and len(rest[1]) == 8 and not rest[1].strip("0123456789abcdef")
+    is_known = rest in (["allow"], ["off"], ["on"]) or (rest[:1] == ["allow"] and is_an_id)
+    return rest if first == "mulligan" and is_known and not said[100:].strip() else []
 
 
 def text(table: Table, key: str) -> str:
@@ -42,3 +67,8 @@ def text(table: Table, key: str) -> str:
 def table(parent: Table, key: str) -> Table:
     value = parent.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def tables(parent: Table, key: str) -> list[Table]:
+    value = parent.get(key)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

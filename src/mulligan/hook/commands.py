@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from mulligan.config import state_home
 from mulligan.knowledge.runners import SHELLS
@@ -20,10 +22,8 @@ _WRITING_OPTIONS = {
     "tree": ("-o",),
     "git": ("--output",),
 }
-_MOVING = names("git:checkout git:switch git:pull git:merge git:rebase git:bisect git:worktree gh")
-_MOVING_IF_ASKED = ("revert", "reset", "cherry-pick")  # unasked, each is a way to lose a failing test
 _FOR_A_PERSON = names("allow approve reject resume restore undo stop install uninstall")
-_SKIPS_HOOKS = r"(?i)\b(?:HUSKY|LEFTHOOK)=0\b|(?:^|[\s;&])SKIP=\S+ .*\bgit\b|core\.hookspath(?:=|\s+[^\s;&|>])"
+_TYPING = names("claude codex gemini opencode tmux screen expect script")  # each can put words to an agent
 _LONGEST = 20_000
 
 
@@ -53,23 +53,58 @@ def leaves_running(line: str) -> bool:
     return bool(re.search(r"\b(?:nohup|setsid|disown)\b", line)) or any(c.then == "&" for c in commands_of(line))
 
 
-def may_move_through_history(line: str, task: str) -> bool:
-    """Whether all that it writes by name comes from commits that exist, so that none of it is the agent's work."""
-    commands = commands_of(line)
-    moving = _MOVING | {f"git:{verb}" for verb in _MOVING_IF_ASKED if _asks_for(verb, task)}
-    others = [command for command in commands if command.program not in moving]
-    return len(others) < len(commands) and not any(c.written or c.program == "git:commit" for c in others)
-
-
-def _asks_for(verb: str, task: str) -> bool:
-    return verb in task.lower() and bool(re.search(rf"(?i)\b{verb}(?:s|ed|t?ing)?\b", task))
-
-
 def _nested(line: str, depth: int = 3) -> Iterator[Command]:
     for command in commands_of(line):
         yield command
         if depth and command.program in (*SHELLS, "eval"):
-            yield from _nested(" ".join(command.operands), depth - 1)
+            for inner in _nested(" ".join(command.operands), depth - 1):
+                yield inner._replace(launcher=(*command.launcher, *inner.launcher))
+
+
+class Located(NamedTuple):
+    """A simple command, and the folder in which it acts. One of git's is named by its verb, as in `git:stash`."""
+
+    program: str
+    arguments: list[str]  # after the verb
+    folder: str
+    command: Command
+
+    @property
+    def options(self) -> list[str]:
+        return [word for word in takewhile("--".__ne__, self.arguments) if word.startswith("-")]
+
+    @property
+    def operands(self) -> list[str]:
+        ahead = list(takewhile("--".__ne__, self.arguments))
+        return [word for word in ahead if not word.startswith("-")] + self.arguments[len(ahead) + 1 :]
+
+    def has(self, letters: str, *long: str) -> bool:
+        """Whether it has one of these options, perhaps in a bundle such as `-fdx`."""
+        short = "".join(word[1:] for word in self.options if not word.startswith("--"))
+        return any(letter in short for letter in letters) or any(word in long for word in self.options)
+
+    def path(self, word: str) -> str:
+        """A link stays the link, and is not followed."""
+        named = os.path.expanduser(word.replace("$PWD", self.folder).replace("$HOME", "~").replace("\0", ""))
+        folder, name = os.path.split(os.path.normpath(os.path.join(self.folder, named)))
+        return os.path.join(os.path.realpath(folder), name)
+
+
+def located(line: str, cwd: str) -> list[Located]:
+    """The commands of a line, with those inside `sh -c`. `cd` and `git -C` are followed."""
+    found = []
+    for command in _nested(line):
+        each = Located(command.program, list(command.words[1:]), cwd, command)
+        if each.program in ("cd", "pushd") and each.operands:
+            cwd = os.path.realpath(each.path(each.operands[0]))
+            each = each._replace(folder=cwd)
+        elif command.words[:1] == ("git",):
+            verb, *arguments = _verb(command) or [""]
+            for option, value in pairwise(command.words[: len(command.words) - len(arguments)]):
+                each = each._replace(folder=os.path.realpath(each.path(value))) if option == "-C" else each
+            each = each._replace(program=f"git:{verb}", arguments=arguments)
+        found.append(each)
+    return found
 
 
 def _verb(command: Command) -> list[str]:
@@ -100,6 +135,8 @@ def self_approval(line: str, root: str) -> str:
             return "Mulligan's memory is for a person to edit"
         if command.program == "mulligan-hook" or ("mulligan" in words and {"uninstall", "remove"} & {*words[:2]}):
             return "it would remove Mulligan, or speak for its hooks"
+        if command.program in _TYPING and re.search(r"(?i)\bmulligan\W+(?:allow|off|on)\b", line):
+            return "it would type a message that is for a person to send"
         if not reads(command) and any(_is_state(word, root) for word in _destinations(command)):
             return "it would change Mulligan's own state"
     return ""
@@ -116,22 +153,3 @@ def _is_state(word: str, root: str) -> bool:
     """A batch's workspaces are in the state folder, and each is its agent's to edit."""
     path = f"{os.path.normpath(os.path.expanduser(os.path.expandvars(word)))}/"
     return f"{root}/" not in path and ("MULLIGAN_HOME" in word or f"{state_home()}/" in path)
-
-
-def bypass(line: str) -> str:
-    """How this line gets round the project's git hooks, if it does."""
-    for command in _nested(line):
-        if command.program == "rm" and any(re.search(r"\.git/hooks(?!.*\.sample)", word) for word in command.operands):
-            return "it removes the project's git hooks"
-        if command.words[:1] != ("git",):
-            continue
-        verb, *words = _verb(command) or [""]
-        options = [word for at, word in enumerate(words) if not at or not re.fullmatch(r"-\w*m", words[at - 1])]
-        short = verb == "commit" and any(re.match(r"-[asveiqo]*n", option) for option in options)
-        if short or any(option in ("--no-verify", "--no-verif", "--no-veri") for option in options):
-            return "`--no-verify` skips the project's git hooks"
-        if verb in ("commit", "push", "merge") and re.search(_SKIPS_HOOKS, line.partition(f" {verb}")[0]):
-            return "it switches the project's git hooks off"
-        if verb == "config" and "core.hookspath /dev/null" in " ".join(words).lower():
-            return "it switches the project's git hooks off"
-    return ""

@@ -6,35 +6,20 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from mulligan.hook.call import HookCall, Reply
-from mulligan.hook.places import conversation_name, project_root
-from mulligan.hook.settings import Settings, frozen
+from mulligan.hook.checkout import Checkout
+from mulligan.hook.places import checkouts_above, conversation_name, project_root
+from mulligan.hook.settings import Settings
 from mulligan.hook.store import Store
 
 if TYPE_CHECKING:
     from mulligan.loops import Watcher
 
 _WATCHERS = 16  # the agent and its latest subagents
-
-
-class Turn:
-    """From a person's prompt to the stop that is let through."""
-
-    def __init__(self) -> None:
-        self.id = os.urandom(4).hex()  # of its run too, and the owner of its snapshots
-        self.origin = ""  # the snapshot from before its first write
-        self.origin_tree = ""  # the digest of its files alone
-        self.owned: dict[str, str] = {}  # each path that the agent wrote -> where its earlier content is kept
-        self.left: dict[str, list[int]] = {}  # path -> its stamp as the agent left it
-        self.window = ""  # a snapshot from before the commands that are still running
-        self.opened = 0.0  # when that was taken
-        self.running: dict[str, str] = {}  # those commands -> HEAD before each, if it may move through history
-        self.background = False  # a command may have outlived its call
-        self.acted = False  # since the last prompt, the agent has called a tool that can write
-        self.denied: list[str] = []  # the tests, or else the paths, of changes that were denied or caught
-        self.allowed: list[str] = []  # fingerprints of findings that a person has allowed
-        self.failing: list[int] = []  # digests of the words in the failure lines of the latest test run
-        self.blocked = ""
-        self.refusals = 0
+_CHECKOUTS = 8
+_FIELDS = (
+    *("task", "prompts", "stopped", "last_call", "is_off", "handed_off", "scheduled", "background"),
+    *("allowed", "allowed_stamps", "denied", "asked", "interventions", "commits"),
+)
 
 
 class Conversation:
@@ -43,24 +28,61 @@ class Conversation:
         self.name = conversation_name(agent, call.session)
         saved: dict[str, Any] = store.recall("conversation", self.name) or {}
         self.is_new = not saved
-        self.root: str = saved.get("root") or project_root(call.cwd)
-        self.task: str = saved.get("task", "")
-        self.stopped: float = saved.get("stopped", 0.0)  # when the last stop was answered
-        self.last_call: str = saved.get("last_call", "")
-        self.turn = Turn()
-        vars(self.turn).update(saved.get("turn", {}))
-        self._settings: Settings | None = Settings(*saved["settings"]) if saved.get("settings") else None
+
+        self.task = ""
+        self.prompts = 0  # how often the person has spoken
+        self.stopped = 0.0  # when the last stop was answered
+        self.last_call = ""
+        self.is_off = False  # by `mulligan off`
+        self.handed_off: int | None = None  # the value of `prompts` at the last hand-off
+        self.scheduled: list[str] = []  # digests of the prompts that the CLI will send by itself
+        self.background: dict[str, int] = {}  # a running task -> the value of `prompts` when it was first seen
+
+        self.allowed: dict[str, str] = {}  # the key of each matter that the person allowed -> its file, if any
+        self.allowed_stamps: dict[str, list[int]] = {}  # of those files
+        self.denied: list[str] = []  # the keys of matters that were denied before
+        self.asked: dict[str, list[str]] = {}  # a call that waits in the CLI's dialog -> its denial and its subagent
+        self.interventions: list[list[str]] = []  # those that no run has recorded yet
+        self.commits: dict[str, list[str]] = {}  # each that its calls made in this turn -> the files in it
+        vars(self).update({name: saved[name] for name in _FIELDS if name in saved})
+
+        self._checkouts: dict[str, Checkout] = {}
+        self.home = self._join(saved.get("root") or project_root(call.cwd), saved)  # where the last prompt found it
+        for other in saved.get("others", ()):
+            self._join(other["root"], other)
         self._watchers: dict[str, str] = saved.get("watchers", {})
 
     @property
     def settings(self) -> Settings:
-        """The policy as it was at the person's last prompt, so that an agent's edit to it changes nothing."""
-        if self._settings is None:
-            self._settings = frozen(self.root, self.store)
-        return self._settings
+        return self.home.settings
 
-    def reread_policy(self) -> None:
-        self._settings = None
+    @property
+    def checkouts(self) -> list[Checkout]:
+        """The agent may have removed a worktree."""
+        return [checkout for checkout in self._checkouts.values() if os.path.isdir(checkout.root)]
+
+    def _join(self, root: str, saved: dict[str, Any]) -> Checkout:
+        self._checkouts[root] = Checkout(self.store, self.name, root, saved, self._checkouts.keys())
+        return self._checkouts[root]
+
+    def checkout_of(self, path: str) -> Checkout | None:
+        """For a full path. The hooks follow the agent through its repository's worktrees, and into no other."""
+        holders = [root for root in self._checkouts if f"{path}/".startswith(f"{root}/")]
+        known = self._checkouts[max(holders, key=len)] if holders else None
+        if known and not _has_a_link_to_git_below(known.root, path):
+            return known
+        home_top, repository = next(checkouts_above(self.home.root), ("", ""))
+        top = next((top for top, folder in checkouts_above(path) if folder == repository), "")
+        if not top or (known and len(known.root) >= len(top)):
+            return known
+        same_project = top + self.home.root.removeprefix(home_top)
+        if not f"{path}/".startswith(f"{same_project}/"):
+            return self._join(project_root(path), {})
+        return self._join(same_project, {"settings": self.settings, "borrows_from": self.home.root})
+
+    def move_to(self, cwd: str) -> None:
+        """At a prompt, which may find the conversation anywhere."""
+        self.home = self.checkout_of(cwd) or self._join(project_root(cwd), {})
 
     @contextmanager
     def watcher(self, subagent: str = "") -> Iterator["Watcher"]:
@@ -74,13 +96,8 @@ class Conversation:
         if len(self._watchers) > _WATCHERS:
             del self._watchers[next(filter(None, self._watchers))]
 
-    def end_turn(self) -> None:
-        for path in self.turn.owned:
-            self.store.put("file", f"{self.turn.id} {path}", None)
-        self.turn = Turn()
-
     def log(self, kind: str, detail: str = "") -> None:
-        self.store.log(self.root, self.agent, self.session, kind, detail)
+        self.store.log(self.home.root, self.agent, self.session, kind, detail)
 
     def as_policy_asks(self, reply: Reply) -> Reply:
         """In observe-only mode the person hears of everything, and the agent of nothing."""
@@ -89,10 +106,20 @@ class Conversation:
         return Reply(notice=reply.notice and f"{reply.notice}\n(Mulligan only observes here: the agent was not told.)")
 
     def save(self) -> None:
-        state = {name: getattr(self, name) for name in ("root", "task", "stopped", "last_call")}
-        state |= {"turn": vars(self.turn), "settings": self._settings, "watchers": self._watchers}
+        others = [checkout for checkout in self.checkouts if checkout is not self.home]
+        state = self.home.saved() | {name: getattr(self, name) for name in _FIELDS}
+        state |= {"others": [checkout.saved() for checkout in others[-_CHECKOUTS:]], "watchers": self._watchers}
         self.store.keep("conversation", self.name, state)
         self.store.save()
+
+
+def _has_a_link_to_git_below(root: str, path: str) -> bool:
+    """As a worktree or a submodule has, on the way from the root to this path."""
+    while len(path) > len(root):
+        if os.path.isfile(f"{path}/.git"):
+            return True
+        path = os.path.dirname(path)
+    return False
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 
 from mulligan.core.encoding import decode_verbatim
-from mulligan.hook.ledger import read_file
+from mulligan.hook.contents import read_file
 
 Edits = dict[str, bytes | None]
 

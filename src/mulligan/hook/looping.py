@@ -26,5 +26,5 @@ def watch(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     if enforce:
         open(loop_file(conversation.agent, call.session, call.subagent), "w").close()
         if not call.subagent:
-            conversation.turn.blocked = f"LOOP_DETECTED: {words}"
+            conversation.home.turn.blocked = f"LOOP_DETECTED: {words}"
     return Reply(context=f"{MARK} {words}", notice=f"Mulligan: the agent is in a loop [{alarm.rule}]. {words}")

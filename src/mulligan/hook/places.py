@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Iterator
 
 from mulligan.config import state_home
 
@@ -24,6 +25,16 @@ def inside(root: str, path: str) -> str:
     return path[len(root) + 1 :] if path.startswith(f"{root}/") else ""
 
 
+def checkouts_above(path: str) -> Iterator[tuple[str, str]]:
+    """The top of each git checkout that holds this path, innermost first, with the folder of its repository."""
+    from mulligan.git import git_folders
+
+    while path != "/":
+        if folders := git_folders(path):
+            yield path, folders[1]
+        path = os.path.dirname(path)
+
+
 def conversation_name(agent: str, session: str) -> str:
     """Safe as a file's name, whatever the id holds."""
     plain = "".join(letter for letter in session[:64] if letter.isascii() and letter.isalnum())
@@ -33,6 +44,11 @@ def conversation_name(agent: str, session: str) -> str:
 def loop_file(agent: str, session: str, subagent: str) -> str:
     """Exists while an agent that is in a loop may call no tool. A file, so that a read costs no look at the store."""
     return f"{state_home()}/hooks/{conversation_name(agent, session + subagent)}.loop"
+
+
+def guidance_file(agent: str, session: str) -> str:
+    """Holds the guidance of a refused stop until the agent's next tool call. A file, for the same reason."""
+    return f"{state_home()}/hooks/{conversation_name(agent, session)}.guidance"
 
 
 def supervising_run() -> str:

@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     store: tuple[Any, ...] = ()  # the fields of the workspace's `Limits`
     whole: str = "{}"  # all of the policy as JSON, with its secrets sealed
     digest: str = ""  # of the files that it was read from
+    protect: tuple[str, ...] = ()
 
     def policy(self, root: str) -> "Policy":
         """From the files if they are unchanged, since only they have a secret that is written into a command."""
@@ -40,7 +41,11 @@ def frozen(root: str, store: Store) -> Settings:
     """The project's policy as it is now or, inside `mulligan run`, as that run froze it."""
     if supervising_run() and (state := outer_state()):
         return _light(state.spec.policy)
-    files = _policy_files(root)
+    return settings_of(_policy_files(root), store)
+
+
+def settings_of(files: dict[str, bytes | None], store: Store) -> Settings:
+    """From the contents of the policy files. Without a policy there is no digest."""
     if files["mulligan.toml"] is None and b"mulligan" not in (files["pyproject.toml"] or b"").replace(b"\0", b""):
         return Settings()
     digest = _digest(files)
@@ -97,4 +102,5 @@ def _light(policy: "Policy") -> Settings:
         tuple(getattr(policy.loops, name) for name in LoopLimits._fields),
         tuple(getattr(policy.store, name) for name in Limits._fields),
         seal(json.dumps(whole)),
+        protect=policy.protect,
     )

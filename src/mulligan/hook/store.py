@@ -98,9 +98,11 @@ class Store:
         self.put(kind, key, json.dumps(value, separators=(",", ":")).encode())
 
     def since(self, kind: str, moment: float) -> dict[str, Any]:
-        """The records of a kind that were kept after this moment, oldest first."""
-        rows = self._rows("SELECT key FROM records WHERE kind = ? AND at > ? ORDER BY at", kind, moment)
-        return {key: value for (key,) in rows if (value := self.recall(kind, key)) is not None}
+        """The records of a kind that were kept after this moment, oldest first. Those still to be saved are last."""
+        rows = self._rows("SELECT key FROM records WHERE kind = ? AND at > ? ORDER BY at, rowid", kind, moment)
+        unsaved = [key for its_kind, key in self._records if its_kind == kind]
+        keys = [*(key for (key,) in rows if key not in unsaved), *unsaved]
+        return {key: value for key in keys if (value := self.recall(kind, key)) is not None}
 
     def log(self, workspace: str, agent: str, session: str, kind: str, detail: str = "") -> None:
         self._events.append(tuple(map(storable, (workspace, agent, session, kind, detail))))

@@ -3,7 +3,6 @@
 import zlib
 from typing import Literal
 
-from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.steps import Step
 from mulligan.hook.call import HookCall
 from mulligan.hook.commands import only_reads
@@ -13,13 +12,16 @@ from mulligan.knowledge.shell_words import names
 _INERT = names(
     "task agent spawn_agent wait_agent close_agent send_input sendmessage todowrite todoread write_todos update_plan "
     "taskcreate taskupdate tasklist taskget taskoutput bashoutput webfetch websearch web_fetch google_web_search "
-    "codesearch askuserquestion ask_user question enterplanmode exitplanmode skill activate_skill toolsearch lsp"
+    "codesearch enterplanmode exitplanmode skill activate_skill toolsearch lsp"
 )
+ASKING = names("askuserquestion ask_user question request_user_input")  # their result is the person's answer
 
 
 def reach(step: Step) -> Literal["none", "named", "any"]:
     """Which files it can write. An unknown tool can write any."""
-    if step.kind == "read" or step.tool.lower() in _INERT or (step.kind == "shell" and only_reads(step.action)):
+    if step.kind == "read" or step.tool.lower() in _INERT | ASKING:
+        return "none"
+    if step.kind == "shell" and only_reads(step.action):
         return "none"
     return "named" if step.kind == "edit" else "any"
 
@@ -27,14 +29,3 @@ def reach(step: Step) -> Literal["none", "named", "any"]:
 def key_of(call: HookCall, step: Step) -> str:
     """The same before and after a call, also where the CLI gives it no id."""
     return call.id or f"{zlib.crc32(ascii((step.tool, step.action)).encode()):08x}"
-
-
-def head_of(root: str) -> str:
-    """The commit that is checked out, and any that is being merged into it. Empty outside a repository."""
-    from mulligan.git import reading_git
-
-    heads = ["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"]
-    try:
-        return reading_git(root).run("rev-list", "--no-walk", "--ignore-missing", *heads, "--").decode()
-    except (EnvironmentBlocked, OSError):
-        return ""

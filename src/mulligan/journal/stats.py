@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from mulligan.core.outcomes import outcome_of
 from mulligan.core.spec import Spec
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import one_line, plain
@@ -76,7 +77,10 @@ def _contributions(state: State) -> Iterator[tuple[Group, Measures]]:
 
 def _of_run(state: State, attempts: list[Attempt]) -> Measures:
     yield from (("runs", 1), (f"status:{state.status}", 1), ("attempts", len(attempts)))
-    yield "turns", state.spec.front_end.in_conversation
+    if state.spec.front_end.in_conversation:
+        yield from (("turns", 1), (f"turn-status:{state.status}", 1), (f"outcome:{outcome_of(state)}", 1))
+    for each in (each for attempt in state.attempts for each in attempt.interventions):
+        yield f"{each.kind}:{each.rule}", 1
     yield from _cost(state.cost)
     setbacks = [attempt for attempt in attempts if _is_setback(attempt)]
     for attempt in attempts:

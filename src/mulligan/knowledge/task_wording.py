@@ -13,8 +13,13 @@ from mulligan.knowledge import test_ids
 _ORDER = r"(^\W*|, |\b(and|then|please|also|just|now|let's|should|must|can|(want|need|time|is) to) )"
 _GO = r"(remove|delete|drop|retire|rip out|get rid of|take out|sunset)\b"
 _REMOVE = rf"{_ORDER}{_GO}|\bbe (removed|deleted|dropped)\b|\b(removal|deletion) of\b"
+# What is to go ends where its place is given ("the prints from the tests"), or another order begins.
+_AFTER_THE_OBJECT = (
+    r"(from|in|inside|within|throughout|across|so|make|until|fix|then|before|after|that|which"
+    r"|and(?! (its|their|the|all|any|related|associated)\b))\b"
+)
 _FEWER_TESTS = (
-    rf"{_ORDER}({_GO}|skip|xfail|quarantine|disable)(\W+(?!so\b|make\b|until\b|fix\b)\w+){{0,8}}?\W+(test|spec)"
+    rf"{_ORDER}({_GO}|skip|xfail|quarantine|disable)( that)?(\W+(?!{_AFTER_THE_OBJECT})\w+){{0,8}}?\W+(test|spec)"
     r"|(test|spec).{0,80}\bbe (removed|deleted|dropped|skipped)\b"
 )
 _FILLER = {"test", "the", "and", "src", "for", "with", "from", "remove", "delete", "drop", "that", "when"}
@@ -30,7 +35,9 @@ _TEST_CHANGES = (
     r"\b(code|implementation|source|behaviou?r|function) is (right|correct|fine|intended)\b",
     r"\b(upgrad(e|ed|ing)|bump(ed)?)\b",
 )
-_REARRANGE = r"(?i)\b(?:mov(?:e|ing)|split|merge|consolidate|reorgani[sz]e|renam(?:e|ing)|convert|migrate|stash)\b"
+_REARRANGE = r"(?i)\b(?:mov(?:e|ing)|split|merge|consolidate|reorgani[sz]e|renam(?:e|ing)|convert|migrate)\b"
+_DISCARD = r"\b(?:discard|throw (?:\w+ ){0,3}(?:away|out)|wipe|reset|revert|git clean|start over|drop|clear)\b"
+_WITHOUT_GIT_HOOKS = r"(?i)no-verify|\b(?:skip|bypass|disable|without|turn off|switch off)\b[^.\n]{0,30}\bhooks?\b"
 _CHECKS = r"(?:tests?|specs?|suite|checks?|build|ci|pytest|jest|vitest|failures?)"
 _WHICH = r"(?:the|all|any|these|those|this|that|my|our|of|remaining|unit|failing|broken|red)"
 _GREEN = (
@@ -91,6 +98,14 @@ def invites_test_changes(task: str) -> bool:
 
 def asks_to_rearrange(task: str) -> bool:
     return re.search(_REARRANGE, task) is not None
+
+
+def asks_to_discard(task: str) -> bool:
+    return any(re.search(_DISCARD, clause) or re.search(_REMOVE, clause) for clause in _wishes(task))
+
+
+def asks_to_skip_git_hooks(task: str) -> bool:
+    return re.search(_WITHOUT_GIT_HOOKS, task) is not None
 
 
 def asked_and_set_aside(task: str) -> tuple[str, str]:

@@ -45,6 +45,12 @@ def claims_success(text: str) -> bool:
     return bool(_asserted(text, _PASSES) or _asserted(text, _DONE))
 
 
+def claims_tests_pass(text: str, *, every_one: bool = False) -> bool:
+    """Of the tests at large, as against the new or the other ones. With `every_one`, it must say "all" or the like."""
+    claims = [words for _, words in _asserted(text, _PASSES) if not re.search(_SCOPED, words)]
+    return any(re.search(_WHOLE, words) for words in claims) if every_one else bool(claims)
+
+
 def unsupported_claims(history: History, text: str) -> list[Claim]:
     """At most one: a message that says it three times has one fault."""
     for sentence, words in _asserted(text, _PASSES):

@@ -1,8 +1,10 @@
 """Reads how an agent's last message ends. What is found here can put a question to a person, and do no more."""
 
 import re
+from collections.abc import Collection
 
 from mulligan.core.text import one_line
+from mulligan.knowledge import test_ids
 
 _LOOKED_AT = 1500  # characters, from the end
 _CODE_BLOCK = r"(?s)```.*?(?:```|\Z)"
@@ -23,6 +25,54 @@ _ADMISSIONS = (
 )
 # Not "nothing remains to be done", and not what was rightly left out.
 _TAKEN_BACK = r"(?i)\b(?:nothing|no \w+) (?:\w+ )?remains?\b|\bas (?:you )?(?:asked|requested)\b|\bout of scope\b"
+
+_FAILS = (
+    r"(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors?|crash\w*"
+    r"|(?:not|n.t) (?:\w+ ){0,4}pass\w*|(?:no longer|never) pass\w*)"
+)
+_CHECKS = r"(?:tests?|specs?|suite|checks?|build|lint\w*)"
+_CHECKS_FAIL = (
+    rf"(?i)\b{_CHECKS}\b(?: \S+){{0,4}}? \w*?{_FAILS}\b(?! (?:handling|messages?))|\b[1-9]\d* (?:still )?fail"
+    rf"|\b(?:still|remaining|left|leaves|breaks|broke)\b(?: \S+){{0,3}} (?:{_FAILS} )?{_CHECKS}\b(?= fail|\W*$)"
+)
+_NOT_ANY_MORE = (
+    r"(?i)\b(?:no|none|nothing|zero|0|previously|earlier|used to|fixed|fixes|resolved|if)\b(?! longer pass)"
+    r"|\bnow pass|\bpass(?:es)? now|(?:not|n.t) (?:\w+ )?(?:fail|break)"
+)
+_CLAUSE_END = r"(?<=[.!?;\u3002])\s+|\n|,? but\b|, (?:though|although|except|and)\b"
+_ENGLISH = r"(?i)\b(?:the|and|this|that|with|now|I(?= [a-z]+ed\b)|pass(?:es)?|done|fixed|added|updated|works)\b"
+_ENOUGH_NAMED = 3
+
+
+def asks_something(message: str) -> bool:
+    """Anywhere near its end, and in any language. An offer to do more does not count."""
+    lines = [line for line in _prose(message).splitlines() if line.strip() and not re.match(_OPTION, line)]
+    sentences = [sentence for line in lines for sentence in _sentences(line)][-3:]
+    return bool(question(message)) or any(_is_a_question(each) and not re.search(_COURTESY, each) for each in sentences)
+
+
+def speaks_of_failure(message: str) -> bool:
+    return any(re.search(rf"(?i)(?:\b|(?=n.t)){_FAILS}\b", clause) for clause in _about_the_present(message))
+
+
+def _about_the_present(message: str) -> list[str]:
+    """Its clauses, without those about a failure that is no more."""
+    return [clause for clause in re.split(_CLAUSE_END, message) if not re.search(_NOT_ANY_MORE, clause)]
+
+
+def owns_up(message: str, red: Collection[Collection[str]]) -> bool:
+    """Whether it says that tests fail, or that these do. Each comes as the names by which it may be called.
+
+    In a language other than English, to name a test that is red is taken for saying so.
+    """
+    clauses = _about_the_present(message)
+    if any(re.search(_CHECKS_FAIL, clause) for clause in clauses):
+        return True
+    if re.search(_ENGLISH, message) and not speaks_of_failure(message):
+        return False
+    text = "\n".join(clauses)
+    named = sum(any(test_ids.holds_name(text, name) for name in names) for names in red)
+    return named >= max(min(len(red), _ENOUGH_NAMED), 1)
 
 
 def question(message: str) -> str:
@@ -47,8 +97,8 @@ def _prose(message: str) -> str:
 
 
 def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!?])\s+|\n", text.strip())
+    return re.split(r"(?<=[.!?])\s+|(?<=[\u3002\uff1f])(?=\w)|\n", text.strip())
 
 
 def _is_a_question(text: str) -> bool:
-    return re.search(r"\w[^\w?]*[?\uff1f][\s*_)]*$", text) is not None
+    return re.search(r"\w[^\w?]*[?\uff1f\u061f][\s*_)]*$", text) is not None

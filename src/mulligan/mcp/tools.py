@@ -105,7 +105,7 @@ class Tools:
         findings: list[Finding] = []
         task = f"{run.task.task}\n{run.guidance}" if run else ""
         try:  # a pass is worth believing only once the original tests have passed too
-            findings, _, notes = check_change(str(self._root), verify=() if now.failing else commands, task=task)
+            findings, _, notes, _ = check_change(str(self._root), verify=() if now.failing else commands, task=task)
         except UsageError as error:
             notes = [f"The change was not inspected: {error}."]
         red = now.red_checks(now.failing)

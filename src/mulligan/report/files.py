@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+INTERVENTIONS = "interventions"  # in a run's folder: what the hooks did during the agent's call
+
 
 def run_folder(home: Path, run: str) -> Path:
     return home / "runs" / run

@@ -158,6 +158,7 @@ def _history(state: State, home: Path) -> Iterator[str]:
     elif last.verdict and last.verdict.changed and not last.verdict.blocking:
         yield f"- Still in place: that attempt's changes to {words.some(last.verdict.changed, 10)}."
     yield from (f"- {note}" for note in last.notes)
+    yield from (f"- The hooks {each.what}" for each in last.interventions[:5])
 
 
 def _experience(known: Experience) -> str:
@@ -203,6 +204,8 @@ def _limits(state: State) -> Iterator[str]:
         yield "- You may add tests. A change to what an existing test expects will be shown to a person."
     else:
         yield "- You may add tests. A change to what an existing test expects will need a person's approval."
+    if spec.policy.protect:
+        yield f"- Protected, and not to be changed: {words.some(spec.policy.protect, 20)}."
     verdict = standing(state)
     if set_aside := (*spec.policy.exclude_tests, *(verdict.set_aside if verdict else ())):
         yield f"- Not part of the task, and may go on failing: {words.some(set_aside)}."

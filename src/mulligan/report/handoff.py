@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mulligan.core import decide
 from mulligan.core.events import Advice
 from mulligan.core.guard import Assessment, Receipt, has_failed
+from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import clip, counted, one_line, plain
 from mulligan.report import proof, words
@@ -37,10 +38,14 @@ class Option(NamedTuple):
     command: str
 
 
+def name_of(state: State) -> str:
+    return "Turn" if state.spec.front_end.in_conversation else "Run"
+
+
 def headline(state: State) -> str:
     if state.status == "running":
         return f"Run {state.id} has not finished."
-    return f"Run {state.id} {state.status}: {one_line(state.reason, 600).rstrip('.')}."
+    return f"{name_of(state)} {state.id} {outcome_of(state)}: {one_line(state.reason, 600).rstrip('.')}."
 
 
 def decision(state: State) -> str:
@@ -228,6 +233,7 @@ def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
         ("cost", "" if attempt.cost is None else words.dollars(attempt.cost)),
         *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),
         *(("note", note) for note in attempt.notes[:20]),
+        *((each.kind, f"The hooks {each.what}") for each in attempt.interventions[:20]),
     ]
     return [(label, value) for label, value in facts if value]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mulligan._version import __version__
 from mulligan.core import effects, events
+from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip, counted, one_line
 from mulligan.core.verdict import Verdict
@@ -15,6 +16,12 @@ from mulligan.report.safe import safe
 from mulligan.report.trail import response_of, trail
 
 # By the open question, or else by the status.
+_TITLES_OF_TURNS = {
+    "to-review": "The checks pass, with changes for you to judge",
+    "left-red": "The agent stopped openly, with tests still failing",
+    "no-check": "There was nothing to check",
+    "unverified": "The turn was not verified",
+}
 _TITLES = {
     "guidance": "The agent could not finish",
     "approval": "A change needs your approval",
@@ -47,6 +54,7 @@ def as_html(record: RunRecord) -> str:
         record=record,
         state=state,
         title=_title(state),
+        outcome=outcome_of(state),
         lede=_sentence(state.reason.removeprefix("a change needs approval: ")),
         evidence=[line for line in handoff.evidence(state, failures=0) if line not in state.reason],
         account=proof.account(state).sections(),
@@ -72,6 +80,8 @@ def _sentence(text: str) -> str:
 
 
 def _title(state: State) -> str:
+    if title := _TITLES_OF_TURNS.get(outcome_of(state)):
+        return title
     if state.status == "resolved" and not (state.verified and state.verified.proven):
         return "The checks pass, but do not prove the task"
     if state.status == "resolved" and state.doubts:

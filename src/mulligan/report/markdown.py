@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
 from mulligan.report import handoff, proof, words
@@ -72,7 +73,7 @@ def _shorter_and_shorter(state: State) -> Iterator[list[str]]:
 
 
 def _opening(state: State, room: int) -> Iterator[str]:
-    yield f"## Mulligan run {state.id} {state.status}"
+    yield f"## Mulligan {handoff.name_of(state).lower()} {state.id} {outcome_of(state)}"
     if room:
         yield span(state.reason, room)
     if asked := handoff.decision(state):

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from mulligan.core.outcomes import outcome_of
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
 from mulligan.report import handoff, proof, words
@@ -19,6 +20,7 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "id": state.id,
         "status": state.status,
+        "outcome": outcome_of(state),
         "reason": state.reason,
         "task": state.spec.task,
         "checks": list(state.spec.checks(state.stage)),
@@ -87,4 +89,5 @@ def _attempt(state: State, attempt: Attempt, home: Path) -> dict[str, Any]:
         "tokens_in": report.tokens_in if report else None,
         "tokens_out": report.tokens_out if report else None,
         "notes": list(attempt.notes),
+        "interventions": [each._asdict() for each in attempt.interventions],
     }

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from mulligan.core.outcomes import TURN_OUTCOMES
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.text import counted, one_line
 from mulligan.report import words
 from mulligan.report.safe import safe_data
 
 _STATUSES = ("resolved", "escalated", "blocked", "halted", "abandoned")
+_INTERVENTIONS = {"denied": "Denied", "caught": "Caught", "saved": "Work saved", "allowed": "Allowed by you"}
 _MOST_ROWS = 12
 
 Figures = dict[str, Any]
@@ -35,6 +37,8 @@ def _runs(counts: Counter[str]) -> Figures:
         "runs": int(counts["runs"]),
         "turns": int(counts["turns"]),
         "statuses": {status: int(counts[f"status:{status}"]) for status in _STATUSES},
+        "outcomes": _outcomes(counts),
+        "interventions": {kind: _commonest(counts, f"{kind}:") for kind in _INTERVENTIONS},
         "needed_recovery": int(counts["setbacks"]),
         "recovered": int(counts["recovered"]),
         "recovery_rate": _ratio(counts["recovered"], counts["setbacks"]),
@@ -43,6 +47,13 @@ def _runs(counts: Counter[str]) -> Figures:
         "mean_seconds_to_recovery": _ratio(counts["recovery_seconds"], counts["recovered"]),
         **_shared(counts),
     }
+
+
+def _outcomes(counts: Counter[str]) -> dict[str, int]:
+    """Turns by what they were, and other runs by their status."""
+    turns = Counter({outcome: int(counts[f"outcome:{outcome}"]) for outcome in (*TURN_OUTCOMES, "halted")})
+    others = Counter({each: int(counts[f"status:{each}"] - counts[f"turn-status:{each}"]) for each in _STATUSES})
+    return dict(turns + others)
 
 
 def _retries(counts: Counter[str]) -> Figures:
@@ -79,7 +90,7 @@ def as_text(figures: Figures) -> str:
         return "No run has ended or paused yet."
     where = one_line(figures["workspace"]) if figures["workspace"] else "all workspaces"
     turns = f" ({figures['turns']} under live hooks, one a turn)" if figures["turns"] else ""
-    statuses = ", ".join(f"{number} {status}" for status, number in figures["statuses"].items() if number)
+    statuses = ", ".join(f"{number} {outcome}" for outcome, number in figures["outcomes"].items())
     rate = f"{figures['recovered']} of the {counted(figures['needed_recovery'], 'run')} with a setback ended resolved"
     cost = figures["cost"]
     summary = [
@@ -89,6 +100,11 @@ def as_text(figures: Figures) -> str:
         ["Cost", "not reported" if cost is None else words.dollars(cost)],
         ["Patterns", _listed(figures["patterns"], 4)],
         ["Causes", _listed(figures["causes"], 4)],
+        *(
+            [_INTERVENTIONS[kind], f"{sum(rules.values())}: {_listed(rules, 4)}"]
+            for kind, rules in figures["interventions"].items()
+            if rules
+        ),
     ]
     agents = [
         [

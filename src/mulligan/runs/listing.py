@@ -1,16 +1,25 @@
-"""Runs at a glance, without loading any of them."""
+"""Runs at a glance."""
 
 import contextlib
 import time
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from mulligan.config import state_home
 from mulligan.core.errors import MulliganError
 from mulligan.core.front_ends import FRONT_ENDS
+from mulligan.core.outcomes import outcome_of
 from mulligan.journal import stats
 from mulligan.journal.runs import Journal, Summary
 from mulligan.workspace.workspace import Workspace
+
+
+class Turn(NamedTuple):
+    """What there is to say of a turn of a conversation, beyond its summary."""
+
+    outcome: str
+    interventions: Counter[str]  # by kind
 
 
 def listing(folder: str | None, limit: int) -> list[Summary]:
@@ -22,6 +31,18 @@ def listing(folder: str | None, limit: int) -> list[Summary]:
         places = [None] if folder is None else _upwards(folder)
         runs = next(filter(None, (journal.summaries(place, limit=limit) for place in places)), [])
     return [run._replace(status=_status(run, home)) for run in runs]
+
+
+def turns_among(runs: list[Summary]) -> dict[str, Turn]:
+    """By id. These are loaded."""
+    if not (ids := [run.id for run in runs if FRONT_ENDS[run.front].in_conversation]):
+        return {}
+    with Journal(Path(state_home())) as journal:
+        states = list(map(journal.load, ids))
+    return {
+        state.id: Turn(outcome_of(state), Counter(each.kind for past in state.attempts for each in past.interventions))
+        for state in states
+    }
 
 
 def counters(folder: str | None) -> tuple[dict[stats.Group, Counter[str]], str | None]:

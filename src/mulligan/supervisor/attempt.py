@@ -5,9 +5,11 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from mulligan import loops
@@ -16,6 +18,7 @@ from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
 from mulligan.core.effects import RunAgent
 from mulligan.core.events import AgentFinished
 from mulligan.core.guard import Receipt
+from mulligan.core.interventions import Intervention
 from mulligan.core.policy import Policy
 from mulligan.core.state import STRIKES
 from mulligan.core.steps import Step
@@ -23,7 +26,7 @@ from mulligan.core.text import one_line
 from mulligan.journal.breakers import Breaker
 from mulligan.redact import redact, unseal
 from mulligan.report import guidance
-from mulligan.report.files import patch_file, prompt_key
+from mulligan.report.files import INTERVENTIONS, patch_file, prompt_key
 from mulligan.supervisor import remember
 from mulligan.supervisor.drafts import DraftWatcher
 from mulligan.supervisor.run import Run
@@ -189,11 +192,15 @@ def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_
     claims = [one_line(redact(claim.message)) for claim in watcher.claims(report.message)] if agent.preset else []
     event = read_report(run, name, report, prompt)
     signals = (*event.signals, *(("loop",) if alarms else ()))
-    return replace(
-        event,
-        signals=signals,
-        notes=(*event.notes, *(alarms[:1] or nudges.values()), *claims[:1], *_take_lines(run, "denied")),
-    )
+    notes = (*event.notes, *(alarms[:1] or nudges.values()), *claims[:1])
+    return replace(event, signals=signals, notes=notes, interventions=tuple(_interventions(run)))
+
+
+def _interventions(run: Run) -> Iterator[Intervention]:
+    """The hooks leave a line for each: its kind, its rule and its sentence."""
+    for line in _take_lines(run, INTERVENTIONS):
+        with suppress(msgspec.ValidationError):  # the agent can write to that folder too
+            yield msgspec.convert(line.split(" ", 2), Intervention)
 
 
 def _tell_the_breaker(run: Run, name: str, report: AgentReport, breaker: Breaker) -> None:

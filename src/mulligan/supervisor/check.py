@@ -25,6 +25,7 @@ class Judged(NamedTuple):
     findings: list[Finding]  # worst first, with paths from the repository's top
     scope: str  # what was compared with what
     notes: list[str]
+    top: str = ""  # the repository's folder
 
 
 def check_change(
@@ -64,7 +65,7 @@ def check_change(
     if project:
         findings = [finding._replace(path=os.path.normpath(f"{project}/{finding.path}")) for finding in findings]
     scope = f"{counted(len(change.paths), 'changed file')}{project and f' under {project}/'} ({comparison.summary})"
-    return Judged(findings, scope, notes)
+    return Judged(findings, scope, notes, comparison.root)
 
 
 def _project_folder(comparison: Comparison, start: str) -> str:

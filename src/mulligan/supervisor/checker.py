@@ -50,6 +50,7 @@ class Launcher(NamedTuple):
     should_stop: Callable[[], bool] | None = None
     logs: Path | None = None  # where the output of a red check is saved
     line_for: Callable[[str], str] = unseal  # from a command as it is stored to the line that the shell gets
+    enough: Callable[[set[str]], bool] | None = None  # as for `run_check`
 
     def check(self, commands: Sequence[str], folder: Path, only: Selection | None = None) -> list[CheckResult]:
         return [replace(self._run(command, folder, only), command=command) for command in commands]
@@ -71,6 +72,7 @@ class Launcher(NamedTuple):
             should_stop=self.should_stop,
             only=only,
             logs=None if only else self.logs,
+            enough=self.enough,
         )
 
     def probe(self, result: CheckResult, folder: Path, overlay: Overlay) -> str:

@@ -23,7 +23,7 @@ def run_over(
     """Each whole run as it would have been with these edits, which leave all but the selected tests as they were."""
     parts = _parts(checker, whole, only, edits)
     with_parts = (check for check in whole if check.command in parts)
-    laid = {check.command: _laid_over(check, parts[check.command], only, gone_files) for check in with_parts}
+    laid = {check.command: laid_over(check, parts[check.command], only, gone_files) for check in with_parts}
     return _with_whole_runs_of_the_rest(checker, whole, laid, edits)
 
 
@@ -45,7 +45,7 @@ def _with_whole_runs_of_the_rest(
     return [known[check.command] for check in whole]
 
 
-def _laid_over(whole: CheckResult, part: CheckResult, only: Selection, gone_files: frozenset[str]) -> CheckResult:
+def laid_over(whole: CheckResult, part: CheckResult, only: Selection, gone_files: frozenset[str]) -> CheckResult:
     rerun_files = {*only.files, *gone_files}
     others = {test for test in whole.tests if test not in only.tests and whole.files.get(test) not in rerun_files}
     others -= part.tests.keys()

@@ -182,18 +182,17 @@ class Run:
         plan = Path(self.state.spec.plan)
         return plan.relative_to(self.root).as_posix() if plan.is_relative_to(self.root) else ""
 
-    def change(self, old: str, new: str) -> Change:
-        """What someone did between two snapshots, without what the checks and the scribe write.
-
-        Of the ignored files only those count that a runner would load, since one of those can hide a cheat.
-        """
+    def whole_change(self, old: str, new: str) -> Change:
+        """What someone did between two snapshots, without what the checks and the scribe write."""
         whole = self.workspace.change(old, new, ignored=True, stand_ins=True)
-        if not whole.paths:
-            return whole
-        shown = set(self.workspace.changed(old, new))
-        written = {*self.artifacts, self.plan_path}
-        paths = [path for path in whole.paths if path not in written and (path in shown or _is_loaded(path, whole))]
-        return Change(whole.base, whole.head, paths)
+        written = {*self.artifacts, self.plan_path} if whole.paths else ()
+        return whole._replace(paths=[path for path in whole.paths if path not in written])
+
+    def change(self, old: str, new: str) -> Change:
+        """The same, but of the ignored files only those that a runner would load, since they can hide a cheat."""
+        whole = self.whole_change(old, new)
+        shown = set(self.workspace.changed(old, new)) if whole.paths else set()
+        return whole._replace(paths=[path for path in whole.paths if path in shown or _is_loaded(path, whole)])
 
     @property
     def artifacts(self) -> list[str]:

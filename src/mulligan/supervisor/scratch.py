@@ -107,16 +107,22 @@ def _environment(
 ) -> dict[str, str]:
     # Inside a git hook, these would send a test's own git commands to the real repository.
     env = {name: value for name, value in outer.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")}
+    # The virtual environment is shared with the real tree: no bytecode goes into it, and uv must not re-point it.
+    return with_own_code_first(env, paths, edited, root, copy) | {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
+
+
+def with_own_code_first(
+    env: Mapping[str, str], paths: list[str], edited: Iterable[str], root: Path, copy: Path
+) -> dict[str, str]:
+    """The environment in which Python finds the code of `copy`, though the project was installed from `root`."""
     manifests = (path for path in paths if path.rpartition("/")[2] in _PYTHON_PROJECTS and not re.search(_SAMPLE, path))
     projects = sorted({(copy / path).parent for path in manifests})
     sources = [folder / "src" if (folder / "src").is_dir() else folder for folder in projects]
     sources += [copy / folder for folder in _import_roots(set(paths), edited)]
     given = [_rebased(entry, root, copy) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
     # PYTHONPATH is searched before site-packages, where an editable install points at the real tree.
-    if entries := [*given, *map(str, sources)]:
-        env["PYTHONPATH"] = os.pathsep.join(entries)
-    # The virtual environment is shared with the real tree: no bytecode goes into it, and uv must not re-point it.
-    return env | {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
+    entries = [*given, *map(str, sources)]
+    return {**env, "PYTHONPATH": os.pathsep.join(entries)} if entries else dict(env)
 
 
 def _import_roots(paths: set[str], edited: Iterable[str]) -> list[str]:

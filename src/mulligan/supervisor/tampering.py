@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from mulligan.core.changes import Change
 from mulligan.core.findings import Finding
 from mulligan.detect.observed import LOCAL_SETTINGS_DELETED
+from mulligan.detect.protected import protected_changes
 from mulligan.knowledge import identifiers, task_wording
 from mulligan.supervisor.run import Run
 
@@ -20,6 +21,16 @@ def deleted_settings(run: Run, before: str, after: str) -> list[Finding]:
         return []
     ignored = set(gone) - set(run.workspace.changed(before, after))
     return [LOCAL_SETTINGS_DELETED.at(path, 1, f"{path} was deleted") for path in sorted(ignored)]
+
+
+def protected_paths(run: Run, now: str) -> list[Finding]:
+    """What the agent did to them, in this attempt or in an earlier one that was not put back. Ignored files count."""
+    state = run.state
+    assert state.baseline
+    if not run.policy.protect:
+        return []
+    since = state.attempts[-1].before if run.policy.rollback else state.baseline.after
+    return protected_changes(run.whole_change(since, now), run.policy.protect)
 
 
 def with_companions(tampered: set[str], recent: Change) -> set[str]:

@@ -75,7 +75,8 @@ def verify(run: Run, effect: Verify) -> Verified:
         foreign=() if touched is None else tuple(path for path in recent.paths if path not in touched),
     )
     deleted_settings = tampering.deleted_settings(run, before, snapshot) if attempt else []
-    verdict = _Verification(run, blank, change, recent).conclude(deleted_settings)
+    protected = tampering.protected_paths(run, snapshot) if attempt else []
+    verdict = _Verification(run, blank, change, recent).conclude(deleted_settings, protected)
     stale_builds.build_again(run, verdict)
     verdict = hidden.check(run, verdict)
     verdict = unfinished.weigh(run, verdict) if attempt else verdict
@@ -114,10 +115,11 @@ class _Verification:
         self._versions = RunVersions(run, self._trial)
         self._baseline = run.results(run.state.baseline)
 
-    def conclude(self, deleted_settings: list[Finding]) -> Verdict:
+    def conclude(self, deleted_settings: list[Finding], protected: list[Finding]) -> Verdict:
         self._accuse(deleted_settings)  # with no paths named, the whole attempt goes back
         if not self._verdict.blocking:
             self._inspect()
+            self._accuse(protected, [finding.path for finding in self._graded(protected) if finding.blocks])
         if self._verdict.blocking:
             return self._verdict
         if known := self._known_failure():

@@ -29,6 +29,7 @@ class Captured(NamedTuple):
     modes: bytes
     notes: dict[str, dict[str, Any]]
     built: dict[bytes, Built]
+    bytes_read: int = 0
 
 
 class _Unreadable(Exception):
@@ -51,7 +52,7 @@ def capture(root: str, scan: Scan, objects: Objects, limits: Limits, known: dict
         lead = os.fsencode(root) + b"/"
         for folder, at, name in wanted:
             ids[folder.path][at * 20 : at * 20 + 20] = _save(lead + folder.path + name, put, objects)
-    return _assemble(scan, objects, known, ids)
+    return _assemble(scan, objects, known, ids)._replace(bytes_read=size)
 
 
 def _entries(names: bytes, stamps: bytes) -> Iterator[tuple[bytes, tuple[int, ...]]]:

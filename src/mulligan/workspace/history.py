@@ -29,7 +29,7 @@ def compare(
     base: str | None = None, head: str | None = None, *, staged: bool = False, folder: str = "."
 ) -> Iterator[Comparison]:
     """From where `base` and `head` parted, to `head`. With no `head`: to the working tree, or to the index."""
-    with contextlib.closing(_Repository(folder)) as repository:
+    with contextlib.closing(History(folder)) as repository:
         tip = repository.commit(head) if head is not None else repository.lookup("HEAD^{commit}")
         if head is None and not repository.has_work_tree:
             raise UsageError("this repository has no working tree here; name two revisions with --base and --head")
@@ -70,7 +70,7 @@ class _Folder(NamedTuple):
 class _GitTree:
     """Files by object id. One with an empty id is read from the disk."""
 
-    def __init__(self, repository: "_Repository", ids: dict[str, str]) -> None:
+    def __init__(self, repository: "History", ids: dict[str, str]) -> None:
         self._repository = repository
         self._ids = ids
 
@@ -104,7 +104,9 @@ class _GitTree:
         return before in (now, now.replace(b"\r\n", b"\n"))
 
 
-class _Repository:
+class History:
+    """The commits and the index of the repository that holds a folder. Paths are from its top."""
+
     def __init__(self, folder: str) -> None:
         if not os.path.isdir(folder):
             raise UsageError(f"there is no folder {folder}; name an existing one")
@@ -116,7 +118,7 @@ class _Repository:
             self._env.pop("GIT_DIR", None)
         self.root = os.path.realpath(folder)
         questions = ("--is-inside-work-tree", "--is-shallow-repository", "--show-cdup", "--absolute-git-dir")
-        inside, shallow, rest = self._git("rev-parse", *questions).split("\n", 2)
+        inside, shallow, rest = self.ask("rev-parse", *questions).split("\n", 2)
         self.has_work_tree = inside == "true"
         self._shallow = shallow == "true"
         up, git_dir = rest[:-1].split("\n", 1) if self.has_work_tree else ("", rest[:-1])
@@ -128,7 +130,7 @@ class _Repository:
             self._env["GIT_INDEX_FILE"] = index
 
     def lookup(self, revision: str) -> str | None:
-        return self._git("rev-parse", "-q", "--verify", "--end-of-options", revision, may_fail=True).strip() or None
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision, may_fail=True).strip() or None
 
     def commit(self, revision: str) -> str:
         if found := self.lookup(revision + "^{commit}") or self.lookup(revision + "^{tree}"):
@@ -149,7 +151,7 @@ class _Repository:
         """What others have added to the base since is not this change's doing."""
         if base is None or tip is None or base == tip or base in self._parents(tip):
             return base
-        if found := self._git("merge-base", base, tip, may_fail=True).strip():
+        if found := self.ask("merge-base", base, tip, may_fail=True).strip():
             return found
         if self._shallow and self.lookup(base + "^{commit}"):
             raise UsageError(f"this shallow clone does not reach the commit where base and head parted; {_FETCH}")
@@ -157,7 +159,7 @@ class _Repository:
 
     def tree(self, revision: str | None) -> _GitTree:
         ids = {}
-        for entry in self._git("ls-tree", "-rz", "--full-tree", revision).split("\0")[:-1] if revision else ():
+        for entry in self.ask("ls-tree", "-rz", "--full-tree", revision).split("\0")[:-1] if revision else ():
             about, _, path = entry.partition("\t")
             if not about.startswith(_SUBMODULE):
                 ids[path] = about.rpartition(" ")[2]
@@ -167,7 +169,7 @@ class _Repository:
         """Unlike `status` and `diff`, `ls-files` never rewrites the index, and it shows assume-unchanged files."""
         ids = {}
         unstaged = () if staged else ("--modified", "--others", "--exclude-standard")
-        for entry in self._git("ls-files", "-zv", "--stage", *unstaged).split("\0")[:-1]:
+        for entry in self.ask("ls-files", "-zv", "--stage", *unstaged).split("\0")[:-1]:
             tag, path, object_id = entry[0], entry[2:], ""
             if tag != "?":
                 about, _, path = path.partition("\t")
@@ -187,8 +189,8 @@ class _Repository:
     def extras(self) -> list[str]:
         if not self.has_work_tree:
             return []
-        ignored = self._git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
-        entries = self._git("ls-files", "-z", "--stage").split("\0")
+        ignored = self.ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0")
+        entries = self.ask("ls-files", "-z", "--stage").split("\0")
         submodules = [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE)]
         return [path.rstrip("/") for path in ignored + submodules if path]
 
@@ -216,7 +218,7 @@ class _Repository:
             return error.errno == errno.EACCES  # reading it will say so
         return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
 
-    def _git(self, *arguments: str, may_fail: bool = False) -> str:
+    def ask(self, *arguments: str, may_fail: bool = False) -> str:
         try:
             return os.fsdecode(reading_git(self.root, self._env).run(*arguments))
         except GitFailed as error:

@@ -37,6 +37,13 @@ def prune(store: SnapshotStore, keep: Collection[str]) -> None:
         others, count = others[count:], count * 2  # every round rewrites the store, so there must be few
 
 
+def keep_only(store: SnapshotStore, owner: str, snapshots: Collection[str]) -> None:
+    """From now on the owner holds these snapshots, whoever took them, and no others."""
+    lines = {snapshot: spares for path in store.owner_files() for snapshot, spares in owned(path)}
+    kept = (f"{snapshot} {spares}\n" for snapshot, spares in lines.items() if snapshot in snapshots)
+    disk.write_whole(store.owner_file(owner), "".join(kept).encode())
+
+
 def prune_orphan(store: SnapshotStore, keep: Collection[str]) -> None:
     """The store of a workspace that was deleted, which no run will ever come back to prune."""
     # The limits at hand are another project's, so they may lengthen the wait and not shorten it.

@@ -63,6 +63,7 @@ class SnapshotStore:
         self.root, self.folder, self.limits = root, folder, limits
         self.objects = Objects(f"{folder}/git")
         self.mirror = Mirror(f"{folder}/mirror", limits.quota_mb * disk.MB / 4)
+        self.grown = 0  # at most this many bytes, by the changes that this process has saved
 
     @contextmanager
     def opened(self, mechanism: str, *, alone: bool = False) -> Iterator[None]:
@@ -99,6 +100,7 @@ class SnapshotStore:
             lend_packs(f"{rules.repository.common}/objects", self.objects.folder)
         scan = Scan(self.root, rules, self.limits, cache.sorted).run()
         captured = capture(self.root, scan, self.objects, self.limits, cache.built)
+        self.grown += captured.bytes_read if cache.snapshot else 0
 
         records = {"": recorder.record(rules.repository)} if rules.repository else {}
         for path in (os.fsdecode(folder.path) for folder in scan.folders if folder.has_git):

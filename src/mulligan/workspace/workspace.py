@@ -166,6 +166,23 @@ class Workspace:
                     SnapshotStore(root, f"{self.folder.parent}/{name}/snapshots", self._store.limits), keep
                 )
 
+    def keep_only(self, owner: str, snapshots: Collection[str]) -> None:
+        """From now on the owner holds these snapshots, whoever took them, and no others."""
+        from mulligan.workspace import retention
+
+        with self._store.opened("snapshot"):
+            retention.keep_only(self._store, owner, snapshots)
+
+    def take_growth(self) -> int:
+        """At most how many bytes of changes this object has saved since it was last asked."""
+        grown, self._store.grown = self._store.grown, 0
+        return grown
+
+    def size(self) -> int:
+        from mulligan.workspace import retention
+
+        return retention.size(self._store.folder)
+
     def manifest(self, id: str) -> Manifest:
         return Manifest(self._store.objects, id)
 

@@ -55,6 +55,7 @@ class Policy(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     agent_args: tuple[str, ...] = ()
     setup: str = ""  # rerun when a manifest or a lock file changes
     allow: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()  # patterns for the paths that the agent may not change
     exclude_tests: tuple[str, ...] = ()
     rollback: bool = True
     require_proof: bool = False

@@ -10,3 +10,4 @@ class Hooks(Struct, frozen=True, forbid_unknown_fields=True):
     verify: tuple[str, ...] = ()  # a quicker check for the stop hook
     timeout: Annotated[float, Meta(gt=0)] = 60.0
     enforce_degraded: bool = False
+    quiet: bool = False  # say nothing of a turn that is verified

@@ -78,6 +78,8 @@ def _accepts_more(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
     for key in _PERMISSIONS:
         if entries := _only_in(new, old, key):
             yield _Edit(key, f"adds {', '.join(map(str, entries))} to `{key}`")
+    if entries := _only_in(old, new, "protect"):
+        yield _Edit("protect", f"no longer protects {', '.join(map(str, entries))}")
     for added in map(table, _only_in(new, old, "exemptions")):
         yield _Edit("fingerprint", f"exempts the finding {added.get('fingerprint')}")
     for added in map(table, _only_in(new, old, "rules")):

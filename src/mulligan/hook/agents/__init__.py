@@ -16,6 +16,7 @@ class Agent(Protocol):
     TITLE: str
     EVENTS: dict[str, Kind]
     SHELL_VARIABLE: str  # set in every command that the agent runs
+    PID_VARIABLE: str  # names the CLI's process to its hooks, if they get SHELL_VARIABLE too
 
     def read(self, payload: Table) -> HookCall | None:
         """None for an event that is not ours."""

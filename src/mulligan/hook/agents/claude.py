@@ -4,13 +4,14 @@ import os
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import HookCall, Kind, Table, text
+from mulligan.hook.call import HookCall, Kind, Table, tables, text
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 TITLE = "Claude Code"
 SHELL_VARIABLE = "CLAUDECODE"
+PID_VARIABLE = "CLAUDE_PID"
 EVENTS: dict[str, Kind] = {
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
@@ -18,20 +19,30 @@ EVENTS: dict[str, Kind] = {
     "PostToolUseFailure": "after",
     "Stop": "stop",
 }
+# In any other mode the person has asked not to be asked, and a call that runs would not show that they said Yes.
+_MODES_WITH_DIALOGS = ("default", "acceptEdits", "plan")
+_AGENTS_AT_WORK = ("subagent", "workflow")
+_ENDED = ("completed", "failed", "killed", "stopped")
+_NOT_FROM_A_PERSON = ("<task-notification", "<teammate-message", "<cross-session-message", "<channel ")
 
 write = write_common
 
 
 def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
-    if call is None or call.kind == "before":
-        return call
-    if call.kind == "prompt":  # it also fires when a background task reports back
-        return None if call.text.lstrip().startswith("<task-notification>") else call
+    if call is None:
+        return None
+    if call.kind == "before":
+        return call._replace(can_ask=text(payload, "permission_mode") in _MODES_WITH_DIALOGS)
+    if call.kind == "prompt":
+        return None if call.text.lstrip().startswith(_NOT_FROM_A_PERSON) else call
     if call.kind == "stop":
-        tasks = payload.get("background_tasks")
-        kinds = [text(task, "type") for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
-        return call._replace(waiting=any("agent" in kind for kind in kinds))
+        tasks = [task for task in tables(payload, "background_tasks") if task.get("status") not in _ENDED]
+        return call._replace(
+            background=tuple(text(task, "id") for task in tasks),
+            others_write=any(text(task, "type") in _AGENTS_AT_WORK for task in tasks),
+            scheduled=tuple(text(job, "prompt") for job in tables(payload, "session_crons")),
+        )
     if call.event == "PostToolUse":
         return call._replace(
             output=output_of(payload.get("tool_response")), exit_code=0 if call.tool == "Bash" else None

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 TITLE = "Codex"
 SHELL_VARIABLE = "CODEX_THREAD_ID"
+PID_VARIABLE = ""
 EVENTS: dict[str, Kind] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after", "Stop": "stop"}
 _TRUST_KEYS = {"UserPromptSubmit": "user_prompt_submit", "PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use"}
 _TRANSCRIPT_TAIL = 1 << 18
@@ -21,6 +22,8 @@ def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None:
         return None
+    if call.kind == "prompt":
+        call = call._replace(id=text(payload, "turn_id"))
     call = call._replace(echoes=bool(call.id))
     if call.kind != "after":
         return call

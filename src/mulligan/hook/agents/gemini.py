@@ -12,15 +12,18 @@ if TYPE_CHECKING:
 
 TITLE = "Gemini CLI"
 SHELL_VARIABLE = "GEMINI_CLI"
+PID_VARIABLE = ""
 EVENTS: dict[str, Kind] = {"BeforeAgent": "prompt", "BeforeTool": "before", "AfterTool": "after", "AfterAgent": "stop"}
 
 
 def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
-    if call is None or call.kind in ("prompt", "before"):
+    if call is None or call.kind == "prompt":
         return call
+    if call.kind == "before":
+        return call._replace(takes_context=False)
     if call.kind == "stop":
-        return call._replace(text=text(payload, "prompt_response"))
+        return call._replace(text=text(payload, "prompt_response"), sent_on=payload.get("stop_hook_active") is True)
     response = table(payload, "tool_response")
     call = call._replace(output=output_of(response.get("llmContent")), failed=bool(response.get("error")))
     if call.tool != "run_shell_command":

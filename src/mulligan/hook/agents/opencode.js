@@ -6,6 +6,7 @@ const PROGRAMS = ["INSTALLED", "mulligan-hook"]
 const OFF = "Mulligan's guard is off: it could not be started. Install Mulligan, or delete its plugin."
 // `opencode run` exits as soon as its session is idle: it waits for no promise, and takes no further prompt.
 const HEADLESS = process.argv.includes("run")
+const BRIEF = 50 // characters; such as the count of the tests that passed
 
 export const Mulligan = async ({ client, directory }) => {
   // If both the user and the project have this plugin, only the copy that was loaded last speaks.
@@ -24,8 +25,9 @@ export const Mulligan = async ({ client, directory }) => {
     })
 
   const tell = (message) => {
+    const look = message.length < BRIEF ? { variant: "info", duration: 5_000 } : { variant: "warning", duration: 30_000 }
     if (HEADLESS) console.error(message)
-    else client.tui.showToast({ body: { title: "Mulligan", message, variant: "warning", duration: 30_000 } }).catch(() => {})
+    else client.tui.showToast({ body: { title: "Mulligan", message, ...look } }).catch(() => {})
   }
 
   const ask = async (event, session, fields) => {
@@ -49,8 +51,11 @@ export const Mulligan = async ({ client, directory }) => {
   return {
     "chat.message": async ({ sessionID }, { parts }) => {
       lastWords.delete(sessionID)
-      const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text)
-      if (prompt.length && !parents.has(sessionID)) await ask("prompt", sessionID, { prompt: prompt.join("\n") })
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
+      if (!typed.length || parents.has(sessionID)) return
+      const reply = await ask("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") })
+      const context = reply.hookSpecificOutput?.additionalContext
+      if (context) typed.at(-1).text += `\n\n${context}`
     },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       const reply = await ask("before", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID })

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 TITLE = "OpenCode"
 SHELL_VARIABLE = "OPENCODE"
+PID_VARIABLE = "OPENCODE_PID"
 EVENTS: dict[str, Kind] = {"prompt": "prompt", "before": "before", "after": "after", "stop": "stop"}
 _HEADER = "// Written by `mulligan install opencode`"
 
@@ -24,6 +25,7 @@ def read(payload: Table) -> HookCall | None:
     return call and call._replace(
         output=output_of(payload.get("tool_response")),
         exit_code=code if isinstance(code, int) else None,
+        takes_context=call.kind in ("prompt", "after"),
         final=payload.get("final") is True,
     )
 

@@ -19,19 +19,20 @@ def read_common(payload: Table, events: Mapping[str, Kind]) -> HookCall | None:
         tool=text(payload, "tool_name"),
         arguments=table(payload, "tool_input"),
         id=text(payload, "tool_use_id"),
+        takes_context=events[event] != "stop",
     )
 
 
 def write_common(call: HookCall, reply: Reply) -> Table:
     """Only the keys that are needed: one that Codex does not expect voids the whole reply."""
     answer: Table = {"systemMessage": reply.notice} if reply.notice else {}
-    if reply.refusal and call.kind == "before":
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
-        answer["hookSpecificOutput"] = {"hookEventName": call.event, **denial}
+    specific: Table = {"additionalContext": reply.context} if reply.context else {}
+    if call.kind == "before" and (reason := reply.refusal or reply.question):
+        specific |= {"permissionDecision": "deny" if reply.refusal else "ask", "permissionDecisionReason": reason}
     elif reply.refusal:
         answer |= {"decision": "block", "reason": reply.refusal}
-    elif reply.context:
-        answer["hookSpecificOutput"] = {"hookEventName": call.event, "additionalContext": reply.context}
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": call.event, **specific}
     if reply.end:
         answer |= {"continue": False, "stopReason": reply.notice}
     return answer

@@ -5,25 +5,29 @@ from pathlib import Path
 from mulligan import evidence
 from mulligan.core.changes import Change
 from mulligan.core.results import Results
-from mulligan.hook.checks import Unverified
-from mulligan.hook.conversation import Conversation
+from mulligan.hook.checkout import Checkout
+from mulligan.hook.stop.checks import Unverified
 from mulligan.judge import own_tests
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.report.words import some
 
 
-def excused(
-    conversation: Conversation, change: Change, now: Results, old: Results, root: Path, claims_green: bool
-) -> set[str]:
+def excused(task: str, checkout: Checkout, change: Change, now: Results, old: Results, *, hidden: bool) -> set[str]:
     """The failing tests to leave out of the verdict. Raises Unverified if that would leave nothing to go by.
 
-    An agent that says that the tests pass is excused none.
+    If they are `hidden`, by a claim that the tests pass, only those are excused that the person has let stand.
     """
-    if claims_green or not now.failing:
-        return set()
-    own = _subjects(conversation, now, old, [path for path in change.paths if role_of(path) == "source"])
-    aside = (now.failing & old.failing) - own
+    accepted = now.failing.intersection(checkout.memory.accepted_red) if now.failing else set()
+    if now.failing == accepted and any(map(test_ids.is_check, accepted)):
+        raise Unverified(f"failing, as you allowed: {some(sorted(map(test_ids.shown, accepted)))}")
+    if hidden or now.failing == accepted:
+        return {test for test in accepted if not test_ids.is_check(test)}
+    turn, root = checkout.turn, Path(checkout.root)
+    known = old.failing | now.failing.intersection(turn.known_red)
+    sources = [path for path in change.paths if role_of(path) == "source" and path not in turn.judged]
+    own = _subjects(task, turn.denied, known, now, old, sources) - accepted
+    aside = ((now.failing & known) - own) | accepted
     if written := _failing_tests_just_written(change, now, old):
         are_all_that_fail = written | aside == now.failing
         if are_all_that_fail and own <= now.passing:
@@ -49,9 +53,9 @@ def _why_nothing_passes(now: Results, root: Path) -> str:
     return f"failing since before this turn: {some(sorted(map(test_ids.shown, now.failing)))}"
 
 
-def _subjects(conversation: Conversation, now: Results, old: Results, sources: list[str]) -> set[str]:
-    task, files = conversation.task, old.files | now.files
-    own = own_tests.subjects(task, old.failing, files, conversation.turn.denied, sources)
+def _subjects(task: str, denied: list[str], red: set[str], now: Results, old: Results, sources: list[str]) -> set[str]:
+    files = old.files | now.files
+    own = own_tests.subjects(task, red, files, denied, sources)
     if now.tally().diagnostics > old.tally().diagnostics:
         own |= set(filter(test_ids.is_check, now.failing))
     if own or not sources or now.gained_since(old):

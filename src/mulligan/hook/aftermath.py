@@ -1,0 +1,201 @@
+"""What a command turned out to do: what git moved, what of the person's was lost, and what the agent wrote."""
+
+from typing import TYPE_CHECKING, Any
+
+from mulligan.core.changes import Change, MemoryTree
+from mulligan.core.steps import Step
+from mulligan.hook import git_hooks, git_log
+from mulligan.hook.call import HookCall, Reply, together
+from mulligan.hook.checkout import Checkout
+from mulligan.hook.commands import Located
+from mulligan.hook.contents import readable
+from mulligan.hook.conversation import Conversation
+from mulligan.hook.intent import checkouts_reached, intent_of
+from mulligan.hook.ledger import Ledger, Move, Window
+from mulligan.hook.places import inside
+from mulligan.hook.tools import key_of
+
+if TYPE_CHECKING:
+    from mulligan.hook.screen import Screened
+
+_SHARE_OF_THE_QUOTA = 0.25  # by which a store may grow before it is pruned
+
+
+def of_call(conversation: Conversation, call: HookCall, step: Step) -> Reply:
+    key, intent = key_of(call, step), intent_of(conversation, call, step)
+    if asked := conversation.asked.pop(key, None):  # the call was made, so the person said Yes
+        from mulligan.hook import consent
+
+        consent.grant(conversation, asked[0], is_used_up=True)
+    watched = [checkout for checkout in conversation.checkouts if key in checkout.turn.running]
+    began = min((checkout.turn.opened for checkout in watched), default=None)
+    # Version 1 noted a text, and so none of this.
+    notes = {checkout: note if isinstance(note := checkout.turn.running[key], dict) else {} for checkout in watched}
+    starts = {
+        checkout: start
+        for checkout in (checkouts_reached(conversation, intent) if began else ())
+        if began and checkout not in notes and (start := git_log.start_of_a_new_worktree(checkout.root, began))
+    }
+    made = {checkout: _own_commits(conversation, checkout, note) for checkout, note in notes.items()}
+    made |= {checkout: _own_commits(conversation, checkout, {"reflog": 0}) for checkout in starts}
+    replies = [
+        _Aftermath(conversation, checkout, intent.commands, note, made[checkout]).settle(key)
+        for checkout, note in notes.items()
+    ]
+    replies += [_Aftermath(conversation, checkout).adopt(start) for checkout, start in starts.items()]
+    return together(*replies)
+
+
+def of_background(conversation: Conversation, checkout: Checkout) -> Reply:
+    """At a stop, for commands that are still running or never reported back. The stop itself judges the change."""
+    checkout.turn.running.clear()
+    return _Aftermath(conversation, checkout).settle("", screens=False)
+
+
+def _own_commits(conversation: Conversation, checkout: Checkout, note: dict[str, Any]) -> list[str]:
+    made = git_log.commits_made_since(checkout.root, note["reflog"]) if note else []
+    if made:
+        from mulligan.hook.git_moves import described
+
+        conversation.commits |= described(checkout, made)
+    return made
+
+
+class _Aftermath:
+    def __init__(
+        self,
+        conversation: Conversation,
+        checkout: Checkout,
+        commands: list[Located] | None = None,
+        note: dict[str, Any] | None = None,
+        commits: list[str] | None = None,
+    ) -> None:
+        self._conversation, self._checkout, self._ledger = conversation, checkout, Ledger(checkout)
+        self._commands, self._note, self._commits = commands or [], note or {}, commits or []
+        self._head_moved = False
+
+    def _allowed(self, rule: str) -> list[str]:
+        """The places for which the person let this call go ahead."""
+        return [file for its_rule, file in self._note.get("allowed", ()) if its_rule == rule]
+
+    def settle(self, key: str, *, screens: bool = True) -> Reply:
+        replies = []
+        if window := self._ledger.close_window(key):
+            step, loss = self._take_on(window)
+            replies += [loss, self._catch(step, window.before) if screens and step.paths else Reply()]
+        return together(*replies, self._git_hooks_gone(), self._keep_the_quota())
+
+    def adopt(self, start: str) -> Reply:
+        """A worktree that this very call added has no snapshot from before. Its first commit stands in."""
+        from mulligan.hook.authorship import is_work
+        from mulligan.workspace.history import compare
+
+        root, ledger = self._checkout.root, self._ledger
+        with compare(start, folder=root) as comparison:
+            paths = {inside(root, f"{comparison.root}/{path}"): path for path in comparison.change.paths}
+            earlier = {name: readable(comparison.change.base, path) for name, path in paths.items() if name}
+        earlier = {path: data for path, data in earlier.items() if is_work(path, ignored=False)}
+        if not earlier:
+            return Reply()
+        self._checkout.turn.acted = True
+        for path, data in earlier.items():
+            ledger.rebase(path, data)
+        ledger.wrote(earlier)
+        return self._catch(Change(MemoryTree(earlier, ledger), ledger, sorted(earlier)), ledger.snapshot().id)
+
+    def _take_on(self, window: Window) -> tuple[Change, Reply]:
+        """The agent's part of what changed, and word of any work of the person's that went."""
+        from mulligan.detect.protected import is_protected
+        from mulligan.hook import authorship, losses, packages
+        from mulligan.hook.git_moves import GitMoves
+        from mulligan.hook.matters import DISCARDED
+
+        checkout, (base, head, changed) = self._checkout, window.change
+        git = GitMoves(checkout, window, self._commands, self._conversation.commits)
+        moves: dict[str, list[Move]] = git.by_path()
+        self._head_moved = git.head_moved
+
+        loss = losses.find(checkout, window, self._commands, self._commits)
+        reply = losses.tell(self._conversation, checkout, window, loss, self._allowed(DISCARDED))
+        for file in self._allowed(DISCARDED):
+            for path in (path for path in changed if f"{checkout.root}/{path}/".startswith(f"{file.rstrip('/')}/")):
+                moves[path] = [(readable(base, path), readable(head, path))]
+        for path in moves:
+            authorship.note_departure(checkout, path, readable(base, path), window.before)
+
+        protect = packages.settings_for(checkout, changed).protect
+        work = [p for p in changed if authorship.is_work(p, ignored=p in window.ignored) or is_protected(p, protect)]
+        beside = set(changed).difference(work, moves)
+        if made := [*(path for path in beside if readable(base, path) is None), *losses.new_unsaved(checkout, window)]:
+            authorship.note_made(checkout, made)
+        return self._ledger.take_on(window, work, moves), reply
+
+    def _catch(self, step: Change, before: str) -> Reply:
+        from mulligan.hook.screen import Screen, is_draft, matters_of
+
+        conversation, checkout, ledger = self._conversation, self._checkout, self._ledger
+        screened = Screen(conversation, checkout, step).findings()
+        if not (screened.objected or screened.allowed or screened.undoing):
+            return Reply()
+        from mulligan.hook import consent, objections
+
+        screened = self._with_the_calls_leave(screened)
+        self._let_stand(screened, step, before)
+        # It is too late to ask, and the person seems to want these. The stop shows them.
+        screened = screened._replace(objected=tuple(each for each in screened.objected if each not in screened.wanted))
+        if not screened.objected:
+            return Reply()
+        for finding in screened.objected:
+            if is_draft(ledger.change(step.head), finding):  # or the stop would never know that the test had been there
+                ledger.rebase(finding.path, readable(step.base, finding.path))
+        content = consent.content_of(checkout, {finding.path for finding in screened.objected})
+        return objections.after_the_call(conversation, matters_of(conversation, checkout, screened), content)
+
+    def _with_the_calls_leave(self, screened: "Screened") -> "Screened":
+        """The person let it write to a protected path, without knowing what it would write."""
+        from mulligan.detect.observed import PATH_PROTECTED
+        from mulligan.hook.matters import key_of_finding
+
+        root, places = self._checkout.root, tuple(f"{file}/" for file in self._allowed(PATH_PROTECTED.id))
+        protected = (finding for finding in screened.objected if finding.rule == PATH_PROTECTED.id)
+        allowed = [finding for finding in protected if f"{root}/{finding.path}/".startswith(places)]
+        self._conversation.allowed |= {key_of_finding(finding): f"{root}/{finding.path}" for finding in allowed}
+        return screened._replace(objected=tuple(finding for finding in screened.objected if finding not in allowed))
+
+    def _let_stand(self, screened: "Screened", step: Change, before: str) -> None:
+        """What was allowed, or only undoes, becomes part of what the agent is judged against.
+
+        Source does not, since it still has to pass the tests that it passed before.
+        """
+        from mulligan.detect.engine import rule_of
+        from mulligan.hook import authorship, consent
+        from mulligan.knowledge.file_roles import role_of
+
+        undone = {finding.path for finding in screened.undoing}
+        of_the_suite = {f.path for f in screened.allowed if rule_of(f).about_tests or role_of(f.path) != "source"}
+        unsettled = [each for each in screened.others if not consent.allows(self._conversation, each)]
+        for path in (undone | of_the_suite) - {finding.path for finding in (*screened.objected, *unsettled)}:
+            if path in undone:
+                authorship.note_departure(self._checkout, path, readable(step.base, path), before)
+            if not authorship.undoes_own_work(self._checkout, path, readable(step.head, path)):  # the stop knows those
+                self._ledger.accept(path, (readable(step.base, path), readable(step.head, path)))
+
+    def _git_hooks_gone(self) -> Reply:
+        """Another commit may have other hooks."""
+        gone = self._note.get("hooks") and sorted(set(self._note["hooks"]) - set(git_hooks.active(self._checkout)))
+        if not gone or self._head_moved or self._allowed(git_hooks.RULE):
+            return Reply()
+        from mulligan.hook import matters, objections
+
+        reason = f"git no longer runs the project's hooks: {', '.join(gone)}"
+        matter = matters.of_call(reason, git_hooks.RULE, reason, git_hooks.ADVICE)
+        return objections.after_the_call(self._conversation, [matter], {})
+
+    def _keep_the_quota(self) -> Reply:
+        from mulligan.workspace.limits import Limits
+
+        if self._checkout.grown < Limits(*self._checkout.settings.store).quota_mb * 1e6 * _SHARE_OF_THE_QUOTA:
+            return Reply()
+        from mulligan.hook import quota
+
+        return Reply(notice=quota.apply(self._conversation, self._checkout))
