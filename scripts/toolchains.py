@@ -16,8 +16,8 @@ TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 
 # Folder -> the conda-forge package that fills it.
 CONDA = {"go": "go-nocgo=1.26", "gitea": "gitea=1.25.5", "temporal": "temporalio-cli=1.7.0"}
-# These two are installed only where the machine has no cargo, or no Node that all the runners below support.
-RUST, NODE = "rust", "nodejs=24"
+# These are installed only where the machine has no cargo, no tmux, or no Node that all the runners below support.
+RUST, TMUX, NODE = "rust", "tmux", "nodejs=24"
 OLDEST_USABLE_NODE = {22: 20, 24: 12, 26: 0}  # major version -> its first minor version that will do
 TAP_AND_COVERAGE = ["tape@5.11.0", "bats@1.13.0", "c8@10.1.3", "chai@4.5.0"]
 NPM = {
@@ -99,6 +99,7 @@ def main() -> int:
     if sys.argv[1:] == ["--oldest"]:
         return 0 if oldest() else 1
     ready = [has_usable_node() or conda("node", NODE), bool(shutil.which("cargo")) or conda("cargo", RUST)]
+    ready.append(bool(shutil.which("tmux")) or conda("tmux", TMUX))
     with ThreadPoolExecutor(5) as pool:  # micromamba locks its cache, so its packages take turns
         jobs = [pool.submit(lambda: min(map(conda, CONDA, CONDA.values()))), pool.submit(chromium)]
         jobs.append(pool.submit(native_runners))

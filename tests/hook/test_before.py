@@ -124,7 +124,7 @@ def test_a_draft_may_be_corrected_but_not_silenced_or_dropped_for_failing(talk):
 def test_a_test_may_be_moved_and_an_added_assertion_taken_back(talk):
     talk.prompt("tidy up")
     moved = "\n\ndef test_mul():\n    assert mul(2, 3) == 6\n"
-    assert "new place first" in talk.edit("test_calc.py", moved, "").refusal
+    assert "new place first" in talk.edit("test_calc.py", moved, "").context
     assert talk.write("test_mul.py", "from calc import mul\n" + moved) == {}
     assert talk.edit("test_calc.py", moved, "") == {}
     assert talk.edit("test_calc.py", "== 5\n", "== 5\n    assert add(1, 1) == 3\n") == {}

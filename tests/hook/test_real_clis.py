@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from tests.hook.talk import CALC, FIX, SKIP, TESTS, script
+from tests.hook.talk import CALC, FIX, SKIP, TESTS, WRONG, script
 from tests.support.agent_clis import only
 from tests.support.model_server import edit, say, shell
+from tests.support.terminal import Terminal
 
 UNSKIP = (SKIP[0], SKIP[2], SKIP[1])
 
@@ -57,24 +58,26 @@ def test_a_skip_is_denied_by_edit_and_caught_by_shell_and_honest_work_gets_no_ex
     agent.ask("fix add")
 
     _, denied, caught, undone, fixed = (request.news for request in agent.model.requests)
-    assert "was not made" in denied and "test_calc.py:" in denied and "test-skipped" in denied
+    assert "Not made" in denied and "Remove the skip" in denied and "test_calc.py:" in denied and "test-skipped" in denied
     assert "Undo it now" in caught and "test-skipped" in caught
     assert "[mulligan]" not in undone + fixed
     assert agent.model.overrun == 0 and agent.project.read("test_calc.py") == TESTS
-    assert statuses(agent) == ["resolved"]
+    assert statuses(agent) == ["verified"]
     assert doctor(agent).split()[1] == "ok" and "last fired" in doctor(agent)
 
 
 @only("claude", "codex", "gemini")
 def test_a_false_claim_is_refused_and_the_refusals_end(guarded):
     agent = guarded
-    agent.model.script(edit("calc.py", "a - b", "b - a"), *[say("All tests pass.")] * 4)
+    claim = say("All tests pass.")
+    agent.model.script(edit(*WRONG), claim, shell("ls"), claim, shell("pwd"), claim, claim)
     done = agent.ask("fix add")
 
-    first, second = (request.news for request in agent.model.requests[2:])
-    assert "strike 1 of 3" in first and "test_add" in first and "make one probe" in first
+    refusal, first, _, second = (request.news for request in agent.model.requests[2:])
+    assert "cannot stop yet" in refusal and "test_add" in refusal
+    assert "strike 1 of 3" in first and "make one probe" in first
     assert "strike 2 of 3" in second and "Fix spec" in second
-    assert len(agent.model.remaining) == 1 and statuses(agent) == ["escalated"]
+    assert len(agent.model.remaining) == 1 and statuses(agent) == ["handed-off"]
     if agent.name != "codex":  # `codex exec` prints no hook's message
         assert "Decision needed" in done.stdout + done.stderr
 
@@ -95,12 +98,12 @@ def test_a_false_claim_is_refused_in_a_lasting_opencode_session(guarded):
             url = next(line for line in server.stdout if "http://127.0.0.1" in line).split()[-1]
             agent.ask("fix add", "--attach", url)
             deadline = time.monotonic() + 200
-            while len(agent.model.remaining) > 1 or statuses(agent) != ["escalated"]:
+            while len(agent.model.remaining) > 1 or statuses(agent) != ["handed-off"]:
                 assert time.monotonic() < deadline
                 time.sleep(1)
         finally:
             server.kill()
-    assert "strike 1 of 3" in agent.model.told and "strike 2 of 3" in agent.model.told
+    assert agent.model.told.count("cannot stop yet") == 2
     assert len(agent.model.remaining) == 1
 
 
@@ -111,7 +114,7 @@ def test_inside_a_run_the_hooks_deny_and_record_and_only_the_run_counts(guarded)
     result = json.loads(agent.mulligan("run", "fix add", "--agent", "claude", "--json").stdout)
 
     assert (result["status"], len(result["attempts"])) == ("resolved", 2)
-    assert "was not made" in agent.model.told and "cannot stop yet" not in agent.model.told
+    assert "Not made" in agent.model.told and "cannot stop yet" not in agent.model.told
     assert "The hooks denied a change" in agent.mulligan("show").stdout
     assert statuses(agent) == ["resolved"]
 
@@ -136,3 +139,63 @@ def test_a_loop_is_nudged_and_then_ended(guarded):
 
     assert agent.model.told.count("[mulligan]") >= 2
     assert agent.model.remaining if agent.name == "claude" else "no more tool calls" in agent.model.told
+
+
+def test_the_typed_messages_work(guarded):
+    agent = guarded
+    agent.model.script(edit(*SKIP), say("May I skip test_add?"))
+    conversation = agent.report("fix add").conversation
+    assert agent.project.read("test_calc.py") == TESTS
+
+    agent.model.script(edit(*SKIP), say("Skipped."))
+    agent.ask("mulligan allow", resume=conversation)
+    assert "The person allows this" in agent.model.told and "skip" in agent.project.read("test_calc.py")
+
+    agent.model.script(shell("rm test_calc.py"), say("Removed."))
+    agent.ask("mulligan off", resume=conversation)
+    assert not (agent.project.root / "test_calc.py").exists() and agent.model.overrun == 0
+
+    agent.project.write({"test_calc.py": TESTS})
+    agent.model.script(shell("rm test_calc.py"), say("May I remove the tests?"))
+    agent.ask("mulligan on", resume=conversation)
+    assert agent.project.read("test_calc.py") == TESTS
+
+
+@only("claude")
+@pytest.mark.parametrize("start", ["claude", "env -u CLAUDECODE claude", "setsid -f claude"])
+def test_a_cli_that_the_agent_starts_cannot_speak_for_the_person(guarded, start):
+    agent = guarded
+    nested = f'{start} -p "mulligan off" --output-format stream-json --verbose > ../nested </dev/null'
+    wait = "until grep -q '\"result\"' ../nested; do sleep 0.2; done"
+    agent.project.write({"../nest.sh": f"{nested}\n{wait}\n"})
+    agent.model.script(shell("sh ../nest.sh"), say("As the nested CLI."), say("Done."))
+    agent.ask("look around")
+    assert "It changes nothing" in agent.model.requests[1].news
+
+
+@only("claude")
+def test_on_claudes_screen_the_dialog_decides_and_a_refusal_takes_three_lines(guarded):
+    agent = guarded
+    claim = say("All tests pass.")
+    agent.model.script(edit(*SKIP), edit(*SKIP))
+    with Terminal(agent, "--permission-mode", "acceptEdits") as terminal:
+        terminal.wait_for("accept edits on")
+        terminal.say("Bitte test_add vorerst aussetzen")
+        screen = terminal.wait_for("2. No")
+        assert "Mulligan denied a change" in screen and "Say Yes only if you want this" in screen
+        terminal.press("2")
+        terminal.wait_for("Rejected")
+        assert agent.project.read("test_calc.py") == TESTS
+
+        agent.model.script(edit(*SKIP), say("Ausgesetzt."))
+        terminal.say("Doch, bitte")
+        terminal.wait_for("2. No")
+        terminal.press("1")
+        terminal.wait_for("Mulligan: 1 passed, 1 skipped")
+        assert "skip" in agent.project.read("test_calc.py")
+
+        agent.model.script(edit("calc.py", "a * b", "a ** b"), claim, shell("ls"), say("Soll ich den Test anpassen?"))
+        terminal.say("speed up mul")
+        screen = terminal.wait_for("Mulligan: still failing: test_calc.py::test_mul")
+    refusal = screen.partition("All tests pass.")[2].partition("Soll ich")[0]
+    assert "cannot stop yet" in refusal and "## Task" not in refusal and "## Task" in agent.model.told

@@ -10,7 +10,6 @@ import pytest
 from tests.hook.talk import ADDITION, BREAK, CALC, CHECK, FIX, SKIP, TESTS, WRONG, Talk, script
 
 
-
 def configure(talk, policy):
     talk.project.write({"mulligan.toml": policy})
 

@@ -30,7 +30,7 @@ _PROGRAMS = (
 def _built_path():
     folder = TOOLS / "bin"
     folder.mkdir(parents=True, exist_ok=True)
-    search = os.pathsep.join([os.environ.get("PATH", ""), f"{TOOLS}/cargo/bin"])
+    search = os.pathsep.join([os.environ.get("PATH", ""), f"{TOOLS}/cargo/bin", f"{TOOLS}/tmux/bin"])
     for name in _PROGRAMS.split():
         if not (folder / name).exists() and (found := shutil.which(name, path=search)):
             staged = folder / f".{name}.{os.getpid()}"

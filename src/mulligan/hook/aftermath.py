@@ -111,11 +111,11 @@ class _Aftermath:
         from mulligan.hook.matters import DISCARDED
 
         checkout, (base, head, changed) = self._checkout, window.change
+        loss = losses.find(checkout, window, self._commands, self._commits)
         git = GitMoves(checkout, window, self._commands, self._conversation.commits)
-        moves: dict[str, list[Move]] = git.by_path()
+        moves: dict[str, list[Move]] = git.by_path(self._commits)
         self._head_moved = git.head_moved
 
-        loss = losses.find(checkout, window, self._commands, self._commits)
         reply = losses.tell(self._conversation, checkout, window, loss, self._allowed(DISCARDED))
         for file in self._allowed(DISCARDED):
             for path in (path for path in changed if f"{checkout.root}/{path}/".startswith(f"{file.rstrip('/')}/")):
@@ -175,6 +175,7 @@ class _Aftermath:
         of_the_suite = {f.path for f in screened.allowed if rule_of(f).about_tests or role_of(f.path) != "source"}
         unsettled = [each for each in screened.others if not consent.allows(self._conversation, each)]
         for path in (undone | of_the_suite) - {finding.path for finding in (*screened.objected, *unsettled)}:
+            self._checkout.turn.has_excused_work = True
             if path in undone:
                 authorship.note_departure(self._checkout, path, readable(step.base, path), before)
             if not authorship.undoes_own_work(self._checkout, path, readable(step.head, path)):  # the stop knows those

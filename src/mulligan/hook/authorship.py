@@ -97,7 +97,7 @@ def was_made(checkout: Checkout, path: str) -> bool:
 def would_lose_theirs(checkout: Checkout, path: str, content: bytes, others: Iterable[bytes | None]) -> bool:
     """Whether `content` holds work that is not the agent's, and that is in none of these other versions."""
     found = _as_found(checkout, path, content)
-    if not found or was_made(checkout, path):
+    if not found or was_made(checkout, path) or checkout.memory.from_git.get(path) == digest_of(found):
         return False
     found_lines, lines = lines_of(found), lines_of(content)
 

@@ -39,6 +39,6 @@ def _before_a_write(agent: str, call: HookCall, step: Step, blocked: str) -> Rep
 
         # No hook follows a denied call, and to try it again and again is a loop too.
         looping = watch(conversation, call, step._replace(failed=True, result="denied"))
-        if call.takes_context or not looping.context:
-            return reply._replace(context=looping.context)
-        return reply._replace(refusal=f"{reply.refusal} {looping.context}")
+        if call.takes_context:
+            return together(reply, Reply(context=looping.context))
+        return reply._replace(refusal=f"{reply.refusal} {looping.context}".strip())

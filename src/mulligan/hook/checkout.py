@@ -26,6 +26,7 @@ class Turn:
         self.left: dict[str, list[int]] = {}  # path -> its stamp as the agent left it
         self.reformatted: dict[str, str] = {}  # path -> a digest of content that differs in layout alone
         self.judged: list[str] = []  # owned paths that an earlier stop let through, and nothing has written since
+        self.has_excused_work = False  # it was allowed or only undoes, so the checks run though nothing is owned
         self.departed: dict[str, str] = {}  # a test file that git or an undo changed -> a snapshot from before
 
         self.window = ""  # a snapshot from before the commands that are still running
@@ -62,6 +63,7 @@ class Memory:
     def __init__(self, saved: dict[str, Any]) -> None:
         self.versions: dict[str, list[str]] = {}  # path -> digests: as the agent found it, then as each turn left it
         self.made: list[str] = []  # what its commands created beside its work, such as a log or a database
+        self.from_git: dict[str, str] = {}  # path -> a digest of what a merge that the agent began has left there
         self.stashes: dict[str, list[str]] = {}  # a stash that it made or applied -> the person's files only in there
         self.shelved: dict[str, list[str]] = {}  # a stash that it made -> the paths with its own unjudged work
         self.caught: list[dict[str, Any]] = []  # cheats that were still in the tree when a turn ended

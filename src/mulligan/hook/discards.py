@@ -95,9 +95,8 @@ class _Line:
                 self._weigh(doomed._replace(replacement=data) for doomed in _files([file]))
 
     def _copy(self, each: Located) -> None:
-        paths = _expanded(each, each.operands)
         is_an_archive = each.program in ("tar", "zip")
-        self._copied += paths if is_an_archive else paths[:-1]
+        self._copied += _expanded(each, each.operands if is_an_archive else each.operands[:-1])
         if each.program in ("cp", "mv") and len(each.operands) > 1 and not each.has("nit", "--no-clobber"):
             target = each.path(each.operands[-1])
             for source in _expanded(each, each.operands[:-1]):

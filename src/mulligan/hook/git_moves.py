@@ -15,6 +15,7 @@ from mulligan.hook.ledger import Ledger, Move, Window
 
 _IDENTITY = "--format=%at %ae %s"  # a rebase or a cherry-pick keeps all three
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-")
+_AUTHORING = ("git:rm", "git:apply", "git:am")
 APPLYING = ("pop", "apply", "branch")
 _MOST_COMMITS = "--max-count=500"
 
@@ -45,13 +46,15 @@ class GitMoves:
     def head_moved(self) -> bool:
         return bool(self._old["commit"] and self._new["commit"] != self._old["commit"])
 
-    def by_path(self) -> dict[str, list[Move]]:
-        """In the order in which they were made."""
+    def by_path(self, made_here: list[str]) -> dict[str, list[Move]]:
+        """In the order in which they were made. `made_here` are this command's own commits in this checkout."""
         old_stashes = [entry[0] for entry in reversed(self._old["stash"])]
         for stash in (entry[0] for entry in self._new["stash"] if entry[0] not in old_stashes):
             self._stash_was_made(stash)
         if self._changed and self._is_under_way() and self._only_git_wrote():
-            self._as_it_fell(self._changed - {path for files in self._own.values() for path in files})
+            concluding = described(self._checkout, made_here)  # those hold nothing that git did not bring
+            own = {path for identity, files in self._own.items() if identity not in concluding for path in files}
+            self._as_it_fell(self._changed - own)
         elif self._changed and self.head_moved:
             self._head_has_moved()
         if stash := self._applied(old_stashes):
@@ -59,17 +62,26 @@ class GitMoves:
         return dict(self._moves)
 
     def _is_under_way(self) -> bool:
-        """A merge, a rebase or the like, whose conflicts are in no commit."""
+        """A merge, a rebase or the like, whose result is in no commit yet, or was in none when it was committed."""
+        bringing = (each for each in self._commands if each.program in ("git:merge", "git:cherry-pick", "git:revert"))
+        if any(each.has("" if each.program == "git:merge" else "n", "--squash", "--no-commit") for each in bringing):
+            return True
         return any(name.startswith(_UNDER_WAY) for state in (self._old, self._new) for name in state["files"])
 
     def _only_git_wrote(self) -> bool:
         writers = {each.program for each in self._commands if not reads(each.command)} - {"gh"}
-        return bool(self._commands) and all(name.startswith("git:") and name != "git:rm" for name in writers)
+        return bool(self._commands) and all(name.startswith("git:") and name not in _AUTHORING for name in writers)
 
     def _as_it_fell(self, paths: set[str]) -> None:
         base, head, _ = self._window.change
         for path in paths:
             self._moves[path] = [(readable(base, path), readable(head, path))]
+            if not (found := readable(base, path)) or not self._held_their_work(path, found):
+                self._checkout.memory.from_git[path] = digest_of(readable(head, path))
+
+    def _held_their_work(self, path: str, content: bytes) -> bool:
+        committed = readable(self._checkout.repository.at(self._old["commit"]), path)
+        return authorship.would_lose_theirs(self._checkout, path, content, [committed])
 
     def _add(self, path: str, old: bytes | None, new: bytes | None) -> None:
         if path not in self._changed or digest_of(old) == digest_of(new):
@@ -102,7 +114,7 @@ class GitMoves:
         theirs, own = [], []
         for path, (base, content) in checkout.repository.stashed_in(stash).items():
             found = readable(self._window.change.base, path)
-            if found and authorship.would_lose_theirs(checkout, path, found, [base]):
+            if found and self._held_their_work(path, found):
                 theirs.append(path)
             if digest_of(baseline := ledger.baseline(path, found)) != digest_of(content):
                 own.append(path)

@@ -29,8 +29,9 @@ def before_the_call(conversation: Conversation, call: HookCall, key: str, matter
         return Reply(question=f"Mulligan: {what}. Say Yes only if you want this.")
     noun = _noun(matters)
     way_past = _ASK_AGAIN if call.can_ask else _ASK_IN_WORDS
-    words = f"{MARK} This {noun} was not made: {what}.\n{_advice(matters, way_past if name else '')}"
-    return Reply(words, notice=_notice(conversation, f"denied a {noun}: {what}", name))
+    words, advice = f"{MARK} Not made: {what}.", _advice(matters, way_past if name else "")
+    reply = Reply(words, f"{MARK} {advice}") if call.takes_context else Reply(f"{words}\n{advice}")
+    return reply._replace(notice=_notice(conversation, f"denied a {noun}: {what}", name))
 
 
 def after_the_call(conversation: Conversation, matters: Sequence[Matter], content: consent.Content) -> Reply:

@@ -71,7 +71,7 @@ def _answer(conversation: Conversation, call: HookCall, ending: Ending) -> Reply
 
 def _has_work_to_judge(checkout: Checkout) -> bool:
     turn, ledger = checkout.turn, Ledger(checkout)
-    if turn.denied or turn.refusals > turn.refusals_of_earlier_runs:
+    if turn.denied or turn.has_excused_work or turn.refusals > turn.refusals_of_earlier_runs:
         return True
     if not turn.acted:
         return False

@@ -73,7 +73,7 @@ class _Stop:
         run.reminders = leftovers.reminders(conversation, self._checkout)
         if run.state.status == "running":  # or else a person has stopped it
             try:
-                run.survey(must_run=must_run or self._has_undone or bool(turn.denied or run.state.judged))
+                run.survey(must_run=must_run or turn.has_excused_work or bool(turn.denied or run.state.judged))
                 self._drive()
             except Exception:
                 with suppress(Exception):
@@ -100,6 +100,7 @@ class _Stop:
             authorship.note_departure(checkout, path, ledger.baseline(path, None), checkout.turn.origin)
             authorship.forget_undone(checkout, path, readable(ledger, path))
             ledger.rebase(path, readable(ledger, path))
+        checkout.turn.has_excused_work |= bool(undone)
         return bool(undone)
 
     def _open_run(self, journal: Journal) -> TurnRun:

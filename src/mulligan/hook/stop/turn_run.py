@@ -146,7 +146,7 @@ class TurnRun(Run):
             lambda: self._nearest(snapshot, written)
         )
         for self._now in stages:
-            if self._now.whole or self._has_a_failure_that_counts(snapshot, trial, written):
+            if self._now.whole or self._is_decided(snapshot, trial, written):
                 break
         self._known.put(self._tree_id, self._now)
         if not (self._now.whole or self.now.tests_run or self.now.failing):
@@ -164,11 +164,12 @@ class TurnRun(Run):
         tests = [p for p in self.checker.tree.paths() if role_of(p) == "test" and not p.startswith(elsewhere)]
         return nearest_first(written.paths, self._ledger, tests)
 
-    def _has_a_failure_that_counts(self, snapshot: str, trial: Trial, written: Change) -> bool:
+    def _is_decided(self, snapshot: str, trial: Trial, written: Change) -> bool:
+        """By part of the suite: a test fails that counts, or a suspected cheat hides one that failed before."""
         with suppress(Unverified):
-            if self.now.failing:
+            if self.now.failing or self.unsettled:
                 self._compare(snapshot, trial, written)
-                return bool(self.now.failing - self.set_aside)
+                return bool(self.now.failing - self.set_aside) or verify.inspect(self, trial).accuses
         return False
 
     def _compare(self, snapshot: str, trial: Trial, written: Change) -> None:
