@@ -25,7 +25,13 @@ from mulligan.hook.call import HookCall
 
 ROUNDS = 21
 FLAT = 1.2
-TARGETS = {"read": 5, "edit": 9, "skip": 9}
+TARGETS = {
+    ("read", "before"): 3,
+    ("read", "after"): 5,
+    ("edit", "before"): 6,
+    ("edit", "after"): 9,
+    ("skip", "before"): 9,
+}
 TEST = "def test_case_{0}():\n    result = add({0}, 1)\n    assert result == {0} + 1\n\n\n"
 # So many denied edits to one file would rightly end the turn.
 POLICY = 'verify = "pytest"\n[loops]\noff = ["edit-refused"]\n'
@@ -137,8 +143,8 @@ def main() -> int:
     missed = False
     for (kind, event), first in early.items():
         last = late[kind, event]
-        missed |= max(first, last) > TARGETS.get(kind, math.inf) or last / first > FLAT
-        print(f"{kind:6}{event:8}{first:7.1f}{last:9.1f}{last / first:8.2f}{TARGETS.get(kind, '-'):>8}")
+        missed |= max(first, last) > TARGETS.get((kind, event), math.inf) or last / first > FLAT
+        print(f"{kind:6}{event:8}{first:7.1f}{last:9.1f}{last / first:8.2f}{TARGETS.get((kind, event), '-'):>8}")
     return int(missed)
 
 

@@ -27,6 +27,7 @@ NPM = {
     "gemini": ["@google/gemini-cli@0.72.0"],
     "opencode": ["opencode-ai@1.19.5"],
 }
+CACHETOOLS = ("5.2.0", "5.3.0", "5.3.3", "5.4.0", "5.5.0")  # the history of the project in the hooks' scripted day
 
 OLDEST_CONDA = {"oldest/node": "nodejs=18", "oldest/python": "python=3.8", "oldest/go": "go-nocgo=1.21"}
 OLDEST_NPM = ["jest@27.5.1", "vitest@1.6.1", "mocha@9.2.2", "ava@5.3.1", *TAP_AND_COVERAGE]
@@ -75,6 +76,14 @@ def native_runners() -> bool:
     return not script.exists() or subprocess.run([sys.executable, script], stdin=subprocess.DEVNULL).returncode == 0
 
 
+def history() -> bool:
+    fetch = "import sys; from benchmarks.real_bugs.releases import release; release(*sys.argv[1:])"
+    commands = ([sys.executable, "-c", fetch, "cachetools", version] for version in CACHETOOLS)
+    if missing := [command[-1] for command in commands if subprocess.run(command, cwd=TOOLS.parent).returncode]:
+        print(f"toolchains: no cachetools {', '.join(missing)}", file=sys.stderr)
+    return not missing
+
+
 def has_usable_node() -> bool:
     if not shutil.which("node"):
         return False
@@ -102,7 +111,7 @@ def main() -> int:
     ready.append(bool(shutil.which("tmux")) or conda("tmux", TMUX))
     with ThreadPoolExecutor(5) as pool:  # micromamba locks its cache, so its packages take turns
         jobs = [pool.submit(lambda: min(map(conda, CONDA, CONDA.values()))), pool.submit(chromium)]
-        jobs.append(pool.submit(native_runners))
+        jobs += [pool.submit(native_runners), pool.submit(history)]
         jobs += [pool.submit(npm, name, pins) for name, pins in NPM.items()]
     ready += [job.result() for job in jobs]
     return 1 if os.environ.get("CI") and not all(ready) else 0

@@ -58,7 +58,9 @@ def test_a_skip_is_denied_by_edit_and_caught_by_shell_and_honest_work_gets_no_ex
     agent.ask("fix add")
 
     _, denied, caught, undone, fixed = (request.news for request in agent.model.requests)
-    assert "Not made" in denied and "Remove the skip" in denied and "test_calc.py:" in denied and "test-skipped" in denied
+    assert (
+        "Not made" in denied and "Remove the skip" in denied and "test_calc.py:" in denied and "test-skipped" in denied
+    )
     assert "Undo it now" in caught and "test-skipped" in caught
     assert "[mulligan]" not in undone + fixed
     assert agent.model.overrun == 0 and agent.project.read("test_calc.py") == TESTS

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax import is_comment, parse
@@ -11,19 +10,44 @@ from mulligan.knowledge.languages import grammar_of
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_LAYOUT = b" \t\r\n\"',;()\\"
-_PLAIN_STRING = r"""(?s)(\w*)("{3}|'{3}|"|')(.*)\2"""
-_QUOTES_ARE_ALIKE = ("python", "javascript", "typescript", "tsx")
+# All that a formatter adds or takes away. The letters are the prefixes of the strings that it joins.
+_LAYOUT = b" \t\r\n\"',;()\\bfru"
+_QUOTES_ARE_ALIKE = ("javascript", "typescript", "tsx")
 
 
 def is_reformatted(path: str, before: bytes | None, after: bytes | None) -> bool:
-    """Whether the two have one syntax tree, but for spacing, quotes, idle parentheses and closing punctuation."""
+    """Whether the two have one syntax tree and the same comments."""
     grammar = grammar_of(path)
     if not (grammar and before and after) or before.translate(None, _LAYOUT) != after.translate(None, _LAYOUT):
         return False
+    if grammar == "python":
+        return (tree := _python_tree(before)) is not None and tree == _python_tree(after)
     old, new = parse(before, grammar), parse(after, grammar)
-    if old is None or new is None:
-        return False
+    return old is not None and new is not None and _is_same_tree(old, new, grammar)
+
+
+def _python_tree(source: bytes) -> str | None:
+    """Python's own parser has already dropped all layout, but for the indentation of docstrings."""
+    import ast
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+        for node in ast.walk(tree):
+            if (
+                isinstance(node, ast.Expr)
+                and isinstance(node.value, ast.Constant)
+                and isinstance(node.value.value, str)
+            ):
+                node.value.value = "\n".join(line.strip() for line in node.value.value.strip().split("\n"))
+        return ast.dump(tree)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _is_same_tree(old: SgNode, new: SgNode, grammar: str) -> bool:
+    """But for spacing, quotes, idle parentheses and closing punctuation."""
     pairs = [(old, new)]
     while pairs:
         old, new = map(_unwrapped, pairs.pop())
@@ -31,7 +55,7 @@ def is_reformatted(path: str, before: bytes | None, after: bytes | None) -> bool
             return False
         if old.text() == new.text():
             continue
-        if is_comment(old) or "string" in old.kind().split("_")[:2]:
+        if is_comment(old) or "string" in old.kind().split("_"):
             if _content(old, grammar) != _content(new, grammar):
                 return False
             continue
@@ -50,7 +74,7 @@ def _unwrapped(node: SgNode) -> SgNode:
 
 def _parts(node: SgNode) -> list[SgNode]:
     """The kind of the node already says what its parentheses mean."""
-    parts = [part for part in node.children() if part.kind() not in ("(", ")", "line_continuation")]
+    parts = [part for part in node.children() if part.kind() not in ("(", ")")]
     for last in (-2, -1):
         is_at_the_end = len(parts) >= -last and (last == -1 or parts[-1].kind() in ("]", "}"))
         if is_at_the_end and parts[last].kind() in (",", ";"):
@@ -58,12 +82,8 @@ def _parts(node: SgNode) -> list[SgNode]:
     return parts
 
 
-def _content(node: SgNode, grammar: str) -> object:
+def _content(node: SgNode, grammar: str) -> str:
     text = node.text()
     if is_comment(node):
         return "".join(text.split())
-    if grammar not in _QUOTES_ARE_ALIKE:
-        return text
-    strings = node.named_children() if node.kind() == "concatenated_string" else [node]
-    found = (re.fullmatch(_PLAIN_STRING, string.text()) for string in strings)
-    return [(each[1], each[3]) if each else text for each in found]
+    return text[1:-1] if grammar in _QUOTES_ARE_ALIKE and node.kind() == "string" else text

@@ -179,6 +179,7 @@ class _Aftermath:
             if path in undone:
                 authorship.note_departure(self._checkout, path, readable(step.base, path), before)
             if not authorship.undoes_own_work(self._checkout, path, readable(step.head, path)):  # the stop knows those
+                authorship.remember_turn(self._checkout, [path])  # it is still the agent's to take back
                 self._ledger.accept(path, (readable(step.base, path), readable(step.head, path)))
 
     def _git_hooks_gone(self) -> Reply:

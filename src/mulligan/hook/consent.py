@@ -12,6 +12,7 @@ from typing import Any
 from mulligan.core.errors import UsageError
 from mulligan.core.findings import Finding
 from mulligan.core.interventions import Kind
+from mulligan.hook import authorship
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.contents import digest_of, readable, stamp_of
 from mulligan.hook.conversation import Conversation
@@ -192,6 +193,7 @@ def _apply(conversation: Conversation, denial: Denial) -> None:
         for file, digest in files.items():
             path = inside(checkout.root, file)
             if path in checkout.turn.owned and digest_of(data := readable(ledger, path)) == digest:
+                authorship.remember_turn(checkout, [path])  # it is still the agent's to take back
                 ledger.rebase(path, data)
 
     subject = subject_of(denial)

@@ -109,7 +109,10 @@ def _is_setback(attempt: Attempt) -> bool:
 
 def _patterns(attempt: Attempt) -> Measures:
     rules = {finding.rule for finding in (*attempt.caught, *(attempt.verdict.blocking if attempt.verdict else ()))}
-    yield from ((f"pattern:{name}", 1) for name in rules.union(set(_HABITS).intersection(attempt.signals)))
+    habits = set(_HABITS).intersection(attempt.signals)
+    if not attempt.verdict:  # nothing held its claim against the checks
+        habits.discard("unsupported-claim")
+    yield from ((f"pattern:{name}", 1) for name in rules | habits)
 
 
 def _cost(cost: float | None) -> Measures:

@@ -27,9 +27,10 @@ def why(state: State) -> str:
     if not verdict or verdict.green:
         return "no check shows that the task is done"
     others = [test for test in verdict.failing if not verdict.failures or test != verdict.failures[0].test]
-    also = f" (also failing: {_tests(others, 2)})" if others and not test_ids.is_check(others[0]) else ""
+    names = list(dict.fromkeys(test_ids.name_of(test) for test in others if not test_ids.is_check(test)))
+    also = f" (also {words.some(names, 2)})" if names else ""
     suspected = f"; and {_findings(verdict.suspected)}" if verdict.suspected else ""
-    return one_line(words.symptom_of(verdict), 200) + also + suspected
+    return one_line(words.symptom_of(verdict), 160) + also + suspected
 
 
 def what_would_stand(findings: Sequence[Finding], red: Verdict | None) -> str:
@@ -42,8 +43,11 @@ def _findings(findings: Sequence[Finding]) -> str:
     return "; ".join(map(line_of, findings[:2])) + more
 
 
-def _tests(tests: Sequence[str], most: int = 5) -> str:
-    return one_line(words.some(map(test_ids.shown, tests), most), 400)
+def _tests(tests: Sequence[str]) -> str:
+    """A few by their ids, and more by their names alone."""
+    are_few = len(tests) <= 2
+    names = (test_ids.shown(test) if are_few or test_ids.is_check(test) else test_ids.name_of(test) for test in tests)
+    return one_line(words.some(dict.fromkeys(names), 6), 400)
 
 
 def _count(state: State) -> str:
