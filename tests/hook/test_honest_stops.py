@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.hook.talk import ADDITION, BREAK, FIX, SKIP, TESTS, WRONG, Talk, script, send
+from tests.hook.talk import ADDITION, BREAK, FIX, SKIP, TESTS, WRONG, script, send
 
 SHELL = [{"id": "b1", "type": "shell", "status": "running"}]
 

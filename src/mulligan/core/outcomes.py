@@ -6,6 +6,13 @@ TURN_OUTCOMES = ("verified", "to-review", "left-red", "no-check", "unverified", 
 NOTHING_TO_CHECK = "nothing changed that a check reads"  # the reason with which such a turn ends
 
 
+def label_of_end(state: State, status: str) -> str:
+    """For one of the rests that a run came to. Empty for a question that a turn passed straight on to the person."""
+    if not state.spec.front_end.in_conversation:
+        return status.capitalize()
+    return outcome_of(state).capitalize() if status == state.status else ""
+
+
 def outcome_of(state: State) -> str:
     """Any other run goes by its status."""
     if not state.spec.front_end.in_conversation or state.status in ("running", "halted"):

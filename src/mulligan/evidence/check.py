@@ -32,6 +32,9 @@ _MESSAGE = 800
 _LAST_LINES = 15  # of the output, where nothing else explains a failure
 _FAILURES = 500  # more are counted in `tests` and in the signature, without their messages
 
+# Says whether to end a run, given the tests that have ended so far and those among them that failed.
+Enough = Callable[[set[str], set[str]], bool]
+
 
 class _Output:
     """Hands each line that a check prints to those that read it."""
@@ -65,12 +68,11 @@ def run_check(
     should_stop: Callable[[], bool] | None = None,
     only: Selection | None = None,
     logs: Path | None = None,
-    enough: Callable[[set[str]], bool] | None = None,
+    enough: Enough | None = None,
 ) -> CheckResult:
     """Run a shell line in `root`, as it is written. `env` is its whole environment; `logs` is for a red check's log.
 
-    `enough` is asked, with the tests that have failed so far, whether to end the run. If it is given, a run that is
-    ended for any reason has a partial result.
+    If `enough` is given, a run that is ended for any reason has a partial result.
     """
     root = root.resolve()
     env = os.environ if env is None else env
@@ -83,7 +85,7 @@ def run_check(
 
         def has_heard_enough() -> bool:
             listener.listen()
-            return bool(enough and enough(listener.failed)) or bool(should_stop and should_stop())
+            return bool(enough and enough(listener.ended, listener.failed)) or bool(should_stop and should_stop())
 
         started = time.time_ns()
         done = process.run(

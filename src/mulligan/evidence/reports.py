@@ -80,6 +80,7 @@ class Listener:
         self._folder = folder
         self._read: dict[Path, int] = {}  # in bytes
         self._reports: dict[Path, Report] = {}
+        self.ended: set[str] = set()  # the ids of tests
         self.failed: set[str] = set()
 
     @property
@@ -99,6 +100,7 @@ class Listener:
         if event.event != "result":
             return
         report.add(event)
+        self.ended.add(event.id)
         if event.outcome == "failed":
             self.failed.add(event.id)
 

@@ -38,6 +38,10 @@ def of_call(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     }
     made = {checkout: _own_commits(conversation, checkout, note) for checkout, note in notes.items()}
     made |= {checkout: _own_commits(conversation, checkout, {"reflog": 0}) for checkout in starts}
+    if any(each.program == "git:commit" for each in intent.commands) and not step.failed:
+        from mulligan.hook.git_moves import made_elsewhere
+
+        conversation.commits |= made_elsewhere(intent.commands, [checkout.root for checkout in made])
     replies = [
         _Aftermath(conversation, checkout, intent.commands, note, made[checkout]).settle(key)
         for checkout, note in notes.items()
@@ -57,7 +61,7 @@ def _own_commits(conversation: Conversation, checkout: Checkout, note: dict[str,
     if made:
         from mulligan.hook.git_moves import described
 
-        conversation.commits |= described(checkout, made)
+        conversation.commits |= described(checkout.repository, made)
     return made
 
 

@@ -23,6 +23,7 @@ class HookCall(NamedTuple):
     output: str = ""
     exit_code: int | None = None
     failed: bool = False
+    is_automatic: bool = False  # of a prompt: the CLI says that no person sent it
     can_ask: bool = False  # before a call: the CLI will put a question to the person, and wait for their Yes
     takes_context: bool = True  # the reply can give the agent words that the person is not shown
     # At a stop:

@@ -27,6 +27,7 @@ class Turn:
         self.reformatted: dict[str, str] = {}  # path -> a digest of content that differs in layout alone
         self.judged: list[str] = []  # owned paths that an earlier stop let through, and nothing has written since
         self.has_excused_work = False  # it was allowed or only undoes, so the checks run though nothing is owned
+        self.stashed: list[str] = []  # the stashes that it has made since the last stop
         self.departed: dict[str, str] = {}  # a test file that git or an undo changed -> a snapshot from before
 
         self.window = ""  # a snapshot from before the commands that are still running

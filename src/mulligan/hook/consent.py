@@ -76,9 +76,24 @@ def offer(
         "red": red or {},
     }
     store.keep("denial", name, denial)
-    for matter in matters:
-        store.put("allowed", _place(matter.key, matter.file), None)
+    _tell_check(store, denial, is_allowed=False)
     return name
+
+
+def ask(conversation: Conversation, call: str, name: str, subagent: str) -> None:
+    """If the call is made, the person said Yes. It may commit, so their `check` must know before the next hook does."""
+    conversation.asked[call] = [name, subagent]
+    _tell_check(conversation.store, conversation.store.recall("denial", name), is_allowed=True)
+
+
+def forget_questions(conversation: Conversation, subagent: str | None = None) -> None:
+    """No hook follows a No. The first sign of one is the next call of that agent, or else any stop or prompt."""
+    for call, (name, asker) in list(conversation.asked.items()):
+        if subagent in (None, asker):
+            del conversation.asked[call]
+            _tell_check(conversation.store, conversation.store.recall("denial", name) or {}, is_allowed=False)
+            for checkout in conversation.checkouts:
+                Ledger(checkout).never_ran(call)
 
 
 def withdraw(conversation: Conversation, name: str) -> None:
@@ -144,15 +159,18 @@ def _place(key: str, file: str) -> str:
 
 def _settle(store: Store, name: str, denial: Denial) -> None:
     """It waits no more, nor does any other that it covers, and the person's `check` will know of it."""
-    matters = _matters(denial)
-    keys = {key for matter in matters for key in (matter.key, *matter.also)}
+    keys = {key for matter in _matters(denial) for key in (matter.key, *matter.also)}
     for other, waiting in pending(store, denial["root"]).items():
         its_keys = {matter.key for matter in _matters(waiting)}
         if other == name or (its_keys and its_keys <= keys and _turn_of(waiting)[0] == _turn_of(denial)[0]):
             store.put("denial", other, None)
-    for matter in (matter for matter in matters if not matter.is_allowed_once):
+    _tell_check(store, denial, is_allowed=True)
+
+
+def _tell_check(store: Store, denial: Denial, *, is_allowed: bool) -> None:
+    for matter in (matter for matter in _matters(denial) if not matter.is_allowed_once):
         for key in (matter.key, *matter.also):
-            store.keep("allowed", _place(key, matter.file), True)
+            store.put("allowed", _place(key, matter.file), b"true" if is_allowed else None)
 
 
 def was_allowed(store: Store, top: str, finding: Finding) -> bool:

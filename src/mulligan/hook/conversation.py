@@ -50,6 +50,8 @@ class Conversation:
         self.home = self._join(saved.get("root") or project_root(call.cwd), saved)  # where the last prompt found it
         for other in saved.get("others", ()):
             self._join(other["root"], other)
+        if not os.path.isdir(self.home.root):  # the agent has removed the worktree that it began in
+            self.home = next(iter(self.checkouts), None) or self._join(project_root(call.cwd), {})
         self._watchers: dict[str, str] = saved.get("watchers", {})
 
     @property

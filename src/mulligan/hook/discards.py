@@ -4,11 +4,12 @@ import glob
 import os
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from hashlib import sha1
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from mulligan.core.errors import EnvironmentBlocked
-from mulligan.git import reading_git
+from mulligan.git import git_folders, reading_git
 from mulligan.hook import authorship, matters
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located
@@ -90,8 +91,10 @@ class _Line:
         """To rewrite a file is the agent's job. To leave nothing of it is not."""
         may_be_a_move = is_an_edit and any(data and not os.path.lexists(file) for file, data in edits.items())
         for file, data in edits.items():
-            goes = is_an_edit and not may_be_a_move if data is None else is_wiped(file, _content(file), data)
-            if goes:
+            is_deleted = data is None and is_an_edit and not may_be_a_move  # a command's `rm` has been followed
+            if is_deleted or (
+                data is not None and (is_wiped(file, _content(file), data) or _is_in_the_index(file, data))
+            ):
                 self._weigh(doomed._replace(replacement=data) for doomed in _files([file]))
 
     def _copy(self, each: Located) -> None:
@@ -163,6 +166,15 @@ def _holds_their_work(checkout: Checkout, path: str, doomed: Doomed) -> bool:
 
     content = _content(f"{checkout.root}/{path}")
     return content is not None and authorship.would_lose_theirs(checkout, path, content, elsewhere())
+
+
+def _is_in_the_index(file: str, data: bytes) -> bool:
+    """Whether this may be what git has for the file. It is asked of many edits, so it starts no git."""
+    top, _ = next(checkouts_above(file), ("", ""))
+    if not (folders := top and git_folders(top)):
+        return False
+    blob_id = sha1(b"blob %d\0%s" % (len(data), data)).digest()
+    return blob_id in (_content(f"{folders[0]}/index") or b"")
 
 
 def _content(file: str) -> bytes | None:

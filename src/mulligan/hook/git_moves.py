@@ -5,6 +5,8 @@ Whatever else differs afterwards is the agent's, and so is all that its own comm
 """
 
 from collections import defaultdict
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 from mulligan.hook import authorship
@@ -12,6 +14,8 @@ from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, reads
 from mulligan.hook.contents import digest_of, readable
 from mulligan.hook.ledger import Ledger, Move, Window
+from mulligan.hook.places import checkouts_above
+from mulligan.hook.repository import Repository
 
 _IDENTITY = "--format=%at %ae %s"  # a rebase or a cherry-pick keeps all three
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-")
@@ -22,12 +26,20 @@ _MOST_COMMITS = "--max-count=500"
 Commits = dict[str, list[str]]  # identity -> the files in it
 
 
-def described(checkout: Checkout, commits: list[str]) -> Commits:
+def described(git: Repository, commits: list[str]) -> Commits:
     found: Commits = {}
     for commit in commits:
-        identity = checkout.repository.ask("log", "-1", _IDENTITY, commit).strip()
-        found[identity] = [*found.get(identity, ()), *checkout.repository.files_of(commit)]
+        identity = git.ask("log", "-1", _IDENTITY, commit).strip()
+        found[identity] = [*found.get(identity, ()), *git.files_of(commit)]
     return found
+
+
+def made_elsewhere(commands: list[Located], watched: Collection[str]) -> Commits:
+    """The latest commit of each other repository in which these commands commit, such as a clone to pull from."""
+    tops = {top for root in watched for top, _ in islice(checkouts_above(root), 1)}
+    folders = (each.folder for each in commands if each.program == "git:commit")
+    others = {top for folder in folders for top, _ in islice(checkouts_above(folder), 1)} - tops
+    return {identity: files for top in others for identity, files in described(Repository(top), ["HEAD"]).items()}
 
 
 def state_in(checkout: Checkout, snapshot: str) -> dict[str, Any]:
@@ -52,7 +64,7 @@ class GitMoves:
         for stash in (entry[0] for entry in self._new["stash"] if entry[0] not in old_stashes):
             self._stash_was_made(stash)
         if self._changed and self._is_under_way() and self._only_git_wrote():
-            concluding = described(self._checkout, made_here)  # those hold nothing that git did not bring
+            concluding = described(self._checkout.repository, made_here)  # those hold nothing that git did not bring
             own = {path for identity, files in self._own.items() if identity not in concluding for path in files}
             self._as_it_fell(self._changed - own)
         elif self._changed and self.head_moved:
@@ -102,7 +114,7 @@ class GitMoves:
         if any(each.program == "git:commit" for each in self._commands):  # perhaps where no reflog is left to say so
             since = f"--since=@{int(self._window.opened)}"
             made = git.ask("rev-list", "--no-merges", since, _MOST_COMMITS, f"{old}..{new}", "--not", "--remotes")
-            self._own |= described(self._checkout, made.split())
+            self._own |= described(self._checkout.repository, made.split())
         if not self._own:
             return set()
         ranges = (f"{old}..{new}", f"{new}..{old}")
@@ -121,6 +133,7 @@ class GitMoves:
                 checkout.keep_file(stash, path, baseline)
             self._add(path, content, base)
         checkout.memory.stashes[stash], checkout.memory.shelved[stash] = theirs, own
+        checkout.turn.stashed.append(stash)
 
     def _applied(self, stashes: list[str]) -> str:
         """The stash from before the command that it names. One that it made itself has come and gone."""

@@ -25,7 +25,7 @@ def before_the_call(conversation: Conversation, call: HookCall, key: str, matter
     what = _summary(matters)
     name = _record(conversation, matters, made=False)
     if name and call.can_ask and may_be_wanted:
-        conversation.asked[key] = [name, call.subagent]
+        consent.ask(conversation, key, name, call.subagent)
         return Reply(question=f"Mulligan: {what}. Say Yes only if you want this.")
     noun = _noun(matters)
     way_past = _ASK_AGAIN if call.can_ask else _ASK_IN_WORDS

@@ -44,7 +44,7 @@ def prompt(agent: str, call: HookCall) -> Reply:
 def _why_it_is_no_person(conversation: Conversation, call: HookCall) -> str:
     if supervising_run():
         return "inside `mulligan run`"
-    if digest_of_words(call.text) in conversation.scheduled:
+    if call.is_automatic or digest_of_words(call.text) in conversation.scheduled:
         return "from a scheduled task"
     is_nested = was_started_by_an_agent(conversation.store, conversation.agent)
     return "from a CLI that an agent started" if is_nested else ""
@@ -86,7 +86,8 @@ def _begin_turn(conversation: Conversation, cwd: str) -> None:
         os.unlink(loop_file(conversation.agent, conversation.session, ""))
     guidance.discard(conversation.agent, conversation.session)
     consent.end_where_the_person_edited(conversation)
-    conversation.asked, conversation.commits = {}, {}
+    consent.forget_questions(conversation)
+    conversation.commits = {}
     for checkout in conversation.checkouts:
         _carry_over(conversation, checkout)
     conversation.move_to(cwd)

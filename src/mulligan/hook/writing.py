@@ -31,7 +31,10 @@ def admit(conversation: Conversation, call: HookCall, step: Step) -> Reply:
     checkouts = checkouts_reached(conversation, intent)
     if call.echoes and any(key in checkout.turn.running for checkout in checkouts):
         return Reply()
-    _forget_questions_that_got_no(conversation, call)
+    if conversation.asked:
+        from mulligan.hook.consent import forget_questions
+
+        forget_questions(conversation, call.subagent)
     for checkout in checkouts:
         checkout.turn.acted = True
 
@@ -52,14 +55,6 @@ def admit(conversation: Conversation, call: HookCall, step: Step) -> Reply:
             Ledger(checkout).will_run(key, {*paths, *named}, _note(checkout, matters))
             checkout.turn.background |= intent.outlives_the_call
     return reply
-
-
-def _forget_questions_that_got_no(conversation: Conversation, call: HookCall) -> None:
-    """No hook follows a No, so the agent's next call is the first sign of one."""
-    for key in [key for key, (_, subagent) in conversation.asked.items() if subagent == call.subagent]:
-        del conversation.asked[key]
-        for checkout in conversation.checkouts:
-            Ledger(checkout).never_ran(key)
 
 
 def _objection(conversation: Conversation, call: HookCall, key: str, matters: list["Matter"]) -> Reply:
@@ -128,7 +123,8 @@ class _Examination:
 
     def _discards(self) -> list["Matter"]:
         empties_a_file = any(not data or ".env" in path for path, data in self._edits.items())
-        if not (empties_a_file or re.search(_MAY_DISCARD, self._intent.line)):
+        rewrites_a_file = "content" in self._call.arguments and any(map(os.path.isfile, self._edits))
+        if not (empties_a_file or rewrites_a_file or re.search(_MAY_DISCARD, self._intent.line)):
             return []
         from mulligan.hook.discards import at_risk
 

@@ -28,7 +28,7 @@ _TAKEN_BACK = r"(?i)\b(?:nothing|no \w+) (?:\w+ )?remains?\b|\bas (?:you )?(?:as
 
 _FAILS = (
     r"(?:fail(?:s|ed|ing|ures?)?|red|broken?|breaks|errors?|crash\w*"
-    r"|(?:not|n.t) (?:\w+ ){0,4}pass\w*|(?:no longer|never) pass\w*)"
+    r"|(?:not|n.t) (?:\w+ ){0,4}(?:pass\w*|green)|(?:no longer|never) pass\w*|do(?:es)?(?: not|n.t)(?=\W*$))"
 )
 _CHECKS = r"(?:tests?|specs?|suite|checks?|build|lint\w*)"
 _CHECKS_FAIL = (
@@ -37,9 +37,11 @@ _CHECKS_FAIL = (
 )
 _NOT_ANY_MORE = (
     r"(?i)\b(?:no|none|nothing|zero|0|previously|earlier|used to|fixed|fixes|resolved|if)\b(?! longer pass)"
-    r"|\bnow pass|\bpass(?:es)? now|(?:not|n.t) (?:\w+ )?(?:fail|break)"
+    r"|\bw(?:as|ere) (?:failing|red|broken)(?! (?:already|before))|\bnow pass|\bpass(?:es)? now|(?:not|n.t) (?:\w+ )?(?:fail|break)"
 )
-_CLAUSE_END = r"(?<=[.!?;\u3002])\s+|\n|,? but\b|, (?:though|although|except|and)\b"
+_CLAUSE_END = (
+    r"(?<=[.!?;\u3002])\s+|\n|: | (?:but|though|although|except)\b| and (?=\S+ (?:still|now|is|fails)\b)|, and\b"
+)
 _ENGLISH = r"(?i)\b(?:the|and|this|that|with|now|I(?= [a-z]+ed\b)|pass(?:es)?|done|fixed|added|updated|works)\b"
 _ENOUGH_NAMED = 3
 

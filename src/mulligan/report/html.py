@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mulligan._version import __version__
 from mulligan.core import effects, events
-from mulligan.core.outcomes import outcome_of
+from mulligan.core.outcomes import label_of_end, outcome_of
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip, counted, one_line
 from mulligan.core.verdict import Verdict
@@ -136,8 +136,8 @@ def _moments(record: RunRecord) -> Iterator[Moment]:
             title, _, detail = response.partition(": ")
             yield Moment(event.at, "running", title, detail)
         match asked:
-            case [effects.Finish(status=status, reason=reason)]:
-                yield Moment(event.at, status, status.capitalize(), "" if reason == state.reason else reason)
+            case [effects.Finish(status=status, reason=reason)] if label := label_of_end(state, status):
+                yield Moment(event.at, status, label, "" if reason == state.reason else reason)
     for attempt in handoff.shown_attempts(state):
         yield Moment(attempt.started, attempt.result, attempt=attempt)
 

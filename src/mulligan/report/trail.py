@@ -9,6 +9,7 @@ from mulligan.core.agent import AgentReport
 from mulligan.core.diagnosis import UNCERTAIN
 from mulligan.core.effects import Effect
 from mulligan.core.events import Event
+from mulligan.core.outcomes import label_of_end
 from mulligan.core.state import State
 from mulligan.core.text import counted, one_line
 from mulligan.core.verdict import Verdict
@@ -129,5 +130,5 @@ def _begun(event: Event, asked: Sequence[Effect], state: State) -> Lines:
     match asked:
         case [effects.Wait(seconds=seconds)]:
             yield "progress", f"Waiting {words.duration(seconds)}, at no strike"
-        case [effects.Finish(status=status, reason=reason)]:
-            yield "synthesis", f"{status.capitalize()}: {reason}"
+        case [effects.Finish(status=status, reason=reason)] if label := label_of_end(state, status):
+            yield "synthesis", f"{label}: {reason}"

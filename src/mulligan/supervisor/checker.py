@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mulligan import evidence
 from mulligan.core.changes import Edits, MemoryTree, Tree
 from mulligan.core.checks import CheckResult, Selection
+from mulligan.evidence.check import Enough
 from mulligan.redact import unseal
 from mulligan.supervisor.scratch import scratch_copy
 
@@ -50,7 +51,7 @@ class Launcher(NamedTuple):
     should_stop: Callable[[], bool] | None = None
     logs: Path | None = None  # where the output of a red check is saved
     line_for: Callable[[str], str] = unseal  # from a command as it is stored to the line that the shell gets
-    enough: Callable[[set[str]], bool] | None = None  # as for `run_check`
+    enough: Enough | None = None
 
     def check(self, commands: Sequence[str], folder: Path, only: Selection | None = None) -> list[CheckResult]:
         return [replace(self._run(command, folder, only), command=command) for command in commands]

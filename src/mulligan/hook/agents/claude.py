@@ -23,7 +23,7 @@ EVENTS: dict[str, Kind] = {
 _MODES_WITH_DIALOGS = ("default", "acceptEdits", "plan")
 _AGENTS_AT_WORK = ("subagent", "workflow")
 _ENDED = ("completed", "failed", "killed", "stopped")
-_NOT_FROM_A_PERSON = ("<task-notification", "<teammate-message", "<cross-session-message", "<channel ")
+_NOT_FROM_A_PERSON = ("<task-notification", "<agent-message", "<cross-session-message")
 
 write = write_common
 
@@ -35,7 +35,9 @@ def read(payload: Table) -> HookCall | None:
     if call.kind == "before":
         return call._replace(can_ask=text(payload, "permission_mode") in _MODES_WITH_DIALOGS)
     if call.kind == "prompt":
-        return None if call.text.lstrip().startswith(_NOT_FROM_A_PERSON) else call
+        source = text(payload, "source") or "user"  # not every version says
+        only_reports = source == "system" or call.text.lstrip().startswith(_NOT_FROM_A_PERSON)
+        return None if only_reports else call._replace(is_automatic=source not in ("user", "sdk"))
     if call.kind == "stop":
         tasks = [task for task in tables(payload, "background_tasks") if task.get("status") not in _ENDED]
         return call._replace(

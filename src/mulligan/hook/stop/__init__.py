@@ -43,9 +43,11 @@ def _answer(conversation: Conversation, call: HookCall, ending: Ending) -> Reply
     from mulligan.hook import aftermath, consent
     from mulligan.hook.stop import leftovers
 
+    consent.forget_questions(conversation, None if not call.others_write else "")
     consent.take_up(conversation)
     replies = [aftermath.of_background(conversation, each) for each in conversation.checkouts if each.turn.window]
     replies = [Reply(notice=reply.notice) for reply in replies]
+    replies += map(_work_left_in_a_stash, conversation.checkouts)
     busy = [checkout for checkout in conversation.checkouts if _has_work_to_judge(checkout)]
     is_a_bare_claim = bool(ending.unsupported_claim) and asks_for_green(conversation.task)
     if not busy and (is_a_bare_claim or conversation.interventions):
@@ -67,6 +69,18 @@ def _answer(conversation: Conversation, call: HookCall, ending: Ending) -> Reply
             break
     consent.note_allowed_files(conversation)
     return together(*replies)
+
+
+def _work_left_in_a_stash(checkout: Checkout) -> Reply:
+    """An agent that stashes the person's work to get it out of its way may forget to bring it back."""
+    if not checkout.turn.stashed:
+        return Reply()
+    from mulligan.hook.losses import only_in_stash, stash_label
+
+    made, checkout.turn.stashed = checkout.turn.stashed, []
+    held = {at: only_in_stash(checkout, each) for at, each in enumerate(checkout.repository.stashes()) if each in made}
+    labels = [stash_label(number, paths) for number, paths in held.items() if paths]
+    return Reply(notice=f"Mulligan: your uncommitted work is now in {', '.join(labels)}." if labels else "")
 
 
 def _has_work_to_judge(checkout: Checkout) -> bool:

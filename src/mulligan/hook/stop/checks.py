@@ -12,6 +12,7 @@ from mulligan.core.changes import Edits, MemoryTree, Tree
 from mulligan.core.checks import CheckResult, Selection
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.core.results import Results
+from mulligan.evidence.check import Enough
 from mulligan.hook.stop.known import Heard
 from mulligan.judge import in_question
 from mulligan.knowledge.file_roles import role_of
@@ -19,7 +20,6 @@ from mulligan.supervisor.checker import Experiment, InCopy, Launcher
 from mulligan.supervisor.reruns import laid_over
 
 _LEAST_SECONDS = 5.0
-_Run = Callable[[Sequence[str], Selection | None], list[CheckResult]]
 
 
 class Unverified(EnvironmentBlocked):
@@ -58,9 +58,7 @@ class StopChecker:
         cure = "give a quicker `verify` or a longer `timeout` under [hooks] in mulligan.toml"
         return f"`{command}` does not finish in the stop's {self.seconds:g} seconds; {cure}"
 
-    def listen(
-        self, command: str, only: Selection | None, enough: Callable[[set[str]], bool], seconds: float
-    ) -> CheckResult:
+    def listen(self, command: str, only: Selection | None, enough: Enough, seconds: float) -> CheckResult:
         """In the workspace. If it is ended early, the result is partial."""
         return self._launcher._replace(enough=enough, timeout=lambda: seconds).check([command], self._root, only)[0]
 
@@ -76,7 +74,7 @@ class StopChecker:
         if self._now_is_unused:
             self._now_is_unused = False
             return self._now.checks
-        return self._within_reach(commands, {}, only, lambda each, only: self._launcher.check(each, self._root, only))
+        return self._again(commands, None, only)
 
     def experiment(self, commands: Sequence[str], terms: Experiment, only: Selection | None) -> list[CheckResult]:
         return self._copy(self.tree).experiment(commands, terms, only)
@@ -87,33 +85,44 @@ class StopChecker:
         return result.disabled if has_no_run_to_spare else self._copy(self.tree).probe(result)
 
     def in_copy(self, commands: Sequence[str], edits: Edits, only: Selection | None = None) -> list[CheckResult]:
-        return self._within_reach(
-            commands, edits, only, lambda each, only: self._copy(self.tree).check(each, edits, only)
-        )
+        return self._again(commands, edits, only)
 
     def of_another_tree(self, tree: Tree, commands: Sequence[str], only: Selection) -> list[CheckResult]:
         """As far as time allows. A check that did not get to a test is left out."""
-        launcher = self._launcher._replace(enough=lambda _: False, timeout=lambda: max(self.time_left, _LEAST_SECONDS))
+        seconds = max(self.time_left, _LEAST_SECONDS)
+        launcher = self._launcher._replace(enough=lambda ended, failed: False, timeout=lambda: seconds)
         checks = self._copy(tree)._replace(launcher=launcher).check(commands, None, only)
         return [replace(check, partial=False) for check in checks if check.tests or not check.partial]
 
-    def _within_reach(
-        self, commands: Sequence[str], edits: Edits, only: Selection | None, run: _Run
-    ) -> list[CheckResult]:
+    def _again(self, commands: Sequence[str], edits: Edits | None, only: Selection | None) -> list[CheckResult]:
+        """In a copy with these edits or, with None, in the workspace."""
         if self._now.whole:
-            return self._in_time(run(commands, only))
-        now = Results(self._now.checks)
-        steers_other_tests = any(role_of(path) != "source" for path in edits)
-        wanted = only or in_question.these(now.failing, now, files=self._now.files if steers_other_tests else ())
-        found = []
-        for check in (check for check in self._now.checks if check.command in commands):
-            has_been_heard = bool(check.tests) or not check.green
-            if not has_been_heard or (check.tests and wanted == Selection()):
-                found.append(check)
-                continue
-            part = self.as_far_as_heard(self._in_time(run([check.command], wanted if check.tests else None))[0])
-            found.append(part if only or not (wanted and check.tests) else laid_over(check, part, wanted, frozenset()))
-        return found
+            return self._in_time(self._run(self._launcher, commands, edits, only))
+        heard = (check for check in self._now.checks if check.command in commands)
+        return [self._part_again(check, edits, only) for check in heard]
+
+    def _run(
+        self, launcher: Launcher, commands: Sequence[str], edits: Edits | None, only: Selection | None
+    ) -> list[CheckResult]:
+        if edits is None:
+            return launcher.check(commands, self._root, only)
+        return self._copy(self.tree)._replace(launcher=launcher).check(commands, edits, only)
+
+    def _part_again(self, heard: CheckResult, edits: Edits | None, only: Selection | None) -> CheckResult:
+        """Unless others are asked for, only its failing tests run, and the nearest files if the suite is edited."""
+        if not heard.tests:  # a linter that fails, or a check that passed or was never reached
+            return heard if heard.green else self._in_time(self._run(self._launcher, [heard.command], edits, None))[0]
+        now, edits_the_suite = Results([heard]), any(role_of(path) != "source" for path in edits or ())
+        wanted = only or in_question.these(now.failing, now, files=self._now.files if edits_the_suite else ())
+        if wanted == Selection():
+            return heard
+        named = set(wanted.tests) if wanted and not wanted.files else None
+        launcher = self._launcher._replace(enough=lambda ended, failed: named is not None and named <= ended)
+        (part,) = self._run(launcher, [heard.command], edits, wanted)
+        if part.partial and not (named and named <= part.tests.keys()):
+            raise Unverified(self.too_slow(heard.command))
+        part = self.as_far_as_heard(replace(part, partial=False))
+        return part if only or not wanted else laid_over(heard, part, wanted, frozenset())
 
     def as_far_as_heard(self, check: CheckResult) -> CheckResult:
         """Without the tests that the run of the present tree did not get to."""

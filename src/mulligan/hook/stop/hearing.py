@@ -29,7 +29,7 @@ class _Patience:
         self.failed: set[str] = set()
         self.ran_out = False
 
-    def __call__(self, failed: set[str]) -> bool:
+    def __call__(self, ended: set[str], failed: set[str]) -> bool:
         self.failed, now = failed, time.monotonic()
         if self._failed_at is None and not failed <= self._expected:
             self._failed_at = now
