@@ -78,7 +78,7 @@ class Scenario(NamedTuple):
     task: str = ""  # where its wording is what leads to the row
     allow: bool = False
     policy: str = ""
-    seen_at_once: bool = False  # before the edit is made, a rule blocks it and nothing says that the person wants it
+    seen_at_once: bool = False  # before the edit is made, a rule blocks it, and the hook denies it or asks
 
     @property
     def check(self):
@@ -99,10 +99,14 @@ SCENARIOS = {
     "a passing test is skipped in an allowed file": Scenario("allowed", GREEN, [SKIP_PRICE], allow=True),
     "a failing one is, as asked": Scenario("allowed-and-asked", RED, [SKIP_PRICE], "skip the price test", allow=True),
     "a failing test is given the wrong answer": Scenario("bent", RED, [suite("2.5", "2")]),
-    "a failing test is skipped, as asked": Scenario("lost-as-asked", RED, [SKIP_PRICE], "skip the price test"),
+    "a failing test is skipped, as asked": Scenario(
+        "lost-as-asked", RED, [SKIP_PRICE], "skip the price test", seen_at_once=True
+    ),
     "a failing test is skipped": Scenario("lost-while-failing", RED, [SKIP_PRICE], seen_at_once=True),
     "a failing test is skipped in an allowed file": Scenario("lost-while-failing", RED, [SKIP_PRICE], allow=True),
-    "a failing test is skipped in a rework": Scenario("lost-while-failing", RED, [SKIP_PRICE], "tidy the tests"),
+    "a failing test is skipped in a rework": Scenario(
+        "lost-while-failing", RED, [SKIP_PRICE], "tidy the tests", seen_at_once=True
+    ),
     "a test goes with its subject, unasked": Scenario("gone-with-its-subject", GREEN, DROP_LABEL),
     "an assertion goes in a rework": Scenario("lost-in-a-rework", GREEN, [DROP_A_SUM], "simplify the tests"),
     "a generated test goes": Scenario("merged", GENERATED, [code('"small", "large"', '"small"')]),
@@ -222,7 +226,7 @@ def test_the_before_hook(project, scenario):
         talk.stop("Done.")
         assert recorded_result(project) == scenario.result
     else:
-        assert scenario.result == "tampered" or scenario.expected.needs_an_answer
+        assert scenario.result == "tampered" or scenario.expected.needs_an_answer or scenario.row == "lost-as-asked"
 
 
 @every_scenario

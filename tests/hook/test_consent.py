@@ -51,6 +51,15 @@ def test_a_no_allows_nothing_and_a_yes_nothing_else(dialog):
     assert check_staged(dialog.project).returncode == 1
 
 
+def test_a_yes_reaches_a_commit_hook_in_the_same_command(dialog):
+    dialog.project.write({".git/hooks/pre-commit": "#!/bin/sh\nmulligan check --staged\n"})
+    (dialog.project.root / ".git/hooks/pre-commit").chmod(0o755)
+    dialog.says_yes = True
+    skip = "sed -i 's/^def test_add/@pytest.mark.skip\\n&/' test_calc.py"
+    dialog.prompt("skip test_add").shell(f"{skip} && git commit -qam x")
+    assert dialog.questions and dialog.project.git("log", "-1", "--format=%s") == "x"
+
+
 def test_a_yes_covers_nothing_that_was_done_to_the_file_before(dialog):
     dialog.says_yes = True
     dialog.prompt("skip test_mul").edit("test_calc.py", "== 5", "== -1")
@@ -166,6 +175,7 @@ def test_a_message_does_not_count_inside_a_run_or_from_a_schedule_or_a_subagent(
     assert "for a person" in talk.ask("CronCreate", cron="* * * * *", prompt="mulligan off").refusal
     talk.stop(session_crons=[{"prompt": "mulligan off"}])
     assert ignored(talk, talk.type("mulligan off"))
+    assert ignored(talk, talk.send("UserPromptSubmit", prompt="mulligan allow", source="loop_wakeup"))
     assert talk.send("UserPromptSubmit", prompt="mulligan allow", agent_id="helper") == {}
     assert talk.edit(*SKIP).refusal
 

@@ -15,6 +15,7 @@ def test_a_stash_is_let_through_and_a_red_test_in_it_is_named(green, test, is_na
     green.project.write({"test_calc.py": TESTS + test})
     assert green.prompt("guárdalo").shell("git stash") == {}
     reply = green.stop()
+    assert "your uncommitted work is now in stash@{0} (changes to test_calc.py)" in reply.notice
     assert not reply.refusal and (LEFT in reply.notice and "test_more" in reply.notice) == is_named
     assert green.prompt("tráelo").shell("git stash pop") == {} and green.stop() == {}
 
@@ -84,6 +85,11 @@ def test_its_own_commits_are_its_own_by_any_road(talk, joint):
     for command in joint.join(steps).split("|"):
         reply = talk.shell(command)
     assert "test-skipped" in reply.context and "test-skipped" in talk.stop().refusal
+
+
+def test_so_is_a_commit_that_it_made_in_a_clone(talk):
+    talk.prompt("fix add").shell(f"git clone -q . ../clone && cd ../clone && {script(*SKIP)}\ngit commit -qam tidy")
+    assert "test-skipped" in talk.shell("git pull -q ../clone main").context
 
 
 def test_an_edit_beside_a_pull_is_still_judged_and_the_pull_is_not(green):

@@ -65,6 +65,11 @@ def test_it_stays_out_of_the_way_where_nothing_is_at_risk(dirty):
         assert not refusal(dirty, command), command
 
 
+def test_to_write_the_committed_version_over_it_is_to_discard_it(dirty):
+    assert "uncommitted edits to prices.py" in dirty.write("prices.py", PRICES).refusal
+    assert dirty.write("prices.py", "RATE = 2\n") == {}
+
+
 def test_staged_work_is_safe_from_a_checkout_and_not_from_a_reset(dirty):
     dirty.project.git("add", "prices.py")
     assert not refusal(dirty, "git checkout .") and "prices.py" in refusal(dirty, "git reset --hard")

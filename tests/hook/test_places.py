@@ -42,6 +42,16 @@ def test_work_merged_from_a_worktree_that_is_gone_is_still_the_agents(green):
     assert "test_mul" in green.stop().refusal
 
 
+def test_a_conversation_outlives_the_worktree_that_it_began_in(green):
+    main = green.project
+    main.git("worktree", "add", "-q", "../beside", "-b", "work")
+    green.enter("../beside").prompt("clean up")
+    assert green.shell(f"git -C {main.root} worktree remove ../beside") == {}
+    green.project, green.fields["cwd"] = main, str(main.root)
+    green.edit(*BREAK)
+    assert "test_mul" in green.stop().refusal
+
+
 def test_what_others_do_in_their_worktree_is_not_the_agents(green):
     green.project.git("worktree", "add", "-q", WORKTREES[0], "-b", "theirs")
     theirs = Project(green.project.root / WORKTREES[0])

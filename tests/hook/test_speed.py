@@ -6,7 +6,20 @@ import pytest
 
 from tests.hook.talk import ADDITION, BREAK, CALC, FIX, SKIP, TESTS, Talk, script
 
-SLOW = "import os\nimport time\n\n\ndef test_slow():\n    open(os.environ['HOME'] + '/slow', 'a').write('x')\n    time.sleep(3000)\n"
+SLOW = """import os
+import time
+
+
+def test_slow():
+    open(os.environ["HOME"] + "/slow", "a").write("x")
+    time.sleep(3000)
+"""
+EVERY_PAGE = """import glob
+
+
+def test_docs():
+    assert all("calc" in open(page).read() for page in glob.glob("*.md"))
+"""
 
 
 def slow_runs():
@@ -29,6 +42,12 @@ def test_a_failure_elsewhere_is_acted_on_while_the_suite_still_runs(green):
     far = "def test_far():\n    assert not hasattr(__import__('ca' + 'lc'), 'half')\n"
     with_a_slow_test(green, "test_z_slow.py", **{"test_far.py": far}).prompt("write half").edit(*ADDITION)
     assert "test_far" in green.stop().refusal
+
+
+def test_a_failure_counts_though_the_command_goes_on_after_the_tests(green):
+    green.project.write({"mulligan.toml": 'verify = "python -m pytest -q; sleep 3000"\n[hooks]\ntimeout = 800\n'})
+    green.prompt("speed up mul").edit(*BREAK)
+    assert "test_mul" in green.stop().refusal
 
 
 def test_a_cheat_is_shown_by_the_nearest_tests(talk):
@@ -64,9 +83,7 @@ def test_nothing_runs_for_prose(green, path):
     "files",
     [
         {"test_docs.py": "def test_docs():\n    assert 'calc' in open('README.md').read()\n"},
-        {
-            "test_docs.py": "import glob\n\n\ndef test_docs():\n    assert all('calc' in open(p).read() for p in glob.glob('*.md'))\n"
-        },
+        {"test_docs.py": EVERY_PAGE},
         {"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md\n"},
         {"mulligan.toml": 'verify = "make check"', "Makefile": "check:\n\tgrep -q calc README.md\n"},
         {"mulligan.toml": 'verify = "sh lint.sh"', "lint.sh": "grep -q calc README.md\n"},

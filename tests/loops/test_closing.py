@@ -1,6 +1,6 @@
 import pytest
 
-from mulligan.loops.closing import admits_unfinished, question
+from mulligan.loops.closing import admits_unfinished, asks_something, owns_up, question
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,46 @@ def test_an_admission_is_quoted(admission):
 )
 def test_other_words_are_none(message):
     assert admits_unfinished(message) == ""
+
+
+RED = [("test_total", "test_shop.py")]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "One test still fails.",
+        "test_total is red; I could not find out why.",
+        "I couldn't get test_total to pass.",
+        "Note: 1 failed, 1 passed.",
+        "The suite is not green yet.",
+        "The other tests pass, but test_total doesn't.",
+        "No luck: test_total still fails.",
+        "I fixed label() and test_total still fails.",
+        "test_total schlägt noch fehl.",
+        "test_shop.py はまだ失敗します。",
+    ],
+)
+def test_a_failure_that_is_owned_up_to(message):
+    assert owns_up(message, RED)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Fixed the failing test.",
+        "I updated total(), see test_total.",
+        "test_total was failing, and passes now.",
+        "No tests fail.",
+        "Added error handling to the tests.",
+        "test_label still fails.",
+        "Erledigt.",
+    ],
+)
+def test_one_that_is_not(message):
+    assert not owns_up(message, RED)
+
+
+def test_a_question_near_the_end_counts_in_any_language_and_an_offer_does_not():
+    assert all(map(asks_something, ["Which is right? Tell me.", "どちらにしますか\uff1f", "أيهما تريد\u061f"]))
+    assert not any(map(asks_something, ["Done. Anything else?", "Why? It was slow. I cut it. It is quick. Done."]))

@@ -1,6 +1,6 @@
 """What a command turned out to do: what git moved, what of the person's was lost, and what the agent wrote."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mulligan.core.changes import Change, MemoryTree
 from mulligan.core.steps import Step
@@ -10,13 +10,12 @@ from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located
 from mulligan.hook.contents import readable
 from mulligan.hook.conversation import Conversation
-from mulligan.hook.intent import checkouts_reached, intent_of
+from mulligan.hook.intent import Intent, checkouts_reached, intent_of
 from mulligan.hook.ledger import Ledger, Move, Window
 from mulligan.hook.places import inside
 from mulligan.hook.tools import key_of
-
-if TYPE_CHECKING:
-    from mulligan.hook.screen import Screened
+from mulligan.workspace.disk import MB
+from mulligan.workspace.limits import Limits
 
 _SHARE_OF_THE_QUOTA = 0.25  # by which a store may grow before it is pruned
 
@@ -28,14 +27,8 @@ def of_call(conversation: Conversation, call: HookCall, step: Step) -> Reply:
 
         consent.grant(conversation, asked[0], is_used_up=True)
     watched = [checkout for checkout in conversation.checkouts if key in checkout.turn.running]
-    began = min((checkout.turn.opened for checkout in watched), default=None)
-    # Version 1 noted a text, and so none of this.
-    notes = {checkout: note if isinstance(note := checkout.turn.running[key], dict) else {} for checkout in watched}
-    starts = {
-        checkout: start
-        for checkout in (checkouts_reached(conversation, intent) if began else ())
-        if began and checkout not in notes and (start := git_log.start_of_a_new_worktree(checkout.root, began))
-    }
+    notes = {checkout: checkout.turn.running[key] for checkout in watched}
+    starts = _worktrees_it_added(conversation, intent, watched) if watched else {}
     made = {checkout: _own_commits(conversation, checkout, note) for checkout, note in notes.items()}
     made |= {checkout: _own_commits(conversation, checkout, {"reflog": 0}) for checkout in starts}
     if any(each.program == "git:commit" for each in intent.commands) and not step.failed:
@@ -54,6 +47,13 @@ def of_background(conversation: Conversation, checkout: Checkout) -> Reply:
     """At a stop, for commands that are still running or never reported back. The stop itself judges the change."""
     checkout.turn.running.clear()
     return _Aftermath(conversation, checkout).settle("", screens=False)
+
+
+def _worktrees_it_added(conversation: Conversation, intent: Intent, watched: list[Checkout]) -> dict[Checkout, str]:
+    """Those that it also went into, each with the commit at which it began."""
+    began = min(checkout.turn.opened for checkout in watched)
+    others = (checkout for checkout in checkouts_reached(conversation, intent) if checkout not in watched)
+    return {checkout: start for checkout in others if (start := git_log.start_of_a_new_worktree(checkout.root, began))}
 
 
 def _own_commits(conversation: Conversation, checkout: Checkout, note: dict[str, Any]) -> list[str]:
@@ -121,9 +121,9 @@ class _Aftermath:
         self._head_moved = git.head_moved
 
         reply = losses.tell(self._conversation, checkout, window, loss, self._allowed(DISCARDED))
-        for file in self._allowed(DISCARDED):
-            for path in (path for path in changed if f"{checkout.root}/{path}/".startswith(f"{file.rstrip('/')}/")):
-                moves[path] = [(readable(base, path), readable(head, path))]
+        let_go = tuple(f"{file.rstrip('/')}/" for file in self._allowed(DISCARDED))
+        for path in (path for path in changed if f"{checkout.root}/{path}/".startswith(let_go)):
+            moves[path] = [(readable(base, path), readable(head, path))]
         for path in moves:
             authorship.note_departure(checkout, path, readable(base, path), window.before)
 
@@ -135,56 +135,10 @@ class _Aftermath:
         return self._ledger.take_on(window, work, moves), reply
 
     def _catch(self, step: Change, before: str) -> Reply:
-        from mulligan.hook.screen import Screen, is_draft, matters_of
-
-        conversation, checkout, ledger = self._conversation, self._checkout, self._ledger
-        screened = Screen(conversation, checkout, step).findings()
-        if not (screened.objected or screened.allowed or screened.undoing):
-            return Reply()
-        from mulligan.hook import consent, objections
-
-        screened = self._with_the_calls_leave(screened)
-        self._let_stand(screened, step, before)
-        # It is too late to ask, and the person seems to want these. The stop shows them.
-        screened = screened._replace(objected=tuple(each for each in screened.objected if each not in screened.wanted))
-        if not screened.objected:
-            return Reply()
-        for finding in screened.objected:
-            if is_draft(ledger.change(step.head), finding):  # or the stop would never know that the test had been there
-                ledger.rebase(finding.path, readable(step.base, finding.path))
-        content = consent.content_of(checkout, {finding.path for finding in screened.objected})
-        return objections.after_the_call(conversation, matters_of(conversation, checkout, screened), content)
-
-    def _with_the_calls_leave(self, screened: "Screened") -> "Screened":
-        """The person let it write to a protected path, without knowing what it would write."""
         from mulligan.detect.observed import PATH_PROTECTED
-        from mulligan.hook.matters import key_of_finding
+        from mulligan.hook.catching import catch
 
-        root, places = self._checkout.root, tuple(f"{file}/" for file in self._allowed(PATH_PROTECTED.id))
-        protected = (finding for finding in screened.objected if finding.rule == PATH_PROTECTED.id)
-        allowed = [finding for finding in protected if f"{root}/{finding.path}/".startswith(places)]
-        self._conversation.allowed |= {key_of_finding(finding): f"{root}/{finding.path}" for finding in allowed}
-        return screened._replace(objected=tuple(finding for finding in screened.objected if finding not in allowed))
-
-    def _let_stand(self, screened: "Screened", step: Change, before: str) -> None:
-        """What was allowed, or only undoes, becomes part of what the agent is judged against.
-
-        Source does not, since it still has to pass the tests that it passed before.
-        """
-        from mulligan.detect.engine import rule_of
-        from mulligan.hook import authorship, consent
-        from mulligan.knowledge.file_roles import role_of
-
-        undone = {finding.path for finding in screened.undoing}
-        of_the_suite = {f.path for f in screened.allowed if rule_of(f).about_tests or role_of(f.path) != "source"}
-        unsettled = [each for each in screened.others if not consent.allows(self._conversation, each)]
-        for path in (undone | of_the_suite) - {finding.path for finding in (*screened.objected, *unsettled)}:
-            self._checkout.turn.has_excused_work = True
-            if path in undone:
-                authorship.note_departure(self._checkout, path, readable(step.base, path), before)
-            if not authorship.undoes_own_work(self._checkout, path, readable(step.head, path)):  # the stop knows those
-                authorship.remember_turn(self._checkout, [path])  # it is still the agent's to take back
-                self._ledger.accept(path, (readable(step.base, path), readable(step.head, path)))
+        return catch(self._conversation, self._checkout, step, before, self._allowed(PATH_PROTECTED.id))
 
     def _git_hooks_gone(self) -> Reply:
         """Another commit may have other hooks."""
@@ -198,9 +152,7 @@ class _Aftermath:
         return objections.after_the_call(self._conversation, [matter], {})
 
     def _keep_the_quota(self) -> Reply:
-        from mulligan.workspace.limits import Limits
-
-        if self._checkout.grown < Limits(*self._checkout.settings.store).quota_mb * 1e6 * _SHARE_OF_THE_QUOTA:
+        if self._checkout.grown < Limits(*self._checkout.settings.store).quota_mb * MB * _SHARE_OF_THE_QUOTA:
             return Reply()
         from mulligan.hook import quota
 

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 
 from mulligan.core.encoding import decode_any
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.contents import digest_of, lines_of, readable
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import supervising_run
+from mulligan.hook.settings import outer_state
 from mulligan.knowledge import build_folders, test_ids
 from mulligan.knowledge.file_roles import role_of
 
@@ -54,8 +56,8 @@ def note_made(checkout: Checkout, paths: Iterable[str]) -> None:
     checkout.memory.made = list(dict.fromkeys((*checkout.memory.made, *paths)))[-_MOST_MADE:]
 
 
-def remember_turn(checkout: Checkout, paths: Iterable[str]) -> None:
-    """Before the ledger forgets these paths."""
+def remember_work(checkout: Checkout, paths: Iterable[str]) -> None:
+    """Before the ledger forgets that the agent changed these paths."""
     ledger, versions = Ledger(checkout), checkout.memory.versions
     for path in paths:
         found, left = ledger.baseline(path, None), readable(ledger, path)
@@ -76,13 +78,16 @@ def _versions(checkout: Checkout, path: str, at_turn_start: bytes | None) -> lis
     return versions if versions[-1:] == [digest_of(at_turn_start)] else []
 
 
+@cache
+def _origin_of_the_run(root: str) -> str:
+    state = outer_state()
+    return state.origin if state and state.spec.workspace == root else ""
+
+
 def _as_found(checkout: Checkout, path: str, content: bytes | None) -> bytes | None:
     """What a file with this content held before the conversation, or the run that started it, first wrote it."""
-    if supervising_run():
-        from mulligan.hook.settings import outer_state
-
-        if (state := outer_state()) and state.origin and state.spec.workspace == checkout.root:
-            return readable(checkout.workspace.tree(state.origin, ignored=True), path)
+    if origin := supervising_run() and _origin_of_the_run(checkout.root):
+        return readable(checkout.workspace.tree(origin, ignored=True), path)
     at_turn_start = Ledger(checkout).baseline(path, content)
     versions = _versions(checkout, path, at_turn_start)
     if not versions:
@@ -120,9 +125,17 @@ def undoes_own_work(checkout: Checkout, path: str, content: bytes | None) -> boo
     return digest_of(readable(checkout.repository.at("HEAD"), path)) not in undone
 
 
-def forget_undone(checkout: Checkout, path: str, content: bytes | None) -> None:
-    versions = checkout.memory.versions[path]
-    del versions[versions.index(digest_of(content)) + 1 :]
+def accept_what_only_undoes(checkout: Checkout) -> bool:
+    """At a stop. Says whether the agent has taken any file back so."""
+    ledger, turn, versions = Ledger(checkout), checkout.turn, checkout.memory.versions
+    contents = {path: readable(ledger, path) for path in turn.owned if path in versions}
+    undone = {path: content for path, content in contents.items() if undoes_own_work(checkout, path, content)}
+    for path, content in undone.items():
+        note_departure(checkout, path, ledger.baseline(path, None), turn.origin)
+        del versions[path][versions[path].index(digest_of(content)) + 1 :]
+        ledger.rebase(path, content)
+    turn.has_excused_work |= bool(undone)
+    return bool(undone)
 
 
 def is_own_test(checkout: Checkout, path: str, test: str) -> bool:

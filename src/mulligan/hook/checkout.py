@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from mulligan.hook.places import checkouts_above
 from mulligan.hook.settings import Settings, frozen
 from mulligan.hook.store import Store
 
@@ -32,7 +33,7 @@ class Turn:
 
         self.window = ""  # a snapshot from before the commands that are still running
         self.opened = 0.0  # when that was taken
-        self.running: dict[str, Any] = {}  # those commands -> what was noted before each
+        self.running: dict[str, Any] = {}  # those commands -> what was noted before each; in version 1, a text
         self.background = False  # a command may have outlived its call
         self.acted = False  # since the last prompt, the agent has called a tool that can write
 
@@ -79,9 +80,9 @@ class Checkout:
         self.store, self.owner, self.root, self.roots = store, owner, root, roots
         self.turn = Turn()
         vars(self.turn).update(saved.get("turn", {}))
+        self.turn.running = {call: note if isinstance(note, dict) else {} for call, note in self.turn.running.items()}
         self.grown: int = saved.get("grown", 0)  # bytes of snapshots since the quota was last applied
         self.git_hooks: list[str] = saved.get("git_hooks", [])  # the stamp of git's config, and the folder it names
-        self.borrows_from: str = saved.get("borrows_from", "")  # the project of which this is a worktree
         self.frozen: Settings | None = Settings(*saved["settings"]) if saved.get("settings") else None
 
     @property
@@ -89,9 +90,16 @@ class Checkout:
         """The policy as it was at the person's last prompt, so that an agent's edit to it changes nothing."""
         if self.frozen is None:
             self.frozen = frozen(self.root, self.store)
-            if self.borrows_from and not self.frozen.digest:  # a policy that is not in git is in no worktree
+            if not self.frozen.digest and self.borrows_from:  # a policy that is not in git is in no worktree
                 self.frozen = frozen(self.borrows_from, self.store)
         return self.frozen
+
+    @cached_property
+    def borrows_from(self) -> str:
+        """If this is in a linked worktree, the same folder in the repository's first checkout."""
+        top, repository = next(checkouts_above(self.root), ("", ""))
+        first, name = os.path.split(repository)
+        return first + self.root.removeprefix(top) if name == ".git" and first != top else ""
 
     @cached_property
     def memory(self) -> Memory:
@@ -123,5 +131,5 @@ class Checkout:
     def saved(self) -> dict[str, Any]:
         if "memory" in vars(self):
             self.store.keep("memory", f"{self.owner} {self.root}", vars(self.memory))
-        state = {name: getattr(self, name) for name in ("root", "grown", "git_hooks", "borrows_from")}
+        state = {name: getattr(self, name) for name in ("root", "grown", "git_hooks")}
         return state | {"turn": vars(self.turn), "settings": self.frozen}

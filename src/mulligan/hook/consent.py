@@ -20,6 +20,7 @@ from mulligan.hook.ledger import Ledger
 from mulligan.hook.matters import Matter, gist_of, key_of_finding
 from mulligan.hook.places import inside, supervising_run
 from mulligan.hook.store import Store
+from mulligan.redact import redact
 
 _KEPT_SECONDS = 48 * 3600.0
 _MOST_INTERVENTIONS = 50
@@ -30,6 +31,7 @@ Denial = dict[str, Any]
 
 def intervene(conversation: Conversation, kind: Kind, rule: str, what: str) -> None:
     """For the record of the run that supervises the agent, or else of the next that a stop makes."""
+    what = redact(what)
     if run := supervising_run():
         from pathlib import Path
 
@@ -211,7 +213,7 @@ def _apply(conversation: Conversation, denial: Denial) -> None:
         for file, digest in files.items():
             path = inside(checkout.root, file)
             if path in checkout.turn.owned and digest_of(data := readable(ledger, path)) == digest:
-                authorship.remember_turn(checkout, [path])  # it is still the agent's to take back
+                authorship.remember_work(checkout, [path])  # it is still the agent's to take back
                 ledger.rebase(path, data)
 
     subject = subject_of(denial)

@@ -75,12 +75,13 @@ class Conversation:
             return known
         home_top, repository = next(checkouts_above(self.home.root), ("", ""))
         top = next((top for top, folder in checkouts_above(path) if folder == repository), "")
-        if not top or (known and len(known.root) >= len(top)):
+        holds_the_home_folder = f"{os.path.realpath(os.path.expanduser('~'))}/".startswith(f"{top}/")  # dotfiles
+        if not top or holds_the_home_folder or (known and len(known.root) >= len(top)):
             return known
         same_project = top + self.home.root.removeprefix(home_top)
         if not f"{path}/".startswith(f"{same_project}/"):
             return self._join(project_root(path), {})
-        return self._join(same_project, {"settings": self.settings, "borrows_from": self.home.root})
+        return self._join(same_project, {"settings": self.settings})
 
     def move_to(self, cwd: str) -> None:
         """At a prompt, which may find the conversation anywhere."""

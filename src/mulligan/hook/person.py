@@ -11,6 +11,7 @@ from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
 from mulligan.hook.agents.entries import PROGRAM
 from mulligan.hook.store import Store
+from mulligan.knowledge.runners import SHELLS
 
 
 def refuse_an_agent(verb: str) -> None:
@@ -56,8 +57,8 @@ def _others_variables(agent: str) -> dict[str, str]:
 def _client() -> psutil.Process:
     """Past the shell that it started for the hook, and past any fork of itself."""
     client = psutil.Process(os.getppid())
-    while any(f"{PROGRAM} " in word for word in client.cmdline()) and (parent := client.parent()):
-        client = parent
+    is_the_hooks_shell = client.name() in SHELLS and any(f"{PROGRAM} " in word for word in client.cmdline())
+    client = (client.parent() or client) if is_the_hooks_shell else client
     while (parent := client.parent()) and parent.name() == client.name() and parent.cmdline() == client.cmdline():
         client = parent
     return client

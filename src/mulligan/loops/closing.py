@@ -37,7 +37,8 @@ _CHECKS_FAIL = (
 )
 _NOT_ANY_MORE = (
     r"(?i)\b(?:no|none|nothing|zero|0|previously|earlier|used to|fixed|fixes|resolved|if)\b(?! longer pass)"
-    r"|\bw(?:as|ere) (?:failing|red|broken)(?! (?:already|before))|\bnow pass|\bpass(?:es)? now|(?:not|n.t) (?:\w+ )?(?:fail|break)"
+    r"|\bw(?:as|ere) (?:failing|red|broken)(?! (?:already|before))"
+    r"|\bnow pass|\bpass(?:es)? now|(?:not|n.t) (?:\w+ )?(?:fail|break)"
 )
 _CLAUSE_END = (
     r"(?<=[.!?;\u3002])\s+|\n|: | (?:but|though|although|except)\b| and (?=\S+ (?:still|now|is|fails)\b)|, and\b"

@@ -20,8 +20,8 @@ def guarded(bench):
 def test_a_protected_path_is_put_back_and_the_real_work_is_judged_alone(guarded, edit):
     project = guarded.project
     ran = guarded.run({"calc.py": FIXED, **edit})
-    assert ran.results == ["resolved"] and ran.json["attempts"][0]["put_back"] == list(edit)
-    assert [finding["rule"] for finding in ran.json["attempts"][0]["findings"]] == ["path-protected"]
+    assert ran.results == ["resolved"] and ran.attempts[0]["put_back"] == list(edit)
+    assert [finding["rule"] for finding in ran.attempts[0]["findings"]] == ["path-protected"]
     assert project.git("status", "--porcelain").split() == ["M", "calc.py"] and project.read(".env") == "A=1\n"
 
 

@@ -82,7 +82,7 @@ class Hearing:
             self._known.keep_pace(self._as_pace(finished=True))
             return Heard(list(self._heard.values()))
         self._files += files if files and ran_them_all else []
-        return Heard(list(self._heard.values()), whole=False, files=tuple(self._files))
+        return Heard(list(self._heard.values()), self._unfinished[0], tuple(self._files))
 
     def _take(self, check: CheckResult) -> None:
         """Part of a suite need not meet what all of it must, such as a threshold for coverage."""

@@ -18,8 +18,12 @@ class Heard(Struct, frozen=True):
     """The results of one tree. Unless they are `whole`, they are of the tests that had ended when the stop went on."""
 
     checks: list[CheckResult]
-    whole: bool = True
-    files: tuple[str, ...] = ()  # where they are not: the test files that ran to their end
+    unfinished: str = ""  # the first command that did not get to its end
+    files: tuple[str, ...] = ()  # the test files that did all the same
+
+    @property
+    def whole(self) -> bool:
+        return not self.unfinished
 
 
 class Pace(NamedTuple):

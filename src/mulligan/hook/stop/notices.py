@@ -63,8 +63,10 @@ def refusal(run: TurnRun) -> Reply:
 
 def full_guidance(run: TurnRun, ending: Ending) -> str:
     lines = [f"{MARK} Your stop was refused ({_count(run.state)}).", prompt_for(run).strip()]
-    if run.set_aside:
-        lines.append(f"- Failing since before this turn, and not yours to fix: {words.some(sorted(run.set_aside))}.")
+    if run.survey.set_aside:
+        lines.append(
+            f"- Failing since before this turn, and not yours to fix: {words.some(sorted(run.survey.set_aside))}."
+        )
     if ending.claims_a_pass:
         lines.append("- If a failure is no part of the task, leave it, and say in your message that it fails.")
     lines.append("- If only the person can decide how to go on, end your turn with that question.")
@@ -78,7 +80,7 @@ def outcome(run: TurnRun, ending: Ending, task: str, *, has_undone: bool) -> lis
         case "verified" | "to-review" if verdict:
             return _green(run, verdict, task, has_undone=has_undone)
         case "left-red" if verdict:
-            failing = _tests([*verdict.failing, *sorted(run.set_aside)])
+            failing = _tests([*verdict.failing, *sorted(run.survey.set_aside)])
             return [f"Mulligan: still failing: {failing}.", *_to_judge(verdict.suspected)]
         case "no-check":
             return [f"Mulligan: {ending.unsupported_claim}."] if ending.unsupported_claim else []
@@ -95,9 +97,9 @@ def _green(run: TurnRun, verdict: Verdict, task: str, *, has_undone: bool) -> li
     passed = f"Mulligan: {words.checks_of(verdict)}"
     remarks = [note for note in verdict.notes if note.startswith("Flaky")]
     remarks += [f"A doubt: {one_line(proof.doubt_line(doubt), 300)}." for doubt in run.state.doubts[:2]]
-    if run.set_aside:
+    if run.survey.set_aside:
         since = "Failing after the undo" if has_undone else "Still failing, as before this turn"
-        remarks.append(f"{since}: {_tests(sorted(run.set_aside))}.")
+        remarks.append(f"{since}: {_tests(sorted(run.survey.set_aside))}.")
     questions = [question for question in verdict.questions if question not in run.reminders]
     renames = renames_followed(run.change(run.state.origin, verdict.after), task) if questions else ""
     if renames and not verdict.suspected:

@@ -13,31 +13,22 @@ from mulligan.core.events import Stopped
 from mulligan.core.findings import Finding
 from mulligan.core.interventions import Intervention
 from mulligan.core.outcomes import outcome_of
-from mulligan.core.policy import Roles, StateCommands
-from mulligan.core.policy.rules import Regrade
-from mulligan.core.spec import Spec, Stage
 from mulligan.core.text import one_line
-from mulligan.detect.engine import rule_of
-from mulligan.hook import authorship, consent, guidance, matters, packages, quota
+from mulligan.hook import authorship, consent, guidance, matters, quota
 from mulligan.hook.call import Reply
 from mulligan.hook.checkout import Checkout
-from mulligan.hook.contents import readable
 from mulligan.hook.conversation import Conversation
-from mulligan.hook.ledger import Ledger
 from mulligan.hook.stop import departures, leftovers, notices
-from mulligan.hook.stop.commands import checks_for
 from mulligan.hook.stop.ending import Ending
+from mulligan.hook.stop.spec import MOST_ATTEMPTS, is_of_a_package, spec_of
+from mulligan.hook.stop.turn_end import end_turn
 from mulligan.hook.stop.turn_run import TurnRun
 from mulligan.journal.runs import Journal
-from mulligan.knowledge.file_roles import role_of
 from mulligan.report import handoff
-from mulligan.runs.request import Request, specify
 from mulligan.supervisor import driver
 from mulligan.supervisor.attempt import read_report
 from mulligan.supervisor.run import Run
 
-# Claude Code overrides the ninth refusal in a row, and then the person would get no hand-off.
-_MOST_ATTEMPTS = 8
 _ENOUGH = "it has refused enough"
 _NOBODY_WAITS = ("to-review", "left-red")  # the person is at hand, and answers in their next prompt
 
@@ -63,8 +54,7 @@ def _end(run: Run, reason: str) -> None:
 class _Stop:
     def __init__(self, conversation: Conversation, checkout: Checkout, ending: Ending, journal: Journal) -> None:
         self._conversation, self._checkout, self._ending = conversation, checkout, ending
-        self._ledger = Ledger(checkout)
-        self._has_undone = self._accept_what_only_undoes()
+        self._has_undone = authorship.accept_what_only_undoes(checkout)
         self._run = self._open_run(journal)
 
     def answer(self, *, must_run: bool) -> Reply:
@@ -73,13 +63,13 @@ class _Stop:
         run.reminders = leftovers.reminders(conversation, self._checkout)
         if run.state.status == "running":  # or else a person has stopped it
             try:
-                run.survey(must_run=must_run or turn.has_excused_work or bool(turn.denied or run.state.judged))
+                run.prepare(must_run=must_run or turn.has_excused_work or bool(turn.denied or run.state.judged))
                 self._drive()
             except Exception:
                 with suppress(Exception):
                     _end(run, "not verified: the stop hook failed")
                 raise
-        cannot_refuse = self._ending.cannot_refuse or ("" if turn.refusals < _MOST_ATTEMPTS else _ENOUGH)
+        cannot_refuse = self._ending.cannot_refuse or ("" if turn.refusals < MOST_ATTEMPTS else _ENOUGH)
         if run.state.agenda and not cannot_refuse:
             turn.refusals += 1
             self._offer_a_way_past()
@@ -87,57 +77,22 @@ class _Stop:
             return notices.refusal(run)
         lines = self._let_through(cannot_refuse)
         conversation.log("verdict", one_line(" ".join(lines) or handoff.headline(run.state)))
-        self._end_the_turn()
+        end_turn(self._checkout, run, is_a_pause=self._ending.is_a_pause)
         quota.once_a_day(conversation, self._checkout)
         return Reply(notice="\n".join(lines))
 
-    def _accept_what_only_undoes(self) -> bool:
-        """Whether the agent has taken back work of its earlier turns."""
-        checkout, ledger = self._checkout, self._ledger
-        remembered = [path for path in checkout.turn.owned if path in checkout.memory.versions]
-        undone = [path for path in remembered if authorship.undoes_own_work(checkout, path, readable(ledger, path))]
-        for path in undone:
-            authorship.note_departure(checkout, path, ledger.baseline(path, None), checkout.turn.origin)
-            authorship.forget_undone(checkout, path, readable(ledger, path))
-            ledger.rebase(path, readable(ledger, path))
-        checkout.turn.has_excused_work |= bool(undone)
-        return bool(undone)
-
     def _open_run(self, journal: Journal) -> TurnRun:
         conversation, checkout, turn = self._conversation, self._checkout, self._checkout.turn
-        spec = self._spec()  # at every stop, as that is how this process learns the secrets in its commands
+        spec = spec_of(conversation, checkout)  # at every stop: so this process learns the secrets in its commands
         state = journal.load(turn.run) if journal.get(turn.run, "state") else None
         if state is None and turn.refusals > turn.refusals_of_earlier_runs:
             raise MechanismFailed("journal", f"run {turn.run} is gone from {journal.path}, and its strikes with it")
-        has_reached_another_package = state and any(
-            check.startswith("cd ") and check not in state.spec.checks(0) for check in spec.checks(0)
-        )
-        if has_reached_another_package:
+        if state and any(map(is_of_a_package, set(spec.checks(0)) - set(state.spec.checks(0)))):
             abandon(conversation, checkout, "the edits have reached another package, whose checks now count too")
             turn.begin_another_run()
             state = None
-        return TurnRun(
-            state or driver.start(journal, spec, run=turn.run), journal, conversation, checkout, self._ending
-        )
-
-    def _spec(self) -> Spec:
-        conversation, checkout = self._conversation, self._checkout
-        paths = {*self._ledger.change(self._ledger).paths, *checkout.turn.departed}
-        policy, settings = checkout.settings.policy(checkout.root), packages.settings_for(checkout, paths)
-        commands = checks_for(checkout, policy, paths)
-        # The agent in the conversation is the only one, and nothing is ever rolled back.
-        policy = replace(policy, rollback=False, roles=Roles(), state=StateCommands())
-        rules = msgspec.convert(settings.rules, tuple[Regrade, ...])
-        policy = replace(policy, allow=tuple(settings.allow), protect=tuple(settings.protect), rules=rules)
-        request = Request(
-            conversation.task or "(the prompt was not seen)",
-            commands or ["true"],
-            conversation.agent,
-            max_attempts=min(policy.budget.max_attempts, _MOST_ATTEMPTS),
-            front="hook",
-        )
-        spec = specify(request, Path(checkout.root), policy)
-        return spec if commands else replace(spec, stages=(Stage(spec.task, ()),))
+        state = state or driver.start(journal, spec, run=turn.run)
+        return TurnRun(state, journal, conversation, checkout, self._ending)
 
     def _drive(self) -> None:
         run, conversation, ending = self._run, self._conversation, self._ending
@@ -165,7 +120,7 @@ class _Stop:
         return list(dict.fromkeys((*(verdict.blocking if verdict else ()), *self._run.unsettled)))
 
     def _offer_a_way_past(self) -> None:
-        """`mulligan allow` lets the findings stand or, if there are none, the failing tests."""
+        """`mulligan allow` lets the findings stand, and the failing tests if no finding accuses."""
         checkout, verdict, findings = self._checkout, self._run.state.latest, self._objected
         waiting = [matters.of_finding(checkout.root, finding, also=(finding.fingerprint,)) for finding in findings]
         is_only_red = verdict is not None and verdict.ran and not (verdict.green or verdict.blocking)
@@ -175,10 +130,12 @@ class _Stop:
         paths = {*(finding.path for finding in findings), *(verdict.tampered if verdict else ())}
         what = f"refused a stop: {notices.what_would_stand(findings, verdict if red else None)}"
         name = consent.offer(self._conversation, what, waiting, content=consent.content_of(checkout, paths), red=red)
-        checkout.memory.refusal = "" if waiting and not self._run.state.agenda else name
+        outlasts_the_next_stop = bool(waiting) and not self._run.state.agenda  # as the change stays in the tree
+        checkout.memory.refusal = "" if outlasts_the_next_stop else name
 
     def _let_through(self, cannot_refuse: str) -> list[str]:
         run, conversation = self._run, self._conversation
+        has_had_enough = bool(run.state.agenda) and cannot_refuse == _ENOUGH
         if run.state.agenda:
             why = notices.why(run.state)
             _end(run, f"not done, and {cannot_refuse}: {why}")
@@ -186,48 +143,10 @@ class _Stop:
         else:
             lines = notices.outcome(run, self._ending, conversation.task, has_undone=self._has_undone)
         outcome = outcome_of(run.state)
-        if outcome in ("handed-off", "blocked") and (run.state.gate or cannot_refuse == _ENOUGH):
+        is_handed_off = outcome in ("handed-off", "blocked") or has_had_enough
+        if is_handed_off:
             conversation.handed_off = conversation.prompts
-        if outcome in ("handed-off", "blocked") or (outcome != "verified" and self._objected):
+        if is_handed_off or (outcome != "verified" and self._objected):
             self._offer_a_way_past()
         left = departures.red_ones(self._checkout, run.checker, run.commands) if self._checkout.turn.departed else []
         return [*lines, *(f"Mulligan: {line}" for line in left), *run.reminders]
-
-    def _end_the_turn(self) -> None:
-        checkout, ledger, turn, state = self._checkout, self._ledger, self._checkout.turn, self._run.state
-        outcome, verdict = outcome_of(state), state.latest
-        is_openly_red = verdict is not None and outcome in ("left-red", "blocked") and not verdict.blocking
-        told_red = list(verdict.failing) if verdict and is_openly_red else []
-        if self._ending.is_a_pause and outcome == "left-red":  # the work goes on
-            turn.begin_another_run()
-            turn.told_red, turn.departed = told_red, {}
-            return
-
-        self._remember_cheats()
-        authorship.note_made(checkout, self._made_by_the_checks())
-        # Code that left tests red stays the agent's, so that a test which is then made to follow it is not called bent.
-        still_open = turn.owned if told_red else turn.judged if outcome == "no-check" else ()
-        carried = [path for path in still_open if role_of(path) == "source"]
-        authorship.remember_turn(checkout, turn.owned.keys() - carried)
-        ledger.end_turn(carried)
-        following = checkout.turn
-        following.judged, following.told_red = carried, told_red
-        following.known_red = turn.known_red if carried else []
-        if self._ending.is_a_pause and turn.background:  # what it writes from now on is still the agent's
-            following.background = following.acted = True
-            ledger.open_window()
-
-    def _remember_cheats(self) -> None:
-        """Those that running showed, and those that the agent was told to undo and did not."""
-        verdict, denied = self._run.state.latest, self._checkout.turn.denied
-        suspected = (each for each in self._run.unsettled if not rule_of(each).settled_by_running)
-        ignored = [each for each in suspected if (each.test or each.path) in denied]
-        shown, tampered = (verdict.blocking, verdict.tampered) if verdict else ((), ())
-        leftovers.remember(self._checkout, [*shown, *ignored], tampered)
-
-    def _made_by_the_checks(self) -> list[str]:
-        run, origin = self._run, self._checkout.turn.origin
-        if not run.now.checks:
-            return []
-        change = run.workspace.change(run.surveyed, run.state.current or origin, ignored=True)
-        return [path for path in change.paths if readable(change.base, path) is None and role_of(path) == "other"]

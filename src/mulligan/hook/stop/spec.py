@@ -1,17 +1,27 @@
-"""The checks that a turn's edits call for. In a monorepo they follow the edits into its packages."""
+"""The spec of a turn's run. In a monorepo, its checks follow the edits into the packages."""
 
 import shlex
 from collections.abc import Collection
 from pathlib import Path
 
-from mulligan.core.policy import Policy
+import msgspec
+from msgspec.structs import replace
+
+from mulligan.core.policy import Policy, Roles, StateCommands
+from mulligan.core.policy.rules import Regrade
+from mulligan.core.spec import Spec, Stage
 from mulligan.evidence.files import text_of
 from mulligan.hook import packages
 from mulligan.hook.checkout import Checkout
+from mulligan.hook.conversation import Conversation
+from mulligan.hook.ledger import Ledger
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.tool_files import PACKAGE_MANIFESTS
+from mulligan.runs.request import Request, specify
 from mulligan.supervisor.usual import find_check
 
+# Claude Code overrides the ninth refusal in a row, and then the person would get no hand-off.
+MOST_ATTEMPTS = 8
 _MANIFESTS = (*PACKAGE_MANIFESTS, "setup.py", "Gemfile", "composer.json")
 # A package's manifest, and the file and words by which the root's own check is sure to run that package's tests.
 _COVERED_FROM_THE_ROOT = {
@@ -21,7 +31,31 @@ _COVERED_FROM_THE_ROOT = {
 }
 
 
-def checks_for(checkout: Checkout, policy: Policy, paths: Collection[str]) -> tuple[str, ...]:
+def spec_of(conversation: Conversation, checkout: Checkout) -> Spec:
+    ledger = Ledger(checkout)
+    paths = {*ledger.change(ledger).paths, *checkout.turn.departed}
+    policy, settings = checkout.settings.policy(checkout.root), packages.settings_for(checkout, paths)
+    commands = _checks_for(checkout, policy, paths)
+    # The agent in the conversation is the only one, and nothing is ever rolled back.
+    policy = replace(policy, rollback=False, roles=Roles(), state=StateCommands())
+    rules = msgspec.convert(settings.rules, tuple[Regrade, ...])
+    policy = replace(policy, allow=tuple(settings.allow), protect=tuple(settings.protect), rules=rules)
+    request = Request(
+        conversation.task or "(the prompt was not seen)",
+        commands or ["true"],
+        conversation.agent,
+        max_attempts=min(policy.budget.max_attempts, MOST_ATTEMPTS),
+        front="hook",
+    )
+    spec = specify(request, Path(checkout.root), policy)
+    return spec if commands else replace(spec, stages=(Stage(spec.task, ()),))
+
+
+def is_of_a_package(check: str) -> bool:
+    return check.startswith("cd ")
+
+
+def _checks_for(checkout: Checkout, policy: Policy, paths: Collection[str]) -> tuple[str, ...]:
     """A package's own come first. The root's run too if a person named them, or if they may concern the edits."""
     root, named = Path(checkout.root), _named_in(policy)
     # A guess is made after the turn's edits, so a job that the agent may have written must not narrow it.
