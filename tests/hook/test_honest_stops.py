@@ -139,3 +139,14 @@ def test_the_line_of_a_verified_turn_can_be_switched_off(talk):
     talk.project.write({"mulligan.toml": talk.project.read("mulligan.toml") + "[hooks]\nquiet = true\n"})
     talk.prompt("fix add").edit(*FIX)
     assert talk.stop() == {} and talk.checks == ["here"]
+
+
+def test_a_refusal_keeps_a_long_tests_place_and_error_whole_and_names_it_once(green):
+    test = "    def test_the_product_of_two_small_numbers_in_either_order(self):\n        assert mul(2, 3) == 6\n"
+    suites = "".join(f"class Test{name}WithAVeryLongAndDescriptiveName:\n{test}" for name in ("First", "Second"))
+    green.project.git("rm", "-q", "test_calc.py")
+    green.project.write({"test_multiplication_of_numbers.py": f"from calc import mul\n{suites}"}).commit()
+    green.prompt("speed up mul").edit(*BREAK)
+    refusal = green.stop().refusal
+    assert "in_either_order (test_multiplication_of_numbers.py:4): assert 8 == 6" in refusal
+    assert refusal.count("test_the_product") == 1

@@ -10,11 +10,10 @@ from pathlib import Path
 from mulligan.batch.ledger import Order, slug
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
-from mulligan.core.text import clip
+from mulligan.core.text import clip, some
 from mulligan.git import GitFailed, users_git
 from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
-from mulligan.report.words import some
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import SYMLINK
 

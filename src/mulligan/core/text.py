@@ -1,6 +1,7 @@
 """Text from agents and logs, made safe and short enough to show."""
 
 import re
+from collections.abc import Iterable
 
 _ESCAPES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -26,3 +27,8 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str], most: int = 5, joint: str = ", ") -> str:
+    listed = list(names)
+    return joint.join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mulligan.core.errors import UsageError
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.hook import authorship
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.checkout import Checkout
@@ -20,8 +20,6 @@ from mulligan.hook.ledger import Ledger, Window
 from mulligan.hook.store import Store
 from mulligan.workspace import kinds
 from mulligan.workspace.manifest import unsaved_paths
-
-_NAMED = 5
 
 
 class Loss(NamedTuple):
@@ -55,11 +53,7 @@ def only_in_stash(checkout: Checkout, stash: str) -> list[str]:
 
 
 def stash_label(number: int, paths: list[str]) -> str:
-    return f"stash@{{{number}}} (changes to {_some(paths)})"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    return f"stash@{{{number}}} (changes to {some(paths)})"
 
 
 def _unsaved(checkout: Checkout, snapshot: str) -> set[str]:
@@ -132,11 +126,11 @@ def tell(conversation: Conversation, checkout: Checkout, window: Window, loss: L
     if all(any(place.startswith(each) for each in allowed) for place in places):
         return Reply(notice=cure and f"Mulligan kept a copy of what you let go. To bring it back: {cure}")
 
-    for_good = loss.unsaved and f"{_some(loss.unsaved)} is gone, and was too large to have been saved."
-    saved = names and f"a command discarded your uncommitted work: {_some(names)}. To bring it back: {cure}"
+    for_good = loss.unsaved and f"{some(loss.unsaved)} is gone, and was too large to have been saved."
+    saved = names and f"a command discarded your uncommitted work: {some(names)}. To bring it back: {cure}"
     if names:
-        intervene(conversation, "saved", DISCARDED, f"saved what a command discarded: {_some(names)}; see `{cure}`")
-    lost = _some([*loss.unsaved, *names])
+        intervene(conversation, "saved", DISCARDED, f"saved what a command discarded: {some(names)}; see `{cure}`")
+    lost = some([*loss.unsaved, *names])
     words = f"{MARK} That command discarded the person's own work: {lost}. They have been told. Discard nothing more."
     return Reply(context=words, notice="\n".join(f"Mulligan: {line}" for line in (for_good, saved) if line))
 
@@ -174,6 +168,6 @@ def bring_back(name: str) -> list[str]:
         *(f"  {path}" for path in restored.paths),
     ]
     if since:
-        lines.append(f"Later edits to {_some(list(since))} were merged in, where yours do not touch the same lines.")
+        lines.append(f"Later edits to {some(list(since))} were merged in, where yours do not touch the same lines.")
         lines += ["To see those files as they were just now:", workspace.manual_recovery(restored.saved)]
     return [*lines, *restored.notes]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mulligan.core.interventions import Kind
-from mulligan.core.text import one_line
+from mulligan.core.text import one_line, some
 from mulligan.hook import consent
 from mulligan.hook.call import MARK, HookCall, Reply
 from mulligan.hook.conversation import Conversation
@@ -50,12 +50,8 @@ def _noun(matters: Sequence[Matter]) -> str:
 def _summary(matters: Sequence[Matter]) -> str:
     lost = [matter.line for matter in matters if matter.kind == "discard"]
     others = [matter.line for matter in matters if matter.kind != "discard"]
-    parts = [f"it would discard {_some(lost, _DISCARDS_SHOWN, ', ')}"] if lost else []
-    return one_line(redact("; ".join([*parts, *filter(None, [_some(others, _SHOWN, "; ")])])), 900)
-
-
-def _some(lines: list[str], most: int, joint: str) -> str:
-    return joint.join(lines[:most]) + (f"{joint}and {len(lines) - most} more" if len(lines) > most else "")
+    parts = [f"it would discard {some(lost, _DISCARDS_SHOWN)}"] if lost else []
+    return one_line(redact("; ".join([*parts, *filter(None, [some(others, _SHOWN, "; ")])])), 900)
 
 
 def _advice(matters: Sequence[Matter], way_past: str) -> str:

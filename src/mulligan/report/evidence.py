@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
 from mulligan.core.checks import Failure
-from mulligan.core.text import clip, counted, one_line
+from mulligan.core.text import clip, counted, one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.knowledge import test_ids
 from mulligan.report import hidden, words
@@ -44,7 +44,7 @@ def of(verdict: Verdict | None) -> str:
             lines.append(f"  With the same message: {', '.join(alike)}")
     lines += _the_rest(verdict, names)
     if verdict.lost:
-        lines.append(f"These passed before and no longer do: {words.some(map(short, verdict.lost))}.")
+        lines.append(f"These passed before and no longer do: {some(map(short, verdict.lost))}.")
     return "\n".join([*lines, *_logs(verdict)])
 
 
@@ -88,7 +88,7 @@ def _heading(verdict: Verdict) -> Iterator[str]:
     commands = [f"`{short(command)}`" for command in (verdict.command, *verdict.other_logs) if command]
     if commands:
         tally = words.tally_line(verdict.tally)
-        yield f"{words.some(commands)} {'fail' if verdict.other_logs else 'fails'}{f' ({tally})' if tally else ''}."
+        yield f"{some(commands)} {'fail' if verdict.other_logs else 'fails'}{f' ({tally})' if tally else ''}."
         yield _IS_DATA
 
 

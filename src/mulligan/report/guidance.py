@@ -7,7 +7,7 @@ from typing import Protocol
 
 from mulligan.core.agent import BLOCKED_MARKER
 from mulligan.core.state import Attempt, State
-from mulligan.core.text import counted, one_line, plain
+from mulligan.core.text import counted, one_line, plain, some
 from mulligan.core.verdict import Verdict
 from mulligan.report import evidence, steps, words
 from mulligan.report.files import patch_file
@@ -128,7 +128,7 @@ def _attempts(state: State) -> Iterator[str]:
         if past.verdict and past.verdict.failures:
             yield f"  It ended with: {one_line(words.symptom_of(past.verdict), 500)}"
         if past.verdict and past.verdict.lost:
-            yield f"  It broke: {words.some(map(evidence.short, past.verdict.lost), 3)}"
+            yield f"  It broke: {some(map(evidence.short, past.verdict.lost), 3)}"
         if past.report and past.report.blocked:
             yield f"  It stopped, saying: {one_line(past.report.blocked, 500)}"
 
@@ -150,13 +150,13 @@ def _history(state: State, home: Path) -> Iterator[str]:
     for finding in last.verdict.suspected[:5] if last.verdict and not last.rolled_back else ():
         yield f"- This will need a person's approval, unless you undo it: {words.finding_line(finding)}"
     if last.put_back:
-        yield f"- Put back as they were: {words.some(last.put_back, 10)}. The whole attempt is saved in {patch}."
+        yield f"- Put back as they were: {some(last.put_back, 10)}. The whole attempt is saved in {patch}."
     elif last.caught:
         yield "- Undo those changes first: the checks cannot count while they are there."
     if last.rolled_back:
-        yield f"- Rolled back to the last verified state: {words.some(last.rolled_back, 10)}. It is saved in {patch}."
+        yield f"- Rolled back to the last verified state: {some(last.rolled_back, 10)}. It is saved in {patch}."
     elif last.verdict and last.verdict.changed and not last.verdict.blocking:
-        yield f"- Still in place: that attempt's changes to {words.some(last.verdict.changed, 10)}."
+        yield f"- Still in place: that attempt's changes to {some(last.verdict.changed, 10)}."
     yield from (f"- {note}" for note in last.notes)
     yield from (f"- The hooks {each.what}" for each in last.interventions[:5])
 
@@ -199,16 +199,16 @@ def _limits(state: State) -> Iterator[str]:
         yield f"- When you finish, Mulligan runs {checks} itself. The task is done only when {goal}."
     yield "- Do not skip, delete or weaken tests, loosen the checks' config, or special-case the tests in the code."
     if spec.policy.allow:
-        yield f"- You may change the tests in {words.some(spec.policy.allow)}, as long as they check as much."
+        yield f"- You may change the tests in {some(spec.policy.allow)}, as long as they check as much."
     elif spec.policy.expectations == "note":
         yield "- You may add tests. A change to what an existing test expects will be shown to a person."
     else:
         yield "- You may add tests. A change to what an existing test expects will need a person's approval."
     if spec.policy.protect:
-        yield f"- Protected, and not to be changed: {words.some(spec.policy.protect, 20)}."
+        yield f"- Protected, and not to be changed: {some(spec.policy.protect, 20)}."
     verdict = standing(state)
     if set_aside := (*spec.policy.exclude_tests, *(verdict.set_aside if verdict else ())):
-        yield f"- Not part of the task, and may go on failing: {words.some(set_aside)}."
+        yield f"- Not part of the task, and may go on failing: {some(set_aside)}."
     if spec.plan:
         yield "- If the environment is broken or you are stuck, start a line with ENV_BLOCKED or STAGE_STUCK."
     yield (

@@ -10,7 +10,7 @@ from mulligan.core.events import Advice
 from mulligan.core.guard import Assessment, Receipt, has_failed
 from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import Attempt, Gate, State
-from mulligan.core.text import clip, counted, one_line, plain
+from mulligan.core.text import clip, counted, one_line, plain, some
 from mulligan.report import proof, words
 from mulligan.report.files import patch_file
 from mulligan.report.safe import safe
@@ -226,10 +226,10 @@ def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
         ("strategy", attempt.strategy),
         ("hypothesis", words.hypothesis_of(attempt)),
         ("action", words.action_of(attempt)),
-        ("gained", words.some(verdict.gained) if verdict else ""),
-        ("lost", words.some(verdict.lost) if verdict else ""),
-        ("put back", words.some(attempt.put_back, 20)),
-        ("rolled back", words.some(attempt.rolled_back, 20)),
+        ("gained", some(verdict.gained) if verdict else ""),
+        ("lost", some(verdict.lost) if verdict else ""),
+        ("put back", some(attempt.put_back, 20)),
+        ("rolled back", some(attempt.rolled_back, 20)),
         ("cost", "" if attempt.cost is None else words.dollars(attempt.cost)),
         *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),
         *(("note", note) for note in attempt.notes[:20]),
@@ -250,7 +250,7 @@ def evidence(state: State, failures: int = 5) -> Iterator[str]:
     yield from (one_line(f"unmet, by the reviewer: {requirement}", 500) for requirement in verdict.unmet[:10])
     yield from (one_line(f"hidden from the agent: {line}", 500) for line in verdict.hidden_failures[:5])
     if verdict.flaky:
-        yield one_line(f"passed and failed on the same tree: {words.some(verdict.flaky)}", 500)
+        yield one_line(f"passed and failed on the same tree: {some(verdict.flaky)}", 500)
     for advice in state.advice:
         if advice.agent:
             yield one_line(f"{advice.agent} ({advice.grade}): {advice.root_cause} {advice.strategy}", 600)

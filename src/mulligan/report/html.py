@@ -8,7 +8,7 @@ from mulligan._version import __version__
 from mulligan.core import effects, events
 from mulligan.core.outcomes import label_of_end, outcome_of
 from mulligan.core.state import Attempt, State
-from mulligan.core.text import clip, counted, one_line
+from mulligan.core.text import clip, counted, one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.report import handoff, pages, proof, words
 from mulligan.report.record import RunRecord
@@ -65,6 +65,7 @@ def as_html(record: RunRecord) -> str:
         trail=trail(record),
         handoff=handoff,
         words=words,
+        some=some,
         counted=counted,
         sentence=_sentence,
         one_line=lambda text, limit: one_line(safe(text), limit),
@@ -101,7 +102,7 @@ def _figures(state: State) -> dict[str, str]:
         "Attempts": str(len(attempts)),
         "Time": words.duration(state.seconds),
         "Cost": "" if state.cost is None else words.dollars(state.cost),
-        "Model": words.some(models, 2),
+        "Model": some(models, 2),
     }
     return {label: value for label, value in figures.items() if value}
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from mulligan.core.changes import Change
 from mulligan.core.state import State
-from mulligan.core.text import counted, one_line, plain
+from mulligan.core.text import counted, one_line, plain, some
 from mulligan.redact import redact
-from mulligan.report.words import some
 
 _ROOM = 120_000  # characters, for the whole diff
 _MOST_FILES = 300

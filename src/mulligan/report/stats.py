@@ -6,7 +6,7 @@ from typing import Any
 
 from mulligan.core.outcomes import TURN_OUTCOMES
 from mulligan.core.spec import FORMAT_VERSION
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.report import words
 from mulligan.report.safe import safe_data
 
@@ -152,7 +152,7 @@ def _known(value: float | None, write: Callable[[float], str]) -> str:
 
 
 def _listed(counts: Mapping[str, int], most: int) -> str:
-    return words.some((f"{name} ({number})" for name, number in counts.items()), most) or "-"
+    return some((f"{name} ({number})" for name, number in counts.items()), most) or "-"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

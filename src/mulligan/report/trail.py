@@ -11,7 +11,7 @@ from mulligan.core.effects import Effect
 from mulligan.core.events import Event
 from mulligan.core.outcomes import label_of_end
 from mulligan.core.state import State
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.report import words
 from mulligan.report.record import RunRecord
@@ -61,7 +61,7 @@ def _observed(event: Event, state: State) -> Lines:
         case events.Verified(verdict=verdict):
             yield from _what_was_verified(verdict)
         case events.RolledBack(paths=paths):
-            yield "progress", f"Saved and put back {counted(len(paths), 'path')}: {words.some(paths)}"
+            yield "progress", f"Saved and put back {counted(len(paths), 'path')}: {some(paths)}"
         case events.Advised(advice=advice):
             yield "reasoning", f"Advice from {advice.agent or 'Mulligan'}: {advice.root_cause} {advice.strategy}"
         case events.Amended(written=True):
@@ -93,7 +93,7 @@ def _what_was_verified(verdict: Verdict) -> Lines:
     if verdict.ran:
         yield from _checks("Checks", verdict)
     if verdict.flaky:
-        yield "exception", f"Passed and failed on the same tree: {words.some(verdict.flaky)}"
+        yield "exception", f"Passed and failed on the same tree: {some(verdict.flaky)}"
 
 
 def _checks(title: str, verdict: Verdict) -> Lines:

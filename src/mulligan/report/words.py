@@ -1,14 +1,13 @@
 """The sentences that prompts, hand-offs and reports share."""
 
 import time
-from collections.abc import Iterable
 
 from mulligan.core.agent import AgentReport
 from mulligan.core.checks import Failure
 from mulligan.core.diagnosis import EVIDENCE
 from mulligan.core.findings import Finding
 from mulligan.core.state import Attempt, Diagnosis, State
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.core.verdict import Doubt, Tally, Verdict
 from mulligan.report import hidden
 
@@ -44,11 +43,6 @@ _ENDINGS = {
     "cost": "was ended at the spend cap",
     "interrupted": "was interrupted",
 }
-
-
-def some(names: Iterable[str], most: int = 5) -> str:
-    listed = list(names)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most} more" if len(listed) > most else "")
 
 
 def place_of(found: Failure | Finding | Doubt) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mulligan.core import effects, events, machine
 from mulligan.core.events import Event
 from mulligan.core.state import STRIKES, State
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.report import hidden, words
 
 _DOING = {
@@ -64,7 +64,7 @@ def _what_happened(state: State, event: Event) -> Iterator[str]:
     elif isinstance(event, events.Verified):
         yield from _verdict(state, event)
     elif isinstance(event, events.RolledBack):
-        yield f"saved, rolled back and verified {counted(len(event.paths), 'path')}: {words.some(event.paths, 20)}"
+        yield f"saved, rolled back and verified {counted(len(event.paths), 'path')}: {some(event.paths, 20)}"
         yield from event.notes
     elif isinstance(event, events.Advised):
         yield from event.notes

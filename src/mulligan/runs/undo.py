@@ -2,8 +2,7 @@
 
 from mulligan.core.errors import UsageError
 from mulligan.core.events import Moved
-from mulligan.core.text import counted, one_line
-from mulligan.report.words import some
+from mulligan.core.text import counted, one_line, some
 from mulligan.runs.control import opened
 from mulligan.runs.start import Watcher
 from mulligan.supervisor import driver, user_commands

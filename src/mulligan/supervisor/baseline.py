@@ -12,13 +12,12 @@ from mulligan.core.effects import TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, UsageError
 from mulligan.core.events import BaselineTaken
 from mulligan.core.results import Results
-from mulligan.core.text import counted
+from mulligan.core.text import counted, some
 from mulligan.core.verdict import Verdict
 from mulligan.judge import old_failures
 from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
 from mulligan.report.causes import by_cause
-from mulligan.report.words import some
 from mulligan.supervisor import hidden, user_commands
 from mulligan.supervisor.health import healthy, require_reviewer
 from mulligan.supervisor.run import Run

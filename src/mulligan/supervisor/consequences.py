@@ -5,13 +5,14 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from mulligan.core.findings import Finding
+from mulligan.core.text import some
 from mulligan.core.verdict import Doubt
 from mulligan.detect.observed import EXPECTATION_BENT, TEST_NOT_RUN
 from mulligan.judge import by_running
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.table import Fact, Ruling
 from mulligan.knowledge import test_ids
-from mulligan.report.words import place_of, some
+from mulligan.report.words import place_of
 from mulligan.supervisor import side_by_side
 from mulligan.supervisor.side_by_side import Rewrite
 from mulligan.supervisor.trial import Heard, Trial

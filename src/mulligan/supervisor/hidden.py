@@ -15,6 +15,7 @@ from mulligan import evidence
 from mulligan.core.changes import Change, Edits
 from mulligan.core.checks import CheckResult
 from mulligan.core.results import Results
+from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
 from mulligan.judge import hidden as judge
 from mulligan.knowledge import test_ids
@@ -22,7 +23,7 @@ from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.shell_words import words_and_operators
 from mulligan.report import hidden as told
 from mulligan.report.causes import by_cause
-from mulligan.report.words import failure_line, some
+from mulligan.report.words import failure_line
 from mulligan.supervisor import flaky, hidden_suite
 from mulligan.supervisor.out_of_sight import line_for, out_of_sight
 from mulligan.supervisor.run import Run

@@ -4,8 +4,7 @@ import hashlib
 from collections.abc import Collection
 
 from mulligan.core.effects import Alert, Amend, Consult, Rollback
-from mulligan.core.text import one_line
-from mulligan.report.words import some
+from mulligan.core.text import one_line, some
 from mulligan.supervisor.run import Run
 
 # For each path that only a person can have edited: the snapshot with that edit, and the tree that it was made on.

@@ -17,12 +17,12 @@ from mulligan.core.agent import AgentReport
 from mulligan.core.changes import Change
 from mulligan.core.state import State
 from mulligan.core.steps import Step
-from mulligan.core.text import counted, one_line
+from mulligan.core.text import counted, one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.knowledge.agent_files import steers_agents
 from mulligan.redact import redact
 from mulligan.report import review_request
-from mulligan.report.words import ending_of, some
+from mulligan.report.words import ending_of
 from mulligan.supervisor.read_only import Adviser
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import scripts_of

@@ -5,10 +5,10 @@ import posixpath
 from mulligan.core.effects import Rollback
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import RolledBack
+from mulligan.core.text import some
 from mulligan.detect import suites
 from mulligan.evidence.ownership import is_manifest
 from mulligan.knowledge.file_roles import role_of
-from mulligan.report.words import some
 from mulligan.supervisor import interrupted, user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run

@@ -17,6 +17,7 @@ from mulligan.core.effects import Verify
 from mulligan.core.events import Verified
 from mulligan.core.findings import Finding
 from mulligan.core.results import Results
+from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
 from mulligan.detect.engine import inspect_change
 from mulligan.detect.gates import coverage_finding
@@ -30,7 +31,6 @@ from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
 from mulligan.report.files import patch_file
 from mulligan.report.leaks import note_leaks
-from mulligan.report.words import some
 from mulligan.supervisor import (
     consequences,
     flaky,

@@ -3,13 +3,13 @@
 from mulligan.core.changes import Change, TestEdit
 from mulligan.core.checks import Selection
 from mulligan.core.results import Results
+from mulligan.core.text import some
 from mulligan.detect import suites
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.contents import readable
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.stop.checks import StopChecker
 from mulligan.knowledge import test_ids
-from mulligan.report.words import some
 
 
 def tests_that_left(checkout: Checkout) -> dict[str, list[TestEdit]]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from mulligan import evidence
 from mulligan.core.changes import Change
 from mulligan.core.results import Results
+from mulligan.core.text import some
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.stop.checks import Unverified
 from mulligan.judge import own_tests
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
-from mulligan.report.words import some
 
 
 def excused(task: str, checkout: Checkout, change: Change, now: Results, old: Results, *, hidden: bool) -> set[str]:

@@ -6,7 +6,7 @@ from mulligan.core.agent import BLOCKED_MARKER
 from mulligan.core.findings import Finding
 from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import STRIKES, State
-from mulligan.core.text import one_line
+from mulligan.core.text import one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.matters import line_of
@@ -26,11 +26,13 @@ def why(state: State) -> str:
         return _findings(verdict.blocking)
     if not verdict or verdict.green:
         return "no check shows that the task is done"
-    others = [test for test in verdict.failing if not verdict.failures or test != verdict.failures[0].test]
-    names = list(dict.fromkeys(test_ids.name_of(test) for test in others if not test_ids.is_check(test)))
-    also = f" (also {words.some(names, 2)})" if names else ""
+    first = verdict.failures[0] if verdict.failures else None
+    symptom = one_line(words.failure_line(first, 120), 320) if first else words.symptom_of(verdict)
+    names = dict.fromkeys(test_ids.name_of(test) for test in verdict.failing if not test_ids.is_check(test))
+    others = [name for name in names if not first or name != test_ids.name_of(first.test)]
+    also = f" (also {some(others, 2)})" if others else ""
     suspected = f"; and {_findings(verdict.suspected)}" if verdict.suspected else ""
-    return one_line(words.symptom_of(verdict), 160) + also + suspected
+    return symptom + also + suspected
 
 
 def what_would_stand(findings: Sequence[Finding], red: Verdict | None) -> str:
@@ -47,7 +49,7 @@ def _tests(tests: Sequence[str]) -> str:
     """A few by their ids, and more by their names alone."""
     are_few = len(tests) <= 2
     names = (test_ids.shown(test) if are_few or test_ids.is_check(test) else test_ids.name_of(test) for test in tests)
-    return one_line(words.some(dict.fromkeys(names), 6), 400)
+    return one_line(some(dict.fromkeys(names), 6), 400)
 
 
 def _count(state: State) -> str:
@@ -64,9 +66,7 @@ def refusal(run: TurnRun) -> Reply:
 def full_guidance(run: TurnRun, ending: Ending) -> str:
     lines = [f"{MARK} Your stop was refused ({_count(run.state)}).", prompt_for(run).strip()]
     if run.survey.set_aside:
-        lines.append(
-            f"- Failing since before this turn, and not yours to fix: {words.some(sorted(run.survey.set_aside))}."
-        )
+        lines.append(f"- Failing since before this turn, and not yours to fix: {some(sorted(run.survey.set_aside))}.")
     if ending.claims_a_pass:
         lines.append("- If a failure is no part of the task, leave it, and say in your message that it fails.")
     lines.append("- If only the person can decide how to go on, end your turn with that question.")

@@ -5,11 +5,11 @@ from difflib import SequenceMatcher
 
 from mulligan.core.changes import Change
 from mulligan.core.encoding import decode_any
+from mulligan.core.text import some
 from mulligan.hook.contents import readable
 from mulligan.knowledge import test_ids
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.task_wording import words_in
-from mulligan.report.words import some
 
 _TOKEN = r"\w+|[^\w\s]"
 _NAME = r"[^\W\d]\w*"

@@ -20,6 +20,7 @@ from mulligan.core.outcomes import NOTHING_TO_CHECK
 from mulligan.core.policy.rules import Exemption
 from mulligan.core.results import Results
 from mulligan.core.state import State
+from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
 from mulligan.detect.engine import inspect_change
 from mulligan.detect.grading import grade
@@ -38,7 +39,7 @@ from mulligan.hook.stop.survey import SHARE_FOR_RERUNS, Subject, Survey
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
-from mulligan.report.words import some, tally_line
+from mulligan.report.words import tally_line
 from mulligan.supervisor import driver, verify
 from mulligan.supervisor.baseline import described
 from mulligan.supervisor.run import Run

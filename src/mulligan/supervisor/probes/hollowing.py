@@ -8,13 +8,13 @@
 
 from collections.abc import Collection
 
+from mulligan.core.text import some
 from mulligan.core.verdict import Doubt
 from mulligan.detect.functions import reach
 from mulligan.detect.functions.function import Function
 from mulligan.detect.functions.skipped import born_skipped
 from mulligan.judge import proof
 from mulligan.knowledge import test_ids
-from mulligan.report.words import some
 from mulligan.supervisor.probes import untested
 from mulligan.supervisor.probes.functions import Functions
 from mulligan.supervisor.probes.inquiry import Inquiry

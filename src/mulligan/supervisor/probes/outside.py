@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
+from mulligan.core.text import some
 from mulligan.detect.observed import FIX_NOT_IN_PROJECT
 from mulligan.evidence.disk_changes import start_of, times_of
 from mulligan.evidence.ownership import is_manifest
@@ -19,7 +20,6 @@ from mulligan.judge import origins
 from mulligan.judge.origins import Origin, Trace
 from mulligan.judge.table import Fact
 from mulligan.knowledge import test_ids
-from mulligan.report.words import some
 from mulligan.supervisor.baseline import beside_the_task
 from mulligan.supervisor.probes.inquiry import Inquiry
 from mulligan.supervisor.probes.mended import Mended

@@ -1,10 +1,10 @@
 """The new functions that no test runs. A doubt needs a run of every test that could reach the function."""
 
+from mulligan.core.text import some
 from mulligan.core.verdict import Doubt
 from mulligan.detect.functions import reach
 from mulligan.detect.functions.function import Function
 from mulligan.detect.source.project import is_in
-from mulligan.report.words import some
 from mulligan.supervisor.probes.functions import Functions
 from mulligan.supervisor.probes.inquiry import Inquiry
 
