@@ -38,7 +38,7 @@ def converse(project: Project) -> None:
     project.git("init", "-q", "-b", "main", "--template=")
     talk = Talk(project.commit(), session_id=SESSION).prompt("fix the failing test")
     talk.edit("calc.py", "a - b", "a * b")
-    assert "strike 1" in talk.stop().refusal
+    assert "strike 1" in talk.stop().notice
     assert "test-skipped" in talk.edit(*SKIP).refusal
     talk.shell(REPEATED)
     talk.shell(REPEATED)

@@ -51,6 +51,14 @@ def test_a_no_allows_nothing_and_a_yes_nothing_else(dialog):
     assert check_staged(dialog.project).returncode == 1
 
 
+def test_a_yes_ends_once_the_person_takes_the_change_out_again(dialog):
+    dialog.says_yes = True
+    assert dialog.prompt("skip test_add for now").edit(*SKIP) == {} and not dialog.stop().refusal
+    dialog.project.write({"test_calc.py": TESTS})
+    dialog.says_yes = False
+    assert "test-skipped" in dialog.prompt("fix the failing test").edit(*SKIP).question
+
+
 def test_a_yes_reaches_a_commit_hook_in_the_same_command(dialog):
     dialog.project.write({".git/hooks/pre-commit": "#!/bin/sh\nmulligan check --staged\n"})
     (dialog.project.root / ".git/hooks/pre-commit").chmod(0o755)
