@@ -127,10 +127,30 @@ def test_a_loss_by_another_route_is_told_at_once_with_the_command_that_mends_it(
     assert project.mulligan("restore", "12345678").returncode == project.mulligan("restore").returncode == 2
 
 
-def test_a_stash_dropped_by_a_script_comes_back(dirty):
-    dirty.project.write({"../drop.sh": "git stash drop\n"}).git("stash", "push", "-m", "my idea")
-    run_the_cure(dirty.project, dirty.shell("sh ../drop.sh"))
-    assert "my idea" in dirty.project.git("stash", "list")
+@pytest.mark.parametrize("wreck", ["git stash drop", "git stash clear; git gc -q --prune=now", "rm -rf .git"])
+def test_a_stash_that_a_script_took_comes_back_once(dirty, wreck):
+    project = dirty.project
+    project.write({"../drop.sh": wreck}).git("stash", "push", "-m", "my idea")
+    head, reply = project.git("rev-parse", "HEAD"), dirty.shell("sh ../drop.sh")
+    assert "my idea" in reply.notice and ("the whole history" in reply.notice) == (".git" in wreck)
+    run_the_cure(project, reply)
+    project.mulligan("restore", reply.notice.split()[-1])
+    assert project.git("rev-parse", "HEAD") == head and project.git("stash", "list").count("my idea") == 1
+    project.git("stash", "pop")
+    assert project.read("prices.py") == THEIRS["prices.py"]
+
+
+def test_a_stash_of_the_agents_own_is_no_loss_even_when_pruned(clean):
+    clean.project.write({"../drop.sh": "git stash clear; git gc -q --prune=now"})
+    clean.edit(*BREAK)
+    assert clean.shell("git stash") == {} and clean.shell("sh ../drop.sh") == {}
+
+
+def test_a_deleted_repository_is_not_put_over_a_new_one(clean):
+    reply = clean.shell("python -c \"import shutil; shutil.rmtree('.git')\"")
+    clean.project.git("init", "-q")
+    refused = clean.project.mulligan("restore", reply.notice.split()[-1])
+    assert refused.returncode == 2 and "move that away" in refused.stderr
 
 
 def test_what_was_too_large_to_save_is_said_to_be_gone(dirty):

@@ -1,14 +1,13 @@
 """Work of the person's that a command has discarded: finding it, telling them, and bringing it back."""
 
 import os
-import shlex
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mulligan.core.errors import UsageError
-from mulligan.core.text import counted, one_line, some
+from mulligan.core.text import one_line, some
 from mulligan.hook import authorship
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.checkout import Checkout
@@ -19,13 +18,22 @@ from mulligan.hook.git_moves import APPLYING, state_in
 from mulligan.hook.ledger import Ledger, Window
 from mulligan.hook.store import Store
 from mulligan.workspace import kinds
+from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import unsaved_paths
+from mulligan.workspace.workspace import Workspace
 
 
 class Loss(NamedTuple):
     paths: list[str]
     stashes: dict[str, str]  # id -> its message
+    repository: str  # the folder of git's own that was deleted
     unsaved: list[str]  # too large for a snapshot, and so gone for good
+
+    @property
+    def names(self) -> list[str]:
+        """Of what can come back."""
+        stashes = (f"the stash {one_line(message, 60)!r}" for message in self.stashes.values())
+        return [*(["the whole history in .git"] if self.repository else []), *self.paths, *stashes]
 
 
 def owner_of(name: str) -> str:
@@ -77,9 +85,26 @@ def find(checkout: Checkout, window: Window, commands: list[Located], commits: l
     was_moved = bool(new_unsaved(checkout, window))
     return Loss(
         _lost_files(checkout, window, [old["commit"], new["commit"], *commits, *kept[-5:]]),
-        {stash: message for stash, message in dropped.items() if only_in_stash(checkout, stash)},
+        {stash: message for stash, message in dropped.items() if _held_their_work(checkout, stash)},
+        _deleted_repository(old),
         [] if was_moved else sorted(path for path in gone if _is_theirs(checkout, path, ignored=True)),
     )
+
+
+def _held_their_work(checkout: Checkout, stash: str) -> bool:
+    """Once git has pruned a stash, all that is known of it is whether the agent made it."""
+    if checkout.repository.has(stash):
+        return bool(only_in_stash(checkout, stash))
+    return checkout.memory.stashes.get(stash) != []
+
+
+def _deleted_repository(before: dict[str, Any]) -> str:
+    """A linked worktree has no history of its own to lose."""
+    if not before["commit"]:
+        return ""
+    _, own_folder, shared_folder = before["where"]
+    is_gone = own_folder == shared_folder and not os.path.lexists(own_folder)
+    return f"{own_folder}/" if is_gone else ""
 
 
 def _is_theirs(checkout: Checkout, path: str, *, ignored: bool) -> bool:
@@ -117,12 +142,10 @@ def tell(conversation: Conversation, checkout: Checkout, window: Window, loss: L
     from mulligan.hook.consent import intervene
     from mulligan.hook.matters import DISCARDED
 
-    names = [*loss.paths, *(f"the stash {one_line(message, 60)!r}" for message in loss.stashes.values())]
-    cures = [f"git stash store -m {shlex.quote(message)} {stash}" for stash, message in loss.stashes.items()]
-    if loss.paths:
-        cures.insert(0, f"mulligan restore {_save(conversation, checkout, window, loss.paths)}")
-    cure = " && ".join(cures)
-    places = [*(f"{checkout.root}/{path}" for path in (*loss.paths, *loss.unsaved)), *loss.stashes]
+    names = loss.names
+    cure = f"mulligan restore {_save(conversation, checkout, window, loss)}" if names else ""
+    files = (f"{checkout.root}/{path}" for path in (*loss.paths, *loss.unsaved))
+    places = [loss.repository, *files] if loss.repository else [*files, *loss.stashes]
     if all(any(place.startswith(each) for each in allowed) for place in places):
         return Reply(notice=cure and f"Mulligan kept a copy of what you let go. To bring it back: {cure}")
 
@@ -135,39 +158,45 @@ def tell(conversation: Conversation, checkout: Checkout, window: Window, loss: L
     return Reply(context=words, notice="\n".join(f"Mulligan: {line}" for line in (for_good, saved) if line))
 
 
-def _save(conversation: Conversation, checkout: Checkout, window: Window, paths: list[str]) -> str:
+def _save(conversation: Conversation, checkout: Checkout, window: Window, loss: Loss) -> str:
     name = os.urandom(4).hex()
     checkout.workspace.keep_only(owner_of(name), {window.before, window.after})
     record = {"root": checkout.root, "limits": checkout.settings.store, "before": window.before, "after": window.after}
-    conversation.store.keep("saved", name, record | {"paths": paths})
+    conversation.store.keep("saved", name, record | {"loss": loss})
     return name
 
 
 def bring_back(name: str) -> list[str]:
-    """What has been written to those files since stays, where it can. Returns what was done, in lines."""
-    from mulligan.workspace.limits import Limits
-    from mulligan.workspace.workspace import Workspace
-
+    """Returns what was done, in lines."""
     with closing(Store()) as store:
         saved = store.recall("saved", name := name.strip().lower())
     if not saved:
         known = f"no discarded work has the id {name!r}" if name else "there is nothing to go by"
         raise UsageError(f"{known}; give the id from the hooks' notice, or --attempt N for an attempt of a run")
-    root, paths = saved["root"], saved["paths"]
-    workspace = Workspace(Path(root), Path(store.home), Limits(*saved["limits"]))  # type: ignore[arg-type]
-    if not workspace.holds(saved["before"]):
+    loss, before, owner = Loss(*saved["loss"]), saved["before"], owner_of(name)
+    workspace = Workspace(Path(saved["root"]), Path(store.home), Limits(*saved["limits"]))  # type: ignore[arg-type]
+    if not workspace.holds(before):
         raise UsageError(f"the work with the id {name} is no longer in the store, which has been pruned since")
-    lost, left, _ = workspace.change(saved["before"], saved["after"], ignored=True)
-    restored = workspace.restore(saved["before"], owner=owner_of(name), first=None, paths=paths)
+    if loss.repository and os.path.lexists(loss.repository):
+        raise UsageError(f"{loss.repository} is there again; to get the deleted one back, move that away first")
+    notes = workspace.revive(before, owner=owner, stashes=loss.stashes) if loss.repository or loss.stashes else []
+    notes += _bring_back_files(workspace, before, saved["after"], owner, loss.paths) if loss.paths else []
+    return [f"Brought back in {workspace.root}:", *(f"  {each}" for each in loss.names), *notes]
+
+
+def _bring_back_files(workspace: Workspace, before: str, after: str, owner: str, paths: list[str]) -> list[str]:
+    """What has been written to those files since stays, where it can. Returns notes."""
+    lost, left, _ = workspace.change(before, after, ignored=True)
+    restored = workspace.restore(before, owner=owner, first=None, paths=paths)
     replaced = workspace.tree(restored.saved, ignored=True)
     since = {path: now for path in restored.paths if (now := readable(replaced, path)) != readable(left, path)}
     merged = {path: carried(readable(left, path), lost.read(path), onto=now) for path, now in since.items()}
-    workspace.apply({path: data for path, data in merged.items() if data != read_file(f"{root}/{path}")})
-    lines = [
-        f"Brought back {counted(len(restored.paths), 'file')} in {root}:",
-        *(f"  {path}" for path in restored.paths),
+    workspace.apply({path: data for path, data in merged.items() if data != read_file(f"{workspace.root}/{path}")})
+    if not since:
+        return list(restored.notes)
+    return [
+        f"Later edits to {some(since)} were merged in, where yours do not touch the same lines.",
+        "To see those files as they were just now:",
+        workspace.manual_recovery(restored.saved),
+        *restored.notes,
     ]
-    if since:
-        lines.append(f"Later edits to {some(list(since))} were merged in, where yours do not touch the same lines.")
-        lines += ["To see those files as they were just now:", workspace.manual_recovery(restored.saved)]
-    return [*lines, *restored.notes]

@@ -31,6 +31,9 @@ class Repository:
         """Empty if git refuses."""
         return self._history.ask(*arguments, may_fail=True) if self._history else ""
 
+    def has(self, commit: str) -> bool:
+        return bool(self.ask("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}"))
+
     def at(self, revision: str) -> Tree:
         """Empty if there is no such commit."""
         if revision not in self._trees:

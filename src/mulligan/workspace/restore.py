@@ -54,6 +54,18 @@ def restore(
     return Restored(saved.id, after, tuple(each.path for each in writer.done()), tuple(notes), left, moves_git)
 
 
+def revive(store: SnapshotStore, target: str, owner: str, stashes: Collection[str]) -> list[str]:
+    """Rebuild the repository if it was deleted, or else bring back these stashes. It only adds. Returns notes."""
+    own = _git_plans(store, store.take(owner, target), Manifest(store.objects, target), owner)[0]
+    rewind = Rewind(store, own)
+    if own.gone:
+        notes = rewind.prepare()
+        rewind.write()
+        return [*notes, *own.notes(store.objects.folder)]
+    rewind.add_stashes(stashes)
+    return []
+
+
 def apply(store: SnapshotStore, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:
     oids = {plan.checked(path): None if data is None else store.objects.put(data) for path, data in edits.items()}
     now = Manifest(store.objects, store.take(owner, first).id)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -62,6 +63,13 @@ class Rewind:
             self._rebuild(whole=False)
         else:
             self._mend(self._plan.repository)
+
+    def add_stashes(self, ids: Collection[str]) -> None:
+        """Put these of the snapshot's stashes on top of the present ones, even if `git gc` has been by."""
+        missing = set(ids).difference(oid for oid, _, _ in self._now["stash"])
+        if missing:
+            self._give_back_objects(self._plan.repository)
+            _push_stashes(self._plan.repository, [entry for entry in self._then["stash"] if entry[0] in missing])
 
     def _mend(self, repository: Repository) -> None:
         """Bring back the objects, the config, the hooks and what git needs to see a repository at all."""
@@ -155,10 +163,14 @@ class Rewind:
         if present != wanted[: len(present)] or self._plan.damaged:
             repository.git("update-ref", "-d", "refs/stash")
             present = []
-        for oid, when, message in wanted[len(present) :]:
-            reason = ("-m", message) if message else ()
-            date = {"GIT_COMMITTER_DATE": f"@{when} +0000"}
-            repository.git("update-ref", "--create-reflog", *reason, "refs/stash", oid, env=date)
+        _push_stashes(repository, wanted[len(present) :])
+
+
+def _push_stashes(repository: Repository, entries: list[list[str]]) -> None:
+    for oid, when, message in entries:
+        reason = ("-m", message) if message else ()
+        date = {"GIT_COMMITTER_DATE": f"@{when} +0000"}
+        repository.git("update-ref", "--create-reflog", *reason, "refs/stash", oid, env=date)
 
 
 def _is_dispensable(config: bytes, saved: bytes) -> bool:

@@ -121,6 +121,13 @@ class Workspace:
                 self.root.mkdir(exist_ok=True)
             return restore(self._store, target, owner, first or target, paths, dry_run)
 
+    def revive(self, target: str, *, owner: str, stashes: Collection[str]) -> list[str]:
+        """Bring back the repository if it was deleted, or else these stashes, and touch no file. Returns notes."""
+        from mulligan.workspace.restore import revive
+
+        with self._store.opened("restore"):
+            return revive(self._store, target, owner, stashes)
+
     def apply(self, edits: Mapping[str, bytes | None]) -> None:
         """Write files, or with None delete them. What was there is saved under the owner of the latest snapshot."""
         from mulligan.workspace.restore import apply
