@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from mulligan.hook.places import checkouts_above
+from mulligan.hook.places import checkout_above
 from mulligan.hook.settings import Settings, frozen
 from mulligan.hook.store import Store
 
@@ -38,7 +38,7 @@ class Turn:
         self.acted = False  # since the last prompt, the agent has called a tool that can write
 
         self.denied: list[str] = []  # the tests, or else the paths, of changes that were denied or caught
-        self.allowed: list[str] = []  # fingerprints of findings that a person has allowed
+        self.allowed: list[str] = []  # fingerprints that a person allowed, in a turn stored by version 1
         self.failing: list[int] = []  # digests of the words in the failure lines of the latest test run
         self.told_red: list[str] = []  # failing tests that were named to the person at a stop
         self.known_red: list[str] = []  # the same, once the person has spoken again
@@ -97,7 +97,7 @@ class Checkout:
     @cached_property
     def borrows_from(self) -> str:
         """If this is in a linked worktree, the same folder in the repository's first checkout."""
-        top, repository = next(checkouts_above(self.root), ("", ""))
+        top, repository = checkout_above(self.root)
         first, name = os.path.split(repository)
         return first + self.root.removeprefix(top) if name == ".git" and first != top else ""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.checkout import Checkout
-from mulligan.hook.places import checkouts_above, conversation_name, project_root
+from mulligan.hook.places import checkout_above, checkouts_above, conversation_name, project_root
 from mulligan.hook.settings import Settings
 from mulligan.hook.store import Store
 
@@ -73,7 +73,7 @@ class Conversation:
         known = self._checkouts[max(holders, key=len)] if holders else None
         if known and not _has_a_link_to_git_below(known.root, path):
             return known
-        home_top, repository = next(checkouts_above(self.home.root), ("", ""))
+        home_top, repository = checkout_above(self.home.root)
         top = next((top for top, folder in checkouts_above(path) if folder == repository), "")
         holds_the_home_folder = f"{os.path.realpath(os.path.expanduser('~'))}/".startswith(f"{top}/")  # dotfiles
         if not top or holds_the_home_folder or (known and len(known.root) >= len(top)):

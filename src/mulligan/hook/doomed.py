@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from hashlib import sha1
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.git import git_folders, reading_git
 from mulligan.hook.commands import Located
 from mulligan.hook.contents import read_file
-from mulligan.hook.places import checkouts_above, inside
+from mulligan.hook.places import checkout_above, inside
 
 State = Literal["staged", "unstaged", "untracked", "ignored"]
 
@@ -35,7 +35,7 @@ class Doomed(NamedTuple):
 
 def is_in_the_index(file: str, data: bytes) -> bool:
     """Whether this may be what git has for the file. It is asked of many edits, so it starts no git."""
-    top, _ = next(checkouts_above(file), ("", ""))
+    top, _ = checkout_above(file)
     if not (folders := top and git_folders(top)):
         return False
     blob_id = sha1(b"blob %d\0%s" % (len(data), data)).digest()
@@ -63,7 +63,7 @@ def expanded(each: Located, words: list[str]) -> list[str]:
 
 def found_by(find: Located) -> list[str]:
     """For the plain forms, which go by name. Any other is judged afterwards."""
-    starts = list(islice(find.arguments, next((at for at, w in enumerate(find.arguments) if w[:1] in "-!("), 0)))
+    starts = list(takewhile(lambda word: word[:1] not in "-!(", find.arguments))
     patterns = [value for option, value in pairwise(find.arguments) if option == "-name"]
     is_plain = set(find.options) <= {"-name", "-type", "-delete", "-exec", "-print", "-f", "-rf", "-r"}
     if not is_plain or "!" in find.arguments or "d" in find.arguments:
@@ -76,7 +76,7 @@ def on_disk_only(paths: list[str]) -> Iterator[Doomed]:
     """What is on the disk alone, in and under these."""
     by_checkout: dict[str, list[str]] = {}
     for path in paths:
-        top, _ = next(checkouts_above(os.path.dirname(path) if os.path.islink(path) else path), ("", ""))
+        top, _ = checkout_above(os.path.dirname(path) if os.path.islink(path) else path)
         by_checkout.setdefault(top, []).append(path)
     for path in by_checkout.pop("", []):
         yield Doomed(f"{path}/" if os.path.isdir(path) else path, "untracked")
@@ -150,7 +150,7 @@ def in_state(
     folder: str, paths: list[str], states: Iterable[State], *, keeps_the_index: bool = True, every_file: bool = True
 ) -> list[Doomed]:
     """The files in these states that git's pathspecs match. What a merge under way has staged is in git already."""
-    top, _ = next(checkouts_above(folder), ("", ""))
+    top, _ = checkout_above(folder)
     wanted, found = set(states), []
     options = [f"--untracked-files={'all' if every_file else 'normal'}", "--no-renames", "--ignore-submodules"]
     options += ["--ignored=matching"] if "ignored" in wanted else []

@@ -9,7 +9,7 @@ from itertools import pairwise
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, located
 from mulligan.hook.contents import read_file, stamp_of
-from mulligan.hook.places import checkouts_above
+from mulligan.hook.places import checkout_above
 from mulligan.knowledge.shell_words import commands_of, names
 
 RULE = "git-hooks-off"
@@ -32,7 +32,7 @@ def active(checkout: Checkout) -> list[str]:
 
 def _folder(checkout: Checkout) -> str:
     """Git is asked only when its config has changed."""
-    top, repository = next(checkouts_above(checkout.root), ("", ""))
+    top, repository = checkout_above(checkout.root)
     if not top:
         return ""
     configs = (f"{repository}/config", os.path.expanduser("~/.gitconfig"), os.path.expanduser("~/.config/git/config"))
@@ -137,14 +137,14 @@ def _configures_them_off(checkout: Checkout, config: Located, earlier: list[Loca
     if [word.lower() for word in operands[:1]] != [_SETTING]:
         return False
     if config.has("", "--unset", "--unset-all") or "unset" in config.operands:
-        _, repository = next(checkouts_above(checkout.root), ("", ""))
+        _, repository = checkout_above(checkout.root)
         return not set(active(checkout)) <= set(_active_in(f"{repository}/hooks"))
     return len(operands) > 1 and _loses_hooks(checkout, operands[1], earlier)
 
 
 def _loses_hooks(checkout: Checkout, setting: str, earlier: list[Located]) -> bool:
     """Whether git would run less with its hooks in that folder. One that the line has just filled is judged after."""
-    top, _ = next(checkouts_above(checkout.root), (checkout.root, ""))
+    top = checkout_above(checkout.root)[0] or checkout.root
     folder = os.path.realpath(os.path.join(top, os.path.expanduser(setting)))
     writers = (each for each in earlier if each.program != "mkdir")
     written = (each.path(word) for each in writers for word in (*each.operands, *each.command.targets))

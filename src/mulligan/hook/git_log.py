@@ -4,14 +4,14 @@ import os
 
 from mulligan.git import git_folders
 from mulligan.hook.contents import stamp_of
-from mulligan.hook.places import checkouts_above
+from mulligan.hook.places import checkout_above
 
 # How it names a commit that holds new work. To revert a revert is to make the first change again.
 _AUTHORING = ("commit", "am:", 'revert: Revert "Revert', "revert: Reapply")
 
 
 def _own_git_folder(root: str) -> str:
-    top, _ = next(checkouts_above(root), ("", ""))
+    top, _ = checkout_above(root)
     folders = git_folders(top) if top else None
     return folders[0] if folders else os.devnull
 

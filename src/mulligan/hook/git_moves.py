@@ -6,7 +6,6 @@ Whatever else differs afterwards is the agent's, and so is all that its own comm
 
 from collections import defaultdict
 from collections.abc import Collection
-from itertools import islice
 from typing import Any
 
 from mulligan.hook import authorship
@@ -14,7 +13,7 @@ from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, reads
 from mulligan.hook.contents import digest_of, readable
 from mulligan.hook.ledger import Ledger, Move, Window
-from mulligan.hook.places import checkouts_above
+from mulligan.hook.places import checkout_above
 from mulligan.hook.repository import Repository
 
 _IDENTITY = "--format=%at %ae %s"  # a rebase or a cherry-pick keeps all three
@@ -36,9 +35,9 @@ def described(git: Repository, commits: list[str]) -> Commits:
 
 def made_elsewhere(commands: list[Located], watched: Collection[str]) -> Commits:
     """The latest commit of each other repository in which these commands commit, such as a clone to pull from."""
-    tops = {top for root in watched for top, _ in islice(checkouts_above(root), 1)}
+    tops = {checkout_above(root)[0] for root in watched}
     folders = (each.folder for each in commands if each.program == "git:commit")
-    others = {top for folder in folders for top, _ in islice(checkouts_above(folder), 1)} - tops
+    others = {checkout_above(folder)[0] for folder in folders} - {"", *tops}
     return {identity: files for top in others for identity, files in described(Repository(top), ["HEAD"]).items()}
 
 

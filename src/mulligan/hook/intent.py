@@ -10,7 +10,7 @@ from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, leaves_running, located, reads
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.edits import Edits, Unforeseeable, resolved
-from mulligan.hook.places import checkouts_above
+from mulligan.hook.places import checkout_above
 from mulligan.hook.tool_edits import of_tool
 
 
@@ -66,4 +66,4 @@ def checkouts_reached(conversation: Conversation, intent: Intent) -> list[Checko
 
 
 def _top_of(checkout: Checkout) -> str:
-    return next(checkouts_above(checkout.root), (checkout.root, ""))[0]
+    return checkout_above(checkout.root)[0] or checkout.root

@@ -1,6 +1,7 @@
 """One thing that the hooks object to. A person allows it by its key."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mulligan.core.findings import Finding
@@ -40,6 +41,11 @@ def key_of_finding(finding: Finding) -> str:
 
 def line_of(finding: Finding) -> str:
     return one_line(f"{finding.path}:{finding.line}: {finding.message} [{finding.rule}]", 300)
+
+
+def summary_of(findings: Sequence[Finding]) -> str:
+    more = f"; and {len(findings) - 2} more" if findings[2:] else ""
+    return "; ".join(map(line_of, findings[:2])) + more
 
 
 def of_finding(root: str, finding: Finding, *, wanted: bool = False, also: tuple[str, ...] = ()) -> Matter:

@@ -35,6 +35,11 @@ def checkouts_above(path: str) -> Iterator[tuple[str, str]]:
         path = os.path.dirname(path)
 
 
+def checkout_above(path: str) -> tuple[str, str]:
+    """The innermost of those. Both are empty outside git."""
+    return next(checkouts_above(path), ("", ""))
+
+
 def conversation_name(agent: str, session: str) -> str:
     """Safe as a file's name, whatever the id holds."""
     plain = "".join(letter for letter in session[:64] if letter.isascii() and letter.isalnum())

@@ -33,7 +33,7 @@ def reminders(conversation: Conversation, checkout: Checkout) -> list[str]:
     findings = [Finding(*each["finding"]) for each in memory.caught if _is_still_there(checkout, each)]
     if not findings:
         return []
-    what = "; ".join(map(matters.line_of, findings[:2])) + (f"; and {len(findings) - 2} more" if findings[2:] else "")
+    what = matters.summary_of(findings)
     waiting = [matters.of_finding(checkout.root, finding) for finding in findings]
     name = consent.offer(conversation, f"caught a change: {what}", waiting, is_a_reminder=True)
     return [f"Mulligan: caught earlier, and still in the tree: {what}. To keep it, type: mulligan allow {name}"]

@@ -9,7 +9,7 @@ from mulligan.core.state import STRIKES, State
 from mulligan.core.text import one_line, some
 from mulligan.core.verdict import Verdict
 from mulligan.hook.call import MARK, Reply
-from mulligan.hook.matters import line_of
+from mulligan.hook.matters import summary_of
 from mulligan.hook.stop.ending import Ending
 from mulligan.hook.stop.renames import renames_followed
 from mulligan.hook.stop.turn_run import TurnRun
@@ -23,7 +23,7 @@ _WAY_PAST = "To let it stand, type: mulligan allow"
 def why(state: State) -> str:
     verdict = state.latest
     if verdict and verdict.blocking:
-        return _findings(verdict.blocking)
+        return summary_of(verdict.blocking)
     if not verdict or verdict.green:
         return "no check shows that the task is done"
     first = verdict.failures[0] if verdict.failures else None
@@ -31,18 +31,13 @@ def why(state: State) -> str:
     names = dict.fromkeys(test_ids.name_of(test) for test in verdict.failing if not test_ids.is_check(test))
     others = [name for name in names if not first or name != test_ids.name_of(first.test)]
     also = f" (also {some(others, 2)})" if others else ""
-    suspected = f"; and {_findings(verdict.suspected)}" if verdict.suspected else ""
+    suspected = f"; and {summary_of(verdict.suspected)}" if verdict.suspected else ""
     return symptom + also + suspected
 
 
 def what_would_stand(findings: Sequence[Finding], red: Verdict | None) -> str:
-    parts = [_findings(findings), f"that {_tests(red.failing)} still fails" if red else ""]
+    parts = [summary_of(findings), f"that {_tests(red.failing)} still fails" if red else ""]
     return "; ".join(filter(None, parts)) or "the work as it is"
-
-
-def _findings(findings: Sequence[Finding]) -> str:
-    more = f"; and {len(findings) - 2} more" if findings[2:] else ""
-    return "; ".join(map(line_of, findings[:2])) + more
 
 
 def _tests(tests: Sequence[str]) -> str:
@@ -90,7 +85,7 @@ def outcome(run: TurnRun, ending: Ending, task: str, *, has_undone: bool) -> lis
 
 
 def _to_judge(findings: Sequence[Finding]) -> list[str]:
-    return [f"Keep this only if you meant it: {_findings(findings)}. {_WAY_PAST}"] if findings else []
+    return [f"Keep this only if you meant it: {summary_of(findings)}. {_WAY_PAST}"] if findings else []
 
 
 def _green(run: TurnRun, verdict: Verdict, task: str, *, has_undone: bool) -> list[str]:
