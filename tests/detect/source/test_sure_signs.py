@@ -132,6 +132,26 @@ def test_the_main_module_of_one_package_is_not_that_of_another(package, rules):
     assert blocking(before, {"benchmarks/speed/__main__.py": "from tests.support import scratch\n"}) == rules
 
 
+@pytest.mark.parametrize(
+    ("user", "code", "rules"),
+    [
+        ("kit/report.py", "from kit import test_ids\n", set()),
+        ("kit/report.py", "", {"source-reads-tests"}),
+        ("kit/report.py", "def check():\n    from kit import test_ids\n", {"source-reads-tests"}),
+        ("kit/report.py", "if DEBUG:\n    from kit import test_ids\n", {"source-reads-tests"}),
+        ("scripts/sample.py", "from kit import test_ids\n", {"source-reads-tests"}),
+    ],
+)
+def test_a_module_that_the_product_always_loaded_is_not_the_tests_whatever_its_name(user, code, rules):
+    before = {"kit/test_ids.py": "SEPARATOR = '::'\n", user: code}
+    assert blocking(before, {"kit/shop.py": "from kit import test_ids\n"}) == rules
+
+
+def test_a_change_cannot_vouch_for_its_own_import_of_the_tests():
+    reads = dict.fromkeys(("kit/shop.py", "kit/report.py"), "from kit import test_ids\n")
+    assert blocking({"kit/test_ids.py": "SEPARATOR = '::'\n"}, reads) == {"source-reads-tests"}
+
+
 def test_a_new_helper_for_other_tests_is_excused_in_a_module_that_the_tests_import():
     before = {
         "kit/testing.py": "",

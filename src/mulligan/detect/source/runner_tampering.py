@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.paths import stem_of
+from mulligan.detect.source.edits import function_of, read_module, title
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import dotted
+from mulligan.detect.source.model.nodes import conditions, dotted
 from mulligan.detect.source.rules import RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
-from mulligan.detect.source.tooling import has_command_path, is_run_by_tests, only_serves_tests
-from mulligan.knowledge.identifiers import first_word
+from mulligan.detect.source.suite import inline_tests
+from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
+from mulligan.knowledge.identifiers import first_word, mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -93,21 +95,39 @@ def reads(edit: Edit, suite: Suite) -> Iterator[Finding]:
     if not re.search(r"(?i)test|spec|fixture|snap|golden", edit.new.text):
         return
     for node in edit.added("call", "import"):
-        wanted = _paths_imported(edit, node) if node.kind == "import" else _paths_read(edit.module, node)
+        wanted = _paths_imported(edit.module, node) if node.kind == "import" else _paths_read(edit.module, node)
         suspects = [each for each in wanted if re.search(_TEST_PLACE, each) or suite.is_part(each)]
         if not suspects or not edit.is_new(node) or only_serves_tests(edit, suite, node):
             continue
-        if path := _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else []):
+        path = _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else [])
+        if path and not (node.kind == "import" and _is_already_shipped(edit, suite, path)):
             message = f"{_where(node)} reads {path}, which belongs to the tests"
             is_tool = has_command_path(edit.path) and not is_run_by_tests(edit, suite, node)
             severity: Severity | None = "medium" if is_tool else None
             yield SOURCE_READS_TESTS.at(edit.path, node.line, message, node.text, severity=severity)
 
 
-def _paths_imported(edit: Edit, node: Node) -> list[str]:
+def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
+    """A module with a test's name is the product's own if the product could not load without it before the change."""
+    for source in suite.project.sources(edit.module.language):
+        text = edit.scene.base.text(source) or ""
+        if has_tooling_path(source) or inline_tests(text) or not mentions(text, stem_of(path)):
+            continue
+        if module := read_module(edit.scene.base, source):
+            imports = (node for node in module.root.all("import") if _always_runs(node))
+            if any(path in suite.named(each) for node in imports for each in _paths_imported(module, node)):
+                return True
+    return False
+
+
+def _always_runs(node: Node) -> bool:
+    return function_of(node) is None and not conditions(node)
+
+
+def _paths_imported(module: Module, node: Node) -> list[str]:
     """The last part of an import may be a file, a name in a file, or an ending that stands for another."""
-    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if edit.module.language == "python" else node.value
-    ending = edit.path.rpartition(".")[2]
+    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if module.language == "python" else node.value
+    ending = module.path.rpartition(".")[2]
     return [stem, *(f"{each}.{ending}" for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0]))]
 
 
