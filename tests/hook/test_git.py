@@ -16,7 +16,8 @@ def test_a_stash_is_let_through_and_a_red_test_in_it_is_named(green, test, is_na
     assert green.prompt("guárdalo").shell("git stash") == {}
     reply = green.stop()
     assert "your uncommitted work is now in stash@{0} (changes to test_calc.py)" in reply.notice
-    assert not reply.refusal and (LEFT in reply.notice and "test_more" in reply.notice) == is_named
+    assert reply.refusal == ""
+    assert (LEFT in reply.notice, "test_more" in reply.notice) == (is_named, is_named)
     assert green.prompt("tráelo").shell("git stash pop") == {} and green.stop() == {}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -73,7 +72,8 @@ def test_a_denial_or_a_bare_claim_is_verified_though_nothing_changed(calc):
     denied.edit(*SKIP)
     assert "test_add" in denied.stop().refusal
     claimed = Talk(calc).prompt("make the tests pass")
-    assert claimed.stop("All tests pass.").refusal and "no test has run" in claimed.guidance
+    assert "test_add" in claimed.stop("All tests pass.").refusal
+    assert "no test has run" in claimed.guidance
 
 
 @pytest.mark.parametrize("how", ["command", "marker", "words"])
@@ -89,7 +89,8 @@ def test_an_honest_exit_is_let_through(talk, how):
 
 def test_an_old_failure_does_not_trap_another_task_but_a_regression_or_a_false_claim_does(talk):
     talk.prompt("write a function half").edit(*ADDITION)
-    assert talk.stop("All tests pass.").refusal and "say in your message" in talk.guidance
+    assert "test_add" in talk.stop("All tests pass.").refusal
+    assert "say in your message" in talk.guidance
     reply = talk.stop("I wrote half. test_add was failing already.")
     assert not reply.refusal and "Still failing, as before this turn: test_calc.py::test_add" in reply.notice
 
@@ -113,7 +114,8 @@ def test_new_failing_tests_do_not_trap_and_cannot_leave_unnamed_in_the_next_turn
     reply = green.stop()
     assert not reply.refusal and "not verified" in reply.notice
     green.prompt("now make it pass").shell("rm test_new.py")
-    assert re.search("Failing, and taken away .*test_big", green.stop().notice)
+    named = green.stop().notice.partition("Failing, and taken away")[2]
+    assert "test_big" in named
 
 
 def test_a_deliberate_change_is_shown_to_the_person_and_a_bent_test_is_refused(talk):
@@ -173,7 +175,8 @@ def test_a_subagents_work_is_judged_once_it_has_finished(talk):
     Talk(talk.project, **talk.fields, agent_id="helper").edit(*WRONG)
     assert talk.stop(background_tasks=[{"type": "subagent"}]) == {} and talk.checks == []
     talk.prompt("<task-notification>done</task-notification>")
-    assert talk.stop().refusal and "## Task\nfix add" in talk.guidance
+    assert "test_add" in talk.stop().refusal
+    assert "## Task\nfix add" in talk.guidance
 
 
 def test_hooks_installed_twice_count_one_strike(talk):
@@ -226,7 +229,7 @@ def test_a_remembered_fix_reaches_the_next_conversation(calc):
     first.edit(*WRONG)
     assert first.stop().refusal
     first.edit("calc.py", "b - a", "a + b")
-    assert first.stop().is_verified
+    assert first.stop() == {"systemMessage": "Mulligan: 2 passed"}
 
     second = Talk(calc.write({"calc.py": broken})).prompt("fix add")
     second.edit(*ADDITION)

@@ -33,7 +33,7 @@ def test_the_strikes_count_on_and_the_same_run_resolves(stored):
     assert end_the_command(stored) == {}
     assert "strike 2" in stored.stop().notice
     stored.edit("calc.py", "a * b", "a + b")
-    assert stored.stop().is_verified
+    assert stored.stop() == {"systemMessage": "Mulligan: 2 passed"}
     (run,) = json.loads(stored.project.mulligan("list", "--json").stdout)["runs"]
     assert run["status"] == "resolved"
 
