@@ -41,6 +41,8 @@ def channels(keys):
         ('kind = "webhook", url = "file:///hunter2"', "whole address"),
         (f'kind = "webhook", {HERE}, cmd = "true"', "takes no `cmd`"),
         ('kind = "command", cmd = " "', "needs `cmd`"),
+        (f'kind = "webhook", {HERE}, format = "irc"', "use one of auto, discord, google-chat"),
+        ('kind = "command", cmd = "true", format = "slack"', "takes no `format`"),
     ],
 )
 def test_bad_config_is_named_without_repeating_a_secret(keys, words):

@@ -5,16 +5,19 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import fields, force_setattr
 
 # Kind -> the keys it needs (one of each group), and the keys it also takes.
 _KEYS = {
     "github": ((("repo",), ("issue", "issue_env")), ("url", "token_env")),
     "gitea": ((("url",), ("repo",), ("issue", "issue_env")), ("token_env",)),
-    "webhook": ((("url", "url_env"),), ("token_env",)),
+    "webhook": ((("url", "url_env"),), ("token_env", "format")),
     "command": ((("cmd",),), ("token_env",)),
 }
 _USUAL_TOKEN = {"github": "GITHUB_TOKEN", "gitea": "GITEA_TOKEN"}
+
+# What a webhook is sent. "auto" goes by its address, and "json" is the plain document.
+Format = Literal["auto", "json", "discord", "google-chat", "slack", "slack-workflow", "teams"]
 
 
 class Channel(Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,6 +31,7 @@ class Channel(Struct, frozen=True, forbid_unknown_fields=True):
     issue_env: str = ""
     token_env: str = ""
     cmd: str = ""
+    format: Format = "auto"
 
     def __post_init__(self) -> None:
         if problem := _misplaced_key(self) or _bad_value(self):
@@ -55,7 +59,7 @@ def is_web_address(url: str) -> bool:
 
 def _misplaced_key(channel: Channel) -> str:
     needed, optional = _KEYS[channel.kind]
-    given = [key for key in channel.__struct_fields__[1:] if str(getattr(channel, key) or "").strip()]
+    given = [key.name for key in fields(channel)[1:] if str(getattr(channel, key.name)).strip() != str(key.default)]
     for key in given:
         if key not in optional and not any(key in group for group in needed):
             return f"a {channel.kind} channel takes no `{key}`"

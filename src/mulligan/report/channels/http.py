@@ -1,11 +1,13 @@
 """One HTTP request, bounded in time and size, whose credentials never leave the server they are for."""
 
 import json
+import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
+from urllib.parse import unquote_to_bytes
 
 import httpx
 
@@ -26,6 +28,21 @@ class Answer(NamedTuple):
     next_page: str
 
 
+class Meaning(NamedTuple):
+    """What an answer comes to, since not every service says it in the status and the headers."""
+
+    status: int
+    wait: float | None = None  # the seconds that it asks for, in place of those in the headers
+    usual_wait: float = _UNSTATED_WAIT  # after a rate limit that names no time
+
+
+Reader = Callable[[httpx.Response, bytes], Meaning]
+
+
+def _at_face_value(response: httpx.Response, content: bytes) -> Meaning:
+    return Meaning(response.status_code)
+
+
 class Server:
     """Use it in a `with` block.
 
@@ -33,9 +50,12 @@ class Server:
     redirect is likelier a sign-in page, and whose path may be its password.
     """
 
-    def __init__(self, url: str, headers: Mapping[str, str], deadline: float, *, api: bool = False) -> None:
+    def __init__(
+        self, url: str, headers: Mapping[str, str], deadline: float, *, api: bool = False, read: Reader = _at_face_value
+    ) -> None:
         self._deadline = deadline
         self._api = api
+        self._read = read
         try:
             self._home = httpx.URL(url)
             self._client = httpx.Client(headers={"User-Agent": f"mulligan/{__version__}", **headers})
@@ -44,10 +64,16 @@ class Server:
             raise Undelivered(f"no request could be made ({type(error).__name__}); {cure}") from None
 
     def __enter__(self) -> "Server":
+        logging.getLogger("httpx").addFilter(self._may_be_logged)
         return self
 
     def __exit__(self, *_: object) -> None:
+        logging.getLogger("httpx").removeFilter(self._may_be_logged)
         self._client.close()
+
+    def _may_be_logged(self, record: logging.LogRecord) -> bool:
+        """httpx logs each request's whole address, which a program that uses Mulligan as a library would print."""
+        return self._api or self._home.netloc.decode() not in record.getMessage()
 
     def ask(self, method: str, url: str, body: str | None = None) -> Answer:
         """`body` is JSON. Anything but success is raised."""
@@ -57,11 +83,12 @@ class Server:
                 if (target.scheme, target.netloc) != (self._home.scheme, self._home.netloc):
                     raise Undelivered(f"the server points to {target.scheme}://{target.netloc.decode()}; check `url`")
                 response, content = self._once(method, target, body)
-                if response.is_success:
+                meaning = self._read(response, content)
+                if httpx.codes.is_success(meaning.status):
                     link = response.links.get("next", {}).get("url")
                     return Answer(content, str(target.join(link)) if link else "")
                 if not (self._api and response.has_redirect_location):
-                    raise _refusal(response, content if self._api else _without_path(content, target))
+                    raise _refusal(response, meaning, content if self._api else _without_path(content, target))
                 target = target.join(response.headers["location"])
         except httpx.TransportError as error:
             raise Undelivered(f"no answer: {_quoted(str(error) or type(error).__name__)}", wait=0) from None
@@ -88,18 +115,19 @@ class Server:
 
 
 def _without_path(content: bytes, url: httpx.URL) -> bytes:
-    """An error page often repeats the address that was asked for."""
-    for piece in re.findall(rb"[\w.~-]{8,}", url.raw_path):
+    """An error page often repeats the address that was asked for, as it was sent or decoded."""
+    pieces = re.findall(rb"[\w.~-]{8,}", url.raw_path + b" " + unquote_to_bytes(url.raw_path))
+    for piece in sorted(pieces, key=len, reverse=True):
         content = content.replace(piece, MASK.encode())
     return content
 
 
-def _refusal(response: httpx.Response, content: bytes) -> Undelivered:
-    status, said = response.status_code, _explanation(content)
-    message = f"HTTP {status}: {said or response.reason_phrase}".rstrip(": ")
-    asked = _asked_wait(response.headers)
+def _refusal(response: httpx.Response, meaning: Meaning, content: bytes) -> Undelivered:
+    status, said = meaning.status, _explanation(content)
+    message = f"HTTP {response.status_code}: {said or response.reason_phrase}".rstrip(": ")
+    asked = _asked_wait(response.headers) if meaning.wait is None else min(meaning.wait, _LONGEST_WAIT)
     if status == 429 or (status == 403 and (asked is not None or "rate limit" in said.lower())):
-        return Undelivered(message, wait=_UNSTATED_WAIT if asked is None else asked)
+        return Undelivered(message, wait=meaning.usual_wait if asked is None else asked)
     if status >= 500 or status == 408:
         return Undelivered(message, wait=asked or 0, status=status)
     if response.is_redirect:
@@ -111,8 +139,8 @@ def _asked_wait(headers: httpx.Headers) -> float | None:
     """`Retry-After` in seconds or as a date, else the reset of a used-up quota. Dates are on the server's clock."""
     after, reset = headers.get("retry-after", "").strip(), headers.get("x-ratelimit-reset", "")
     now = _instant(headers.get("date", "")) or time.time()
-    if after.isdecimal():
-        seconds = float(after)
+    if (stated := seconds_in(after)) is not None:
+        seconds = stated
     elif until := _instant(after):
         seconds = until - now
     elif headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
@@ -122,6 +150,10 @@ def _asked_wait(headers: httpx.Headers) -> float | None:
     return min(max(seconds, 0), _LONGEST_WAIT)
 
 
+def seconds_in(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else None
+
+
 def _instant(date: str) -> float | None:
     try:
         return parsedate_to_datetime(date).timestamp()
@@ -129,15 +161,22 @@ def _instant(date: str) -> float | None:
         return None
 
 
-def _explanation(content: bytes) -> str:
-    """GitHub and Gitea give a `message`, and GitHub the `errors` of each field. A proxy's page says nothing of use."""
+def json_object(content: bytes) -> dict[str, Any]:
+    """Empty for an answer that is anything else."""
     try:
-        document: Any = json.loads(content)
+        document = json.loads(content)
     except (ValueError, RecursionError):
-        return "" if content.lstrip().startswith(b"<") else _quoted(content[:4000].decode(errors="replace"))
-    if not isinstance(document, dict):
-        return ""
-    errors = document["errors"] if isinstance(document.get("errors"), list) else []
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _explanation(content: bytes) -> str:
+    """A service gives plain words, or a `message`, an `error` or a list of `errors`. A proxy's page is of no use."""
+    document = json_object(content)
+    if not document:
+        is_page_or_data = content.lstrip().startswith((b"<", b"{}", b"["))
+        return "" if is_page_or_data else _quoted(content[:4000].decode(errors="replace"))
+    errors = document["errors"] if isinstance(document.get("errors"), list) else [document.get("error")]
     details = [error.get("message") or error.get("code") if isinstance(error, dict) else error for error in errors]
     return _quoted(": ".join(str(part) for part in (document.get("message"), *details) if part))
 

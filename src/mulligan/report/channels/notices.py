@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from pathlib import Path
 
 from mulligan.core.findings import Finding
@@ -11,6 +10,7 @@ from mulligan.core.state import State
 from mulligan.report import handoff, words
 from mulligan.report.channels import answers
 from mulligan.report.channels.carrier import CRITICAL, Notice
+from mulligan.report.channels.inert import unaddressed
 from mulligan.report.markdown import markdown
 from mulligan.report.markup import block, span
 from mulligan.report.result import as_json
@@ -49,8 +49,8 @@ def _body(state: State, home: Path, rules: tuple[str, ...], change: str, limit: 
     # The key keeps apart two runs with one id, and keeps the marker from being guessed before it is posted.
     marker = f"<!-- mulligan {state.id} {_digest(state.id, state.started)} -->"
     alerts = [f"**Critical finding:** {span(words.finding_line(found), 300)}" for found in _critical(state, rules)[:3]]
-    above = [marker, *map(_unaddressed, alerts)]
-    below = [_unaddressed(change), answers.instructions(state)]
+    above = [marker, *map(unaddressed, alerts)]
+    below = [unaddressed(change), answers.instructions(state)]
     room = limit - sum(len(part) + 2 for part in (*above, *below))
     return "\n\n".join(filter(None, [*above, markdown(state, home, limit=room).rstrip(), *below]))
 
@@ -64,11 +64,6 @@ def _change(state: State, diff: str) -> str:
         shown = shown[: len(shown) // 2]
     rest = f"\n\nThe diff is cut; read all of it before approving: `mulligan report {state.id}`." * (shown != diff)
     return f"### The change\n\n{block(shown, 'diff')}{rest}"
-
-
-def _unaddressed(text: str) -> str:
-    """Bots read a comment's source, code and all, for their own name."""
-    return re.sub(r"@(?=\w)", "@\u200b", text)
 
 
 def _summary(state: State, rules: tuple[str, ...]) -> str:
