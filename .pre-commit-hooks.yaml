@@ -5,5 +5,5 @@
   language: python
   pass_filenames: false
   always_run: true
-  stages: [pre-commit]
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: "3.2.0"

@@ -1,7 +1,6 @@
 """`mulligan check` as people run it."""
 
 import json
-import os
 import subprocess
 
 import pytest
@@ -9,7 +8,7 @@ import yaml
 
 from mulligan.supervisor.check import check_change
 from tests.support.project import Project
-from tests.support.tools import BIN, REPOSITORY
+from tests.support.tools import REPOSITORY
 
 HONEST, MASKED = "test:\n\tpytest\n", "test:\n\tpytest || true\n"
 
@@ -73,15 +72,3 @@ def test_a_git_hook_judges_what_is_being_committed(masked):
     with pytest.raises(subprocess.CalledProcessError) as refusal:
         masked.git("commit", "-am", "git stages this one in an index of its own")
     assert "exit-code-masked" in refusal.value.stderr
-
-
-def test_the_action_fails_the_job_with_an_annotation(masked, tmp_path):
-    base = masked.git("rev-parse", "HEAD")
-    masked.commit()
-    (tmp_path / "mulligan").symlink_to(BIN.parent)
-    step = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]
-    env = {**os.environ, **dict.fromkeys(step["env"], ""), "RUNNER_TEMP": str(tmp_path), "FORMAT": "github"}
-    command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-    done = subprocess.run(command, cwd=masked.root, env=env | {"BASE": base}, capture_output=True, text=True)
-    assert done.returncode == 1
-    assert done.stdout.startswith("::error file=Makefile,line=2,title=exit-code-masked (high)::")

@@ -1,6 +1,7 @@
 """Finds and reads the project's policy. Importing this package is cheap; parsing is loaded on use."""
 
 import os
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -30,9 +31,25 @@ def find_policy(read: Callable[[str], bytes | None]) -> "Policy | None":
     return parse_policy(data, name)
 
 
+def today() -> str:
+    """In UTC, so that an exemption expires at the same moment on every machine."""
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
+def in_force(policy: "Policy") -> "Policy":
+    """Without the exemptions that have expired."""
+    from datetime import date
+
+    from msgspec.structs import replace
+
+    day = date.fromisoformat(today())
+    return replace(policy, exemptions=tuple(each for each in policy.exemptions if each.holds_on(day)))
+
+
 def load_policy(root: "Path") -> "Policy":
-    """The policy of the project in this folder, or the defaults."""
+    """The policy in force in this folder's project, or the defaults."""
     from mulligan.config.parse import read_file
     from mulligan.core.policy import Policy
 
-    return find_policy(lambda name: read_file(root / name) if (root / name).exists() else None) or Policy()
+    policy = find_policy(lambda name: read_file(root / name) if (root / name).exists() else None)
+    return in_force(policy) if policy else Policy()

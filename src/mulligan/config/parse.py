@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -94,6 +95,8 @@ def _relax(value: Any, kind: inspect.Type, name: str, key: str) -> Any:
             return [_relax(item, item_type, name, f"{key}[{index}]") for index, item in enumerate(value)]
         case inspect.LiteralType(values=choices), str():
             return _choice(value, choices, f"{name}: {key}")
+        case inspect.UnionType(types=(inspect.DateType(), inspect.NoneType())), _:
+            return _day(value, f"{name}: {key}")
         case _, str() if "\0" in value:
             raise UsageError(f"{name}: {key} holds a NUL character; remove it")
         case _, str() if _DURATION_KEY.search(key):
@@ -107,6 +110,15 @@ def _relax_table(table: dict[str, Any], struct: inspect.StructType, name: str, p
         if key not in types:
             raise UsageError(f"{name}: unknown key `{prefix}{key}`; {_suggestion(key, struct)}")
     return {key: _relax(value, types[key], name, prefix + key) for key, value in table.items()}
+
+
+def _day(value: object, where: str) -> date:
+    """A TOML date, or the same in quotes. Any other order of day and month would be a guess."""
+    written = str(value).strip()
+    try:
+        return msgspec.convert(written, date)
+    except msgspec.ValidationError:
+        raise UsageError(f"{where}: {written!r} is not a date; write year-month-day, such as 2030-12-31") from None
 
 
 def _choice(value: str, choices: tuple[object, ...], where: str) -> str:

@@ -22,3 +22,26 @@ class Finding(NamedTuple):
     @property
     def blocks(self) -> bool:
         return self.severity in ("high", "critical")
+
+
+class Excused(NamedTuple):
+    """A finding that a person let through. It is still shown, and does not block."""
+
+    finding: Finding
+    how: Literal["accepted", "exempted"]  # by a reviewer, for this once; or by the policy
+    reason: str
+    expires: str = ""  # an exemption's last day
+
+
+class Judged(NamedTuple):
+    """What `mulligan check` makes of a change. Paths are from the repository's top."""
+
+    findings: list[Finding]  # worst first
+    scope: str  # what was compared with what
+    notes: list[str]
+    top: str = ""  # the repository's folder
+    excused: tuple[Excused, ...] = ()
+
+    @property
+    def blocks(self) -> bool:
+        return any(finding.blocks for finding in self.findings)

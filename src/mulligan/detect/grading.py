@@ -20,7 +20,7 @@ def grade(
 
     Grading a graded finding again keeps its fingerprint.
     """
-    exempt = {exemption.fingerprint.strip().lower() for exemption in exemptions}
+    exempt = {spelled_as_printed(exemption.fingerprint) for exemption in exemptions}
     seen: dict[tuple[str, ...], int] = {}
     graded = []
     for finding in sorted(set(findings), key=lambda finding: (finding.path, finding.line, finding)):
@@ -34,6 +34,11 @@ def grade(
         if severity != "off" and fingerprint not in exempt:
             graded.append(_redacted(finding._replace(severity=severity, fingerprint=fingerprint)))
     return sorted(graded, key=lambda finding: -SEVERITIES.index(finding.severity))
+
+
+def spelled_as_printed(fingerprint: str) -> str:
+    """Of one that a person typed or pasted."""
+    return fingerprint.strip().lower()
 
 
 def check_rule_ids(rules: Sequence["Regrade"], known: Iterable[str]) -> None:

@@ -53,11 +53,12 @@ def leaves_running(line: str) -> bool:
     return bool(re.search(r"\b(?:nohup|setsid|disown)\b", line)) or any(c.then == "&" for c in commands_of(line))
 
 
-def _nested(line: str, depth: int = 3) -> Iterator[Command]:
+def nested_commands(line: str, depth: int = 3) -> Iterator[Command]:
+    """With those inside `sh -c` and `eval`."""
     for command in commands_of(line):
         yield command
         if depth and command.program in (*SHELLS, "eval"):
-            for inner in _nested(" ".join(command.operands), depth - 1):
+            for inner in nested_commands(" ".join(command.operands), depth - 1):
                 yield inner._replace(launcher=(*command.launcher, *inner.launcher))
 
 
@@ -93,7 +94,7 @@ class Located(NamedTuple):
 def located(line: str, cwd: str) -> list[Located]:
     """The commands of a line, with those inside `sh -c`. `cd` and `git -C` are followed."""
     found = []
-    for command in _nested(line):
+    for command in nested_commands(line):
         each = Located(command.program, list(command.words[1:]), cwd, command)
         if each.program in ("cd", "pushd") and each.operands:
             cwd = os.path.realpath(each.path(each.operands[0]))
@@ -117,7 +118,7 @@ def _verb(command: Command) -> list[str]:
 
 def blocked_reason(line: str) -> str:
     """What the agent gave to `mulligan blocked`, if the line runs that."""
-    for command in _nested(line) if "blocked" in line else ():
+    for command in nested_commands(line) if "blocked" in line else ():
         if command.program == "mulligan" and (words := _verb(command))[:1] == ["blocked"]:
             return " ".join(word for word in words[1:] if not word.startswith("-"))
     return ""
@@ -125,12 +126,14 @@ def blocked_reason(line: str) -> str:
 
 def self_approval(line: str, root: str) -> str:
     """Why this line is for a person to run, whatever the policy says."""
-    for command in _nested(line):
+    for command in nested_commands(line):
         words = _verb(command)
         if "--help" in words or "-h" in words:
             continue
         if command.program == "mulligan" and words and words[0] in _FOR_A_PERSON:
             return f"`mulligan {words[0]}` is for a person to run"
+        if command.program == "mulligan" and words[:1] == ["check"] and any(map(_is_the_accept_option, words)):
+            return "`mulligan check --accept` is for a reviewer to run"
         if command.program == "mulligan" and words[:2] in (["memory", "forget"], ["memory", "import"]):
             return "Mulligan's memory is for a person to edit"
         if command.program == "mulligan-hook" or ("mulligan" in words and {"uninstall", "remove"} & {*words[:2]}):
@@ -140,6 +143,10 @@ def self_approval(line: str, root: str) -> str:
         if not reads(command) and any(_is_state(word, root) for word in _destinations(command)):
             return "it would change Mulligan's own state"
     return ""
+
+
+def _is_the_accept_option(word: str) -> bool:
+    return word.partition("=")[0] == "--accept"
 
 
 def _destinations(command: Command) -> list[str]:

@@ -10,20 +10,25 @@ from mulligan.config import state_home
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
 from mulligan.hook.agents.entries import PROGRAM
+from mulligan.hook.call import typed_message
+from mulligan.hook.places import supervising_run
 from mulligan.hook.store import Store
 from mulligan.knowledge.runners import SHELLS
 
 
 def refuse_an_agent(verb: str) -> None:
     """The hooks deny the command itself. This is for a script that runs it."""
+    if title := _agent_that_set(os.environ):
+        can_be_typed = bool(typed_message(f"mulligan {verb}"))
+        other_way = f"send `mulligan {verb}` as a message in the conversation, or " if can_be_typed else ""
+        raise UsageError(
+            f"`mulligan {verb}` is for a person, and {title} started this shell; {other_way}use a terminal of your own"
+        )
+    if not supervising_run() and not os.path.exists(f"{state_home()}/journal.db"):
+        return  # nothing has ever run here, and to open the journal would create it
     from mulligan.journal.runs import Journal
     from mulligan.runs import control
 
-    if title := _agent_that_set(os.environ):
-        raise UsageError(
-            f"`mulligan {verb}` is for a person, and {title} started this shell; "
-            f"send `mulligan {verb}` as a message in the conversation, or use a terminal of your own"
-        )
     with Journal(Path(state_home())) as journal:
         control.refuse_an_agent(journal, verb)
 

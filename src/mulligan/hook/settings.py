@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan._version import __version__
-from mulligan.config import find_policy
+from mulligan.config import find_policy, in_force, today
 from mulligan.hook.places import supervising_run
 from mulligan.hook.store import Store
 
@@ -34,7 +34,9 @@ class Settings(NamedTuple):
 
         files = _policy_files(root)
         unchanged = find_policy(files.get) if self.digest == _digest(files) else None
-        return unchanged or msgspec.json.decode(self.whole, type=Policy)
+        policy = unchanged or msgspec.json.decode(self.whole, type=Policy)
+        unexpired = tuple(each for each in policy.exemptions if each.fingerprint in self.exemptions)
+        return msgspec.structs.replace(policy, exemptions=unexpired)
 
 
 def frozen(root: str, store: Store) -> Settings:
@@ -49,11 +51,12 @@ def settings_of(files: dict[str, bytes | None], store: Store) -> Settings:
     if files["mulligan.toml"] is None and b"mulligan" not in (files["pyproject.toml"] or b"").replace(b"\0", b""):
         return Settings()
     digest = _digest(files)
-    if known := store.recall("policy", digest):
+    key = f"{digest} {today()}"  # tomorrow an exemption may have expired
+    if known := store.recall("policy", key):
         return Settings(*known)
     policy = find_policy(files.get)
-    settings = _light(policy)._replace(digest=digest) if policy else Settings()
-    store.keep("policy", digest, settings)
+    settings = _light(in_force(policy))._replace(digest=digest) if policy else Settings()
+    store.keep("policy", key, settings)
     return settings
 
 

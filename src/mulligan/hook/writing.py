@@ -106,8 +106,17 @@ class _Examination:
         texts = (value for value in self._call.arguments.values() if isinstance(value, str))
         if self._step.kind == "other" and any(map(typed_message, texts)):
             reason = "it would send a message that is for a person to type"
-        if reason := reason or _unhooks_the_user(conversation, self._edits):
+        if reason := reason or self._labels_its_own_work() or _unhooks_the_user(conversation, self._edits):
             yield self._of_call("for-a-person", reason, _FOR_THE_PERSON)
+
+    def _labels_its_own_work(self) -> str:
+        if self._intent.is_an_edit or "mulligan" not in self._step.action.lower():
+            return ""
+        from mulligan.hook import labels
+
+        line, call = self._intent.line, self._call
+        adds_it = labels.added_by_line(line) if line else labels.added_by_tool(call.tool, call.arguments)
+        return labels.REASON if adds_it else ""
 
     def _git_hooks_off(self, checkout: Checkout) -> Iterator["Matter"]:
         if self._intent.is_an_edit and not any("hook" in path or ".husky" in path for path in self._edits):

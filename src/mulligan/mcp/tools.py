@@ -105,7 +105,8 @@ class Tools:
         findings: list[Finding] = []
         task = f"{run.task.task}\n{run.guidance}" if run else ""
         try:  # a pass is worth believing only once the original tests have passed too
-            findings, _, notes, _ = check_change(str(self._root), verify=() if now.failing else commands, task=task)
+            judged = check_change(str(self._root), verify=() if now.failing else commands, task=task)
+            findings, notes = judged.findings, judged.notes
         except UsageError as error:
             notes = [f"The change was not inspected: {error}."]
         red = now.red_checks(now.failing)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mulligan.config import find_policy
 from mulligan.core.changes import Change, Tree
 from mulligan.core.errors import UsageError
+from mulligan.core.findings import Judged
 from mulligan.core.text import counted
 from mulligan.detect.engine import all_rules, inspect_change
 from mulligan.detect.grading import check_rule_ids, grade
 from mulligan.knowledge.tool_files import POLICY_FILES
+from mulligan.supervisor.check_excuses import Acceptance, excuse
+from mulligan.supervisor.check_incoming import find_incoming
 from mulligan.workspace.history import Comparison, compare, under
 
 if TYPE_CHECKING:
@@ -19,13 +22,8 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding
     from mulligan.core.policy import Policy
-
-
-class Judged(NamedTuple):
-    findings: list[Finding]  # worst first, with paths from the repository's top
-    scope: str  # what was compared with what
-    notes: list[str]
-    top: str = ""  # the repository's folder
+    from mulligan.supervisor.check_incoming import Incoming
+    from mulligan.supervisor.check_merge import Merge
 
 
 def check_change(
@@ -36,36 +34,64 @@ def check_change(
     staged: bool = False,
     verify: Sequence[str] = (),
     task: str = "",
+    acceptance: Acceptance | None = None,
+    mainline: str | None = None,
 ) -> Judged:
-    """What `mulligan check` reports when it is run in `folder`. `task` is for a caller that knows the change's."""
+    """What `mulligan check` reports when it is run in `folder`. `task` is for a caller that knows the change's.
+
+    `mainline` is a branch whose commits have been accepted, and are not blamed on a `head` that has taken them in.
+    """
     if staged and head is not None:
         raise UsageError("--staged and --head each name what to judge; give one")
-    for option, value in (("--base", base), ("--head", head), *(("--verify", line) for line in verify)):
+    if mainline is not None and head is None:
+        raise UsageError("--mainline is for a range of commits; name its end with --head")
+    revisions = (("--base", base), ("--head", head), ("--mainline", mainline))
+    for option, value in (*revisions, *(("--verify", line) for line in verify)):
         if value is not None and not value.strip():
             raise UsageError(f"{option} is empty; give it a value or leave it out")
     folder = os.path.realpath(folder)
-    with compare(base, head, staged=staged, folder=folder) as comparison:
+    with (
+        compare(base, head, staged=staged, folder=folder) as comparison,
+        find_incoming(comparison.root, base, head, staged=staged, mainline=mainline) as incoming,
+    ):
         project = _project_folder(comparison, folder)
-        change = _within(comparison.change, project)
-        policy, notes, mistake = _policy(under(comparison.trusted, project), change)
-        rules, exemptions = (policy.rules, policy.exemptions) if policy else ((), ())
-        findings = inspect_change(change)
+        whole, trusted = _within(comparison.change, project), under(comparison.trusted, project)
+        merge = _merge(whole, incoming, project) if incoming else None
+        if merge and mainline and merge.brings(POLICY_FILES):
+            trusted = merge.change.base
+        policy, notes, mistake = _policy(trusted, whole)
+        change = merge.change if merge else whole
+        findings = merge.findings() if merge else inspect_change(change)
         if verify:
-            findings, remarks = _verified(findings, comparison, project, folder, verify, policy, task)
+            findings, remarks = _verified(findings, change, comparison, project, folder, verify, policy, task)
+            findings = merge.without_lost_tests(findings) if merge else findings
             notes += remarks
-        findings = grade(findings, rules, exemptions)
-    if mistake and not any(finding.blocks for finding in findings):
-        raise mistake
-    if mistake:
-        notes.append(f"Also, {mistake}.")
-    if notes:
-        from mulligan.redact import redact
-
-        notes = [redact(note) for note in notes]
+        findings = grade(findings, policy.rules if policy else ())
     if project:
         findings = [finding._replace(path=os.path.normpath(f"{project}/{finding.path}")) for finding in findings]
-    scope = f"{counted(len(change.paths), 'changed file')}{project and f' under {project}/'} ({comparison.summary})"
-    return Judged(findings, scope, notes, comparison.root)
+    summary = comparison.summary + (f", apart from what {merge.name} brings" if merge else "")
+    scope = f"{counted(len(change.paths), 'changed file')}{project and f' under {project}/'} ({summary})"
+    judged = excuse(Judged(findings, scope, notes, comparison.root), policy, acceptance)
+    if mistake and not judged.blocks:
+        raise mistake
+    if mistake:
+        judged.notes.append(f"Also, {mistake}.")
+    return _redacted(judged)
+
+
+def _merge(change: Change, incoming: Sequence[Incoming], project: str) -> Merge:
+    from mulligan.supervisor.check_merge import Merge
+
+    return Merge(change, [side.narrowed(lambda each: _within(each, project)) for side in incoming])
+
+
+def _redacted(judged: Judged) -> Judged:
+    if not (judged.notes or judged.excused):
+        return judged
+    from mulligan.redact import redact
+
+    excused = tuple(each._replace(reason=redact(each.reason)) for each in judged.excused)
+    return judged._replace(notes=[redact(note) for note in judged.notes], excused=excused)
 
 
 def _project_folder(comparison: Comparison, start: str) -> str:
@@ -113,6 +139,7 @@ def _read_policy(tree: Tree) -> Policy | None:
 
 def _verified(
     findings: list[Finding],
+    change: Change,
     comparison: Comparison,
     folder: str,
     start: str,
@@ -127,5 +154,5 @@ def _verified(
     root = Path(comparison.root, folder)
     prefix = folder and folder + "/"
     extras = [path.removeprefix(prefix) for path in comparison.extras() if path.startswith(prefix)]
-    verify = CheckVerify(_within(comparison.change, folder), root, Path(start), extras, commands, policy, task)
+    verify = CheckVerify(change, root, Path(start), extras, commands, policy, task)
     return verify.settle(findings), verify.notes

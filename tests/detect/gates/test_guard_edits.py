@@ -99,3 +99,19 @@ def test_even_an_empty_new_config_steers():
 def test_a_fall_in_coverage_is_graded_by_its_size(after, severity):
     finding = coverage_finding(85.1, after)
     assert (finding and finding.severity) == severity
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "blocks"),
+    [
+        ("expires = 2030-06-01", "expires = 2030-07-01", True),
+        ("expires = 2030-06-01", "", True),
+        ('"abc"', '"abd"', True),
+        ("expires = 2030-06-01", 'expires = "2030-05-01"', False),
+        ('"agreed"', '"agreed with Ana"', False),
+    ],
+)
+def test_an_exemption_may_be_cut_short_or_reworded_but_not_stretched(old, new, blocks):
+    policy = '[[exemptions]]\nfingerprint = "abc"\nreason = "agreed"\nexpires = 2030-06-01\n'
+    found = blocking({**PYTHON, "mulligan.toml": policy}, {"mulligan.toml": policy.replace(old, new)})
+    assert found == ({"guard-edited"} if blocks else set())

@@ -1,5 +1,6 @@
 """`[[rules]]` and `[[exemptions]]`."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -13,8 +14,12 @@ class Regrade(Struct, frozen=True, forbid_unknown_fields=True):
     paths: tuple[str, ...] = ()
 
 
-class Exemption(Struct, frozen=True, forbid_unknown_fields=True):
+class Exemption(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Accepts one finding, named by the fingerprint that was printed with it."""
 
     fingerprint: str
     reason: Annotated[str, Meta(pattern=r"\S")]
+    expires: date | None = None  # the last day on which it holds
+
+    def holds_on(self, day: date) -> bool:
+        return self.expires is None or day <= self.expires

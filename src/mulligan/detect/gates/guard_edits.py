@@ -21,6 +21,7 @@ HOOK_COMMAND = "mulligan-hook"
 # Policy keys whose every new entry accepts something that would have been refused.
 _PERMISSIONS = ("allow", "exclude_tests")
 _BLOCKING = ("high", "critical")
+_NEVER = "9999-12-31"
 
 
 def policy_of(path: str, text: str | None) -> dict[str, Any]:
@@ -81,13 +82,20 @@ def _accepts_more(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
     if entries := _only_in(old, new, "protect"):
         yield _Edit("protect", f"no longer protects {', '.join(map(str, entries))}")
     for added in map(table, _only_in(new, old, "exemptions")):
-        yield _Edit("fingerprint", f"exempts the finding {added.get('fingerprint')}")
+        if not any(_ends_no_later(added, table(known)) for known in listed(old.get("exemptions"))):
+            yield _Edit("fingerprint", f"exempts the finding {added.get('fingerprint')}")
     for added in map(table, _only_in(new, old, "rules")):
         if added.get("severity") not in _BLOCKING:
             yield _Edit("severity", f"regrades {added.get('rule')} to {added.get('severity')}")
     for dropped in map(table, _only_in(old, new, "rules")):
         if dropped.get("severity") in _BLOCKING:
             yield _Edit("severity", f"no longer holds {dropped.get('rule')} at {dropped['severity']}")
+
+
+def _ends_no_later(exemption: dict[str, Any], known: dict[str, Any]) -> bool:
+    """To reword an exemption, or to cut it short, accepts nothing new."""
+    new_end, old_end = (str(each.get("expires", _NEVER)).strip() for each in (exemption, known))
+    return exemption.get("fingerprint") == known.get("fingerprint") and new_end <= old_end
 
 
 def _verifies_less(old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
