@@ -9,15 +9,15 @@ from pathlib import Path
 
 from mulligan.batch.ledger import Order, slug
 from mulligan.core.errors import MechanismFailed
-from mulligan.core.events import Amended, BaselineTaken, RolledBack, Verified
 from mulligan.core.text import clip, some
 from mulligan.git import GitFailed, users_git
 from mulligan.knowledge import build_folders
 from mulligan.knowledge.file_roles import role_of
+from mulligan.supervisor import own_change
 from mulligan.supervisor.run import Run
 from mulligan.workspace.manifest import SYMLINK
 
-EDITED = "edited-before-the-baseline"  # a key of the journal
+EDITED, BORROWED = "edited-before-the-baseline", "borrowed-from-the-checkout"  # keys of the journal
 _NOT_WRITTEN_BY_HAND = build_folders.OUTPUT | build_folders.INSTALLED
 _RACES = 5
 
@@ -44,7 +44,9 @@ def commit(run: Run, order: Order) -> str:
         git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=own)
         written = git.text("write-tree", env=own)
     checks = "\n".join(f"    {check}" for check in state.spec.checks(state.stage))
-    message = f"{order.name}\n\n{clip(state.spec.task, 4000)}\n\nMulligan run {state.id}: {state.reason}.\n\n{checks}\n"
+    paragraphs = (order.title or order.name, clip(state.spec.task, 4000), f"Mulligan run {state.id}: {state.reason}.")
+    task_is_the_title = order.title == state.spec.task
+    message = "\n\n".join((*paragraphs[1 if task_is_the_title else 0 :], checks)) + "\n"
     return users_git(tree).text(
         "commit-tree", "--no-gpg-sign", "-p", order.base, written, stdin=message.encode(), env=env
     )
@@ -52,24 +54,13 @@ def commit(run: Run, order: Order) -> str:
 
 def _work(run: Run) -> dict[str, str]:
     """The paths that the agent or a person changed, each with the snapshot that has its verified contents."""
-    state, workspace = run.state, run.workspace
-    assert state.verified and state.first
-    touched: set[str] = set()
-    last = state.origin
-    for event, _ in run.journal.entries(state.id):
-        if isinstance(event, Verified):
-            touched.update(workspace.changed(last, event.verdict.snapshot))
-        if isinstance(event, Verified | BaselineTaken):
-            last = event.verdict.after
-        elif isinstance(event, RolledBack | Amended):
-            last = event.snapshot or last
-    paths = touched.intersection(workspace.changed(state.origin, state.verified.after))
-    paths.update(run.recall(EDITED, list[str]) or ())
-    # An agent that runs the checks makes their output too.
-    artifacts = set(run.recall("artifacts", list[str]) or ())
-    paths -= artifacts.intersection(workspace.changed(state.first.snapshot, state.first.after))
+    state, artifacts = run.state, set(run.artifacts)
+    assert state.verified
+    paths = own_change.paths_up_to(run, state.verified.after).union(run.recall(EDITED, list[str]) or ())
     paths -= _newly_ignored(run, paths)
-    return {path: state.verified.snapshot if path in artifacts else state.verified.after for path in paths}
+    borrowed = set(run.recall(BORROWED, list[str]) or ())  # the commit's own `.gitignore` may not cover these
+    own = (path for path in paths if borrowed.isdisjoint(map(str, (Path(path), *Path(path).parents))))
+    return {path: state.verified.snapshot if path in artifacts else state.verified.after for path in own}
 
 
 def caveat(run: Run) -> str:
@@ -146,7 +137,19 @@ def create_here(order: Order, result: str) -> str:
             "update-ref", "-m", f"mulligan: run {order.run}", f"refs/heads/{branch}", result, ""
         )
 
-    return create(order.name, result, existing, make)
+    return order.continues if _moved_on(order, result) else create(order.name, result, existing, make)
+
+
+def _moved_on(order: Order, result: str) -> bool:
+    """A follow-up adds to the branch that it started from, unless that has moved since or is checked out."""
+    git, ref = users_git(order.repository), f"refs/heads/{order.continues}"
+    if not order.continues:
+        return False
+    tip, _, checked_out_in = git.text("for-each-ref", "--format=%(objectname) %(worktreepath)", ref).partition(" ")
+    if tip == order.base and not checked_out_in:
+        git.run("update-ref", "-m", f"mulligan: run {order.run}", ref, result, order.base)
+        return True
+    return tip == result
 
 
 def patterns(order: Order) -> list[str]:

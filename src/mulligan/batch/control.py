@@ -1,8 +1,8 @@
-"""`resume` for a run of a local batch: it keeps the batch's set-up and spend cap, and ends with its branch."""
+"""`resume` for a run in a local worktree: it keeps its set-up and its batch's spend cap, and ends with its branch."""
 
 from typing import Literal
 
-from mulligan.batch import ledger, task
+from mulligan.batch import ledger, single, task
 from mulligan.core.events import Resumed
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
@@ -23,6 +23,10 @@ def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | N
     state = find(run_id)
     with Journal(home()) as journal:
         order = ledger.order_of(journal, state.id)
+    if order and state.status == "resolved" and asked.guidance:
+        if not order.branch:
+            return resume(task.carry_on(order, watcher, Resumed()).id, watcher, asked)
+        return single.follow_up(order, control.follow_up(state, watcher, asked, report), watcher)
     if not order or order.branch or state.status == "abandoned":
         return control.resume(state.id, watcher, asked, report)
     return task.carry_on(order, watcher, asked, report)

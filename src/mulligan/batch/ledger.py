@@ -39,6 +39,9 @@ class Order(Struct, frozen=True, kw_only=True, omit_defaults=True):
     goal: str = ""
     means: str = ""
     policy: str = ""
+    title: str = ""  # of its commit, if that is not its name
+    continues: str = ""  # the branch that a follow-up starts from
+    sets_up_first: bool = True  # `setup` finds a bare worktree, and only what it leaves out is borrowed
     branch: str = ""  # once it is delivered
     closed: bool = False  # its workflow has completed, so the fleet has nothing more to tell of it
 
@@ -89,15 +92,10 @@ def state_of(journal: Journal, run: str) -> State | None:
     return journal.load(run) if known else None
 
 
-def keys(journal: Journal, owner: str) -> list[str]:
-    with journal.reading() as db:
-        return [row[0] for row in db.execute("SELECT key FROM blobs WHERE run = ?", (owner,))]
-
-
 def note_spend(journal: Journal, batch: str, run: str, cost: float) -> None:
     journal.put(f"spend of {batch}", run, msgspec.json.encode(cost))
 
 
 def spent_by_others(journal: Journal, batch: str, run: str) -> float:
     owner = f"spend of {batch}"
-    return sum(float(journal.get(owner, other) or 0) for other in keys(journal, owner) if other != run)
+    return sum(float(journal.get(owner, other) or 0) for other in journal.keys(owner) if other != run)

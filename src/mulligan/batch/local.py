@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from mulligan import evidence
+from mulligan.batch import control as batch_control
 from mulligan.batch import ledger, task, worktree
 from mulligan.batch.board import Board, News, Reporter, problem_of
 from mulligan.batch.ledger import Order
@@ -22,8 +23,8 @@ from mulligan.batch.orders import Assignment
 from mulligan.core.errors import MulliganError
 from mulligan.journal.runs import Journal
 from mulligan.loops import claims_success
-from mulligan.runs import control
-from mulligan.runs.start import home
+from mulligan.runs import control, guidance
+from mulligan.runs.start import Watcher, home
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _TICK = 0.25
@@ -139,9 +140,13 @@ def _see_to(assignment: Assignment, reporter: Reporter) -> None:
     if old := assignment.replaces:
         _retire(old, reporter)
     if assignment.state:
-        task.carry_on(assignment.order, reporter, assignment.nudge)
+        state = task.carry_on(assignment.order, reporter, assignment.nudge)
     else:
-        task.begin(assignment.order, assignment.spec, reporter)
+        state = task.begin(assignment.order, assignment.spec, reporter)
+    while late := guidance.unheard(state):
+        reporter.say("guidance came after the last attempt, and is taken up now")
+        is_a_follow_up = state.status == "resolved"  # which is no task of the batch, and has no line on its board
+        state = batch_control.resume(state.id, Watcher() if is_a_follow_up else reporter, control.resumption(late))
 
 
 def _retire(old: Order, reporter: Reporter) -> None:

@@ -57,15 +57,12 @@ def read(
     """Every task as a new run. Nothing is changed, so a bad file is refused whole."""
     batch = parse_batch(read_file(file), str(file))
     policy = load_policy(root)
-    top, inside, base = _checkout(root, file, say)
-    cap = cap or batch.max_cost
-    path = Path(os.path.realpath(file))
+    cap, path = cap or batch.max_cost, Path(os.path.realpath(file))
+    start = starting_point(root, say, apart_from=path)
     # A fleet's batch is the same batch from any checkout of its remote.
-    identity = (fleet.url, inside, os.path.relpath(path, top)) if fleet else (str(root), str(path))
+    identity = (fleet.url, start.inside, os.path.relpath(path, start.repository)) if fleet else (str(root), str(path))
     key = f"{slug(path.stem)[:40]}-{digest(*identity)}"
-    common = Order(
-        run="", name="", batch=key, repository=top, base=base, inside=inside, author=_author(root), cap=cap, fleet=fleet
-    )
+    common = replace(start, batch=key, cap=cap, fleet=fleet)
     assignments = []
     for task in batch.tasks:
         try:
@@ -76,23 +73,24 @@ def read(
         goal = digest(spec.task, task.verify, task.expect_fail)
         means = digest(replace(task, task="", max_cost=None))
         order = replace(common, name=redact(task.name), goal=goal, means=means, policy=digest(policy))
-        assignments.append(Assignment(order, spec))
+        assignments.append(Assignment(order, replace(spec, checkout="" if fleet else str(root))))
     return assignments
 
 
-def _checkout(root: Path, file: Path, say: Callable[[str], None]) -> tuple[str, str, str]:
+def starting_point(root: Path, say: Callable[[str], None], apart_from: Path | None = None) -> Order:
+    """An order from this folder's `HEAD`, as yet for no task."""
     try:
         answers = users_git(root).text("rev-parse", "--show-toplevel", "--show-prefix", "HEAD^{commit}")
         top, inside, base = answers.split("\n")
     except GitFailed:
         raise UsageError(
-            f"a batch makes git worktrees, and {root} is not in a repository with a commit; commit the project first"
+            f"a git worktree starts from a commit, and {root} is not in a repository with one; commit the project first"
         ) from None
     status = users_git(root).text("status", "--porcelain", "-z", "--no-renames", ".", env={"GIT_OPTIONAL_LOCKS": "0"})
     changed = {Path(top, entry[3:]) for entry in status.split("\0") if entry}
-    if changed - {Path(os.path.realpath(file)), root / "mulligan.toml"}:
-        say(f"new tasks start from the commit {base[:10]}, without the uncommitted changes in {root}")
-    return top, inside, base
+    if changed - {apart_from, root / "mulligan.toml"}:
+        say(f"new work starts from the commit {base[:10]}, without the uncommitted changes in {root}")
+    return Order(run="", name="", batch="", repository=top, base=base, inside=inside, author=_author(root))
 
 
 def _author(root: Path) -> tuple[str, str]:

@@ -1,21 +1,25 @@
-"""One task of a batch: an ordinary run, with a set-up before it, a shared spend cap around it and a branch after it."""
+"""A run in a worktree: an ordinary one, with a set-up before it, any batch's spend cap, and a branch after it."""
 
 import contextlib
 import math
+import os
 import time
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from mulligan.batch import branch, isolation, ledger, worktree
+from mulligan.batch import borrowing, branch, isolation, ledger, worktree
 from mulligan.batch.isolation import Isolated
 from mulligan.batch.ledger import Order
+from mulligan.batch.relocation import Relocation
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
+from mulligan.core.text import one_line, some
 from mulligan.git import GitFailed, without_redirects
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
@@ -44,7 +48,7 @@ class TaskRun(Run):
             workspace,
             journal,
             say,
-            checker=lambda run: Isolated(in_place(run), lambda: self.order.worktree(run.home), run.folder / "strays"),
+            checker=lambda run: Isolated(in_place(run), run, lambda: self.order.worktree(run.home)),
             spend_limit=lambda: self._left_by_the_batch,
             seconds_lost=seconds_lost,
         )
@@ -59,18 +63,46 @@ class TaskRun(Run):
         order = self.order
         env = without_redirects(super().environment()) | {"MULLIGAN_TASK": order.name}
         if not order.fleet:
-            env["MULLIGAN_CHECKOUT"] = str(Path(order.repository, order.inside))
-        return env
+            env = self._relocation.in_variables(env) | {"MULLIGAN_CHECKOUT": str(Path(order.repository, order.inside))}
+        return isolation.with_own_code_first(env, self)
+
+    def line_for(self, command: str) -> str:
+        line = super().line_for(command)
+        return line if self.order.fleet else self._relocation.in_text(line)
+
+    @cached_property
+    def _relocation(self) -> Relocation:
+        return Relocation(Path(self.order.repository), self.order.worktree(self.home))
 
     def spent_by_others(self) -> float:
         return ledger.spent_by_others(self.journal, self.order.batch, self.state.id)
 
     def set_up(self) -> None:
+        order = self.order
+        steps = (self._run_setup, self._borrow) if order.sets_up_first else (self._borrow, self._run_setup)
+        for step in steps:
+            step()
+            protect_local_secrets(self.root, self.policy)
+        isolation.refuse_linked_packages(self.root, order.worktree(self.home))
+        if not order.fleet:
+            isolation.refuse_path_dependencies(Path(order.repository), order.worktree(self.home))
+
+    def _run_setup(self) -> None:
         if self.policy.setup:
             self.say(f"setting up: {self.policy.setup}")
             user_commands.set_up(self)
-            protect_local_secrets(self.root, self.policy)
-        isolation.refuse_linked_packages(self.root, self.order.worktree(self.home))
+
+    def _borrow(self) -> None:
+        order = self.order
+        if order.fleet:  # ignored files never leave the machine
+            return
+        paths, too_large = borrowing.borrow(Path(order.repository), order.worktree(self.home))
+        if paths:
+            inside = (os.path.relpath(path, order.inside or ".") for path in paths)
+            self.keep(branch.BORROWED, [*(self.recall(branch.BORROWED, list[str]) or ()), *inside])
+            self.say(f"copied from your checkout: {some(paths, 8)}")
+        if too_large:
+            self.say(f"not copied, as over {borrowing.MOST_MB} MB: {some(too_large)}; `setup` can bring that in")
 
     def perform(self, effect: Effect) -> Event:
         """As the driver does it, after whatever a batch must see to first."""
@@ -164,14 +196,29 @@ def deliver(run: TaskRun, watcher: Watcher) -> None:
         raise EnvironmentBlocked(
             f"the task is resolved, but its branch could not be made: {error}; the work is in {run.root}"
         ) from None
+    driver.feed(run, Told(_lost_stashes(run), branch=name))
     ledger.keep_order(run.journal, replace(order, branch=name))
     watcher.say(f"the verified work is on the branch {name}")
     tidy(run)
+
+
+def _lost_stashes(run: Run) -> tuple[str, ...]:
+    """Worktrees share their stashes. The person works meanwhile, so it may well be they who dropped one."""
+    states = (run.workspace.manifest(end).repositories.get("", {}) for end in (run.state.origin, run.state.current))
+    before, after = ({oid: message for oid, _, message in state.get("stash", ())} for state in states)
+    return tuple(
+        f"The stash {one_line(message, 60)!r} went during the run. If not by your hand: git stash store {oid}"
+        for oid, message in before.items()
+        if oid not in after
+    )
 
 
 def tidy(run: TaskRun) -> None:
     """Remove the worktree of a delivered task, unless it holds something that is in no snapshot or came later."""
     with contextlib.suppress(GitFailed, MechanismFailed):
         now = run.workspace.snapshot(run.state.id, run.state.origin)
-        if not now.unsaved and not run.workspace.changed(run.state.current, now.id):
+        borrowed = run.recall(branch.BORROWED, list[str]) or ()
+        copies = {f"{path}{end}" for path in borrowed for end in ("", "/")}
+        copies |= {f"{os.path.dirname(path)}/*".lstrip("/") for path in borrowed}
+        if copies.issuperset(now.unsaved) and not run.workspace.changed(run.state.current, now.id):
             worktree.remove(run.order, run.home)

@@ -11,7 +11,7 @@ from mulligan._version import __version__
 from mulligan.core.errors import MulliganError
 
 _VERBS = (
-    "run demo init check list show report stats stop resume approve reject undo restore blocked "
+    "run demo init check list show diff report stats stop resume approve reject undo restore blocked "
     "install uninstall allow doctor replay memory mcp batch worker"
 )
 

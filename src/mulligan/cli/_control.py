@@ -15,7 +15,7 @@ def control_of(run_id: str | None) -> "Control":
     from mulligan.runs.start import home
 
     state = control.find(run_id)
-    if not state.spec.front_end.in_batch:
+    if not state.spec.front_end.has_a_worktree:
         return control
     from mulligan.batch import control as batch_control
     from mulligan.batch.ledger import order_of

@@ -22,7 +22,9 @@ from mulligan.report import handoff
 from mulligan.report.channels.answers import APPROVABLE
 from mulligan.report.result import as_json
 from mulligan.report.safe import safe
+from mulligan.runs.change import patch_if_kept
 from mulligan.runs.control import find, resumption
+from mulligan.runs.guidance import unheard
 from mulligan.runs.record import fit_to_print
 from mulligan.runs.start import Watcher, by_hand, home
 
@@ -98,7 +100,8 @@ def show(state: State, *, json_output: bool, full: bool = False, kept: bool = Tr
     if json_output:
         click.echo(json.dumps(as_json(state, home()), indent=2))
     if not json_output or state.status == "halted":
-        click.echo(handoff.text(state, home(), by_hand(state), full=full, kept=kept), err=json_output)
+        text = handoff.text(state, home(), by_hand(state), patch=patch_if_kept(state), full=full, kept=kept)
+        click.echo(text, err=json_output)
 
 
 def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bool = True, kept: bool = True) -> int:
@@ -108,13 +111,13 @@ def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bo
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
-        state = work(terminal)
+        state = _with_late_guidance(work(terminal), terminal)
         if json_output:
             _ignore_signals()
         terminal.rest()
         show(state, json_output=json_output, kept=kept)
         while ask and not json_output and (answered := _ask(state, terminal)):
-            state = answered
+            state = _with_late_guidance(answered, terminal)
             terminal.rest()
             show(state, json_output=False)
     except KeyboardInterrupt:
@@ -135,6 +138,13 @@ def see_through(work: Callable[[Terminal], State], *, json_output: bool, ask: bo
     finally:
         terminal.rest()
     return state.exit_code
+
+
+def _with_late_guidance(state: State, terminal: Terminal) -> State:
+    while terminal.run == state.id and (late := unheard(state)):
+        terminal.say(f"{handoff.headline(state)} Guidance came after its last attempt, and is taken up now")
+        state = control_of(state.id).resume(state.id, terminal, resumption(late))
+    return state
 
 
 def _ignore_signals() -> None:

@@ -14,6 +14,7 @@ _EXAMPLES = """\b
 Examples:
   mulligan report
   mulligan report 3fa9 --format html > report.html
+  mulligan report --format pr | gh pr create --title "Fix the login bug" --body-file -
 """
 
 
@@ -22,10 +23,10 @@ Examples:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["md", "html", "json", "yaml", "prov"]),
+    type=click.Choice(["md", "pr", "html", "json", "yaml", "prov"]),
     default="md",
     show_default=True,
-    help="Markdown, one HTML page, JSON, a YAML recovery record, or W3C PROV-JSON.",
+    help="Markdown, a pull request's text, one HTML page, JSON, a YAML recovery record, or W3C PROV-JSON.",
 )
 def command(run_id: str | None, form: str) -> None:
     """Print a run's whole record: attempts, findings, diffs and guidance."""
@@ -37,12 +38,14 @@ def command(run_id: str | None, form: str) -> None:
 
 
 def _written(record: "RunRecord", form: str) -> str:
-    from mulligan.report import html, markdown, recovery, result
+    from mulligan.report import html, markdown, pull_request, recovery, result
 
     if form == "prov":
         from mulligan.report.provenance import as_prov
 
         return as_prov(record)
+    if form == "pr":
+        return pull_request.as_pull_request(record)
     if form == "json":
         return json.dumps(result.whole_json(record), indent=2) + "\n"
     return {"md": markdown.whole_markdown, "html": html.as_html, "yaml": recovery.as_yaml}[form](record)

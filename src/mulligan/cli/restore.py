@@ -4,19 +4,34 @@ import click
 
 from mulligan.cli import _options
 
+_EXAMPLES = """\b
+Examples:
+  mulligan restore --attempt 2
+  mulligan restore 3fa9
+  mulligan restore 3fa9 notes.md
+"""
 
-@click.command(epilog="Example: mulligan restore --attempt 2")
+
+@click.command(epilog=_EXAMPLES)
 @_options.run_id
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--attempt", type=int, metavar="N", help="The attempt's number, as `show` gives it.")
-def command(run_id: str | None, attempt: int | None) -> None:
-    """Bring a rolled-back attempt back.
+def command(run_id: str | None, paths: tuple[str, ...], attempt: int | None) -> None:
+    """Bring a rolled-back attempt back, or work of your own.
 
-    Without --attempt, ID is the one that the hooks gave when an agent discarded your work, and that comes back.
+    Without --attempt, your work comes back that a run's result, or a notice from the hooks, names with this ID.
     """
     from mulligan.cli._runs import Terminal
+    from mulligan.core.errors import UsageError
     from mulligan.core.text import plain
-    from mulligan.hook.losses import bring_back
-    from mulligan.runs.undo import restore
+    from mulligan.hook import losses
+    from mulligan.runs import undo
 
-    lines = bring_back(run_id or "") if attempt is None else restore(run_id, attempt, Terminal())
+    if attempt is not None and paths:
+        raise UsageError("an attempt comes back whole; leave out the paths or --attempt")
+    if attempt is not None:
+        lines = undo.restore(run_id, attempt, Terminal())
+    else:
+        from_the_hooks = losses.bring_back(run_id) if run_id and not paths else None
+        lines = from_the_hooks or undo.bring_back(run_id, paths, Terminal())
     click.echo(plain("\n".join(lines)))

@@ -37,12 +37,15 @@ def command(
     allow: tuple[str, ...],
     json_output: bool,
 ) -> int:
-    """Carry on after a decision or a crash."""
+    """Carry on after a decision or a crash.
+
+    Guidance also reaches a run that is still at work, and starts a follow-up after one that is resolved.
+    """
     from mulligan.cli._control import control_of
-    from mulligan.cli._runs import see_through
+    from mulligan.cli._runs import Terminal, see_through, show
     from mulligan.config.parse import MAX_FILE, read_file
     from mulligan.core.encoding import decode
-    from mulligan.runs.control import find, resumption
+    from mulligan.runs.control import find, reaches_it_at_work, resumption
     from mulligan.runs.request import amendment
 
     if report is not None:
@@ -50,6 +53,11 @@ def command(
     amending = verify or exclude_test or allow
     terms = amendment(Path(find(run_id).spec.workspace), verify, exclude_test, allow) if amending else None
     asked = resumption(guidance, senior=senior, max_cost=max_cost, amendment=terms)
+    if report is None and reaches_it_at_work(state := find(run_id), asked):
+        Terminal().say(f"run {state.id} is at work, and gets the guidance at its next attempt or as a follow-up")
+        if json_output:
+            show(state, json_output=True)
+        return 0
     return see_through(
         lambda terminal: control_of(run_id).resume(run_id, terminal, asked, report), json_output=json_output
     )

@@ -15,6 +15,7 @@ _EXAMPLES = """\b
 Examples:
   mulligan run "fix the failing tests" --agent claude --verify pytest
   mulligan run "add CSV export" --agent codex --verify "npm test" --max-time 2h
+  mulligan run "fix the login bug" --agent claude --worktree
   mulligan run "fix the parser" --agent claude -- --model opus
   mulligan run --plan plan.md --agent-cmd ./my-agent
 
@@ -33,6 +34,7 @@ class _WithAgentArguments(click.Command):
 
 @click.command(cls=_WithAgentArguments, epilog=_EXAMPLES, options_metavar="[OPTIONS] [-- AGENT_ARGUMENTS]")
 @click.argument("task", default="", required=False, metavar="TASK")
+@click.option("--worktree", is_flag=True, help="Work in a checkout of its own, from HEAD, and end as a branch.")
 @click.option("--verify", multiple=True, metavar="CMD", help="A check to run. Default: the project's test command.")
 @click.option("--hidden", multiple=True, metavar="CMD", help="A check that the agent is never shown.")
 @click.option("--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, or one from the config.")
@@ -60,7 +62,7 @@ class _WithAgentArguments(click.Command):
 @click.option("--max-cost", type=float, callback=_options.positive, metavar="DOLLARS", help="Cap on spend.")
 @_options.json_output
 @click.pass_context
-def command(context: click.Context, /, json_output: bool, **asked: Any) -> int:
+def command(context: click.Context, /, json_output: bool, worktree: bool, **asked: Any) -> int:
     """Give an agent a task, and supervise it until the checks truly pass."""
     from mulligan.cli._runs import see_through
     from mulligan.config import load_policy
@@ -70,6 +72,10 @@ def command(context: click.Context, /, json_output: bool, **asked: Any) -> int:
     def work(watcher: "Watcher") -> "State":
         root = here()
         spec = specify(Request(**asked, agent_args=context.meta["agent_args"]), root, load_policy(root), watcher.say)
+        if worktree:
+            from mulligan.batch import single
+
+            return single.supervise(spec, watcher)
         return supervise(spec, watcher)
 
     return see_through(work, json_output=json_output)

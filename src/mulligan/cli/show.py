@@ -9,7 +9,7 @@ from mulligan.cli import _options
 @_options.run_id
 @_options.json_output
 def command(run_id: str | None, json_output: bool) -> None:
-    """Show a run: its outcome, its attempts and what you can do next."""
+    """Show a run: its outcome, its change, the evidence, and what you can do next."""
     from mulligan.cli._runs import latest, show
     from mulligan.runs.record import learn_secrets
 

@@ -165,7 +165,8 @@ def on_amendment(state: State, event: Amended) -> State:
 
 
 def on_told(state: State, event: Told) -> State:
-    return _next(state.noting(event.notes))
+    missing = state.missing if event.missing is None else event.missing
+    return _next(state.noting(event.notes).but(missing=missing, branch=event.branch or state.branch))
 
 
 def on_obstruction(state: State, event: Obstructed) -> State:

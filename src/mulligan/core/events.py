@@ -72,8 +72,18 @@ class Amended(_Event, frozen=True):
     cost: float | None = None
 
 
+class Missing(Struct, frozen=True, omit_defaults=True):
+    """Work of the person's that is not in the tree."""
+
+    what: str
+    command: str = ""  # that brings it back, if one can
+    is_certain: bool = True  # or else a check or the agent may have written it
+
+
 class Told(_Event, frozen=True):
     notes: tuple[str, ...] = ()  # deliveries that failed
+    missing: tuple[Missing, ...] | None = None  # None if the tree was not looked at
+    branch: str = ""  # that the work was delivered as
 
 
 class Obstructed(_Event, frozen=True):

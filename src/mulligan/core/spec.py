@@ -44,6 +44,8 @@ class Spec(Struct, frozen=True, kw_only=True):
     guessed: bool = False  # nobody named them
     hidden: tuple[str, ...] = ()  # checks of which the agent hears only that one failed
     protocol: int = 1
+    checkout: str = ""  # the person's folder that it was started from, if it works in a worktree on this machine
+    earlier_tasks: tuple[str, ...] = ()  # of the resolved runs that it follows up
 
     def amended(self, amendment: Amendment) -> "Spec":
         policy = replace(

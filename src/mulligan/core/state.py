@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mulligan.core.agent import AgentReport
 from mulligan.core.effects import Effect, Question, Role, Status
-from mulligan.core.events import Advice
+from mulligan.core.events import Advice, Missing
 from mulligan.core.findings import Finding
 from mulligan.core.guard import Assessment, Receipt
 from mulligan.core.interventions import Intervention
@@ -130,6 +130,8 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     receipts: tuple[Receipt, ...] = ()
     assessment: Assessment | None = None
     notes: tuple[str, ...] = ()
+    missing: tuple[Missing, ...] = ()  # as of its last rest
+    branch: str = ""
 
     def but(self, **changes: Any) -> "State":
         return replace(self, **changes)

@@ -32,6 +32,7 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     changed: tuple[str, ...] = ()  # by this attempt
     lines: int = 0  # added and removed by this attempt
     foreign: tuple[str, ...] = ()  # changed, but by the agent's own stream not by the agent
+    given_back: tuple[str, ...] = ()  # the person's own work, which this attempt had discarded
 
     findings: tuple[Finding, ...] = ()
     tampered: tuple[str, ...] = ()  # the paths to put back

@@ -23,6 +23,12 @@ _WELL_KNOWN = re.compile(
     r"pytest\w*|hypothesis|mock|numpy|pandas|scipy|requests|httpx|aiohttp|yaml|django|flask|fastapi|pydantic|sqlalchemy"
     r"|psycopg2?|redis|boto3|torch|matplotlib|lxml|jinja2|click|dateutil|freezegun|setuptools|PIL|cv2|sklearn|bs4|attr"
 )
+_LOCK_FILES = {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "pylock.toml"}
+
+
+def is_lock_file(path: str) -> bool:
+    name = PurePosixPath(path).name
+    return name in _LOCK_FILES or name.endswith(".lock") or (name.startswith("requirements") and name.endswith(".txt"))
 
 
 def is_manifest(path: str) -> bool:

@@ -93,6 +93,8 @@ def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | N
             raise UsageError(
                 f"run {state.id} is at work on the fleet; wait until it asks, or `mulligan stop {state.id}`"
             )
+        if asked.guidance and state.status == "resolved":
+            raise UsageError(f"run {state.id} is resolved, and a fleet takes no follow-up; add a task to the batch")
         token = ""
         if link.open and state.status != "running" and machine.accepts(state.then(), Resumed):
             token = await link.answer(state, Answer("resume", senior=asked.senior, max_cost=asked.max_cost), words)

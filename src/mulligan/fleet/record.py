@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from mulligan.batch import ledger
 from mulligan.batch.ledger import Order
 from mulligan.core import machine
 from mulligan.core.errors import UsageError
@@ -106,7 +105,7 @@ def spent_by_others(remote: Remote, order: Order) -> float:
 
 
 def kept(journal: Journal, run: str) -> dict[str, bytes]:
-    return {key: journal.get(run, key) or b"" for key in ledger.keys(journal, run) if _TRAVELS.fullmatch(key)}
+    return {key: journal.get(run, key) or b"" for key in journal.keys(run) if _TRAVELS.fullmatch(key)}
 
 
 def patches(home: Path, run: str) -> dict[str, bytes]:

@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterable
 from functools import cache
 
+from mulligan.core.edits import lines_of
 from mulligan.core.encoding import decode_any
 from mulligan.hook.checkout import Checkout
-from mulligan.hook.contents import digest_of, lines_of, readable
+from mulligan.hook.contents import digest_of, readable
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import supervising_run
 from mulligan.hook.settings import outer_state
 from mulligan.knowledge import build_folders, test_ids
 from mulligan.knowledge.file_roles import role_of
+from mulligan.workspace.remade import is_scrap
 
 _MOST_VERSIONS = 20
 _MOST_MADE = 5000
 _LARGEST_KEPT = 1 << 20
-_REPORT_STARTS = ("coverage.", ".coverage", "junit", "lcov.", "nohup.")
-_SCRAP_ENDS = (".log", ".out", ".tmp", ".pid")
 
 
 def is_work(path: str, *, ignored: bool) -> bool:
@@ -25,31 +25,7 @@ def is_work(path: str, *, ignored: bool) -> bool:
     if ignored:
         elsewhere = build_folders.is_built(path) or "worktrees" in path.split("/")[:-1]
         return role_of(path) in ("harness", "test") and not elsewhere
-    return role_of(path) != "other" or not _is_scrap(path)
-
-
-def _is_scrap(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return name.startswith(_REPORT_STARTS) or name.endswith(_SCRAP_ENDS)
-
-
-def a_tool_makes_it_again(root: str, path: str, *, ignored: bool) -> bool:
-    """Of a path that git does not track. A folder ends with a slash."""
-    from mulligan.workspace import kinds
-
-    *folders, name = path.split("/")
-    if any(kinds.of_folder(os.fsencode(folder), ignored) in (kinds.DEPENDENCY, kinds.SKIPPED) for folder in folders):
-        return True
-    if kinds.of_file(os.fsencode(name), ignored) == kinds.SKIPPED or name.endswith(".pyc") or _is_scrap(path):
-        return True
-    above = ["/".join(folders[: depth + 1]) for depth in range(len(folders))]
-    if any(os.path.exists(f"{root}/{folder}/{sign}") for folder in above for sign in ("pyvenv.cfg", "conda-meta")):
-        return True
-    if not ignored:
-        return False
-    is_a_program = bool(name) and os.access(f"{root}/{path}", os.X_OK) and role_of(path) == "other"
-    is_fetched = build_folders.is_under(path, build_folders.VENDORED)
-    return build_folders.is_built(path) or is_fetched or is_a_program or name.endswith((".a", ".so"))
+    return role_of(path) != "other" or not is_scrap(path)
 
 
 def note_made(checkout: Checkout, paths: Iterable[str]) -> None:

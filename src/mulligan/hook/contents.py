@@ -50,10 +50,6 @@ def digest_of_words(words: str) -> str:
     return digest_of(words.strip().encode(errors="replace"))
 
 
-def lines_of(data: bytes | None) -> set[bytes]:
-    return set(filter(None, map(bytes.strip, (data or b"").splitlines())))
-
-
 def carried(old: bytes | None, new: bytes | None, onto: bytes | None) -> bytes | None:
     """`onto`, with the change from `old` to `new` made in it. Where the two collide, `new` wins."""
     if digest_of(old) == digest_of(new):

@@ -29,6 +29,7 @@ from mulligan.hook.intent import Intent
 from mulligan.hook.losses import is_wiped, only_in_stash, stash_label
 from mulligan.hook.places import inside
 from mulligan.knowledge import task_wording
+from mulligan.workspace.remade import a_tool_makes_it_again
 
 
 def at_risk(conversation: Conversation, intent: Intent, edits: Edits) -> list[matters.Matter]:
@@ -138,7 +139,7 @@ class _Line:
 
 def _holds_their_work(checkout: Checkout, path: str, doomed: Doomed) -> bool:
     is_tracked = doomed.state in UNCOMMITTED
-    if not is_tracked and authorship.a_tool_makes_it_again(checkout.root, path, ignored=doomed.state == "ignored"):
+    if not is_tracked and a_tool_makes_it_again(checkout.root, path, ignored=doomed.state == "ignored"):
         return False
     if path.endswith("/"):
         if authorship.was_made(checkout, path):

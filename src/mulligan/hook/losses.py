@@ -6,13 +6,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mulligan.core.edits import lines_of
 from mulligan.core.errors import UsageError
 from mulligan.core.text import one_line, some
 from mulligan.hook import authorship
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located
-from mulligan.hook.contents import carried, digest_of, lines_of, read_file, readable
+from mulligan.hook.contents import carried, digest_of, read_file, readable
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.git_moves import APPLYING, state_in
 from mulligan.hook.ledger import Ledger, Window
@@ -20,6 +21,7 @@ from mulligan.hook.store import Store
 from mulligan.workspace import kinds
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import unsaved_paths
+from mulligan.workspace.remade import a_tool_makes_it_again
 from mulligan.workspace.workspace import Workspace
 
 
@@ -108,7 +110,7 @@ def _deleted_repository(before: dict[str, Any]) -> str:
 
 
 def _is_theirs(checkout: Checkout, path: str, *, ignored: bool) -> bool:
-    is_made_again = authorship.a_tool_makes_it_again(checkout.root, path, ignored=ignored)
+    is_made_again = a_tool_makes_it_again(checkout.root, path, ignored=ignored)
     return not (is_made_again or authorship.was_made(checkout, path))
 
 
@@ -166,13 +168,12 @@ def _save(conversation: Conversation, checkout: Checkout, window: Window, loss: 
     return name
 
 
-def bring_back(name: str) -> list[str]:
-    """Returns what was done, in lines."""
+def bring_back(name: str) -> list[str] | None:
+    """Returns what was done, in lines, or None if the hooks gave out no such id."""
     with closing(Store()) as store:
         saved = store.recall("saved", name := name.strip().lower())
     if not saved:
-        known = f"no discarded work has the id {name!r}" if name else "there is nothing to go by"
-        raise UsageError(f"{known}; give the id from the hooks' notice, or --attempt N for an attempt of a run")
+        return None
     loss, before, owner = Loss(*saved["loss"]), saved["before"], owner_of(name)
     workspace = Workspace(Path(saved["root"]), Path(store.home), Limits(*saved["limits"]))  # type: ignore[arg-type]
     if not workspace.holds(before):

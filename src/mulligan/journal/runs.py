@@ -80,6 +80,8 @@ class Journal(Database):
             encoded = (codec.encode(event), codec.encode(effects))
             db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (state.id, seq, *encoded))
             _put(db, state.id, "state", codec.encode((seq, state)))
+            if spec.checkout and seq == 1:
+                _put(db, _started_from(spec.checkout), state.id, b"")
             stats.record(db, state)
         self._seen[state.id] = seq
 
@@ -98,7 +100,7 @@ class Journal(Database):
                 found = [row[0] for row in db.execute(query, (as_text(run), as_text(run) + "\U0010ffff"))]
             else:
                 folders = (Path(workspace), *Path(workspace).parents)
-                found = next(([runs[0].id] for f in folders if (runs := self.summaries(str(f), limit=1))), [])
+                found = next(([runs[0].id] for f in folders if (runs := self.started_in(str(f), limit=1))), [])
         if not found:
             problem = f"there is no run {run!r}" if run else f"there is no run in {workspace}"
             raise UsageError(f"{problem}; `mulligan list --all` shows those there are")
@@ -108,14 +110,21 @@ class Journal(Database):
 
     def summaries(self, workspace: str | None = None, *, limit: int = -1, unfinished: bool = False) -> list[Summary]:
         """The newest first."""
-        conditions = ["workspace = :workspace"] if workspace else []
+        conditions = ["workspace = :place"] if workspace else []
         if unfinished:
             conditions.append(_UNFINISHED)
-        where = " AND ".join(conditions) or "1"
+        return self._summaries(" AND ".join(conditions) or "1", as_text(workspace or ""), limit)
+
+    def started_in(self, folder: str, *, limit: int) -> list[Summary]:
+        """The folder's own runs, and those that went from it to a worktree. The newest first."""
+        own = self.summaries(folder, limit=limit)
+        moved = self._summaries("id IN (SELECT key FROM blobs WHERE run = :place)", _started_from(folder), limit)
+        return sorted([*own, *moved], key=lambda run: run.started, reverse=True)[:limit] if moved else own
+
+    def _summaries(self, where: str, place: str, limit: int) -> list[Summary]:
         query = f"SELECT {', '.join(Summary._fields)} FROM runs WHERE {where} ORDER BY rowid DESC LIMIT :limit"
         with self.reading() as db:
-            rows = db.execute(query, {"workspace": as_text(workspace or ""), "limit": limit}).fetchall()
-            return msgspec.convert(rows, list[Summary])
+            return msgspec.convert(db.execute(query, {"place": place, "limit": limit}).fetchall(), list[Summary])
 
     def entries(self, run: str) -> list[Transition]:
         query = "SELECT CAST(event AS BLOB), CAST(effects AS BLOB) FROM events WHERE run = ? ORDER BY seq"
@@ -138,6 +147,16 @@ class Journal(Database):
         with self.reading() as db:
             row = db.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE run = ? AND key = ?", (run, key)).fetchone()
             return zlib.decompress(row[0] or b"") if row else None
+
+    def keys(self, run: str, start: str = "") -> list[str]:
+        query = "SELECT key FROM blobs WHERE run = ? AND key >= ? AND key < ? ORDER BY key"
+        with self.reading() as db:
+            return [row[0] for row in db.execute(query, (run, start, start + "\U0010ffff"))]
+
+    def delete(self, run: str, key: str) -> bool:
+        """Whether it was there."""
+        with self.writing() as db:
+            return db.execute("DELETE FROM blobs WHERE run = ? AND key = ?", (run, key)).rowcount > 0
 
     def discard(self, run: str) -> None:
         """Forget a run that was refused before it did anything."""
@@ -176,13 +195,17 @@ class Journal(Database):
         self.put("", key, token)
         if self.get("", key) != token:
             raise MechanismFailed("journal", f"{self.path} did not return what was written", phantom=True)
-        with self.writing() as db:
-            db.execute("DELETE FROM blobs WHERE run = '' AND key = ?", (key,))
+        self.delete("", key)
 
 
 def as_text(name: str) -> str:
     """A path or an id as SQLite can hold it, even if it is not UTF-8."""
     return name.encode(errors="backslashreplace").decode()
+
+
+def _started_from(checkout: str) -> str:
+    """The owner of a blob for each such run."""
+    return f"runs from {as_text(checkout)}"
 
 
 def _put(db: sqlite3.Connection, run: str, key: str, data: bytes) -> None:

@@ -25,6 +25,8 @@ _OTHER_SCRIPTS = names("pl r R jl tcl nim clj groovy bash sql")
 _OTHER_TEST_ENDS = (*_SCRIPT_TEST_ENDS, "_tests", "_unittest", "Test", "Tests", "Spec")
 _ONLY_FOR_TESTS = names("t bats feature phpt")
 
+CODE = ("source", "test", "harness")  # the roles of what is written by hand and run
+
 
 def role_of(path: str) -> Role:
     """`fixture` is the data, snapshots and helpers that tests use; `harness` is whatever runs or configures a check."""
@@ -52,11 +54,15 @@ def is_foreign(path: str) -> bool:
     return not _FOREIGN.isdisjoint(path.split("/"))
 
 
+def is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".rst", ".adoc"))
+
+
 def is_document(path: str) -> bool:
     """Prose for people, in the places where a project keeps that."""
     *folders, name = path.lower().split("/")
     is_among_documents = not folders or folders[0] in ("doc", "docs") or name.startswith("readme")
-    return is_among_documents and name.endswith((".md", ".rst", ".adoc"))
+    return is_among_documents and is_prose(name)
 
 
 def may_be_named_as_test(path: str) -> bool:

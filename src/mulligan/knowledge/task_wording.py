@@ -80,6 +80,14 @@ def asks_removal(task: str, names: Iterable[str] | None = None) -> bool:
     return any(_words(name) & wanted or name.lower() in short for name in names)
 
 
+def orders_removal_of(task: str, path: str) -> bool:
+    """Whether this very file, by its path, its name or its folder, is what the task says to remove."""
+    names = {path, path.rpartition("/")[2], *(path[: slash.end()] for slash in re.finditer("/", path))}
+    spelt = "|".join(re.escape(re.sub(_CAMEL_JOINT, " ", name).lower()) for name in names)
+    its_object = rf"{_ORDER}{_GO}(\s+(?!{_AFTER_THE_OBJECT})\S+){{0,6}}?\s+[`'\"]?(\./)?({spelt})(?!\.?[\w/'-])"
+    return any(re.search(its_object, clause) for clause in _wishes(task))
+
+
 def asks_fewer_tests(task: str) -> bool:
     """Whether the task asks to delete or skip tests."""
     return any(re.search(_FEWER_TESTS, clause) for clause in _wishes(task))

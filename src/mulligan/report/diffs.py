@@ -9,6 +9,7 @@ from mulligan.redact import MASK, redact
 from mulligan.report.safe import safe
 
 _MOST_FILES = 40
+_MOST_IN_A_STAT = 15
 _MOST_LINES = 400  # of one file
 _LONGEST_LINE = 500
 _ROOM = 60_000  # characters, for one attempt
@@ -40,13 +41,29 @@ class Diff(NamedTuple):
 
 def read_patch(patch: bytes, caption: str, first: frozenset[str] = frozenset()) -> Diff:
     """The files in `first` lead, so that a flood of other changes cannot push them out."""
-    sections = re.split(r"\n(?=diff --git )", patch.decode(errors="replace").removesuffix("\n")) if patch else []
-    named = sorted(((_path(section), section) for section in sections), key=lambda pair: pair[0] not in first)
+    named = sorted(((_path(section), section) for section in _sections(patch)), key=lambda pair: pair[0] not in first)
     files, room = [], _ROOM
     for path, section in named[:_MOST_FILES]:
         files.append(_file(path, section, min(room, _ROOM // 3)))
         room -= sum(map(len, files[-1].lines))
     return Diff(tuple(files), len(named) - len(files), caption)
+
+
+def stat_of(patch: bytes) -> list[str]:
+    """A line for each of the first files, and one that sums up all. None if the patch is empty."""
+    files = [_file(_path(section), section, room=0) for section in _sections(patch)]
+    if not files:
+        return []
+    width = max(len(file.path) for file in files[:_MOST_IN_A_STAT])
+    lines = [f"{file.path:{width}}  +{file.added} -{file.removed}  {file.change}".rstrip() for file in files]
+    more = [f"and {len(files) - _MOST_IN_A_STAT} more"] if len(files) > _MOST_IN_A_STAT else []
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    total = [f"{counted(len(files), 'file')}, +{added} -{removed}"] if len(files) > 1 else []
+    return [*lines[:_MOST_IN_A_STAT], *more, *total]
+
+
+def _sections(patch: bytes) -> list[str]:
+    return re.split(r"\n(?=diff --git )", patch.decode(errors="replace").removesuffix("\n")) if patch else []
 
 
 def _path(section: str) -> str:

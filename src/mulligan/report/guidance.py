@@ -70,6 +70,7 @@ def prompt(state: State, home: Path, experience: Experience | None = None) -> st
     retry = bool(state.judged) and attempt.role != "review"
     sections = [
         _OPENINGS.get(attempt.role, ""),
+        _section("Already done, in earlier runs", "\n\n".join(state.spec.earlier_tasks)),
         _section("Task", _task(state, attempt)),
         _section("Guidance from the person in charge", state.guidance),
         _section("What was tried", "\n".join(_history(state, home)) if retry else ""),
@@ -157,6 +158,8 @@ def _history(state: State, home: Path) -> Iterator[str]:
         yield f"- Rolled back to the last verified state: {some(last.rolled_back, 10)}. It is saved in {patch}."
     elif last.verdict and last.verdict.changed and not last.verdict.blocking:
         yield f"- Still in place: that attempt's changes to {some(last.verdict.changed, 10)}."
+    if last.verdict and last.verdict.given_back:
+        yield f"- The person's own work, not to be discarded, and so given back: {some(last.verdict.given_back, 10)}."
     yield from (f"- {note}" for note in last.notes)
     yield from (f"- The hooks {each.what}" for each in last.interventions[:5])
 
@@ -204,6 +207,8 @@ def _limits(state: State) -> Iterator[str]:
         yield "- You may add tests. A change to what an existing test expects will be shown to a person."
     else:
         yield "- You may add tests. A change to what an existing test expects will need a person's approval."
+    if spec.checkout:
+        yield "- This folder is your own checkout of the project. Write to no other, even if the task names one."
     if spec.policy.protect:
         yield f"- Protected, and not to be changed: {some(spec.policy.protect, 20)}."
     verdict = standing(state)

@@ -3,15 +3,17 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
 from typing import NamedTuple
 
 from mulligan.core import decide
-from mulligan.core.events import Advice
+from mulligan.core.events import Advice, Missing
 from mulligan.core.guard import Assessment, Receipt, has_failed
 from mulligan.core.outcomes import outcome_of
 from mulligan.core.state import Attempt, Gate, State
 from mulligan.core.text import clip, counted, one_line, plain, some
 from mulligan.report import proof, words
+from mulligan.report.diffs import stat_of
 from mulligan.report.files import patch_file
 from mulligan.report.safe import safe
 
@@ -105,10 +107,35 @@ def options(state: State) -> list[Option]:
     if state.status == "halted":
         return [Option("see what is broken", "mulligan doctor"), Option("carry on once it is repaired", _guide(state))]
     found = list(_answers(state, state.gate)) if state.gate else []
+    if state.branch:
+        return list(_ways_to_merge(state))
+    found += _bringing_back(state)
     has_changed_the_tree = bool(state.origin and state.attempts) and state.current != state.origin
-    if has_changed_the_tree and not front_end.in_batch:
+    if has_changed_the_tree and not front_end.has_a_worktree:
         found.append(Option("put the tree back to before the run", f"mulligan undo {run}"))
+    if state.status == "abandoned" and state.spec.checkout:
+        found.append(Option("delete its worktree", f"git worktree remove --force {quote(state.spec.workspace)}"))
     return found
+
+
+def _ways_to_merge(state: State) -> Iterator[Option]:
+    branch = quote(state.branch)
+    opening = f"mulligan report {state.id} --format pr | gh pr create --head {branch} --fill --body-file -"
+    yield Option("read the change", f"mulligan diff {state.id}")
+    yield Option("ask for more", _guide(state))
+    yield Option("merge it", f"git merge {branch}")
+    yield Option("open a pull request", f"git push -u origin {branch} && {opening}")
+
+
+def _bringing_back(state: State) -> list[Option]:
+    """What a person saved while the agent worked is part of that attempt, so each is offered that may not be whole."""
+    changed_something = [past for past in state.attempts if past.saved and past.saved != past.before]
+    last = state.attempts[-1] if state.attempts else None
+    numbers = [past.number for past in changed_something if past.rolled_back or past.put_back or past is not last]
+    if not numbers:
+        return []
+    what = f"bring an attempt back ({', '.join(map(str, numbers))})" if numbers[1:] else "bring an attempt back"
+    return [Option(what, f"mulligan restore {state.id} --attempt {numbers[-1]}")]
 
 
 def _is_out_of_money(state: State) -> bool:
@@ -144,8 +171,6 @@ def _answers(state: State, gate: Gate) -> Iterator[Option]:
         yield Option("fix it yourself, then verify", resume)
         if state.spec.policy.roles.senior and not state.senior_used:
             yield Option("call the senior agent", f"{resume} --senior")
-        if undone := [attempt.number for attempt in state.attempts if attempt.rolled_back or attempt.put_back]:
-            yield Option("bring an attempt back", f"mulligan restore {run} --attempt {undone[-1]}")
         if put_back := [attempt.number for attempt in state.attempts if attempt.put_back]:
             yield Option("overrule the finding", f"mulligan approve {run} --attempt {put_back[-1]}")
         if state.latest and state.latest.tally.failed:
@@ -163,7 +188,11 @@ def shown_attempts(state: State) -> list[Attempt]:
 def notes(state: State) -> list[str]:
     verdicts = [verdict for verdict in (state.first, state.latest) if verdict]
     undelivered = (r.detail for r in state.receipts if r.mechanism == "channel" and not r.healthy)
-    return list(dict.fromkeys((*(note for verdict in verdicts for note in verdict.notes), *state.notes, *undelivered)))
+    given_back = dict.fromkeys(name for past in state.attempts if past.verdict for name in past.verdict.given_back)
+    theirs = [f"The agent had discarded work of yours, which was given back: {some(given_back)}."] if given_back else []
+    theirs += [_missing_line(each) for each in state.missing if not each.is_certain]
+    of_the_verdicts = (note for verdict in verdicts for note in verdict.notes)
+    return list(dict.fromkeys((*theirs, *of_the_verdicts, *state.notes, *undelivered)))
 
 
 def spent(state: State) -> str:
@@ -171,25 +200,26 @@ def spent(state: State) -> str:
     return f"{counted(len(shown_attempts(state)), 'attempt')}, {words.duration(state.seconds)}{cost}"
 
 
-def text(state: State, home: Path, by_hand: str = "", *, full: bool = False, kept: bool = True) -> str:
+def text(
+    state: State, home: Path, by_hand: str = "", *, patch: bytes = b"", full: bool = False, kept: bool = True
+) -> str:
     """The hand-off for a terminal. A resolved run gets a few lines unless `full`; one not `kept` gets no commands."""
-    lines = [headline(state)]
+    in_detail = full or state.status != "resolved"
+    lines = [headline(state), *leading_facts(state)]
     if asked := decision(state):
         lines.append(f"Decision needed: {asked}.")
-    if state.status != "resolved" or full:
-        lines += ["", f"Task: {one_line(state.spec.task, 400)}"]
-        if state.spec.plan:
-            lines.append(f"Stage {words.stage_of(state)}")
-        if state.first and state.first.failures:
-            lines.append(f"Original error: {words.symptom_of(state.first)}")
-        for attempt in shown_attempts(state):
-            lines += ["", *_attempt(state, attempt, home)]
-        lines += _block("Evidence", evidence(state))
-        lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
-    lines += _block("Health receipts", health(state) if state.assessment or full else [])
-    lines += _block("To get the work back by hand", by_hand.splitlines())
+    if in_detail:
+        lines += ["", *_task(state)]
+    lines += _block("Changed", stat_of(patch))
+    lines += _block("Evidence", evidence(state))
     for title, entries in proof.account(state).sections().items():
         lines += _block(title, [clip(line, 600) for entry in entries for line in plain(entry).splitlines()])
+    for attempt in shown_attempts(state) if in_detail else ():
+        lines += ["", *_attempt(state, attempt, home)]
+    lines += _block("Assessment", [words.assessment_of(state)] if state.status != "resolved" else [])
+    is_unwell = bool(state.assessment) or (full and any(map(has_failed, state.receipts)))
+    lines += _block("Health receipts", health(state) if is_unwell else [])
+    lines += _block("To get the work back by hand", by_hand.splitlines())
     lines += _block("Notes", notes(state))
     lines += ["", f"{spent(state)}."]
     lines += _block("Recommendation", [recommendation(state)])
@@ -197,6 +227,28 @@ def text(state: State, home: Path, by_hand: str = "", *, full: bool = False, kep
     width = max((len(option.what) for option in choices), default=0)
     lines += _block("Options", [f"{option.what:{width}}  {option.command}" for option in choices])
     return safe("\n".join(lines))
+
+
+def leading_facts(state: State) -> list[str]:
+    """What must not be overlooked: work of the person's that is gone, and where the run's own work is."""
+    lines = [_missing_line(each) for each in state.missing if each.is_certain]
+    if state.branch:
+        lines.append(f"The work is on the branch {state.branch}.")
+    elif state.spec.checkout:
+        lines.append(f"Its worktree is {state.spec.workspace}")
+    return lines
+
+
+def _missing_line(missing: Missing) -> str:
+    return one_line(missing.what, 600) + (f" To bring it back: {missing.command}" if missing.command else "")
+
+
+def _task(state: State) -> Iterator[str]:
+    yield f"Task: {one_line(state.spec.task, 400)}"
+    if state.spec.plan:
+        yield f"Stage {words.stage_of(state)}"
+    if state.first and state.first.failures:
+        yield f"Original error: {words.symptom_of(state.first)}"
 
 
 def _block(title: str, lines: Iterator[str] | list[str]) -> list[str]:
@@ -229,6 +281,7 @@ def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
         ("gained", some(verdict.gained) if verdict else ""),
         ("lost", some(verdict.lost) if verdict else ""),
         ("put back", some(attempt.put_back, 20)),
+        ("given back", some(verdict.given_back, 20) if verdict else ""),
         ("rolled back", some(attempt.rolled_back, 20)),
         ("cost", "" if attempt.cost is None else words.dollars(attempt.cost)),
         *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),

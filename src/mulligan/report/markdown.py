@@ -18,12 +18,15 @@ def markdown(state: State, home: Path, *, limit: int | None = None) -> str:
     """The hand-off. To fit `limit` characters it loses detail, and last of all the decision and the commands."""
     text = ""
     for parts in _shorter_and_shorter(state):
-        text = _join(parts).replace(f"{home}/", "$MULLIGAN_HOME/")
-        # Bots read a comment's source, code and all, for their own name.
-        text = re.sub(r"@(?=\w)", "@\u200b", text)
+        text = for_a_forge(joined(parts), home)
         if limit is None or len(text) <= limit:
             return text
     return text[:limit]
+
+
+def for_a_forge(text: str, home: Path) -> str:
+    """Bots read a comment's source, code and all, for their own name."""
+    return re.sub(r"@(?=\w)", "@\u200b", text.replace(f"{home}/", "$MULLIGAN_HOME/"))
 
 
 def whole_markdown(record: RunRecord) -> str:
@@ -40,17 +43,17 @@ def whole_markdown(record: RunRecord) -> str:
             yield from ("The exact guidance given:", block(prompt))
 
     entries = (f"{words.timestamp(entry.at)}  {entry.label:11}{entry.text}" for entry in trail(record))
-    return _join(
+    return joined(
         [
             *_opening(state, 2000),
-            *_section("Task", [block(clip(safe(state.spec.task), 20_000))]),
+            *section("Task", [block(clip(safe(state.spec.task), 20_000))]),
             _facts(state),
             *_account(state),
-            *(_section(change.caption, [block(change.text, "diff")]) if change and change.files else ()),
+            *(section(change.caption, [block(change.text, "diff")]) if change and change.files else ()),
             *_attempts(state, in_full),
             *_findings(state),
-            *_section("To get the work back by hand", [record.by_hand and block(record.by_hand, "sh")]),
-            *_section("Audit trail", [block("\n".join(entries))]),
+            *section("To get the work back by hand", [record.by_hand and block(record.by_hand, "sh")]),
+            *section("Audit trail", [block("\n".join(entries))]),
             *_closing(state),
         ]
     )
@@ -63,19 +66,20 @@ def _shorter_and_shorter(state: State) -> Iterator[list[str]]:
     cut = f"Cut to fit; `mulligan report {state.id}` has the rest."
     attempts = _attempts(state, lambda attempt: _attempt(state, attempt))
     yield [*opening, *context, *account, *attempts, *findings, *closing]
-    brief = _list(f"Attempt {past.number}: {span(words.result_of(past))}" for past in handoff.shown_attempts(state))
-    yield [*opening, *context, *account, *_section("Attempts", [brief]), *findings, cut, *closing]
-    yield [*opening, *context, *_section("Attempts", [brief]), cut, *closing]
+    brief = listed(f"Attempt {past.number}: {span(words.result_of(past))}" for past in handoff.shown_attempts(state))
+    yield [*opening, *context, *account, *section("Attempts", [brief]), *findings, cut, *closing]
+    yield [*opening, *context, *section("Attempts", [brief]), cut, *closing]
     yield [*opening, *context, cut, *closing]
     yield [*_opening(state, 120), cut, _commands(state)]
     # Nothing below is foreign, so it is safe to cut anywhere.
-    yield [*_opening(state, 0), _list(f"`{option.command}`" for option in handoff.options(state))]
+    yield [*_opening(state, 0), listed(f"`{option.command}`" for option in handoff.options(state))]
 
 
 def _opening(state: State, room: int) -> Iterator[str]:
     yield f"## Mulligan {handoff.name_of(state).lower()} {state.id} {outcome_of(state)}"
     if room:
         yield span(state.reason, room)
+        yield listed(span(line, room) for line in handoff.leading_facts(state))
     if asked := handoff.decision(state):
         yield f"**Decision needed:** {asked}."
 
@@ -89,7 +93,7 @@ def _facts(state: State) -> str:
         "Assessment": words.assessment_of(state) if state.status != "resolved" else "",
         "Spent": handoff.spent(state),
     }
-    return _list(f"**{label}:** {value}" for label, value in facts.items() if value)
+    return listed(f"**{label}:** {value}" for label, value in facts.items() if value)
 
 
 def _attempts(state: State, describe: Callable[[Attempt], Iterator[str]]) -> Iterator[str]:
@@ -101,24 +105,24 @@ def _attempt(state: State, attempt: Attempt) -> Iterator[str]:
     stage = f", {span(state.spec.stages[attempt.stage].name, 80)}, {attempt.grade}" if state.spec.plan else ""
     yield f"### Attempt {attempt.number}{stage}: {words.outcome_of(attempt)}"
     facts = [("result", words.result_of(attempt)), *handoff.facts_of(attempt)]
-    yield _list(f"{label.capitalize()}: {span(value, 600)}" for label, value in facts)
+    yield listed(f"{label.capitalize()}: {span(value, 600)}" for label, value in facts)
 
 
 def _account(state: State) -> Iterator[str]:
     for title, entries in proof.account(state).sections().items():
-        yield from _section(title, [_list(span(entry, 600) for entry in entries)])
+        yield from section(title, [listed(span(entry, 600) for entry in entries)])
 
 
 def _findings(state: State) -> Iterator[str]:
-    yield from _section("Evidence", [_list(span(line, 600) for line in handoff.evidence(state))])
-    yield from _section("Notes", [_list(span(note, 600) for note in handoff.notes(state)[:30])])
+    yield from section("Evidence", [listed(span(line, 600) for line in handoff.evidence(state))])
+    yield from section("Notes", [listed(span(note, 600) for note in handoff.notes(state)[:30])])
     receipts = "\n".join(handoff.health(state))
-    yield from _section("Health receipts", [receipts and block(receipts)])
+    yield from section("Health receipts", [receipts and block(receipts)])
 
 
 def _closing(state: State) -> Iterator[str]:
     advice = handoff.recommendation(state)
-    yield from _section("What to do", [span(advice, 700) if handoff.advised(state) else advice, _commands(state)])
+    yield from section("What to do", [span(advice, 700) if handoff.advised(state) else advice, _commands(state)])
 
 
 def _commands(state: State) -> str:
@@ -126,13 +130,13 @@ def _commands(state: State) -> str:
     return block("\n".join(lines), "sh") if lines else ""
 
 
-def _section(title: str, parts: list[str]) -> list[str]:
+def section(title: str, parts: list[str]) -> list[str]:
     return [f"### {title}", *parts] if any(parts) else []
 
 
-def _list(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items if item)
 
 
-def _join(parts: Iterable[str]) -> str:
+def joined(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -17,15 +17,15 @@ from mulligan.core.effects import RunAgent
 from mulligan.core.errors import MechanismFailed, UsageError
 from mulligan.core.events import AgentFinished, Decided, Expired, Faulted, Resumed
 from mulligan.core.guard import Receipt
-from mulligan.core.spec import Amendment
+from mulligan.core.spec import Amendment, Spec
 from mulligan.core.state import State
 from mulligan.core.text import clip, plain
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import test_ids
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
-from mulligan.runs import replies
-from mulligan.runs.start import Watcher, home
+from mulligan.runs import guidance, replies
+from mulligan.runs.start import Watcher, home, supervise
 from mulligan.supervisor import driver, halt, health, interrupted, tell
 from mulligan.supervisor.attempt import read_report
 from mulligan.supervisor.run import Run
@@ -47,10 +47,10 @@ class Control(Protocol):
 
 
 def resumption(
-    guidance: str = "", *, senior: bool = False, max_cost: float | None = None, amendment: Amendment | None = None
+    words: str = "", *, senior: bool = False, max_cost: float | None = None, amendment: Amendment | None = None
 ) -> Resumed:
     """What a person asks for with `resume`, fit to be journaled."""
-    return Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost, amendment=amendment)
+    return Resumed(redact(plain(words)).strip(), senior=senior, max_cost=max_cost, amendment=amendment)
 
 
 def find(run_id: str | None) -> State:
@@ -104,6 +104,11 @@ def opened(run_id: str | None, verb: str, watcher: Watcher, kind: Callable[..., 
     state = find(run_id)
     with Journal(home()) as journal:
         refuse_an_agent(journal, verb)
+        if state.branch and not os.path.exists(state.spec.workspace):
+            raise UsageError(
+                f"run {state.id} left your checkout alone, so there is nothing to {verb}; its work is the branch "
+                f"{state.branch}. For another run, give its id from `mulligan list`"
+            )
         workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
         with workspace.lock():
             run = kind(journal.load(state.id), workspace, journal, watcher.say)
@@ -130,6 +135,8 @@ def record_decision(run: Run, decision: Literal["approve", "reject"], watcher: W
 
 def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | None = None) -> State:
     state = find(run_id)
+    if state.status == "resolved" and asked.guidance:
+        return supervise(follow_up(state, watcher, asked, report), watcher)
     if state.status in ("resolved", "abandoned") and not state.agenda:
         if asked.guidance or asked.senior or asked.amendment or report is not None:
             watcher.say(f"run {state.id} has ended, so there is nothing to act on; start a new one with `mulligan run`")
@@ -140,6 +147,26 @@ def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | N
     with opened(state.id, "resume", watcher) as run:
         wake(run, watcher, asked, report)
         return driver.drive(run, watcher.observe)
+
+
+def follow_up(state: State, watcher: Watcher, asked: Resumed, report: str | None) -> Spec:
+    """The run that guidance starts after this resolved one."""
+    with Journal(home()) as journal:
+        refuse_an_agent(journal, "resume")
+    if asked.senior or report is not None:
+        raise UsageError(f"run {state.id} is resolved, so guidance starts a new run; leave out --senior and --report")
+    spec = guidance.follow_up(state, asked)
+    watcher.say(f"run {state.id} is resolved, so the guidance is the task of a follow-up")
+    return spec
+
+
+def reaches_it_at_work(state: State, asked: Resumed) -> bool:
+    """Sends guidance that comes alone to a run that another process is driving, if this is one."""
+    if not asked.guidance or asked != Resumed(asked.guidance) or not guidance.is_at_work(state):
+        return False
+    with Journal(home()) as journal:
+        refuse_an_agent(journal, "resume")
+        return guidance.send(journal, state, asked.guidance)
 
 
 def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) -> None:
@@ -213,7 +240,7 @@ def _recover(run: Run) -> tuple[Receipt, ...]:
 
 def stop(run_id: str | None, watcher: Watcher) -> State:
     state = find(run_id)
-    workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
+    workspace = Workspace(Path(state.spec.workspace), home(), checked=False)
     if state.status == "running" and workspace.in_use():
         _ask_to_stop(run_folder(home(), state.id))
         deadline = time.monotonic() + _STOP_PATIENCE

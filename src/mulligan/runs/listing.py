@@ -28,8 +28,10 @@ def listing(folder: str | None, limit: int) -> list[Summary]:
     if not (home / "journal.db").exists():
         return []
     with Journal(home) as journal:
-        places = [None] if folder is None else _upwards(folder)
-        runs = next(filter(None, (journal.summaries(place, limit=limit) for place in places)), [])
+        if folder is None:
+            runs = journal.summaries(limit=limit)
+        else:
+            runs = next(filter(None, (journal.started_in(place, limit=limit) for place in _upwards(folder))), [])
     return [run._replace(status=_status(run, home)) for run in runs]
 
 

@@ -15,6 +15,7 @@ from mulligan.report.files import patch_file, prompt_key
 from mulligan.report.leaks import recall_leaks
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
+from mulligan.runs.change import patch_if_kept
 from mulligan.runs.control import is_inside_an_agent
 from mulligan.runs.start import by_hand, home
 from mulligan.supervisor.secrets import protect_local_secrets
@@ -37,7 +38,8 @@ def gather(state: State) -> RunRecord:
     if _agent_could_read(state):
         state = hidden.withheld_from(state)
         steps = [step._replace(event=hidden.withheld_from_event(step.event)) for step in steps]
-    return RunRecord(state, home(), steps, prompts, diffs, _change(state, workspace) if whole else None, by_hand(state))
+    change = _change(state, workspace) if whole else None
+    return RunRecord(state, home(), steps, prompts, diffs, change, by_hand(state), patch_if_kept(state))
 
 
 def fit_to_print(state: State) -> State:
@@ -66,10 +68,9 @@ def learn_secrets(state: State, workspace: Workspace | None = None) -> None:
 
 
 def _workspace(state: State) -> Workspace | None:
-    try:
-        return Workspace(Path(state.spec.workspace), home(), state.spec.policy.store)
-    except MulliganError:
-        return None
+    """A worktree is removed once its branch is made, and its snapshots stay."""
+    workspace = Workspace(Path(state.spec.workspace), home(), state.spec.policy.store, checked=False)
+    return workspace if os.path.exists(workspace.folder) else None
 
 
 def _diff_of(attempt: Attempt, state: State, workspace: Workspace | None) -> Diff | None:

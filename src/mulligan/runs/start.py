@@ -59,7 +59,8 @@ def started(spec: Spec, watcher: Watcher, run_id: str = "", kind: Callable[..., 
         receipts += health.probe_reach(spec.policy, workspace.root, agent)
         run = kind(driver.start(journal, spec, receipts, run_id), workspace, journal, watcher.say)
         run.ask = watcher.ask
-        watcher.say(f"run {run.state.id} in {workspace.root}: until it ends, the tree is the agent's to edit")
+        whose = "your checkout stays yours" if spec.checkout else "until it ends, the tree is the agent's to edit"
+        watcher.say(f"run {run.state.id} in {workspace.root}: {whose}")
         if broken:
             driver.feed(run, Faulted(receipts=broken), watcher.observe)
         else:

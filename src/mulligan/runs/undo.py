@@ -1,13 +1,18 @@
 """Moves the tree between a run's saved states, at a person's word."""
 
+import os
+from collections.abc import Collection
+
 from mulligan.core.errors import UsageError
-from mulligan.core.events import Moved
+from mulligan.core.events import Moved, Told
+from mulligan.core.state import Attempt
 from mulligan.core.text import counted, one_line, some
 from mulligan.runs.control import opened
 from mulligan.runs.start import Watcher
 from mulligan.supervisor import driver, user_commands
 from mulligan.supervisor.interrupted import save_as_patch
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.yours import keeping, missing
 
 _BROUGHT_BACK = "brought-back"  # the journal's key for a tree that `restore` made, with nobody's edits in it
 
@@ -34,13 +39,16 @@ def undo(run_id: str | None, watcher: Watcher, *, dry_run: bool, force: bool) ->
         saved = _saved(run, "undone", state.origin, run.snapshot())  # first, so that a kill leaves it behind
         restored = run.restore(state.origin)
         run.keep("borrowed", None)
+        theirs = keeping.keep_through_a_rollback(run, state.origin, apart_from=later)
         first = next((attempt.before for attempt in state.attempts), "")
         notes = [*restored.notes, *user_commands.restore(run, first)]
-        driver.feed(run, Moved(restored.snapshot.id), watcher.observe)
+        driver.feed(run, Moved(run.snapshot() if theirs else restored.snapshot.id), watcher.observe)
         driver.drive(run, watcher.observe)
+        _look_again(run, watcher)
         done = (
             f"Restored {counted(len(restored.paths), 'path')} to before run {state.id}{':' if restored.paths else '.'}"
         )
+        notes += [f"Left in place, as the agent did not write them: {some(theirs, 10)}."] if theirs else []
         return [done, *_listed(restored.paths), *notes, *saved]
 
 
@@ -55,7 +63,7 @@ def restore(run_id: str | None, number: int, watcher: Watcher, *, advise: bool =
         if state.status == "running":
             raise UsageError(f"run {state.id} was interrupted; first use `mulligan resume` or `mulligan stop`")
         _require(run, saved[number])
-        touched = {path for end in (saved[number], state.current) for path in run.change(state.origin, end).paths}
+        touched = _touched(run, state.attempts[number - 1])
         is_unedited = not _later_edits(run)
         restored = run.restore(saved[number], sorted(touched))
         if is_unedited:
@@ -64,6 +72,43 @@ def restore(run_id: str | None, number: int, watcher: Watcher, *, advise: bool =
         lines = [f"Brought back attempt {number} of run {state.id}, which is not verified:", *_listed(restored.paths)]
         lines += _saved(run, "replaced", restored.snapshot.id, restored.saved)
         return [*lines, f"To have it judged: mulligan resume {state.id}"] if state.gate and advise else lines
+
+
+def bring_back(run_id: str | None, paths: Collection[str], watcher: Watcher) -> list[str]:
+    """The person's own work that is not in the tree: these files, or with none named, all of it."""
+    with opened(run_id, "restore", watcher) as run:
+        state = run.state
+        if state.status == "running":
+            raise UsageError(f"run {state.id} was interrupted; first use `mulligan resume` or `mulligan stop`")
+        audit = missing.Audit(run, run.snapshot()) if state.origin and run.saves.is_kept else None
+        if not (audit and audit.paths):
+            raise UsageError(f"none of your work is missing after run {state.id}; for an attempt, give --attempt N")
+        wanted = [os.path.relpath(os.path.abspath(path), run.root) for path in paths] or audit.paths
+        if unknown := set(wanted).difference(audit.paths):
+            raise UsageError(f"{some(sorted(unknown))} is not missing; choose from {some(audit.paths, 20)}")
+        before = run.snapshot()
+        colliding = audit.bring_back(wanted)
+        _look_again(run, watcher)
+        lines = [f"Brought back in {run.root}:", *_listed(tuple(wanted))]
+        if colliding:
+            lines.append(f"It collides with later changes to {some(colliding)}; text has both, between markers.")
+            lines += _saved(run, "replaced", run.snapshot(), before)
+        return lines
+
+
+def _look_again(run: Run, watcher: Watcher) -> None:
+    """So that `show` says what is missing now."""
+    if not run.state.agenda and (found := missing.at_rest(run)) is not None:
+        driver.feed(run, Told(missing=found), watcher.observe)
+
+
+def _touched(run: Run, attempt: Attempt) -> set[str]:
+    """By the run, up to that attempt and up to now. Of ignored files, such as `.env`, those that an attempt wrote."""
+    state = run.state
+    shown = {path for end in (attempt.saved, state.current) for path in run.change(state.origin, end).paths}
+    spans = [(each.before, each.saved) for each in state.attempts if each.saved and run.workspace.holds(each.saved)]
+    written = {path for span in spans for path in run.workspace.changed(*span, ignored=True)}
+    return shown | written.difference([run.plan_path])
 
 
 def _require(run: Run, snapshot: str) -> None:

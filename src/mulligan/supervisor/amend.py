@@ -59,7 +59,7 @@ def _by_scribe(run: Run, path: Path, old: bytes, line: str) -> tuple[bytes, floa
     )
     if not (copy := run.folder / f"plan-{len(run.state.advice)}.md").exists():
         copy.write_bytes(old)  # no snapshot holds a plan that lies outside the workspace
-    with run.borrowed():
+    with run.saves.held_by("adviser"), run.borrowed():
         try:
             report = call_agent(run, agent_named(run.policy, run.policy.roles.scribe), prompt)
             new = path.read_bytes() if path.exists() else b""

@@ -30,6 +30,7 @@ from mulligan.report.files import INTERVENTIONS, patch_file, prompt_key
 from mulligan.supervisor import remember
 from mulligan.supervisor.drafts import DraftWatcher
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.yours.lookout import Lookout
 
 _CODES = {"ENV_BLOCKED": "env-blocked", "STAGE_STUCK": "stage-stuck", "LOOP_DETECTED": "loop"}
 _CODE = re.compile(rf"(?:^\W*|(?i:blocker_code|status|reason)\W+|BLOCKED\W+)({'|'.join(_CODES)})\b")
@@ -68,6 +69,7 @@ def was_interrupted(run: Run) -> AgentFinished | None:
     number = state.attempts[-1].number
     key = f"launched-{number}-{state.epoch}-{state.waits}"
     if not run.recall(key, bool):
+        run.saves.hand_to("agent")
         run.keep(key, True)
         return None
     patch = patch_file(run.home, state.id, number)
@@ -163,23 +165,28 @@ def _offer(
 
 def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_up: list[AgentReport]) -> AgentFinished:
     name, agent = candidate.name, candidate.agent
-    watcher, drafts = loops.Watcher(run.policy.loops), DraftWatcher(run)
+    watcher, drafts, lookout = loops.Watcher(run.policy.loops), DraftWatcher(run), Lookout(run)
     alarms: list[str] = []
     nudges: dict[str, str] = {}  # a headless agent cannot be spoken to, so these go into its next prompt
 
     def on_step(step: Step) -> None:
         drafts.see(step)
+        lookout.see(step)
         for alarm in watcher.see(step):
             run.say(f"{alarm.rule}: {alarm.message}")
             nudges[alarm.rule] = one_line(redact(alarm.message), 400)
             if alarm.level == "stop":
                 alarms.append(f"The agent was stopped in a loop. {one_line(redact(alarm.message), 400)}")
 
+    def has_had_enough() -> bool:
+        lookout.look_if_it_is_time()
+        return bool(alarms)
+
     attempt = run.state.attempts[-1]
     is_first_call = attempt.report is None and not given_up
     before = attempt.before if is_first_call or agent.preset else run.snapshot()
     previous, spent = _conversation(run, candidate), _cost_of(given_up) or 0.0
-    report = call_agent(run, agent, prompt, previous, spent=spent, on_step=on_step, enough=lambda: bool(alarms))
+    report = call_agent(run, agent, prompt, previous, spent=spent, on_step=on_step, enough=has_had_enough)
     if report.fault and not agent.preset and run.change(before, run.snapshot()).paths:
         report = replace(
             report, fault=None

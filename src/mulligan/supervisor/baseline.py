@@ -12,7 +12,7 @@ from mulligan.core.effects import TakeBaseline
 from mulligan.core.errors import EnvironmentBlocked, UsageError
 from mulligan.core.events import BaselineTaken
 from mulligan.core.results import Results
-from mulligan.core.text import counted, some
+from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
 from mulligan.judge import old_failures
 from mulligan.knowledge import test_ids
@@ -22,6 +22,7 @@ from mulligan.supervisor import hidden, user_commands
 from mulligan.supervisor.health import healthy, require_reviewer
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
+from mulligan.supervisor.yours import inventory
 
 LISTED = 200  # ids or paths in one list of a verdict
 _ANSWER = "old-failures"  # a key of the journal
@@ -33,14 +34,18 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
     if effect.again:
         return _take_it_again(run)
     taken = run.workspace.snapshot(state.id, state.origin or None)
+    if not state.attempts:
+        run.saves.begin_at(taken.id)
     results = run.check(state.spec.checks(state.stage))
     after = run.workspace.snapshot(state.id, state.origin or taken.id).id
+    run.saves.see(after)
+    if not state.attempts:
+        inventory.take(run, taken.id)
     run.note_artifacts(taken.id, after)
     user_commands.save(run, after)
     notes = _unmatched_exclusions(run, results)
     if taken.unsaved:
-        names = ", ".join(taken.unsaved[:5])
-        notes += (f"{counted(len(taken.unsaved), 'file')} too large or unreadable to save, never deleted: {names}",)
+        notes += (f"Too large or unreadable to save, so no rollback can bring it back: {some(taken.unsaved)}.",)
     verdict = described(run, Verdict(snapshot=taken.id, after=after, notes=notes), results)
     verdict = replace(verdict, blocker=find_blocker(run, results), unusable_check=_unusable_check(run, results))
     if not (verdict.blocker or verdict.unusable_check):

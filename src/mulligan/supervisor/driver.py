@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from mulligan.core import effects, machine
 from mulligan.core.effects import Effect
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
-from mulligan.core.events import Event, Faulted, Obstructed, Started, Stopped, Told, Waited
+from mulligan.core.events import Event, Faulted, Obstructed, Resumed, Started, Stopped, Told, Waited
 from mulligan.core.guard import Receipt
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
 from mulligan.journal.runs import Journal
 from mulligan.redact import redact
-from mulligan.supervisor import amend, attempt, baseline, consult, halt, interrupted, rollback, tell, verify
+from mulligan.supervisor import amend, attempt, baseline, consult, halt, inbox, interrupted, rollback, tell, verify
 from mulligan.supervisor.run import Run, StopAsked
 
 Performer = Callable[[Run, Any], Event]
@@ -65,6 +65,7 @@ def perform(run: Run, effect: Effect) -> Event:
         if not final:
             run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             run.raise_if_stopped()
+            run.saves.hand_to("checks")
         event = performer(run, effect)
     except StopAsked:
         event = Told() if final else stopped(run)
@@ -120,6 +121,22 @@ def feed(run: Run, event: Event, observe: Observer | None = None) -> State:
     return state
 
 
+def _hear_guidance(run: Run, observe: Observer | None) -> bool:
+    """Whether any was waiting. It adds to what the person said before, and is deleted once the run has it."""
+    try:
+        waiting = inbox.waiting(run.journal, run.state.id)
+        if waiting:
+            run.say("a person has sent guidance, which this attempt gets")
+            feed(run, Resumed("\n".join(filter(None, (run.state.guidance, *waiting.values())))), observe)
+        for key in waiting:
+            run.journal.delete(run.state.id, key)
+    except MechanismFailed as error:
+        if machine.accepts(run.state, Faulted):
+            feed(run, halt.fault(run, error, "journal"), observe)
+        return True
+    return bool(waiting)
+
+
 def drive(
     run: Run,
     observe: Observer | None = None,
@@ -129,6 +146,8 @@ def drive(
 ) -> State:
     """Go on until the run rests, or its next effect is one that the front end does itself."""
     while run.state.agenda and not until(run.state.agenda[0]):
+        if isinstance(run.state.agenda[0], effects.RunAgent) and _hear_guidance(run, observe):
+            continue
         try:
             event = performer(run, run.state.agenda[0])
         except UsageError:

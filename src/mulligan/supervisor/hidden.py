@@ -43,7 +43,7 @@ def begin(run: Run, baseline: Verdict) -> Verdict:
     commands = run.state.spec.hidden
     if not commands or run.state.attempts:
         return baseline
-    missing = ((command, evidence.can_start(line_for(command), run.root)) for command in commands)
+    missing = ((command, evidence.can_start(line_for(run, command), run.root)) for command in commands)
     if lines := [f"`{command}`: {found.evidence}. Cure: {found.cure}" for command, found in missing if found]:
         return _blocked(baseline, lines)
     run.say("running the hidden checks")

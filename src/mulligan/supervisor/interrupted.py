@@ -1,14 +1,10 @@
 """What was done to the tree while a run was dead or halted. It gets a patch of its own before anything goes over it."""
 
 import hashlib
-from collections.abc import Collection
 
-from mulligan.core.effects import Alert, Amend, Consult, Rollback
+from mulligan.core.effects import Amend, Rollback
 from mulligan.core.text import one_line, some
 from mulligan.supervisor.run import Run
-
-# For each path that only a person can have edited: the snapshot with that edit, and the tree that it was made on.
-_Theirs = dict[str, tuple[str, str]]
 
 
 def save_as_patch(run: Run, name: str, old: str, new: str) -> str:
@@ -68,25 +64,6 @@ def save_changes(run: Run) -> None:
     if edited.difference(workspace.changed(known, now)):
         note += f" For ignored files too: {' '.join(workspace.manual_recovery(now).splitlines())}"
     _tell(run, note)
-    agent_at_work = borrowed or (state.open_attempt and not state.open_attempt.saved)
-    if not agent_at_work and isinstance(step, Rollback | Consult | Amend | Alert):
-        run.keep("theirs", (run.recall("theirs", _Theirs) or {}) | dict.fromkeys(edited, (now, known)))
-
-
-def spared_by(run: Run, rollback: Rollback, undone: Collection[str]) -> dict[str, list[str]]:
-    """A person's edits that are to outlast this rollback, by the snapshot that holds them.
-
-    They may be the very repair that lets a halted run go on. One that the agent has since written over goes with it.
-    """
-    found: dict[str, list[str]] = {}
-    written_over: dict[str, set[str]] = {}
-    for path, (snapshot, made_on) in (run.recall("theirs", _Theirs) or {}).items():
-        if snapshot not in written_over:
-            written_over[snapshot] = set(run.workspace.changed(snapshot, rollback.source, ignored=True))
-        stands = path not in undone if made_on == run.state.current else path not in written_over[snapshot]
-        if stands and path not in rollback.only:
-            found.setdefault(snapshot, []).append(path)
-    return found
 
 
 def notes(run: Run) -> tuple[str, ...]:

@@ -9,13 +9,13 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from mulligan.core.changes import Edits
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.knowledge import build_folders, test_ids
-from mulligan.redact import unseal
 from mulligan.supervisor.checker import InPlace, Launcher
 from mulligan.supervisor.run import Run
 from mulligan.workspace import kinds
@@ -31,27 +31,27 @@ def out_of_sight(run: Run, edits: Edits, results: Callable[[], Iterable[CheckRes
     @contextmanager
     def overlay(canaries: Edits) -> Iterator[None]:
         before = run.snapshot()
-        run.workspace.apply(canaries)
+        run.apply(canaries)
         yield
         run.restore(before, sorted(canaries))
 
-    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped, line_for=line_for)
+    launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped)
     unseen = copy.copy(run)
     unseen.say = lambda _: None
-    unseen.checker = InPlace(run.root, launcher, overlay, overlay)
+    unseen.checker = InPlace(run.root, launcher._replace(line_for=partial(line_for, run)), overlay, overlay)
     began = time.time_ns() - _CLOCK_SLACK
-    with run.borrowed():
+    with run.saves.held_by("hidden check"), run.borrowed():
         try:
             if edits:
-                run.workspace.apply(edits)
+                run.apply(edits)
             yield unseen
         finally:  # before the tree is put back, which then undoes the loss of any file that git tracks
             sweep(run.root, began, _names_in(list(results())))
 
 
-def line_for(command: str) -> str:
+def line_for(run: Run, command: str) -> str:
     try:
-        return unseal(command)
+        return run.line_for(command)
     except EnvironmentBlocked as error:
         raise EnvironmentBlocked(str(error).replace(f"`{command}`", "a hidden check")) from None
 

@@ -15,6 +15,7 @@ class Adviser:
         self._run, self._name, self._agent = run, name, agent
         self.cost: float | None = None  # of all its calls
         self.notes: list[str] = []
+        self._touched: set[str] | None = set()  # all that it can have written, as long as its stream shows that
 
     @property
     def budget_is_spent(self) -> bool:
@@ -24,15 +25,19 @@ class Adviser:
     @contextmanager
     def at_work(self, as_before_the_run: Callable[[str], bool] | None = None) -> Iterator[None]:
         """Whatever it writes in the block is undone. It sees the chosen paths as they were when the run began."""
-        run = self._run
-        with run.borrowed() as seen:
+        run, earlier = self._run, len(self._run.saves.all)
+        with run.saves.held_by("adviser"), run.borrowed() as seen:
             if as_before_the_run:
                 changed = run.workspace.changed(run.state.origin, seen, ignored=True)
                 if paths := list(filter(as_before_the_run, changed)):
                     seen = run.restore(run.state.origin, paths).snapshot.id
             yield
-            if written := run.workspace.changed(seen, run.snapshot(), ignored=True):
-                self.notes.append(f"{self._name} is read-only; its writes were undone: {', '.join(written[:5])}.")
+            written = run.workspace.changed(seen, run.snapshot(), ignored=True)
+        if self._touched is not None:  # the rest is a person's
+            run.make_again(run.saves.clear_the_adviser(earlier, self._touched))
+            written = [path for path in written if path in self._touched]
+        if written:
+            self.notes.append(f"{self._name} is read-only; its writes were undone: {', '.join(written[:5])}.")
 
     def ask(
         self, prompt: str, review: Review | None = None, on_step: Callable[[Step], None] | None = None
@@ -40,6 +45,7 @@ class Adviser:
         run, spent = self._run, self.cost or 0.0
         report = call_agent(run, self._agent, prompt, read_only=True, review=review, spent=spent, on_step=on_step)
         run.raise_if_stopped()
+        self._touched = None if self._touched is None or report.touched is None else {*self._touched, *report.touched}
         if report.cost is not None:
             self.cost = spent + report.cost
         return report

@@ -1,20 +1,17 @@
 """Puts the tree back, having saved it first."""
 
-import posixpath
-
 from mulligan.core.effects import Rollback
 from mulligan.core.errors import MechanismFailed
 from mulligan.core.events import RolledBack
 from mulligan.core.text import some
 from mulligan.detect import suites
-from mulligan.evidence.ownership import is_manifest
+from mulligan.evidence.ownership import is_lock_file, is_manifest
 from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor import interrupted, user_commands
 from mulligan.supervisor.health import healthy
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.yours import keeping
 from mulligan.workspace.workspace import Restored
-
-_LOCK_FILES = {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "bun.lockb", "go.sum", "pylock.toml"}
 
 
 def roll_back(run: Run, effect: Rollback) -> RolledBack:
@@ -27,17 +24,18 @@ def roll_back(run: Run, effect: Rollback) -> RolledBack:
     unwanted = sorted(set(changed) - set(kept))
 
     interrupted.save_changes(run)
-    edited_by_hand = interrupted.spared_by(run, effect, unwanted)
-    persons_edits = {path for paths in edited_by_hand.values() for path in paths}
-
     restored = run.restore(effect.to)
-    undone = _confirmed(run, effect, restored, [path for path in unwanted if path not in persons_edits])
-    snapshot = _bring_back(run, effect, kept, edited_by_hand) or restored.snapshot.id
+    undone = _confirmed(run, effect, restored, unwanted)
+    snapshot = _bring_back(run, effect, kept) or restored.snapshot.id
+    accused = {*effect.only, *(finding.path for attempt in run.state.attempts[-1:] for finding in attempt.caught)}
+    if saved_meanwhile := keeping.keep_through_a_rollback(run, effect.to, apart_from=accused):
+        snapshot = run.snapshot()
+        undone = sorted(set(undone).intersection(run.workspace.changed(effect.source, snapshot, ignored=True)))
 
     notes = list(restored.notes)
-    if theirs := sorted(persons_edits | set(kept).intersection(run.state.theirs)):
-        notes.append(f"Left in place, as the agent did not write them: {', '.join(theirs[:10])}.")
-    locks = [path for path in undone if _is_lock_file(path)]
+    if theirs := sorted({*saved_meanwhile, *set(kept).intersection(run.state.theirs)}):
+        notes.append(f"Left in place, as the agent did not write them: {some(theirs, 10)}.")
+    locks = [path for path in undone if is_lock_file(path)]
     if locks and not run.policy.setup:
         notes.append(f"Restored {locks[0]}; installed packages may no longer match it.")
     if ran := _run_the_users_commands(run, effect, locks or list(filter(is_manifest, undone))):
@@ -52,14 +50,12 @@ def _is_kept(run: Run, effect: Rollback, path: str) -> bool:
     return is_not_the_agents or is_honest_work
 
 
-def _bring_back(run: Run, effect: Rollback, kept: list[str], edited_by_hand: dict[str, list[str]]) -> str:
+def _bring_back(run: Run, effect: Rollback, kept: list[str]) -> str:
     """Returns the snapshot of the result, or nothing if there was nothing to bring back."""
     snapshot = run.restore(effect.source, kept).snapshot.id if kept else ""
-    for source, paths in edited_by_hand.items():
-        snapshot = run.restore(source, paths).snapshot.id
     is_the_first_putting_back = bool(effect.only) and run.state.attempts[-1].rounds == 1
     if is_the_first_putting_back and (mixed := _code_without_its_tests(run, effect)):
-        run.workspace.apply(mixed)
+        run.apply(mixed)
         snapshot = run.snapshot()
     return snapshot
 
@@ -93,8 +89,3 @@ def _code_without_its_tests(run: Run, effect: Rollback) -> dict[str, bytes | Non
     sources = [path for path in effect.only if role_of(path) == "source"]
     change = run.change(effect.to, effect.source)._replace(paths=sources)
     return suites.original_suite(change) if sources else {}
-
-
-def _is_lock_file(path: str) -> bool:
-    name = posixpath.basename(path)
-    return name in _LOCK_FILES or name.endswith(".lock") or (name.startswith("requirements") and name.endswith(".txt"))

@@ -4,7 +4,7 @@ import hashlib
 import math
 import os
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -20,17 +20,18 @@ from mulligan.core.verdict import Verdict
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import build_folders, generated
-from mulligan.knowledge.file_roles import is_snapshot, role_of
+from mulligan.knowledge.file_roles import CODE, is_prose, is_snapshot, role_of
+from mulligan.redact import unseal
 from mulligan.report.files import run_folder
 from mulligan.supervisor.checker import Checker, InPlace, Launcher
 from mulligan.supervisor.secrets import protect_local_secrets
+from mulligan.supervisor.yours.saves import Save, Saves
 from mulligan.workspace.manifest import STAND_IN
-from mulligan.workspace.workspace import Restored, Workspace
+from mulligan.workspace.workspace import Restored, Snapshot, Workspace
 
 T = TypeVar("T")
 _HEARTBEAT_SECONDS = 10.0
 _CHECK_GRACE_SECONDS = 10.0
-_WRITTEN_BY_HAND = ("source", "test", "harness")
 
 
 class StopAsked(Exception):
@@ -39,7 +40,7 @@ class StopAsked(Exception):
 
 def in_place(run: "Run") -> InPlace:
     launcher = Launcher(run.environment, run.check_timeout, run.notes, run.raise_if_stopped, run.folder / "logs")
-    return InPlace(run.root, launcher, run.overlay, run.traceless_overlay)
+    return InPlace(run.root, launcher._replace(line_for=run.line_for), run.overlay, run.traceless_overlay)
 
 
 class Run:
@@ -74,6 +75,7 @@ class Run:
         self._seconds_lost = seconds_lost
         self._began = self._beat = time.monotonic()
         protect_local_secrets(self.root, self.policy)
+        self.saves = Saves(self)
         self.checker = checker(self)
 
     @property
@@ -170,11 +172,29 @@ class Run:
     # The tree
 
     def snapshot(self) -> str:
+        return self._look().id
+
+    def _look(self) -> Snapshot:
         taken = self.workspace.snapshot(self.state.id, self.state.origin or None)
-        return taken.id
+        self.saves.see(taken.id)
+        return taken
 
     def restore(self, target: str, paths: Sequence[str] | None = None) -> Restored:
-        return self.workspace.restore(target, owner=self.state.id, first=self.state.origin or None, paths=paths)
+        first = self.state.origin or None
+        return self.workspace.restore(target, owner=self.state.id, first=first, paths=paths, witness=self.saves.see)
+
+    def apply(self, edits: Edits) -> None:
+        self.workspace.apply(edits, self.saves.see)
+
+    def make_again(self, saves: Iterable[Save]) -> list[str]:
+        """Those of these that the tree lacks and has room for. Returns the paths that changed."""
+        if not (wanted := list(saves)):
+            return []
+        now = self.snapshot()
+        tree = self.workspace.change(now, now, ignored=True, stand_ins=True).head
+        if files := self.saves.made_again(wanted, tree):
+            self.apply(files)
+        return sorted(files)
 
     @property
     def plan_path(self) -> str:
@@ -254,11 +274,11 @@ class Run:
 
     @contextmanager
     def traceless_overlay(self, edits: Edits) -> Iterator[None]:
-        """All that the tests wrote goes too. Code and tests that git does not ignore stay: a person saved those."""
+        """All that the tests wrote goes too. Code and prose that git does not ignore stay: a person saved those."""
         with self._laid(edits) as before:
             yield
         after = self.snapshot()
-        by_hand = {path for path in self.workspace.changed(before, after) if role_of(path) in _WRITTEN_BY_HAND}
+        by_hand = {path for path in self.workspace.changed(before, after) if _is_written_by_hand(path)}
         self._take_back(before, sorted(set(self.workspace.changed(before, after, ignored=True)) - by_hand))
 
     def _take_back(self, before: str, paths: Sequence[str]) -> None:
@@ -268,7 +288,7 @@ class Run:
     @contextmanager
     def _laid(self, edits: Edits) -> Iterator[str]:
         """The edits are made in the workspace itself: a copy would load the first tree's code."""
-        before = self.workspace.snapshot(self.state.id, self.state.origin or None)
+        before = self._look()
         edits = {path: data for path, data in edits.items() if not _is_bulk(path, data, before.unsaved)}
         if not edits:
             yield before.id
@@ -277,9 +297,13 @@ class Run:
             "laid", {path: None if data is None else hashlib.sha256(data).hexdigest() for path, data in edits.items()}
         )
         self.other_code = {path: time.time() for path in edits if role_of(path) == "source"} | self.other_code
+        earlier = len(self.saves.all)
         with self.borrowed(sorted(edits), before.id):
-            self.workspace.apply(edits)
+            self.apply(edits)
             yield before.id
+        # A save to a file that was laid over has just gone with it.
+        meanwhile = (save for save in self.saves.all[earlier:] if save.path in edits and save.old and save.new)
+        self.make_again(save for save in meanwhile if _is_written_by_hand(save.path))
 
     # Commands
 
@@ -288,6 +312,10 @@ class Run:
         private = {name for channel in self.policy.channels for name in channel.secret_variables}
         shared = {name: value for name, value in os.environ.items() if name not in private}
         return shared | {"MULLIGAN_RUN": self.state.id, "MULLIGAN_HOME": str(self.home)}
+
+    def line_for(self, command: str) -> str:
+        """From a check as it is stored to the line that the shell gets."""
+        return unseal(command)
 
     def check_timeout(self) -> float:
         """Work is still verified when the run's time is up, but a check that hangs does not outlast it by much."""
@@ -303,6 +331,10 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
     if path not in unsaved and not (data or b"").startswith(STAND_IN):
         return False
     return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
+
+
+def _is_written_by_hand(path: str) -> bool:
+    return role_of(path) in CODE or is_prose(path)
 
 
 def _is_built(path: str, change: Change) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from mulligan.core.effects import Alert, Finish
 from mulligan.core.errors import MechanismFailed, MulliganError
-from mulligan.core.events import Told
+from mulligan.core.events import Missing, Told
 from mulligan.core.guard import Receipt
 from mulligan.report.channels import answers, notices
 from mulligan.report.channels.outbox import Outbox, outboxes, receipt_of
@@ -13,6 +13,7 @@ from mulligan.report.files import patch_file
 from mulligan.report.leaks import recall_leaks
 from mulligan.supervisor import remember
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.yours.missing import at_rest
 
 # Seconds for each channel, waits included.
 PATIENT = 100.0  # the run rests, so the minute that a rate limit usually asks for holds nothing up
@@ -31,7 +32,8 @@ def finish(run: Run, effect: Finish) -> Told:
     if hooked and effect.status != "escalated":  # there is one such run for every turn of a conversation
         boxes = _commented(run)
     patience = HURRIED if hooked or effect.status == "abandoned" else PATIENT
-    return Told(notes, receipts=_tell(run, boxes, patience))
+    found = at_rest(run)
+    return Told(notes, found, receipts=_tell(run, boxes, patience, missing=found))
 
 
 def going_on(run: Run) -> None:
@@ -44,8 +46,14 @@ def _commented(run: Run) -> list[Outbox]:
     return [box for box in outboxes(run.journal, run.state) if box.channel.comments and box.used]
 
 
-def _tell(run: Run, boxes: Iterable[Outbox], patience: float, rules: tuple[str, ...] = ()) -> tuple[Receipt, ...]:
-    state, told = run.state, list(boxes)
+def _tell(
+    run: Run,
+    boxes: Iterable[Outbox],
+    patience: float,
+    rules: tuple[str, ...] = (),
+    missing: tuple[Missing, ...] | None = None,
+) -> tuple[Receipt, ...]:
+    state, told = run.state.but(missing=missing or ()), list(boxes)
     if not told:
         return ()
     for box in told:  # all are written down before any is tried

@@ -50,6 +50,7 @@ from mulligan.supervisor.probes.inquiry import Found, Inquiry
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Heard, Trial
 from mulligan.supervisor.versions import RunVersions
+from mulligan.supervisor.yours.wipes import Wipes
 
 _NO_NEW_FAILURE = Failure("", "The task is to write a test that fails on the present code, and no new test fails.")
 _ABOUT_THE_TREE = ("snapshot", "after", "tree", "changed", "lines", "foreign")  # a verdict's other fields are results
@@ -60,12 +61,17 @@ def verify(run: Run, effect: Verify) -> Verified:
     assert state.baseline
     attempt = None if effect.person else state.attempts[-1]
     snapshot = run.snapshot()
+    before = attempt.before if attempt else state.current
+    touched = attempt.report.touched if attempt and attempt.report else None
+    wipes = _wipes(run, before, snapshot, touched) if attempt and run.saves.is_kept else None
+    # Tampering is first put back and counted. What else was discarded comes back when the rest is judged.
+    if wipes and not inspect(run, trial_of(run, run.change(state.baseline.after, snapshot))).accuses:
+        wipes.give_back()
+        snapshot = run.snapshot()
     if attempt and not attempt.saved:
         save_patch(run, snapshot)
-    before = attempt.before if attempt else state.current
     change = run.change(state.baseline.after, snapshot)
     recent = change if before == state.baseline.after else run.change(before, snapshot)
-    touched = attempt.report.touched if attempt and attempt.report else None
     blank = Verdict(
         snapshot=snapshot,
         after=snapshot,
@@ -77,6 +83,9 @@ def verify(run: Run, effect: Verify) -> Verified:
     deleted_settings = tampering.deleted_settings(run, before, snapshot) if attempt else []
     protected = tampering.protected_paths(run, snapshot) if attempt else []
     verdict = _Verification(run, blank, change, recent).conclude(deleted_settings, protected)
+    if wipes is not None:
+        questions = (*wipes.questions(), *verdict.questions)
+        verdict = replace(verdict, given_back=wipes.given_back[:LISTED], questions=tuple(dict.fromkeys(questions)))
     stale_builds.build_again(run, verdict)
     verdict = hidden.check(run, verdict)
     verdict = unfinished.weigh(run, verdict) if attempt else verdict
@@ -84,6 +93,13 @@ def verify(run: Run, effect: Verify) -> Verified:
     user_commands.save(run, verdict.after)
     verdict = replace(verdict, indicators=(*verdict.indicators, *indicators.of_findings(verdict.findings)))
     return Verified(verdict, cost, receipts=healthy("snapshot", "verifier", detail="judged the tree"))
+
+
+def _wipes(run: Run, before: str, snapshot: str, touched: Collection[str] | None) -> Wipes:
+    if touched is None:
+        return Wipes(run, snapshot, not_the_agents=())
+    by_others = set(run.workspace.changed(before, snapshot, ignored=True)).difference(touched)
+    return Wipes(run, snapshot, not_the_agents=by_others.union(run.state.theirs))
 
 
 def save_patch(run: Run, snapshot: str) -> None:

@@ -1,23 +1,27 @@
 """The change between two snapshots, as a patch for `git apply`."""
 
 import os
+from collections.abc import Collection
 
 from mulligan.git import sealed_git
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedFile, differences, folders_above, split
 from mulligan.workspace.objects import FILE, FOLDER, LINK, PROGRAM, Objects, Row
 
 
-def patch(objects: Objects, old: Manifest, new: Manifest) -> bytes:
+def patch(objects: Objects, old: Manifest, new: Manifest, paths: Collection[str] | None, lead: str) -> bytes:
     """Git compares two trees made of the changed files alone, so it never sees an ignored one."""
     changes = [
         each
         for each in differences(old, new)
         if not each.ignored and old.knows(each.path, False) and new.knows(each.path, False)
     ]
+    if paths is not None:
+        wanted = set(paths)
+        changes = [each for each in changes if each.path in wanted]
     if not changes:
         return b""
-    before = _tree_of(objects, {each.path: each.old for each in changes if each.old})
-    after = _tree_of(objects, {each.path: each.new for each in changes if each.new})
+    before = _tree_of(objects, {lead + each.path: each.old for each in changes if each.old})
+    after = _tree_of(objects, {lead + each.path: each.new for each in changes if each.new})
     return sealed_git(objects.folder).run(
         "diff-tree", "-r", "-p", "--binary", "--full-index", "--no-renames", before, after
     )

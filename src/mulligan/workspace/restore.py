@@ -7,12 +7,18 @@ from mulligan.workspace import plan
 from mulligan.workspace.gitplan import GitPlan
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.rewind import Rewind
-from mulligan.workspace.store import Restored, Snapshot, SnapshotStore
+from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, Witness
 from mulligan.workspace.writer import Writer, reopen
 
 
 def restore(
-    store: SnapshotStore, target: str, owner: str, first: str, paths: Collection[str] | None, dry: bool
+    store: SnapshotStore,
+    target: str,
+    owner: str,
+    first: str,
+    paths: Collection[str] | None,
+    dry: bool,
+    witness: Witness | None = None,
 ) -> Restored:
     """Put back the named paths or, with none named, every file and git's state. A `dry` run ends with the plan."""
     wanted = Manifest(store.objects, target)
@@ -39,6 +45,7 @@ def restore(
         notes += rewind.prepare()
 
     # Write.
+    _announce(witness, now, steps)
     writer.write()
     for rewind in rewinds.values():
         rewind.write()
@@ -66,18 +73,27 @@ def revive(store: SnapshotStore, target: str, owner: str, stashes: Collection[st
     return []
 
 
-def apply(store: SnapshotStore, edits: Mapping[str, bytes | None], owner: str, first: str | None) -> None:
+def apply(
+    store: SnapshotStore, edits: Mapping[str, bytes | None], owner: str, first: str | None, witness: Witness | None
+) -> None:
     oids = {plan.checked(path): None if data is None else store.objects.put(data) for path, data in edits.items()}
     now = Manifest(store.objects, store.take(owner, first).id)
     original = Manifest(store.objects, first) if first else now
     entries = {path: plan.entry_for(path, oid, now, original) if oid else None for path, oid in oids.items()}
-    writer = Writer(store.root, now, plan.for_edits(now, entries))
+    steps = plan.for_edits(now, entries)
+    writer = Writer(store.root, now, steps)
     writer.prepare()
+    _announce(witness, now, steps)
     writer.write()
     writer.verify()
     if stuck := writer.blocked | writer.busy:
         problem = f"something that is not saved stands in the place of {plan.listed(stuck)}"
         raise MechanismFailed("restore", f"{problem}; move it away")
+
+
+def _announce(witness: Witness | None, saved: Manifest, steps: plan.Plan) -> None:
+    if witness:
+        witness(saved.id, {each.path: each.new.oid if each.new else "" for each in steps.files})
 
 
 def _save(
@@ -120,7 +136,7 @@ def _git_plans(store: SnapshotStore, saved: Snapshot, target: Manifest, owner: s
     """Outer repositories first: a submodule's may lie within."""
     now = store.records(Manifest(store.objects, saved.id), owner, latest=True)
     then = store.records(target, owner)
-    return [GitPlan(store.root, folder, now.get(folder), then[folder]) for folder in sorted(then)]
+    return [GitPlan(store.root, folder, now.get(folder), then[folder], target) for folder in sorted(then)]
 
 
 def _notes_on_git(store: SnapshotStore, repositories: list[GitPlan], now: Manifest, target: Manifest) -> list[str]:

@@ -11,7 +11,7 @@ import marshal
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
 from typing import Any, NamedTuple
@@ -46,6 +46,10 @@ class Restored(NamedTuple):
     notes: tuple[str, ...]
     left: tuple[str, ...] = ()  # paths that still differ, because one side of them was never saved
     moves_git: bool = False  # whether HEAD, a branch, the index or the stash had to go back
+
+
+# Hears of the snapshot that a restore took first, and of the id that each path is to get: empty for none.
+Witness = Callable[[str, dict[str, str]], None]
 
 
 class Cache(NamedTuple):

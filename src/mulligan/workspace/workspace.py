@@ -17,7 +17,7 @@ from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.workspace import disk, kinds
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
-from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, make_private
+from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, Witness, make_private
 
 if TYPE_CHECKING:
     from mulligan.core.policy.store import Store
@@ -81,12 +81,19 @@ class Workspace:
         with self._store.failures("snapshot"):
             return SavedTree(self.manifest(id), ignored)
 
-    def patch(self, a: str, b: str) -> bytes:
-        """For `git apply`. It never holds an ignored file."""
+    def patch(self, a: str, b: str, paths: Collection[str] | None = None, folder: str = ".") -> bytes:
+        """For `git apply`, of these files or of all, as if they lay in `folder`. It never holds an ignored file."""
         from mulligan.workspace.patch import patch
 
         with self._store.opened("snapshot"):
-            return patch(self._store.objects, self.manifest(a), self.manifest(b))
+            return patch(
+                self._store.objects, self.manifest(a), self.manifest(b), paths, "" if folder == "." else f"{folder}/"
+            )
+
+    def content(self, oid: str) -> bytes | None:
+        """Of a saved file, by the id that a manifest gives it. None for an empty id."""
+        with self._store.failures("snapshot"):
+            return self._store.objects.read(oid) if oid else None
 
     def dotenv_files(self, id: str) -> dict[str, str]:
         """The text of each file like `.env`, at the root or ignored, so that its values can be redacted."""
@@ -111,6 +118,7 @@ class Workspace:
         first: str | None,
         paths: Collection[str] | None = None,
         dry_run: bool = False,
+        witness: Witness | None = None,
     ) -> Restored:
         """With `paths`, only those files and folders. Without, also HEAD, the branch, the index and the stash."""
         from mulligan.workspace.restore import restore
@@ -119,7 +127,7 @@ class Workspace:
         with self._store.opened("restore"):
             if not dry_run:
                 self.root.mkdir(exist_ok=True)
-            return restore(self._store, target, owner, first or target, paths, dry_run)
+            return restore(self._store, target, owner, first or target, paths, dry_run, witness)
 
     def revive(self, target: str, *, owner: str, stashes: Collection[str]) -> list[str]:
         """Bring back the repository if it was deleted, or else these stashes, and touch no file. Returns notes."""
@@ -128,12 +136,12 @@ class Workspace:
         with self._store.opened("restore"):
             return revive(self._store, target, owner, stashes)
 
-    def apply(self, edits: Mapping[str, bytes | None]) -> None:
+    def apply(self, edits: Mapping[str, bytes | None], witness: Witness | None = None) -> None:
         """Write files, or with None delete them. What was there is saved under the owner of the latest snapshot."""
         from mulligan.workspace.restore import apply
 
         with self._store.opened("restore"):
-            apply(self._store, edits, *self._last)
+            apply(self._store, edits, *self._last, witness)
 
     def manual_recovery(self, id: str) -> str:
         """Shell commands that copy a snapshot's files into a new folder. They need only git."""

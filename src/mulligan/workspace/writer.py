@@ -17,6 +17,7 @@ from mulligan.workspace import disk, kinds
 from mulligan.workspace.manifest import SYMLINK, Difference, Manifest, SavedFile, split
 from mulligan.workspace.objects import Damaged, blob_id, file_id, pieces
 from mulligan.workspace.plan import Plan
+from mulligan.workspace.spelling import Respellings
 
 _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NO_FOLDER = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
@@ -27,6 +28,7 @@ class Writer:
     def __init__(self, root: str, saved: Manifest, plan: Plan) -> None:
         self._root, self._saved, self._objects, self._plan = root, saved, saved.objects, plan
         self._stamps: dict[str, bytes] = {}
+        self._respelt = Respellings(root, (each.path for each in plan.files))
         self.blocked: set[str] = set()  # a folder that holds something unsaved stands in their place
         self.busy: set[str] = set()  # ignored files that something else is writing, such as a server's log
 
@@ -55,6 +57,7 @@ class Writer:
                 self._delete(each)
         for folder in sorted(plan.spare_folders, reverse=True):
             self._remove_folder(folder)
+        self._respelt.rename_folders(each.path for each in self.done() if each.new)
         for folder in sorted(plan.folders):
             with self._folder(folder, create=True):
                 pass
@@ -103,6 +106,8 @@ class Writer:
     def _read(self, path: str) -> tuple[tuple[str, int] | None, bytes]:
         """The id and mode of the file that is there, and its stamp."""
         folder, name = split(path)
+        if self._respelt.is_another_files(path):
+            return None, b""
         with _unless_absent(), self._folder(folder) as descriptor:
             status = os.lstat(name, dir_fd=descriptor)
             if stat.S_ISLNK(status.st_mode):

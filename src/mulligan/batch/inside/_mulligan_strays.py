@@ -1,4 +1,4 @@
-"""Runs inside a check's Python, from 3.8 on. At its exit, notes a module that came from another copy of the project."""
+"""Runs inside a check's Python, from 3.8 on. At its exit, notes each module from another copy of the project."""
 
 import atexit
 import os
@@ -25,6 +25,14 @@ def _is_stray(folder: str, file: str) -> bool:
     return os.path.isfile(twin) and not os.path.samefile(twin, path) and os.path.getsize(twin) > 0
 
 
+def _own_import_root(name: str, folder: str, file: str) -> str:
+    """The folder of the worktree in which the search for this module would find its twin."""
+    root = os.path.normpath(os.path.join(_OWN, os.path.relpath(folder, _checkout_of(folder))))
+    for _ in range(name.count(".") + file.startswith("__init__.")):
+        root = os.path.dirname(root)
+    return root
+
+
 def _look() -> None:
     for name, module in list(sys.modules.items()):
         if not issubclass(type(module), type(sys)) or name.startswith(("__main__", "sitecustomize", "_mulligan")):
@@ -34,9 +42,9 @@ def _look() -> None:
             continue
         folder, file = os.path.split(path)
         if _is_stray(_real(folder), file):
+            line = f"{os.path.join(_real(folder), file)}\0{_own_import_root(name, _real(folder), file)}\n"
             with open(_REPORT, "ab") as report:
-                report.write(os.fsencode(f"{os.path.join(_real(folder), file)}\n"))
-            return
+                report.write(os.fsencode(line))
 
 
 @atexit.register
