@@ -1,4 +1,4 @@
-"""Install RSpec, Minitest, PHPUnit, CTest and cargo-nextest for the tests, with their programs in .tools/native/bin.
+"""Install RSpec, Minitest, PHPUnit, CTest, cargo-nextest and exFAT for the tests, with programs in .tools/native/bin.
 
 Ruby and PHP come from Debian's packages, which are unpacked and not installed: that needs no root, and no lock that
 another apt may hold. On any other system, the machine's own programs are used.
@@ -26,6 +26,7 @@ CMAKE = "cmake"  # only where the machine has none
 DEBIAN = {
     "ruby-php": ["bookworm", "ruby", "ruby-rspec", "ruby-bundler", "rake", "phpunit", "composer"],
     "phpunit-11": ["trixie", "phpunit"],
+    "exfat": ["bookworm", "exfat-fuse", "exfatprogs"],  # a disk that ignores case, as a Mac's does
 }
 FROM_DEBIAN = ("ruby", "rspec", "rake", "bundle", "php", "phpunit", "composer")
 _OF_RUBY_OR_PHP = re.compile(r"ruby|libruby|rake|php|composer|jsonlint")
@@ -117,6 +118,11 @@ def from_debian() -> bool:
         launcher(name, BIN / "php", usr / "bin" / name)
     newer = TOOLS / "phpunit-11" / "usr"
     launcher("phpunit-11", BIN / "php", "-d", f"include_path=.:{newer}/share/php", newer / "bin/phpunit")
+
+    exfat = TOOLS / "exfat"
+    libraries = os.pathsep.join(map(str, exfat.glob("lib/*-linux-gnu*")))
+    launcher("mkfs.exfat", exfat / "usr/sbin/mkfs.exfat")
+    launcher("mount.exfat-fuse", exfat / "sbin/mount.exfat-fuse", LD_LIBRARY_PATH=libraries)
     return True
 
 

@@ -21,7 +21,7 @@ OUTER_ENVIRONMENT = dict(os.environ)
 _PROGRAMS = (
     "sh bash env git make cat cp mv rm ln ls mkdir rmdir chmod touch sed awk grep find head tail tee sort uniq wc cut "
     "tr xargs echo printf true false test sleep yes seq dirname basename readlink realpath uname id date kill ps "
-    "setsid nohup timeout mktemp diff cmp patch tar gzip which unshare ip mount umount "
+    "setsid nohup timeout mktemp diff cmp patch tar gzip which unshare ip mount umount losetup "
     "tmux nl perl prove node npm npx cargo rustc rustdoc cc gcc as ld ar java javac mvn "
     "chromium chromium-browser google-chrome"
 )

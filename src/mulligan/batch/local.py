@@ -23,7 +23,7 @@ from mulligan.batch.orders import Assignment
 from mulligan.core.errors import MulliganError
 from mulligan.journal.runs import Journal
 from mulligan.loops import claims_success
-from mulligan.runs import control, guidance
+from mulligan.runs import control, unasked
 from mulligan.runs.start import Watcher, home
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -143,7 +143,7 @@ def _see_to(assignment: Assignment, reporter: Reporter) -> None:
         state = task.carry_on(assignment.order, reporter, assignment.nudge)
     else:
         state = task.begin(assignment.order, assignment.spec, reporter)
-    while late := guidance.unheard(state):
+    while late := unasked.unheard(state):
         reporter.say("guidance came after the last attempt, and is taken up now")
         is_a_follow_up = state.status == "resolved"  # which is no task of the batch, and has no line on its board
         state = batch_control.resume(state.id, Watcher() if is_a_follow_up else reporter, control.resumption(late))

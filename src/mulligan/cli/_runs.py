@@ -24,9 +24,9 @@ from mulligan.report.result import as_json
 from mulligan.report.safe import safe
 from mulligan.runs.change import patch_if_kept
 from mulligan.runs.control import find, resumption
-from mulligan.runs.guidance import unheard
 from mulligan.runs.record import fit_to_print
 from mulligan.runs.start import Watcher, by_hand, home
+from mulligan.runs.unasked import unheard
 
 if TYPE_CHECKING:
     from mulligan.cli._live import LiveView

@@ -29,3 +29,7 @@ class MechanismFailed(MulliganError):
         super().__init__(message)
         self.mechanism = mechanism
         self.phantom = phantom
+
+
+class WrittenMeanwhile(MechanismFailed):
+    """A restore met a file that somebody had just written, and left that as it is."""

@@ -24,7 +24,7 @@ from mulligan.journal.runs import Journal
 from mulligan.knowledge import test_ids
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
-from mulligan.runs import guidance, replies
+from mulligan.runs import replies, unasked
 from mulligan.runs.start import Watcher, home, supervise
 from mulligan.supervisor import driver, halt, health, interrupted, tell
 from mulligan.supervisor.attempt import read_report
@@ -47,10 +47,10 @@ class Control(Protocol):
 
 
 def resumption(
-    words: str = "", *, senior: bool = False, max_cost: float | None = None, amendment: Amendment | None = None
+    guidance: str = "", *, senior: bool = False, max_cost: float | None = None, amendment: Amendment | None = None
 ) -> Resumed:
     """What a person asks for with `resume`, fit to be journaled."""
-    return Resumed(redact(plain(words)).strip(), senior=senior, max_cost=max_cost, amendment=amendment)
+    return Resumed(redact(plain(guidance)).strip(), senior=senior, max_cost=max_cost, amendment=amendment)
 
 
 def find(run_id: str | None) -> State:
@@ -155,18 +155,18 @@ def follow_up(state: State, watcher: Watcher, asked: Resumed, report: str | None
         refuse_an_agent(journal, "resume")
     if asked.senior or report is not None:
         raise UsageError(f"run {state.id} is resolved, so guidance starts a new run; leave out --senior and --report")
-    spec = guidance.follow_up(state, asked)
+    spec = unasked.follow_up(state, asked)
     watcher.say(f"run {state.id} is resolved, so the guidance is the task of a follow-up")
     return spec
 
 
 def reaches_it_at_work(state: State, asked: Resumed) -> bool:
     """Sends guidance that comes alone to a run that another process is driving, if this is one."""
-    if not asked.guidance or asked != Resumed(asked.guidance) or not guidance.is_at_work(state):
+    if not asked.guidance or asked != Resumed(asked.guidance) or not unasked.is_at_work(state):
         return False
     with Journal(home()) as journal:
         refuse_an_agent(journal, "resume")
-        return guidance.send(journal, state, asked.guidance)
+        return unasked.send(journal, state, asked.guidance)
 
 
 def wake(run: Run, watcher: Watcher, asked: Resumed, report: str | None = None) -> None:

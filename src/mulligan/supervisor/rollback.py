@@ -78,7 +78,9 @@ def _confirmed(run: Run, effect: Rollback, restored: Restored, undone: list[str]
         raise MechanismFailed("restore", f"{problem}; move that away", phantom=True)
     folders = tuple(path.removesuffix("*") for path in left if path.endswith(("/", "*")))
     back = [path for path in undone if path not in left and not path.startswith(folders)]
-    if differing := set(back).intersection(run.workspace.changed(effect.to, run.snapshot())):
+    earlier, now = len(run.saves.all), run.snapshot()
+    just_saved = {save.path for save in run.saves.all[earlier:]}
+    if differing := set(back).intersection(run.workspace.changed(effect.to, now)) - just_saved:
         problem = f"the restore reported success, but other bytes are in {some(sorted(differing))}"
         raise MechanismFailed("restore", f"{problem}; stop whatever is writing there, or check the disk", phantom=True)
     return back

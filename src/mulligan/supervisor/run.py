@@ -5,13 +5,14 @@ import math
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from mulligan.core.changes import Change, Edits
 from mulligan.core.checks import CheckResult
-from mulligan.core.errors import MechanismFailed
+from mulligan.core.errors import MechanismFailed, WrittenMeanwhile
 from mulligan.core.policy import Policy
 from mulligan.core.policy.rules import Exemption
 from mulligan.core.results import Results
@@ -32,6 +33,7 @@ from mulligan.workspace.workspace import Restored, Snapshot, Workspace
 T = TypeVar("T")
 _HEARTBEAT_SECONDS = 10.0
 _CHECK_GRACE_SECONDS = 10.0
+_SAVES_DURING_A_WRITE = 2
 
 
 class StopAsked(Exception):
@@ -180,11 +182,18 @@ class Run:
         return taken
 
     def restore(self, target: str, paths: Sequence[str] | None = None) -> Restored:
-        first = self.state.origin or None
-        return self.workspace.restore(target, owner=self.state.id, first=first, paths=paths, witness=self.saves.see)
+        restore = partial(self.workspace.restore, target, owner=self.state.id, first=self.state.origin or None)
+        return self._around_saves(lambda: restore(paths=paths, witness=self.saves.see))
 
     def apply(self, edits: Edits) -> None:
-        self.workspace.apply(edits, self.saves.see)
+        self._around_saves(lambda: self.workspace.apply(edits, self.saves.see))
+
+    def _around_saves(self, write: Callable[[], T]) -> T:
+        """A person's save is no failure: it is logged as the write starts over. A writer that goes on is one."""
+        for _ in range(_SAVES_DURING_A_WRITE if self.saves.is_kept else 0):
+            with suppress(WrittenMeanwhile):
+                return write()
+        return write()
 
     def make_again(self, saves: Iterable[Save]) -> list[str]:
         """Those of these that the tree lacks and has room for. Returns the paths that changed."""

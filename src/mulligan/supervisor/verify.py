@@ -98,8 +98,8 @@ def verify(run: Run, effect: Verify) -> Verified:
 def _wipes(run: Run, before: str, snapshot: str, touched: Collection[str] | None) -> Wipes:
     if touched is None:
         return Wipes(run, snapshot, not_the_agents=())
-    by_others = set(run.workspace.changed(before, snapshot, ignored=True)).difference(touched)
-    return Wipes(run, snapshot, not_the_agents=by_others.union(run.state.theirs))
+    changed = {*run.workspace.changed(before, snapshot, ignored=True), *run.state.theirs}
+    return Wipes(run, snapshot, not_the_agents=changed.difference(touched))
 
 
 def save_patch(run: Run, snapshot: str) -> None:

@@ -10,10 +10,11 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 
-from mulligan.core.errors import MechanismFailed
+from mulligan.core.errors import MechanismFailed, WrittenMeanwhile
 from mulligan.core.text import one_line
-from mulligan.workspace import disk, kinds
+from mulligan.workspace import disk, kinds, swap
 from mulligan.workspace.manifest import SYMLINK, Difference, Manifest, SavedFile, split
 from mulligan.workspace.objects import Damaged, blob_id, file_id, pieces
 from mulligan.workspace.plan import Plan
@@ -74,12 +75,14 @@ class Writer:
             found, stamp = self._read(each.path)
             if found == (each.new and each.new[:2]):
                 continue
-            if each.ignored and stamp != self._stamps[each.path]:
+            was_written_again = stamp != self._stamps[each.path]
+            if each.ignored and was_written_again:
                 self.busy.add(each.path)
             else:
                 problem = f"{one_line(each.path)} was put back, yet reads differently"
                 cure = "stop whatever is writing to the workspace, or check the disk"
-                raise MechanismFailed("restore", f"{problem}; {cure}", phantom=True)
+                failure = WrittenMeanwhile if was_written_again else MechanismFailed
+                raise failure("restore", f"{problem}; {cure}", phantom=True)
 
     def done(self) -> list[Difference]:
         return [each for each in self._plan.files if each.path not in self.blocked and each.path not in self.busy]
@@ -150,9 +153,16 @@ class Writer:
         folder, name = split(each.path)
         with _unless_absent(), self._folder(folder) as descriptor, _writable(descriptor):
             self._drop_bytecode(descriptor, folder, name)
-            if self._is_still_saved(each, _status(descriptor, name)):
-                os.unlink(name, dir_fd=descriptor)
-                self._stamps[each.path] = b""
+            if not self._is_still_saved(each, status := _status(descriptor, name)):
+                return
+            if status and stat.S_ISREG(status.st_mode):
+                os.rename(name, kinds.STAGING, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+                if _has_changed(status, _status(descriptor, kinds.STAGING)):
+                    os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+                    return self._give_way(each)
+                name = kinds.STAGING
+            os.unlink(name, dir_fd=descriptor)
+            self._stamps[each.path] = b""
 
     def _remove_folder(self, folder: str) -> None:
         parent, name = split(folder)
@@ -172,8 +182,9 @@ class Writer:
                 self._drop_bytecode(descriptor, folder, name)
                 if self._is_still_saved(each, old := _status(descriptor, name)):
                     _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
-                    os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
-                    if written := _status(descriptor, name):
+                    if not _move_into_place(descriptor, name, old):
+                        self._give_way(each)
+                    elif written := _status(descriptor, name):
                         self._stamps[each.path] = disk.stamp(written)
             except IsADirectoryError:
                 self.blocked.add(each.path)
@@ -223,7 +234,28 @@ def reopen(root: str, path: str) -> bool:
 
 def _changed_meanwhile(path: str) -> MechanismFailed:
     problem = f"{one_line(path)} is not as it was saved a moment ago, so it was not touched"
-    return MechanismFailed("restore", f"{problem}; stop whatever is writing to the workspace and try again")
+    return WrittenMeanwhile("restore", f"{problem}; stop whatever is writing to the workspace and try again")
+
+
+def _move_into_place(descriptor: int, name: str, old: os.stat_result | None) -> bool:
+    """False if the place has been written to since `old` was read. What was written is then still there."""
+    try:
+        if old is None and swap.rename_to_a_free_name(descriptor, kinds.STAGING, name):
+            return True
+        if old and stat.S_ISREG(old.st_mode) and swap.exchange(descriptor, kinds.STAGING, name):
+            if has_changed := _has_changed(old, _status(descriptor, kinds.STAGING)):
+                swap.exchange(descriptor, kinds.STAGING, name)
+            return not has_changed
+    except (FileExistsError, FileNotFoundError):
+        return False
+    os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+    return True
+
+
+def _has_changed(before: os.stat_result, moved: os.stat_result | None) -> bool:
+    """The move itself has set its change time."""
+    marks = attrgetter("st_ino", "st_size", "st_mtime_ns")
+    return moved is None or marks(before) != marks(moved)
 
 
 def _status(descriptor: int, name: str) -> os.stat_result | None:

@@ -5,16 +5,19 @@ reworded some lines, then it was the bug, and taking it out was the fix; any oth
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
 from mulligan.core.changes import Edits
 from mulligan.core.edits import Edit
+from mulligan.core.encoding import decode_any
 from mulligan.core.results import Results
 from mulligan.core.text import one_line, some
 from mulligan.git import GitFailed, sealed_git
 from mulligan.knowledge import task_wording
+from mulligan.knowledge.file_roles import CODE, role_of
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.yours import losses
 from mulligan.supervisor.yours.losses import Loss
@@ -68,13 +71,20 @@ class Wipes:
         """The task orders just that, or the person did it, or they have accepted a tree without it."""
         run = self._run
         assert run.state.baseline
-        if task_wording.orders_removal_of(self._task, loss.path):
+        if task_wording.orders_removal_of(self._task, loss.path) or self._is_code_that_is_to_go(loss):
             return True
         ends = run.state.baseline.after, run.saves.lent or run.state.baseline.after
         trees = run.workspace.change(*ends, ignored=True, stand_ins=True)
         had_gone_before = all(loss.edit.was_discarded_by(tree.read(loss.path)) for tree in (trees.base, trees.head))
         saves = [save for save in run.saves.all if save.path == loss.path and save.during == "checks"]
         return had_gone_before or any(_takes_back(run.saves.edit_of(save), loss.edit) for save in saves)
+
+    def _is_code_that_is_to_go(self, loss: Loss) -> bool:
+        """The task asks to remove something whose name only their edit brought into this file."""
+        if loss.edit.old is None or role_of(loss.path) not in CODE:
+            return False
+        old, new = (set(re.findall(r"\w+", decode_any(side or b""))) for side in loss.edit)
+        return task_wording.asks_removal(self._task, new - old)
 
     def _with_their_work(self) -> tuple[dict[str, bytes | None], set[str]]:
         """The files as they would be, and those in which some of that work collides with the agent's."""
@@ -109,9 +119,14 @@ class Wipes:
 
     def _breaks_a_test(self, files: Edits) -> bool:
         run = self._run
+        baseline = run.results(run.state.baseline)
         is_known = self._is_the_baseline(files) and not run.state.epoch
-        failing = (run.results(run.state.baseline) if is_known else self._check(files)).failing
-        return bool(failing) and not failing.isdisjoint(self._without_their_work.passing)
+        failing = (baseline if is_known else self._check(files)).failing
+        if not failing:
+            return False
+        without = self._without_their_work
+        went_with_that_work = baseline.passing - without.failing
+        return not failing.isdisjoint(without.passing | went_with_that_work)
 
     @cached_property
     def _without_their_work(self) -> Results:
