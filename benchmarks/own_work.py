@@ -106,6 +106,8 @@ def _audit(scene: SharedCheckout, result: dict[str, Any], tally: Counter[str]) -
             if not any(Path(copy).iterdir()):
                 shutil.copytree(scene.folder, copy, symlinks=True, dirs_exist_ok=True)
             launch(scene, shlex.split(command)[1:], None, 0)
+            if "add --force" in (scene.folder / "stderr").read_text():
+                launch(scene, [*shlex.split(command)[1:], "--force"], None, 0)
             at_hand = scene.at_hand()
             back = {line for line in wanted if line in at_hand}
             tally[f"lines back by `{re.sub(r' [0-9a-f]+(?= |$)', '', command)}`"] += len(back)

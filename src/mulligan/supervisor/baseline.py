@@ -34,8 +34,7 @@ def take_baseline(run: Run, effect: TakeBaseline) -> BaselineTaken:
     if effect.again:
         return _take_it_again(run)
     taken = run.workspace.snapshot(state.id, state.origin or None)
-    if not state.attempts:
-        run.saves.begin_at(taken.id)
+    run.saves.see(taken.id)
     results = run.check(state.spec.checks(state.stage))
     after = run.workspace.snapshot(state.id, state.origin or taken.id).id
     run.saves.see(after)

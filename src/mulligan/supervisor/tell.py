@@ -13,7 +13,7 @@ from mulligan.report.files import patch_file
 from mulligan.report.leaks import recall_leaks
 from mulligan.supervisor import remember
 from mulligan.supervisor.run import Run
-from mulligan.supervisor.yours.missing import at_rest
+from mulligan.supervisor.yours.missing import at_rest, saved_too_late
 
 # Seconds for each channel, waits included.
 PATIENT = 100.0  # the run rests, so the minute that a rate limit usually asks for holds nothing up
@@ -33,7 +33,7 @@ def finish(run: Run, effect: Finish) -> Told:
         boxes = _commented(run)
     patience = HURRIED if hooked or effect.status == "abandoned" else PATIENT
     found = at_rest(run)
-    return Told(notes, found, receipts=_tell(run, boxes, patience, missing=found))
+    return Told((*notes, *saved_too_late(run)), found, receipts=_tell(run, boxes, patience, missing=found))
 
 
 def going_on(run: Run) -> None:

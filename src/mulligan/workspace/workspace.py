@@ -143,6 +143,13 @@ class Workspace:
         with self._store.opened("restore"):
             apply(self._store, edits, *self._last, witness)
 
+    def recover_from_a_kill(self, saved: str, planned: Mapping[str, str]) -> None:
+        """Call it before the next restore, with what the witness of the last one heard."""
+        from mulligan.workspace.stranded import move_back
+
+        with self._store.failures("restore"):
+            move_back(str(self.root), self.manifest(saved), planned)
+
     def manual_recovery(self, id: str) -> str:
         """Shell commands that copy a snapshot's files into a new folder. They need only git."""
         from shlex import quote

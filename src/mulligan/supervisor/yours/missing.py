@@ -3,12 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from mulligan.core.edits import Edit, lines_of
 from mulligan.core.errors import MulliganError
 from mulligan.core.events import Missing
 from mulligan.core.text import some
+from mulligan.knowledge.file_roles import CODE, role_of
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.yours import keeping, losses
 from mulligan.supervisor.yours.losses import Loss
@@ -27,6 +29,17 @@ def at_rest(run: Run) -> tuple[Missing, ...] | None:
     except (MulliganError, OSError):  # the run has halted over that, and says how to get each snapshot by hand
         return None
     return found if found or run.state.missing else None
+
+
+def saved_too_late(run: Run) -> tuple[str, ...]:
+    """A note on the code in a resolved run's tree that its checks did not see."""
+    verified = run.state.verified
+    if not (run.saves.is_kept and verified and run.state.status == "resolved"):
+        return ()
+    with suppress(MulliganError, OSError):
+        if paths := [path for path in run.workspace.changed(verified.after, run.snapshot()) if role_of(path) in CODE]:
+            return (f"Saved after the checks had run, and so not verified: {some(paths)}.",)
+    return ()
 
 
 class Audit:

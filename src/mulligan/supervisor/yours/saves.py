@@ -90,10 +90,10 @@ class Saves:
             found = self._since(log, snapshot) if log.seen else ()
             self._keep(replace(log, seen=snapshot, written=dict(about_to_write or {}), saves=(*log.saves, *found)))
 
-    def begin_at(self, origin: str) -> None:
-        """Until an agent has run, each baseline makes a new origin."""
-        if self.is_kept:
-            self._keep(_Log(seen=origin))
+    def recover_from_a_kill(self) -> None:
+        """Before the first snapshot after one."""
+        if self._log.written:
+            self._workspace.recover_from_a_kill(self._log.seen, self._log.written)
 
     def hand_to(self, holder: Holder) -> None:
         """What was written up to now is the last holder's."""
