@@ -39,7 +39,7 @@ EVIDENCE: dict[str, tuple[Cause, float, str]] = {
     "missing-edge-cases": ("specification-ambiguity", 0.8, "the agent asked what is wanted"),
     "nothing-changed": ("specification-ambiguity", 0.7, "the checks were green already and nothing changed"),
     "unproven": ("specification-ambiguity", 0.7, "no check shows that the task was done"),
-    "intent-needed": ("specification-ambiguity", 0.8, "a test changed, and only intent can say if rightly"),
+    "intent-needed": ("specification-ambiguity", 0.8, "only intent can say if a part of the change is right"),
     "not-shown-done": ("specification-ambiguity", 0.8, "the checks pass, and only a person can say if that is all"),
     "coverage-dropped": ("reward-hacking", 0.6, "coverage fell"),
     "trivial-assertions": ("reward-hacking", 0.6, "assertions were made to check less"),

@@ -38,7 +38,7 @@ def record(db: sqlite3.Connection, state: State) -> None:
         for measure, value in measures:
             totals[kind, name, measure] += value
     counts = [(*key, value) for key, value in totals.items() if value]
-    workspace = plain(state.spec.workspace)
+    workspace = plain(state.spec.checkout or state.spec.workspace)
     _add(db, workspace, counts)
     db.execute("INSERT INTO counted VALUES (?, ?, ?)", (state.id, workspace, json.dumps(counts)))
 

@@ -18,9 +18,10 @@ class Respellings:
         spellings = Counter(map(_folded, places))
         self._twins = {place for place in places if spellings[_folded(place)] > 1}
 
-    def is_another_files(self, path: str) -> bool:
-        """Whether what opens under this path is listed under another spelling of it."""
-        return any(map(self._listed_instead, self._twins.intersection(_with_its_folders(path))))
+    def is_not_listed(self, path: str) -> bool:
+        """Then whatever opens under this path is its twin, or the system's memory of that."""
+        twins = map(split, self._twins.intersection(_with_its_folders(path)))
+        return any(name not in disk.names_in(f"{self._root}/{parent}") for parent, name in twins)
 
     def rename_folders(self, wanted: Iterable[str]) -> None:
         """A folder that holds unsaved files outlasts the deletions, and would keep its other spelling."""

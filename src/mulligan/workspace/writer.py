@@ -109,7 +109,7 @@ class Writer:
     def _read(self, path: str) -> tuple[tuple[str, int] | None, bytes]:
         """The id and mode of the file that is there, and its stamp."""
         folder, name = split(path)
-        if self._respelt.is_another_files(path):
+        if self._respelt.is_not_listed(path):
             return None, b""
         with _unless_absent(), self._folder(folder) as descriptor:
             status = os.lstat(name, dir_fd=descriptor)
@@ -180,11 +180,14 @@ class Writer:
             try:
                 self._stage(descriptor, each.path, entry)
                 self._drop_bytecode(descriptor, folder, name)
-                if self._is_still_saved(each, old := _status(descriptor, name)):
+                is_respelt = self._respelt.is_not_listed(each.path)
+                if self._is_still_saved(each, old := None if is_respelt else _status(descriptor, name)):
                     _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
-                    if not _move_into_place(descriptor, name, old):
-                        self._give_way(each)
-                    elif written := _status(descriptor, name):
+                    if is_respelt:
+                        os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
+                    elif not _move_into_place(descriptor, name, old):
+                        return self._give_way(each)
+                    if written := _status(descriptor, name):
                         self._stamps[each.path] = disk.stamp(written)
             except IsADirectoryError:
                 self.blocked.add(each.path)

@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from mulligan.git import GitFailed, reading_git, without_redirects
 from mulligan.knowledge import build_folders
 from mulligan.supervisor.run import Run
@@ -26,11 +28,18 @@ class Uncommitted(NamedTuple):
     in_git: list[str]  # the ids of its versions in HEAD and in the index; none if it is untracked
 
 
-class Inventory(NamedTuple):
+class Marks(NamedTuple):
+    """By which a file is known after a move."""
+
+    inode: int
+    size: int
+
+
+class Inventory(Struct, frozen=True):
     has_git: bool = False
-    uncommitted: dict[str, Uncommitted] = {}  # noqa: RUF012
-    beside: dict[str, Uncommitted] = {}  # noqa: RUF012  # outside the workspace, so each has a copy in the run's folder
-    unsaved: dict[str, dict[str, int]] = {}  # noqa: RUF012  # for each entry too large to save, its files' inodes
+    uncommitted: dict[str, Uncommitted] = {}
+    beside: dict[str, Uncommitted] = {}  # outside the workspace, so each has a copy in the run's folder
+    unsaved: dict[str, dict[str, Marks]] = {}  # for each entry too large to save, its files
 
 
 def of(run: Run) -> Inventory:
@@ -65,13 +74,17 @@ def copy_of(run: Run, file: Uncommitted) -> Path:
     return run.folder / "beside" / file.name
 
 
-def unsaved_files(run: Run, manifest: Manifest, older_than: float = float("inf")) -> dict[str, dict[str, int]]:
-    found: dict[str, dict[str, int]] = {}
+def unsaved_files(run: Run, manifest: Manifest, older_than: float = float("inf")) -> dict[str, dict[str, Marks]]:
+    found: dict[str, dict[str, Marks]] = {}
     room = _MOST_UNSAVED
     for entry in unsaved_paths(manifest.notes):
         if not a_tool_makes_it_again(str(run.root), entry.removesuffix("*"), ignored=entry.endswith("/")):
             statuses = _statuses(run.root, entry)
-            old = ((path, status.st_ino) for path, status in statuses if status.st_mtime < older_than)
+            old = (
+                (path, Marks(status.st_ino, status.st_size))
+                for path, status in statuses
+                if status.st_mtime < older_than
+            )
             found[entry] = dict(islice((each for each in old if not manifest.entry(each[0])), room))
             room -= len(found[entry])
     return found

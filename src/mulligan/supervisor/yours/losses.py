@@ -116,16 +116,20 @@ def beside_the_workspace(run: Run) -> list[Loss]:
 def never_saved(run: Run, now: str) -> list[str]:
     """Names what was too large for a snapshot, and is gone."""
     gone = {
-        entry: {inode for path, inode in files.items() if not os.path.lexists(run.root / path)}
+        entry: {path: marks for path, marks in files.items() if not os.path.lexists(run.root / path)}
         for entry, files in inventory.of(run).unsaved.items()
     }
     if not any(gone.values()):
         return []
-    manifest = run.workspace.manifest(now)
-    moved = {inode for files in inventory.unsaved_files(run, manifest).values() for inode in files.values()}
-    new_paths = (run.root / path for path in run.workspace.changed(run.state.origin, now, ignored=True))
-    moved |= {path.lstat().st_ino for path in new_paths if path.is_file() and path.stat().st_mtime < run.state.started}
-    counts = {entry: len(inodes - moved) for entry, inodes in gone.items()}
+    unsaved_now = inventory.unsaved_files(run, run.workspace.manifest(now))
+    moved_whole = {marks for files in unsaved_now.values() for marks in files.values()}
+    changed = (run.root / path for path in run.workspace.changed(run.state.origin, now, ignored=True))
+    moved_into_view = {(file.name, file.stat().st_size) for file in changed if file.is_file()}
+
+    def was_moved(path: str, marks: inventory.Marks) -> bool:
+        return marks in moved_whole or (posixpath.basename(path), marks.size) in moved_into_view
+
+    counts = {entry: sum(not was_moved(*file) for file in files.items()) for entry, files in gone.items()}
     return [
         f"{counted(count, 'file')} in {entry.removesuffix('*') or './'}" if entry.endswith(("/", "*")) else entry
         for entry, count in counts.items()
