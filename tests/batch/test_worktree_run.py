@@ -222,6 +222,13 @@ def test_setup_can_use_what_was_borrowed(bench):
     assert bench.run(FIX, check=f"{QUICK} && grep -q north made", flags=WORKTREE).code == 0
 
 
+def test_the_channels_hear_of_the_branch(bench):
+    heard = bench.outside / "heard.json"
+    bench.project.write({"mulligan.toml": f'[[channels]]\nkind = "command"\ncmd = "cat > {heard}"\n'})
+    run = bench.run(FIX, check=QUICK, flags=WORKTREE)
+    assert json.loads(heard.read_text())["run"]["branch"] == run.branch == "mulligan/fix-the-failing-test"
+
+
 def test_it_needs_a_commit(project):
     done = project.write(CALC).mulligan(*Bench(project).arguments(FIX, flags=WORKTREE))
     assert done.returncode == 2 and "commit the project first" in done.stderr

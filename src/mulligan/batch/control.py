@@ -15,7 +15,8 @@ __all__ = ["decide", "find", "resume", "stop"]
 
 def decide(run_id: str | None, decision: Literal["approve", "reject"], watcher: Watcher) -> State:
     """An approval that resolves the task also delivers its branch."""
-    state = control.decide(run_id, decision, watcher)
+    with control.opened(run_id, decision, watcher, task.TaskRun) as run:
+        state = control.record_decision(run, decision, watcher)
     return resume(state.id, watcher, Resumed()) if state.status == "resolved" else state
 
 

@@ -82,8 +82,7 @@ def refuse_path_dependencies(checkout: Path, tree: Path) -> None:
     """As a `replace` in `go.mod`, or a `path` in `Cargo.toml`, that gives the checkout's full path."""
     relocation = Relocation(checkout, tree)
     for path in filter(is_manifest, users_git(tree).text("ls-files", "-z").split("\0")):
-        text = text_of(tree / path)
-        if str(checkout) in text and relocation.in_text(text) != text:
+        if relocation.is_named_in(text_of(tree / path)):
             raise EnvironmentBlocked(
                 f"{path} names {checkout}, so the checks would load your checkout's code and not the worktree's. "
                 "Cure: make that path relative, and commit it"

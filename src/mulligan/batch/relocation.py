@@ -20,18 +20,27 @@ class Relocation:
         self._checkout, self._tree = checkout, tree
         self._mention = re.compile(rf"(?<![\w.-]){re.escape(str(checkout))}(?![\w.-])(?P<rest>[^\s:;,'\"`)&|]*)")
 
-    def in_text(self, text: str) -> str:
-        """Of a command or a variable. What the worktree lacks is still found where it is."""
+    def is_named_in(self, text: str) -> bool:
+        return any(map(self._has_a_twin, self._mention.finditer(text)))
 
+    def in_command(self, line: str) -> str:
         def twin(found: re.Match[str]) -> str:
-            moved = f"{self._tree}{found['rest']}"
-            return moved if os.path.lexists(moved) else found[0]
+            tree = str(self._tree) if _ends_in_quotes(line[: found.start()]) else shlex.quote(str(self._tree))
+            return tree + found["rest"] if self._has_a_twin(found) else found[0]
 
-        return self._mention.sub(twin, text)
+        return self._mention.sub(twin, line)
 
     def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Such as those of an activated environment."""
-        return {name: self.in_text(value) for name, value in variables.items()}
+
+        def twin(found: re.Match[str]) -> str:
+            return f"{self._tree}{found['rest']}" if self._has_a_twin(found) else found[0]
+
+        return {name: self._mention.sub(twin, value) for name, value in variables.items()}
+
+    def _has_a_twin(self, found: re.Match[str]) -> bool:
+        """What the worktree lacks is still to be found where it is."""
+        return os.path.lexists(f"{self._tree}{found['rest']}")
 
     def adapt(self, copy: Path, path: str) -> None:
         """`copy` is of the checkout's `path`, and is about to take that place in the worktree."""
@@ -87,3 +96,11 @@ class Relocation:
         program, *options = first.removeprefix(f"#!{self._tree}").split()
         command = shlex.join([f"{self._tree}{program}", *options])
         return f"#!/bin/sh\n'''exec' {command} \"$0\" \"$@\"\n' '''\n{rest}"
+
+
+def _ends_in_quotes(start_of_a_line: str) -> bool:
+    try:
+        shlex.split(start_of_a_line)
+    except ValueError:
+        return True
+    return False

@@ -15,7 +15,7 @@ from mulligan.batch.isolation import Isolated
 from mulligan.batch.ledger import Order
 from mulligan.batch.relocation import Relocation
 from mulligan.core.effects import Consult, Effect, RunAgent, TakeBaseline
-from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
+from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError, UsageError
 from mulligan.core.events import BaselineTaken, Event, Obstructed, Resumed, Told
 from mulligan.core.spec import Spec
 from mulligan.core.state import State
@@ -68,7 +68,7 @@ class TaskRun(Run):
 
     def line_for(self, command: str) -> str:
         line = super().line_for(command)
-        return line if self.order.fleet else self._relocation.in_text(line)
+        return line if self.order.fleet else self._relocation.in_command(line)
 
     @cached_property
     def _relocation(self) -> Relocation:
@@ -124,6 +124,11 @@ class TaskRun(Run):
             with contextlib.suppress(MechanismFailed):
                 self.keep(_LEFT, self.snapshot())
         return replace(event, took=time.monotonic() - began)
+
+    def make_branch(self) -> str:
+        with contextlib.suppress(MulliganError, OSError):  # `deliver` tries again, and reports it
+            return "" if self.order.fleet else branch.create_here(self.order, branch.commit(self, self.order))
+        return ""
 
     def note_spend(self) -> None:
         if self.state.cost:
@@ -182,16 +187,21 @@ def _see_through(run: Run, watcher: Watcher) -> State:
 
 def result_of(run: TaskRun) -> str:
     """The commit for a resolved run's branch."""
+    _note_the_caveat(run)
+    return branch.commit(run, run.order)
+
+
+def _note_the_caveat(run: TaskRun) -> None:
     if (note := branch.caveat(run)) and note not in run.state.notes:
         run.say(note)
         driver.feed(run, Told((note,)))
-    return branch.commit(run, run.order)
 
 
 def deliver(run: TaskRun, watcher: Watcher) -> None:
     order = run.order
     try:
-        name = branch.create_here(order, result_of(run))
+        _note_the_caveat(run)
+        name = run.state.branch or branch.create_here(order, branch.commit(run, order))
     except (GitFailed, OSError) as error:
         raise EnvironmentBlocked(
             f"the task is resolved, but its branch could not be made: {error}; the work is in {run.root}"

@@ -314,6 +314,10 @@ class Run:
         meanwhile = (save for save in self.saves.all[earlier:] if save.path in edits and save.old and save.new)
         self.make_again(save for save in meanwhile if _is_written_by_hand(save.path))
 
+    def make_branch(self) -> str:
+        """Of a resolved run, before the channels hear of it. Only a run with a worktree of its own has one."""
+        return ""
+
     # Commands
 
     def environment(self) -> dict[str, str]:

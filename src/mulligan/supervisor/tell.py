@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from mulligan.core.effects import Alert, Finish
 from mulligan.core.errors import MechanismFailed, MulliganError
-from mulligan.core.events import Missing, Told
+from mulligan.core.events import Told
 from mulligan.core.guard import Receipt
+from mulligan.core.state import State
 from mulligan.report.channels import answers, notices
 from mulligan.report.channels.outbox import Outbox, outboxes, receipt_of
 from mulligan.report.files import patch_file
@@ -22,7 +23,7 @@ HURRIED = 15.0  # an agent, a rollback or a person is waiting
 
 def alert(run: Run, effect: Alert) -> Told:
     run.say(f"critical: {', '.join(effect.rules)}")
-    return Told(receipts=_tell(run, outboxes(run.journal, run.state), HURRIED, effect.rules))
+    return Told(receipts=_tell(run, run.state, outboxes(run.journal, run.state), HURRIED, effect.rules))
 
 
 def finish(run: Run, effect: Finish) -> Told:
@@ -32,14 +33,15 @@ def finish(run: Run, effect: Finish) -> Told:
     if hooked and effect.status != "escalated":  # there is one such run for every turn of a conversation
         boxes = _commented(run)
     patience = HURRIED if hooked or effect.status == "abandoned" else PATIENT
-    found = at_rest(run)
-    return Told((*notes, *saved_too_late(run)), found, receipts=_tell(run, boxes, patience, missing=found))
+    missing, branch = at_rest(run), run.make_branch() if effect.status == "resolved" else ""
+    receipts = _tell(run, run.state.but(missing=missing or (), branch=branch), boxes, patience)
+    return Told((*notes, *saved_too_late(run)), missing, branch, receipts=receipts)
 
 
 def going_on(run: Run) -> None:
     """If the run is at work again, its comments must stop asking what has been answered."""
     if run.state.status == "running":
-        _tell(run, _commented(run), HURRIED)
+        _tell(run, run.state, _commented(run), HURRIED)
 
 
 def _commented(run: Run) -> list[Outbox]:
@@ -47,13 +49,9 @@ def _commented(run: Run) -> list[Outbox]:
 
 
 def _tell(
-    run: Run,
-    boxes: Iterable[Outbox],
-    patience: float,
-    rules: tuple[str, ...] = (),
-    missing: tuple[Missing, ...] | None = None,
+    run: Run, state: State, boxes: Iterable[Outbox], patience: float, rules: tuple[str, ...] = ()
 ) -> tuple[Receipt, ...]:
-    state, told = run.state.but(missing=missing or ()), list(boxes)
+    told = list(boxes)
     if not told:
         return ()
     for box in told:  # all are written down before any is tried
