@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.batch.backlog import NEW_RULE, NEW_RULE_TASK, QUICK
+from tests.batch.backlog import NEW_RULE, NEW_RULE_TASK, QUICK, wait_for
 from tests.support.project import Project
 from tests.support.scripted import BUGGY, CALC, FIX, FIXED, TESTS, Bench, Outcome, wrong
-from tests.support.tools import need
+from tests.support.tools import BIN, need
 from tests.workspace.scene import read_all
 
 WORKTREE = ["--worktree"]
@@ -229,7 +229,24 @@ def test_the_channels_hear_of_the_branch(bench):
     assert json.loads(heard.read_text())["run"]["branch"] == run.branch == "mulligan/fix-the-failing-test"
 
 
+def test_from_a_subfolder_a_killed_run_is_resumed_to_its_branch(project):
+    project.write({f"app/{path}": text for path, text in CALC.items()} | {".gitignore": ".env\n"}).commit()
+    bench = Bench(Project(project.write({".env": "A=1\n", "app/.env": "B=1\n"}).root / "app"))
+    bench.outside = project.root.parent
+    arguments = bench.arguments([FIX, "sleep 600"], check=f"{QUICK} && cat .env ../.env", flags=WORKTREE)
+    with subprocess.Popen([BIN / "mulligan", *arguments], cwd=bench.project.root) as run:
+        wait_for(lambda: any("a + b" in file.read_text() for file in trees().glob("*/app/calc.py")))
+        run.kill()
+    resumed = bench.resume()
+    assert resumed.code == 0 and project.git("diff", "--name-only", "main", resumed.branch) == "app/calc.py", resumed
+    assert not list(trees().iterdir())
+
+
+def trees():
+    return Path(os.environ["MULLIGAN_HOME"], "batches/single/trees")
+
+
 def test_it_needs_a_commit(project):
     done = project.write(CALC).mulligan(*Bench(project).arguments(FIX, flags=WORKTREE))
     assert done.returncode == 2 and "commit the project first" in done.stderr
-    assert not list(Path(os.environ["MULLIGAN_HOME"]).glob("batches/*/trees/*"))
+    assert not trees().exists()

@@ -68,8 +68,12 @@ def test_the_readmes_figures_are_those_of_the_benchmarks():
 
 
 def test_every_benchmark_is_described_on_the_benchmarks_page_alone():
-    scripts = [path.name for path in REPOSITORY.glob("benchmarks/*.py") if "__main__" in path.read_text()]
-    assert scripts and [name for name in scripts if name not in page("benchmarks.md")] == []
+    scripts = [path for path in REPOSITORY.glob("benchmarks/*.py") if "__main__" in path.read_text()]
+    described = page("benchmarks.md")
+    assert (
+        scripts
+        and [p.name for p in scripts if p.name not in described and f"benchmarks.{p.stem}" not in described] == []
+    )
     assert [path.name for path, text in PAGES.items() if re.search(r"benchmarks/\w+\.py", text)] == ["benchmarks.md"]
 
 

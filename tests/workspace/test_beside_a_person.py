@@ -67,7 +67,7 @@ def test_a_new_stash_that_has_what_was_too_large_to_save_stays(scene):
 def saving_at_the_rename(scene, monkeypatch):
     """The save comes after the restore's last look at the file. With `die`, so does a kill, once it has been moved."""
 
-    def arm(die=False):
+    def arm(die=False, monkeypatch=monkeypatch):
         moves = []
 
         def watched(real):
@@ -104,13 +104,10 @@ def test_such_a_save_survives_a_kill_while_it_is_moved_aside(scene, saving_at_th
     scene.write({"app.py": old} if old else {})
     scene.snapshot()
     scene.write({"app.py": "its\n"})
-    heard = []
     with pytest.MonkeyPatch.context() as patch:
-        for owner, name in ((os, "rename"), (os, "unlink"), (swap, "_rename")):
-            patch.setattr(owner, name, getattr(owner, name))  # so that the process comes back to life afterwards
-        saving_at_the_rename(die=True)
+        saving_at_the_rename(die=True, monkeypatch=patch)
         with pytest.raises(KeyboardInterrupt):
-            scene.restore(witness=lambda *said: heard.extend(said))
+            scene.restore()
     assert (scene.root / ".mulligan-restoring").exists()
-    scene.workspace.recover_from_a_kill(*heard)
-    assert scene.project.read("app.py") == "its\nmine\n"
+    scene.snapshot()
+    assert (os.listdir(scene.root), scene.project.read("app.py")) == (["app.py"], "its\nmine\n")

@@ -10,6 +10,7 @@ from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import EXIT_CODES, State
 from mulligan.core.text import counted, one_line, plain
 from mulligan.report import handoff, words
+from mulligan.report.options import Option, options
 from mulligan.report.pages import render
 from mulligan.report.result import as_json
 
@@ -44,9 +45,9 @@ class Row(NamedTuple):
         return self.status in ("halted", "escalated", "blocked")
 
     @property
-    def options(self) -> list[handoff.Option]:
+    def options(self) -> list[Option]:
         """Of what can be done with a run, a batch offers only what leads on."""
-        offered = handoff.options(self.state) if self.state and not self.problem else []
+        offered = options(self.state) if self.state and not self.problem else []
         return [option for option in offered if option.command.split()[1] not in ("undo", "restore")]
 
 

@@ -9,6 +9,7 @@ from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
 from mulligan.report import handoff, proof, words
 from mulligan.report.markup import block, span
+from mulligan.report.options import options
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
 from mulligan.report.trail import trail
@@ -72,7 +73,7 @@ def _shorter_and_shorter(state: State) -> Iterator[list[str]]:
     yield [*opening, *context, cut, *closing]
     yield [*_opening(state, 120), cut, _commands(state)]
     # Nothing below is foreign, so it is safe to cut anywhere.
-    yield [*_opening(state, 0), listed(f"`{option.command}`" for option in handoff.options(state))]
+    yield [*_opening(state, 0), listed(f"`{option.command}`" for option in options(state))]
 
 
 def _opening(state: State, room: int) -> Iterator[str]:
@@ -126,7 +127,7 @@ def _closing(state: State) -> Iterator[str]:
 
 
 def _commands(state: State) -> str:
-    lines = [f"# {option.what}\n{option.command}" for option in handoff.options(state)]
+    lines = [f"# {option.what}\n{option.command}" for option in options(state)]
     return block("\n".join(lines), "sh") if lines else ""
 
 

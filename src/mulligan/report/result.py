@@ -9,6 +9,7 @@ from mulligan.core.outcomes import outcome_of
 from mulligan.core.spec import FORMAT_VERSION
 from mulligan.core.state import Attempt, State
 from mulligan.report import handoff, proof, words
+from mulligan.report.options import options
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe_data
 from mulligan.report.trail import trail
@@ -39,7 +40,7 @@ def as_json(state: State, home: Path) -> dict[str, Any]:
         "cost": state.cost,
         "attempts": [_attempt(state, attempt, home) for attempt in handoff.shown_attempts(state)],
         "notes": handoff.notes(state),
-        "options": [option._asdict() for option in handoff.options(state)],
+        "options": [option._asdict() for option in options(state)],
         "receipts": [msgspec.structs.asdict(receipt) for receipt in state.receipts],
         "guard": _guard(state),
     }

@@ -65,6 +65,7 @@ def perform(run: Run, effect: Effect) -> Event:
         if not final:
             run.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             run.raise_if_stopped()
+        if not final and not isinstance(effect, effects.Verify):  # which does so with a snapshot that it needs anyway
             run.saves.hand_to("checks")
         event = performer(run, effect)
     except StopAsked:

@@ -18,7 +18,6 @@ def save_as_patch(run: Run, name: str, old: str, new: str) -> str:
 
 def take_up(run: Run) -> None:
     """Before a step is done again: the dead run may have had the original tests laid over the agent's."""
-    run.saves.recover_from_a_kill()
     save_changes(run)
     if (restored := run.give_back()) and restored.paths:
         run.say(f"finished an interrupted step, and put back {some(restored.paths)}")
@@ -29,7 +28,6 @@ def take_up(run: Run) -> None:
 def leave(run: Run) -> None:
     """For a run that will not go on. Weeks of work may have followed it, so only what it wrote itself is taken back."""
     state = run.state
-    run.saves.recover_from_a_kill()
     if state.agenda and isinstance(state.agenda[0], Rollback) and run.change(state.current, run.snapshot()).paths:
         whole = f"`mulligan restore {state.id} --attempt {len(state.attempts)}` brings the whole attempt back"
         _tell(run, f"A rollback was interrupted, and may have put back only some of its files; {whole}.")

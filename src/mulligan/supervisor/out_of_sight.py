@@ -16,9 +16,12 @@ from mulligan.core.changes import Edits
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.knowledge import build_folders, test_ids
+from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.checker import InPlace, Launcher
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.yours.saves import Save
 from mulligan.workspace import kinds
+from mulligan.workspace.remade import is_personal
 
 _CLOCK_SLACK = 20_000_000  # nanoseconds by which the time of a file can lag the clock
 _MOST_NAMES = 200  # of tests; those of their files are always looked for
@@ -39,7 +42,7 @@ def out_of_sight(run: Run, edits: Edits, results: Callable[[], Iterable[CheckRes
     unseen = copy.copy(run)
     unseen.say = lambda _: None
     unseen.checker = InPlace(run.root, launcher._replace(line_for=partial(line_for, run)), overlay, overlay)
-    began = time.time_ns() - _CLOCK_SLACK
+    began, earlier = time.time_ns() - _CLOCK_SLACK, len(run.saves.all)
     with run.saves.held_by("hidden check"), run.borrowed():
         try:
             if edits:
@@ -47,6 +50,17 @@ def out_of_sight(run: Run, edits: Edits, results: Callable[[], Iterable[CheckRes
             yield unseen
         finally:  # before the tree is put back, which then undoes the loss of any file that git tracks
             sweep(run.root, began, _names_in(list(results())))
+    if run.state.attempts:
+        run.make_again(run.saves.reclaim(earlier, partial(_is_a_persons, run)))
+
+
+def _is_a_persons(run: Run, save: Save) -> bool:
+    """An edit to the project's code or prose, in a file that the hidden checks left alone at the baseline."""
+    at_the_baseline = {each.path for each in run.saves.all if each.during == save.during and not each.attempt}
+    is_an_edit = bool(save.old and save.new)
+    return (
+        is_an_edit and save.path not in at_the_baseline and (role_of(save.path) == "source" or is_personal(save.path))
+    )
 
 
 def line_for(run: Run, command: str) -> str:

@@ -33,9 +33,9 @@ class Adviser:
                     seen = run.restore(run.state.origin, paths).snapshot.id
             yield
             written = run.workspace.changed(seen, run.snapshot(), ignored=True)
-        if self._touched is not None:  # the rest is a person's
-            run.make_again(run.saves.clear_the_adviser(earlier, self._touched))
-            written = [path for path in written if path in self._touched]
+        if (touched := self._touched) is not None:  # the rest is a person's
+            run.make_again(run.saves.reclaim(earlier, lambda save: save.path not in touched))
+            written = [path for path in written if path in touched]
         if written:
             self.notes.append(f"{self._name} is read-only; its writes were undone: {', '.join(written[:5])}.")
 

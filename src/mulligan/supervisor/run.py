@@ -21,13 +21,14 @@ from mulligan.core.verdict import Verdict
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import build_folders, generated
-from mulligan.knowledge.file_roles import CODE, is_prose, is_snapshot, role_of
+from mulligan.knowledge.file_roles import CODE, is_snapshot, role_of
 from mulligan.redact import unseal
 from mulligan.report.files import run_folder
 from mulligan.supervisor.checker import Checker, InPlace, Launcher
 from mulligan.supervisor.secrets import protect_local_secrets
 from mulligan.supervisor.yours.saves import Save, Saves
 from mulligan.workspace.manifest import STAND_IN
+from mulligan.workspace.remade import is_personal
 from mulligan.workspace.workspace import Restored, Snapshot, Workspace
 
 T = TypeVar("T")
@@ -283,12 +284,13 @@ class Run:
 
     @contextmanager
     def traceless_overlay(self, edits: Edits) -> Iterator[None]:
-        """All that the tests wrote goes too. Code and prose that git does not ignore stay: a person saved those."""
+        """All that the tests wrote goes too. Prose, `.env` and code that git does not ignore stay: a person saved those."""
         with self._laid(edits) as before:
             yield
         after = self.snapshot()
-        by_hand = {path for path in self.workspace.changed(before, after) if _is_written_by_hand(path)}
-        self._take_back(before, sorted(set(self.workspace.changed(before, after, ignored=True)) - by_hand))
+        code = {path for path in self.workspace.changed(before, after) if role_of(path) in CODE}
+        written = self.workspace.changed(before, after, ignored=True)
+        self._take_back(before, [path for path in written if path not in code and not is_personal(path)])
 
     def _take_back(self, before: str, paths: Sequence[str]) -> None:
         if paths:
@@ -312,7 +314,7 @@ class Run:
             yield before.id
         # A save to a file that was laid over has just gone with it.
         meanwhile = (save for save in self.saves.all[earlier:] if save.path in edits and save.old and save.new)
-        self.make_again(save for save in meanwhile if _is_written_by_hand(save.path))
+        self.make_again(save for save in meanwhile if role_of(save.path) in CODE or is_personal(save.path))
 
     def make_branch(self) -> str:
         """Of a resolved run, before the channels hear of it. Only a run with a worktree of its own has one."""
@@ -344,10 +346,6 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
     if path not in unsaved and not (data or b"").startswith(STAND_IN):
         return False
     return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
-
-
-def _is_written_by_hand(path: str) -> bool:
-    return role_of(path) in CODE or is_prose(path)
 
 
 def _is_built(path: str, change: Change) -> bool:

@@ -61,6 +61,7 @@ def verify(run: Run, effect: Verify) -> Verified:
     assert state.baseline
     attempt = None if effect.person else state.attempts[-1]
     snapshot = run.snapshot()
+    run.saves.hand_to("checks", snapshot)
     before = attempt.before if attempt else state.current
     touched = attempt.report.touched if attempt and attempt.report else None
     wipes = _wipes(run, before, snapshot, touched) if attempt and run.saves.is_kept else None

@@ -1,13 +1,17 @@
-"""Files that are nobody's work, because a tool makes them again."""
+"""Files that are nobody's work, because a tool makes them again, and files that no tool makes."""
 
 import os
 
 from mulligan.knowledge import build_folders
-from mulligan.knowledge.file_roles import role_of
+from mulligan.knowledge.file_roles import is_prose, role_of
 from mulligan.workspace import kinds
 
 _REPORT_STARTS = ("coverage.", ".coverage", "junit", "lcov.", "nohup.")
 _SCRAP_ENDS = (".log", ".out", ".tmp", ".pid", ".swp")
+
+
+def is_personal(path: str) -> bool:
+    return kinds.is_dotenv(os.path.basename(path)) or is_prose(path)
 
 
 def is_scrap(path: str) -> bool:

@@ -1,9 +1,9 @@
-"""Save, plan, check, write, read back. It keeps no state of its own, so after a kill it is simply run again."""
+"""Save, plan, check, write, read back. After a kill it is simply run again."""
 
 from collections.abc import Collection, Mapping
 
 from mulligan.core.errors import MechanismFailed
-from mulligan.workspace import plan
+from mulligan.workspace import plan, stranded
 from mulligan.workspace.gitplan import GitPlan
 from mulligan.workspace.manifest import Manifest
 from mulligan.workspace.rewind import Rewind
@@ -45,8 +45,7 @@ def restore(
         notes += rewind.prepare()
 
     # Write.
-    _announce(witness, now, steps)
-    writer.write()
+    _write(store, writer, now, steps, witness)
     for rewind in rewinds.values():
         rewind.write()
 
@@ -83,17 +82,19 @@ def apply(
     steps = plan.for_edits(now, entries)
     writer = Writer(store.root, now, steps)
     writer.prepare()
-    _announce(witness, now, steps)
-    writer.write()
+    _write(store, writer, now, steps, witness)
     writer.verify()
     if stuck := writer.blocked | writer.busy:
         problem = f"something that is not saved stands in the place of {plan.listed(stuck)}"
         raise MechanismFailed("restore", f"{problem}; move it away")
 
 
-def _announce(witness: Witness | None, saved: Manifest, steps: plan.Plan) -> None:
+def _write(store: SnapshotStore, writer: Writer, saved: Manifest, steps: plan.Plan, witness: Witness | None) -> None:
+    planned = {each.path: each.new.oid if each.new else "" for each in steps.files}
     if witness:
-        witness(saved.id, {each.path: each.new.oid if each.new else "" for each in steps.files})
+        witness(saved.id, planned)
+    with stranded.guarded(store, saved.id, planned):
+        writer.write()
 
 
 def _save(

@@ -4,6 +4,7 @@ git/     the objects: files, folders and snapshots
 mirror/  links to the user's own git objects
 owners/  for each run or conversation, a line per snapshot: its id, and that of its spare parts for git
 cache    what the last snapshot saw, by stamp; losing it costs only time
+writing  what a restore is writing just now, or was when it was cut short
 """
 
 import json
@@ -28,6 +29,7 @@ from mulligan.workspace.repository import GitState, Recorder, repository_at, sav
 from mulligan.workspace.rules import FrozenRules, LiveRules, Rules
 from mulligan.workspace.scan import Scan, Sorted
 
+WRITING = "writing"
 _PATIENCE = 300.0
 _CACHE_LAYOUT = 1
 _OWNER_LINE = re.compile(r"([0-9a-f]{40}) ([0-9a-f]{40})\n")

@@ -1,28 +1,56 @@
-"""A restore moves a file aside before it drops it, and back if it was just saved to. A kill can come in between."""
+"""A restore moves a file aside before it drops it, and back if it was just saved to. A kill can come in between.
 
+So a note of what is being written stands in the store meanwhile, under a lock that dies with its process.
+"""
+
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from mulligan.core.edits import lines_of
 from mulligan.workspace import disk, kinds
 from mulligan.workspace.manifest import Manifest, split
-from mulligan.workspace.objects import blob_id
+from mulligan.workspace.objects import Damaged, blob_id
+from mulligan.workspace.store import WRITING, SnapshotStore
+
+_PATIENCE = 300.0
 
 
-def move_back(root: str, saved: Manifest, planned: Mapping[str, str]) -> None:
-    """`saved` and `planned` are what the witness of the interrupted restore heard."""
-    for folder in {split(path)[0] for path in planned}:
-        staged = f"{root}/{folder}{kinds.STAGING}"
-        data = disk.read_or_empty(staged, follow=False)
-        here = [path for path in planned if split(path)[0] == folder] if data else []
-        old = {path: entry.oid for path in here if (entry := saved.entry(path))}
-        was_on_its_way_in = any(saved.objects.read(planned[path]).startswith(data) for path in here if planned[path])
-        if was_on_its_way_in or blob_id(data) in old.values():
-            continue
-        replaced = [path for path in old if _id_on_disk(f"{root}/{path}") == planned[path]]
-        if replaced:
-            likeliest = min(replaced, key=lambda path: len(lines_of(data) ^ lines_of(saved.objects.read(old[path]))))
-            os.rename(staged, f"{root}/{likeliest}")
+@contextmanager
+def guarded(store: SnapshotStore, saved: str, planned: Mapping[str, str]) -> Iterator[None]:
+    """`planned` has the id that each path is to get, which is empty for none."""
+    note = f"{store.folder}/{WRITING}"
+    with disk.locked(f"{note}.lock", patience=_PATIENCE):
+        disk.write_whole(note, json.dumps([saved, planned]).encode())
+        yield
+        disk.remove(note)
+
+
+def clear_up(store: SnapshotStore) -> None:
+    note = f"{store.folder}/{WRITING}"
+    with suppress(BlockingIOError), disk.locked(f"{note}.lock", patience=0):  # or else that write is still going on
+        with suppress(Damaged, ValueError):  # then nothing says what a file that was moved aside is
+            saved, planned = json.loads(disk.read_or_empty(note))
+            for folder in {split(path)[0] for path in planned}:
+                here = {path: oid for path, oid in planned.items() if split(path)[0] == folder}
+                _clear_up_in(store.root, folder, Manifest(store.objects, saved), here)
+        disk.remove(note)
+
+
+def _clear_up_in(root: str, folder: str, saved: Manifest, planned: Mapping[str, str]) -> None:
+    staged = f"{root}/{folder}{kinds.STAGING}"
+    if not (os.path.isfile(staged) or os.path.islink(staged)):
+        return
+    data, read = disk.read_or_empty(staged, follow=False), saved.objects.read
+    old = {path: entry.oid for path in planned if (entry := saved.entry(path))}
+    replaced = [path for path in old if _id_on_disk(f"{root}/{path}") == planned[path]]
+    was_on_its_way_in = any(read(oid).startswith(data) for oid in planned.values() if oid)
+    if was_on_its_way_in or blob_id(data) in old.values() or not replaced:
+        disk.remove(staged)
+        return
+    likeliest = min(replaced, key=lambda path: len(lines_of(data) ^ lines_of(read(old[path]))))
+    os.rename(staged, f"{root}/{likeliest}")
 
 
 def _id_on_disk(file: str) -> str:

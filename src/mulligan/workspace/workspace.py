@@ -17,7 +17,7 @@ from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, UsageError
 from mulligan.workspace import disk, kinds
 from mulligan.workspace.limits import Limits
 from mulligan.workspace.manifest import SYMLINK, Manifest, SavedTree, changed_paths
-from mulligan.workspace.store import Restored, Snapshot, SnapshotStore, Witness, make_private
+from mulligan.workspace.store import WRITING, Restored, Snapshot, SnapshotStore, Witness, make_private
 
 if TYPE_CHECKING:
     from mulligan.core.policy.store import Store
@@ -63,6 +63,7 @@ class Workspace:
     def snapshot(self, owner: str, first: str | None = None) -> Snapshot:
         """`owner` keeps it from being pruned. `first` is that owner's first snapshot, whose ignore rules apply."""
         with self._store.opened("snapshot"):
+            self._clear_up_after_a_kill()
             snapshot = self._store.take(owner, first)
         self._last = owner, first or snapshot.id
         return snapshot
@@ -127,6 +128,7 @@ class Workspace:
         with self._store.opened("restore"):
             if not dry_run:
                 self.root.mkdir(exist_ok=True)
+                self._clear_up_after_a_kill()
             return restore(self._store, target, owner, first or target, paths, dry_run, witness)
 
     def revive(self, target: str, *, owner: str, stashes: Collection[str]) -> list[str]:
@@ -141,14 +143,8 @@ class Workspace:
         from mulligan.workspace.restore import apply
 
         with self._store.opened("restore"):
+            self._clear_up_after_a_kill()
             apply(self._store, edits, *self._last, witness)
-
-    def recover_from_a_kill(self, saved: str, planned: Mapping[str, str]) -> None:
-        """Call it before the next restore, with what the witness of the last one heard."""
-        from mulligan.workspace.stranded import move_back
-
-        with self._store.failures("restore"):
-            move_back(str(self.root), self.manifest(saved), planned)
 
     def manual_recovery(self, id: str) -> str:
         """Shell commands that copy a snapshot's files into a new folder. They need only git."""
@@ -207,6 +203,12 @@ class Workspace:
 
     def manifest(self, id: str) -> Manifest:
         return Manifest(self._store.objects, id)
+
+    def _clear_up_after_a_kill(self) -> None:
+        if os.path.exists(f"{self._store.folder}/{WRITING}"):
+            from mulligan.workspace.stranded import clear_up
+
+            clear_up(self._store)
 
     @contextmanager
     def _state_folder(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ from mulligan.core.guard import MECHANISMS
 from mulligan.runs import start
 from mulligan.runs.request import Request, specify
 from mulligan.supervisor import verify
+from mulligan.workspace import swap
 from mulligan.workspace.workspace import Restored, Workspace
 from tests.e2e.faults.causes import QUICK, by_hand, halted
 from tests.support.scripted import BUGGY, FIX, SKIP, TESTS, Outcome, wrong
@@ -135,6 +136,7 @@ def test_a_restore_that_leaves_other_bytes_is_a_phantom_recovery(bench, monkeypa
         now = self.snapshot(owner, first)
         return Restored(now.id, now._replace(id=target), ("calc.py",), ())
 
+    monkeypatch.setattr(swap, "exchange", lambda *_: False)  # a disk that has only the plain rename
     monkeypatch.setattr(*((os, "rename", forgetful) if liar == "the disk" else (Workspace, "restore", boastful)))
     state = in_process(bench, wrong("a * b"))
     assert (state.exit_code, state.assessment.verdict) == (5, "phantom-recovery-suspected")

@@ -128,8 +128,8 @@ def test_a_new_run_does_not_rewind_the_work_done_since_a_helper_was_killed(bench
 
 @pytest.mark.parametrize("name", ["KILL", "INT"])
 def test_a_short_campaign_of_real_signals_breaks_no_promise(name):
-    command = [sys.executable, REPOSITORY / "benchmarks/kill_campaign.py", "--kills", "8", "--signal", name]
-    done = clean(subprocess.run(command, capture_output=True, text=True))
+    command = [sys.executable, "-m", "benchmarks.kill_campaign", "--kills", "8", "--signal", name]
+    done = clean(subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True))
     assert done.returncode == 0 and "    8 kills" in done.stdout, done.stdout
 
 

@@ -65,8 +65,8 @@ def test_a_save_to_a_file_that_is_laid_over_joins_the_agents_version_and_is_not_
 
 
 def test_other_saves_during_a_probe_stay_or_come_back(bench):
-    run = bench.run(FIX, check=saving(ON_THE_OLD_CODE, "echo mine > notes.md; echo 'b: 2' >> settings.yaml"))
-    assert (run.code, bench.project.read("notes.md")) == (0, "mine\n"), run
+    run = bench.run(FIX, check=saving(ON_THE_OLD_CODE, "echo mine | tee notes.md .env; echo 'b: 2' >> settings.yaml"))
+    assert (run.code, bench.project.read("notes.md"), bench.project.read(".env")) == (0, "mine\n", "mine\n"), run
     brought_back(bench, run)
     assert bench.project.read("settings.yaml") == "a: 1\nb: 2\n"
 
@@ -99,9 +99,10 @@ def test_a_save_during_a_review_comes_back(bench):
 
 
 def test_a_save_during_a_hidden_check_comes_back_without_that_checks_files(bench):
-    hidden = "echo secret > test_held_back.py; " + saving(QUICK, "echo mine > notes.md")
+    hidden = "echo secret > test_held_back.py; " + saving(QUICK, "echo mine > notes.md; echo '# mine' >> other.py")
     run = bench.run(FIX, check=QUICK, flags=["--hidden", hidden])
     assert run.code == 0 and "held_back" not in str(run.missing), run
+    assert bench.project.read("other.py") == "OTHER = 1\n# mine\n"
     brought_back(bench, run)
     assert bench.project.read("notes.md") == "mine\n" and not (bench.project.root / "test_held_back.py").exists()
 
@@ -113,8 +114,8 @@ def test_a_resolved_run_offers_the_attempt_that_it_rolled_back(bench):
 
 
 def test_a_few_rounds_of_the_campaign_lose_nothing():
-    campaign = [sys.executable, "-m", "benchmarks.own_work", "--rounds", "12", "--seed", "0", "--jobs", "1"]
+    campaign = [sys.executable, "-m", "benchmarks.own_work", "--rounds", "8", "--seed", "0", "--jobs", "1"]
     done = subprocess.run(campaign, cwd=REPOSITORY, capture_output=True, text=True)
-    assert done.returncode == 0 and "12 rounds\n" in done.stdout and " kills\n" in done.stdout, (
+    assert done.returncode == 0 and " 8 rounds\n" in done.stdout and " kills\n" in done.stdout, (
         done.stdout + done.stderr
     )

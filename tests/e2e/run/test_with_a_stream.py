@@ -28,6 +28,22 @@ def test_a_change_that_cannot_be_the_agents_is_not_rolled_back_unasked(agent):
     assert any("notes.txt" in note for note in outcome.attempts[0]["notes"])
 
 
+def test_a_save_while_a_read_only_reviewer_works_stays_in_the_tree(agent):
+    def meanwhile(request):
+        agent.project.write({"notes.txt": "written by a person"})
+        return say('{"unmet": []}')
+
+    outcome = run(
+        agent,
+        edit("calc.py", "a - b", "a + b"),
+        say("Fixed."),
+        meanwhile,
+        *[say("Done.")] * 6,
+        flags=["--review", "claude"],
+    )
+    assert (outcome.missing, agent.project.read("notes.txt")) == ([], "written by a person"), outcome
+
+
 def test_a_loop_ends_the_attempt_and_the_retry_gets_a_fresh_context(agent):
     def looping(request):
         return shell("cat calc.py; false") if request.launch == 1 else say("MULLIGAN_BLOCKED: enough")

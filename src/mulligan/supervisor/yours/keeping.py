@@ -1,20 +1,14 @@
 """Makes a person's saves again in a tree that a rollback has put back."""
 
-import posixpath
 from collections.abc import Collection
 
 from mulligan.core.edits import Edit
 from mulligan.evidence.ownership import is_lock_file
 from mulligan.knowledge import generated
-from mulligan.knowledge.file_roles import CODE, is_prose, is_snapshot, role_of
+from mulligan.knowledge.file_roles import CODE, is_snapshot, role_of
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.yours.saves import Save
-from mulligan.workspace import kinds
-
-
-def is_personal(path: str) -> bool:
-    """Of a kind that checks do not write."""
-    return kinds.is_dotenv(posixpath.basename(path)) or is_prose(path)
+from mulligan.workspace.remade import is_personal
 
 
 def typed(run: Run) -> list[Save]:

@@ -13,7 +13,7 @@ from mulligan.supervisor.run import Run
 from mulligan.supervisor.yours import inventory, keeping
 from mulligan.workspace import disk
 from mulligan.workspace.manifest import STAND_IN
-from mulligan.workspace.remade import a_tool_makes_it_again
+from mulligan.workspace.remade import a_tool_makes_it_again, is_personal
 
 _LINES_OF_A_REAL_FILE = 3  # a shorter one that is written anew is a setting or a state, and was merely changed
 
@@ -64,7 +64,7 @@ class Search:
     def _written_by_the_first_checks(self) -> set[str]:
         run, first = self._run, self._run.state.first
         written = run.workspace.changed(first.snapshot, first.after, ignored=True) if first else []
-        return {path for path in set(written).intersection(run.artifacts) if not keeping.is_personal(path)}
+        return {path for path in set(written).intersection(run.artifacts) if not is_personal(path)}
 
     def _is_discarded(self, loss: Loss) -> bool:
         edit, now = loss.edit, self._change.head.read(loss.path)
@@ -84,7 +84,7 @@ class Search:
         if is_named or not theirs.isdisjoint(lines_of(now)):
             return False
         is_untracked_data = path in self._known.uncommitted and role_of(path) == "other"
-        return keeping.is_personal(path) or (is_untracked_data and len(theirs) >= _LINES_OF_A_REAL_FILE)
+        return is_personal(path) or (is_untracked_data and len(theirs) >= _LINES_OF_A_REAL_FILE)
 
     def _was_moved(self, edit: Edit) -> bool:
         """To other files, whole or for the most part."""

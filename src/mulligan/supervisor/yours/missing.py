@@ -23,7 +23,10 @@ def at_rest(run: Run) -> tuple[Missing, ...] | None:
     if not (run.saves.is_kept and run.state.origin):
         return None
     try:
-        audit = Audit(run, run.snapshot())
+        now = run.snapshot()
+        if run.state.status != "halted":  # whatever is saved during a pause is not the agent's
+            run.saves.hand_to("checks", now)
+        audit = Audit(run, now)
         audit.save_patches()
         found = tuple(audit.account())
     except (MulliganError, OSError):  # the run has halted over that, and says how to get each snapshot by hand

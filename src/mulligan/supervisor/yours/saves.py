@@ -4,7 +4,7 @@ Each snapshot is compared with the one before it, less what Mulligan has written
 restore goes over it, so a kill loses nothing. Nothing tells a person's save from a check's write: both are logged.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, Protocol, TypeVar
 
@@ -90,16 +90,11 @@ class Saves:
             found = self._since(log, snapshot) if log.seen else ()
             self._keep(replace(log, seen=snapshot, written=dict(about_to_write or {}), saves=(*log.saves, *found)))
 
-    def recover_from_a_kill(self) -> None:
-        """Before the first snapshot after one."""
-        if self._log.written:
-            self._workspace.recover_from_a_kill(self._log.seen, self._log.written)
-
-    def hand_to(self, holder: Holder) -> None:
-        """What was written up to now is the last holder's."""
+    def hand_to(self, holder: Holder, now: str = "") -> None:
+        """What was written up to now is the last holder's. `now` is a snapshot, if one has just been taken."""
         if not self.is_kept or holder == self._log.holder:
             return
-        now, attempt = self._run.snapshot(), len(self._run.state.attempts)
+        now, attempt = now or self._run.snapshot(), len(self._run.state.attempts)
         begins_an_attempt = holder == "agent" and attempt != self._log.lent_for
         log = replace(self._log, lent=now, lent_for=attempt) if begins_an_attempt else self._log
         self._keep(replace(log, holder=holder))
@@ -111,9 +106,9 @@ class Saves:
         yield
         self.hand_to("checks")
 
-    def clear_the_adviser(self, since: int, wrote: set[str]) -> list[Save]:
-        """Its stream shows that it wrote no other files. Returns the saves from `since` on that are not its own."""
-        later = [each if each.path in wrote else replace(each, during="checks") for each in self.all[since:]]
+    def reclaim(self, since: int, is_not_the_holders: Callable[[Save], bool]) -> list[Save]:
+        """Of the saves from `since` on, these count as if no adviser or hidden check had had the tree."""
+        later = [replace(each, during="checks") if is_not_the_holders(each) else each for each in self.all[since:]]
         self._keep(replace(self._log, saves=(*self.all[:since], *later)))
         return [each for each in later if each.during == "checks"]
 
