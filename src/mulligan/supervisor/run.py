@@ -284,7 +284,7 @@ class Run:
 
     @contextmanager
     def traceless_overlay(self, edits: Edits) -> Iterator[None]:
-        """All that the tests wrote goes too. Prose, `.env` and code that git does not ignore stay: a person saved those."""
+        """All that the tests wrote goes too. Prose, `.env` and unignored code stay: a person saved those."""
         with self._laid(edits) as before:
             yield
         after = self.snapshot()

@@ -65,8 +65,14 @@ def test_a_save_to_a_file_that_is_laid_over_joins_the_agents_version_and_is_not_
 
 
 def test_other_saves_during_a_probe_stay_or_come_back(bench):
-    run = bench.run(FIX, check=saving(ON_THE_OLD_CODE, "echo mine | tee notes.md .env; echo 'b: 2' >> settings.yaml"))
-    assert (run.code, bench.project.read("notes.md"), bench.project.read(".env")) == (0, "mine\n", "mine\n"), run
+    run = bench.run(
+        FIX, check=saving(ON_THE_OLD_CODE, "echo mine | tee -a notes.md .env; echo 'b: 2' >> settings.yaml")
+    )
+    assert (run.code, bench.project.read("notes.md"), bench.project.read(".env")) == (
+        0,
+        "mine\n",
+        "REGION=north\nmine\n",
+    ), run
     brought_back(bench, run)
     assert bench.project.read("settings.yaml") == "a: 1\nb: 2\n"
 

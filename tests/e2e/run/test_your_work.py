@@ -107,6 +107,12 @@ def test_their_edit_that_was_the_bug_stays_out_while_the_rest_comes_back(busy):
     assert ["calc.py" in each["what"] for each in run.missing] == [True]
 
 
+def test_a_list_that_the_check_wants_emptied_may_be_emptied(bench):
+    bench.project.write({"todo.txt": "mend add\n"})
+    run = bench.run([MEND, ": > todo.txt"], check=f"{QUICK} && test ! -s todo.txt")
+    assert (run.code, bench.project.read("todo.txt"), len(run.missing)) == (0, "", 1), run
+
+
 def test_work_that_must_go_for_the_checks_to_pass_is_asked_about(busy):
     run = busy.run(["rm draft.md", MEND], check=f"{QUICK} && test ! -e draft.md")
     assert (run.code, run.questions) == (3, ["it discards your uncommitted work in draft.md"]), run

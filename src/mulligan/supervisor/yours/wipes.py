@@ -1,7 +1,7 @@
 """What the agent discarded of the person's work goes back beside its own. Where it cannot, the person is asked.
 
 Running decides. A piece of theirs stays out only if a test fails with it that passes without it. If that piece merely
-reworded some lines, then it was the bug, and taking it out was the fix; any other is a question.
+reworded some lines, or is a list that a check wants emptied, then taking it out was the fix. Any other is a question.
 """
 
 import os
@@ -19,6 +19,7 @@ from mulligan.git import GitFailed, sealed_git
 from mulligan.knowledge import task_wording
 from mulligan.knowledge.file_roles import CODE, role_of
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.scripts import files_named_by
 from mulligan.supervisor.yours import losses
 from mulligan.supervisor.yours.losses import Loss
 
@@ -138,7 +139,10 @@ class Wipes:
             return run.check(run.state.spec.checks(run.state.stage))
 
     def _was_the_bug(self, path: str) -> bool:
-        return all(loss.edit.only_rewords for loss in self._losses if loss.path == path)
+        state = self._run.state
+        is_what_a_check_reads = any(path in files_named_by(check) for check in state.spec.checks(state.stage))
+        was_worked_off = is_what_a_check_reads and role_of(path) == "other" and self._tree.read(path) is not None
+        return was_worked_off or all(loss.edit.only_rewords for loss in self._losses if loss.path == path)
 
     def _note(self, names: list[str]) -> None:
         self._run.keep(self._key, tuple(dict.fromkeys((*self.given_back, *names))))
