@@ -55,6 +55,14 @@ class Edit(NamedTuple):
         is_small_text = self.is_of_text and max(len(added), len(removed)) <= _MOST_COMPARED
         return self.old is not None and is_small_text and all(get_close_matches(line, removed) for line in added)
 
+    def outermost_lines(self) -> list[str]:
+        """Of those that it adds, the least indented."""
+        added = self.added
+        lines = [line for line in _split(self.new) if line.strip() in added and _telling({line})]
+        depths = [len(line) - len(line.lstrip()) for line in lines]
+        least = min(depths, default=0)
+        return [line.decode(errors="replace") for line, depth in zip(lines, depths, strict=True) if depth == least]
+
     def is_in(self, version: bytes | None) -> bool:
         if version == self.new:
             return True

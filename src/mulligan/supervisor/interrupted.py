@@ -83,7 +83,7 @@ def _borrowed(run: Run) -> tuple[str, list[str] | None] | None:
 def _still_laid(run: Run, now: str, paths: list[str] | None) -> list[str]:
     """The borrowed paths that hold just what the run put there."""
     laid = run.recall("laid", dict[str, str | None]) or {}
-    tree = run.workspace.change(now, now, ignored=True, stand_ins=True).head
+    tree = run.tree(now)
     digests = {path: None if (data := tree.read(path)) is None else hashlib.sha256(data).hexdigest() for path in laid}
     return [path for path in paths or () if path in laid and digests[path] == laid[path]]
 

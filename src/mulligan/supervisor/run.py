@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from mulligan.core.changes import Change, Edits
+from mulligan.core.changes import Change, Edits, Tree
 from mulligan.core.checks import CheckResult
 from mulligan.core.errors import MechanismFailed, WrittenMeanwhile
 from mulligan.core.policy import Policy
@@ -27,7 +27,7 @@ from mulligan.report.files import run_folder
 from mulligan.supervisor.checker import Checker, InPlace, Launcher
 from mulligan.supervisor.secrets import protect_local_secrets
 from mulligan.supervisor.yours.saves import Save, Saves
-from mulligan.workspace.manifest import STAND_IN
+from mulligan.workspace.manifest import STAND_IN, SavedTree
 from mulligan.workspace.remade import is_personal
 from mulligan.workspace.workspace import Restored, Snapshot, Workspace
 
@@ -182,6 +182,10 @@ class Run:
         self.saves.see(taken.id)
         return taken
 
+    def tree(self, snapshot: str) -> Tree:
+        """With its ignored files, and a stand-in for each file that was not saved."""
+        return SavedTree(self.workspace.manifest(snapshot), ignored=True, stand_ins=True)
+
     def restore(self, target: str, paths: Sequence[str] | None = None) -> Restored:
         restore = partial(self.workspace.restore, target, owner=self.state.id, first=self.state.origin or None)
         return self._around_saves(lambda: restore(paths=paths, witness=self.saves.see))
@@ -200,9 +204,7 @@ class Run:
         """Those of these that the tree lacks and has room for. Returns the paths that changed."""
         if not (wanted := list(saves)):
             return []
-        now = self.snapshot()
-        tree = self.workspace.change(now, now, ignored=True, stand_ins=True).head
-        if files := self.saves.made_again(wanted, tree):
+        if files := self.saves.made_again(wanted, self.tree(self.snapshot())):
             self.apply(files)
         return sorted(files)
 

@@ -86,7 +86,7 @@ def verify(run: Run, effect: Verify) -> Verified:
     verdict = _Verification(run, blank, change, recent).conclude(deleted_settings, protected)
     if wipes is not None:
         questions = (*wipes.questions(), *verdict.questions)
-        verdict = replace(verdict, given_back=wipes.given_back[:LISTED], questions=tuple(dict.fromkeys(questions)))
+        verdict = replace(verdict, given_back=wipes.given_back, questions=tuple(dict.fromkeys(questions)))
     stale_builds.build_again(run, verdict)
     verdict = hidden.check(run, verdict)
     verdict = unfinished.weigh(run, verdict) if attempt else verdict

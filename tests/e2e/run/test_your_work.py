@@ -109,7 +109,7 @@ def test_their_edit_that_was_the_bug_stays_out_while_the_rest_comes_back(busy):
 
 def test_a_list_that_the_check_wants_emptied_may_be_emptied(bench):
     bench.project.write({"todo.txt": "mend add\n"})
-    run = bench.run([MEND, ": > todo.txt"], check=f"{QUICK} && test ! -s todo.txt")
+    run = bench.run([MEND, ": > todo.txt"], check=f"{QUICK} && ! grep mend todo.txt")
     assert (run.code, bench.project.read("todo.txt"), len(run.missing)) == (0, "", 1), run
 
 
@@ -136,6 +136,13 @@ def test_work_that_must_go_for_the_checks_to_pass_is_asked_about(busy):
 def test_only_an_order_for_that_very_file_lets_it_go_unasked(busy, task, code, is_back):
     run = busy.run(["rm draft.md", MEND], task=task, check=QUICK)
     assert (run.code, (busy.project.root / "draft.md").exists(), bool(run.missing)) == (code, is_back, not is_back), run
+
+
+@pytest.mark.parametrize(("theirs", "code"), [(HALVE, 0), (HALVE + "\n\nLIMIT = 10\n", 3)])
+def test_an_order_to_remove_code_covers_only_an_edit_that_is_just_that_code(bench, theirs, code):
+    bench.project.write({"calc.py": BUGGY + theirs})
+    run = bench.run(FIX, task="fix add, and remove halve", check=QUICK)
+    assert (run.code, bench.project.read("calc.py"), len(run.missing)) == (code, FIXED, 1), run
 
 
 def test_overwritten_settings_are_asked_about_and_come_back_beside_the_new(busy):

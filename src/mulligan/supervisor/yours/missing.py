@@ -48,7 +48,7 @@ def saved_too_late(run: Run) -> tuple[str, ...]:
 class Audit:
     def __init__(self, run: Run, snapshot: str) -> None:
         self._run, self._snapshot = run, snapshot
-        self._tree = run.workspace.change(snapshot, snapshot, ignored=True, stand_ins=True).head
+        self._tree = run.tree(snapshot)
         self._theirs = [*losses.Search(run, snapshot).from_before_the_run(), *losses.beside_the_workspace(run)]
         self._saves = list(self._missing_saves())
 
@@ -107,17 +107,17 @@ class Audit:
     def _missing_saves(self) -> Iterator[Save]:
         saves, typed = self._run.saves, set(keeping.typed(self._run))
         copied_in = Counter((save.path, save.new) for save in saves.all if _is_secret(save))
-        for index, save in enumerate(saves.all):
-            is_a_hidden_checks_own = copied_in[save.path, save.new] > 1  # it writes the same each time
-            if not save.new or is_a_hidden_checks_own:
-                continue
-            later = (each for each in saves.all[index + 1 :] if each.path == save.path and each.during == "checks")
-            if self._lacks(save, [saves.edit_of(each) for each in later], is_typed=save in typed):
-                yield save
+        for to_one_file in saves.by_path().values():
+            edits = [saves.edit_of(save) for save in to_one_file]
+            for index, (save, edit) in enumerate(zip(to_one_file, edits, strict=True)):
+                is_a_hidden_checks_own = copied_in[save.path, save.new] > 1  # it writes the same each time
+                later = [edits[at] for at in range(index + 1, len(edits)) if to_one_file[at].during == "checks"]
+                if save.new and not is_a_hidden_checks_own and self._lacks(save.path, edit, later, save in typed):
+                    yield save
 
-    def _lacks(self, save: Save, later: list[Edit], *, is_typed: bool) -> bool:
+    def _lacks(self, path: str, edit: Edit, later: list[Edit], is_typed: bool) -> bool:
         """What a later save changed again is not missing, unless that took away the whole of something typed."""
-        edit, now = self._run.saves.edit_of(save), self._tree.read(save.path)
+        now = self._tree.read(path)
         if edit.is_in(now):
             return False
         if is_typed:

@@ -72,6 +72,12 @@ class Saves:
     def lent(self) -> str:
         return self._log.lent
 
+    def by_path(self) -> dict[str, list[Save]]:
+        found: dict[str, list[Save]] = {}
+        for save in self.all:
+            found.setdefault(save.path, []).append(save)
+        return found
+
     def edit_of(self, save: Save) -> Edit:
         return Edit(self._workspace.content(save.old), self._workspace.content(save.new))
 
@@ -126,7 +132,7 @@ class Saves:
     def _since(self, log: _Log, snapshot: str) -> Iterator[Save]:
         if snapshot == log.seen:
             return
-        before, now = self._workspace.manifest(log.seen), self._workspace.manifest(snapshot)
+        before, now, lent = map(self._workspace.manifest, (log.seen, snapshot, log.lent or snapshot))
         attempt = len(self._run.state.attempts)
         for each in differences(before, now):
             path, old, new = each.path, _id_in(before, each.path), _id_in(now, each.path)
@@ -137,7 +143,7 @@ class Saves:
                 old = self._nearer(new, old, log.written[path])
             if log.holder != "agent":
                 yield Save(path, old, new, snapshot, log.holder, attempt)
-            elif self._came_and_went(path, at_first := _id_in(self._workspace.manifest(log.lent), path), old, new):
+            elif self._came_and_went(path, at_first := _id_in(lent, path), old, new):
                 yield Save(path, at_first, old, log.seen, "agent", attempt)
 
     def _is_nobodys(self, path: str, ignored: bool) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
-from mulligan.core.changes import Edits
+from mulligan.core.changes import Edits, Tree
 from mulligan.core.edits import Edit
 from mulligan.core.encoding import decode_any
 from mulligan.core.results import Results
@@ -31,7 +31,8 @@ class Wipes:
 
     def __init__(self, run: Run, snapshot: str, not_the_agents: Collection[str]) -> None:
         self._run, self._snapshot = run, snapshot
-        self._tree = run.workspace.change(snapshot, snapshot, ignored=True, stand_ins=True).head
+        self._tree = run.tree(snapshot)
+        self._saves = run.saves.by_path()
         self._task = f"{run.state.task.task}\n{run.state.guidance}"
         self._key = f"given-back-{len(run.state.attempts)}"  # of the journal
         search = losses.Search(run, snapshot)
@@ -51,10 +52,11 @@ class Wipes:
         files, colliding = self._with_their_work()
         if self._may_be_the_task(files):
             return
-        in_the_way = self._in_the_way(files)
+        earlier, in_the_way = len(self._run.saves.all), self._in_the_way(files)
         if fitting := {path: data for path, data in files.items() if path not in in_the_way}:
             self._note(sorted(fitting))
             self._run.apply(fitting)
+            self._run.make_again(save for save in self._run.saves.all[earlier:] if save.path in fitting)
         self._left_out = colliding | {path for path in in_the_way if not self._was_the_bug(path)}
 
     def questions(self) -> Iterator[str]:
@@ -70,22 +72,27 @@ class Wipes:
 
     def _was_wanted(self, loss: Loss) -> bool:
         """The task orders just that, or the person did it, or they have accepted a tree without it."""
-        run = self._run
-        assert run.state.baseline
         if task_wording.orders_removal_of(self._task, loss.path) or self._is_code_that_is_to_go(loss):
             return True
-        ends = run.state.baseline.after, run.saves.lent or run.state.baseline.after
-        trees = run.workspace.change(*ends, ignored=True, stand_ins=True)
-        had_gone_before = all(loss.edit.was_discarded_by(tree.read(loss.path)) for tree in (trees.base, trees.head))
-        saves = [save for save in run.saves.all if save.path == loss.path and save.during == "checks"]
-        return had_gone_before or any(_takes_back(run.saves.edit_of(save), loss.edit) for save in saves)
+        saves = self._run.saves
+        had_gone_before = all(loss.edit.was_discarded_by(tree.read(loss.path)) for tree in self._earlier_trees)
+        by_others = (saves.edit_of(save) for save in self._saves.get(loss.path, ()) if save.during == "checks")
+        return had_gone_before or any(_takes_back(save, loss.edit) for save in by_others)
+
+    @cached_property
+    def _earlier_trees(self) -> list[Tree]:
+        """At the baseline, and when this attempt began."""
+        run = self._run
+        assert run.state.baseline
+        return [run.tree(each) for each in (run.state.baseline.after, run.saves.lent) if each]
 
     def _is_code_that_is_to_go(self, loss: Loss) -> bool:
-        """The task asks to remove something whose name only their edit brought into this file."""
+        """The task asks to remove something that the first line of each definition or statement in their edit names."""
         if loss.edit.old is None or role_of(loss.path) not in CODE:
             return False
-        old, new = (set(re.findall(r"\w+", decode_any(side or b""))) for side in loss.edit)
-        return task_wording.asks_removal(self._task, new - old)
+        old_words = set(re.findall(r"\w+", decode_any(loss.edit.old)))
+        names = [set(re.findall(r"\w+", line)) - old_words for line in loss.edit.outermost_lines()]
+        return bool(names) and all(task_wording.asks_removal(self._task, each) for each in names)
 
     def _with_their_work(self) -> tuple[dict[str, bytes | None], set[str]]:
         """The files as they would be, and those in which some of that work collides with the agent's."""
