@@ -31,7 +31,10 @@ def command(run_id: str | None, paths: tuple[str, ...], attempt: int | None) -> 
         raise UsageError("an attempt comes back whole; leave out the paths or --attempt")
     if attempt is not None:
         lines = undo.restore(run_id, attempt, Terminal())
+    elif run_id and losses.has_saved(run_id):
+        if paths:
+            raise UsageError("what the hooks saved comes back whole; leave out the paths")
+        lines = losses.bring_back(run_id)
     else:
-        from_the_hooks = losses.bring_back(run_id) if run_id and not paths else None
-        lines = from_the_hooks or undo.bring_back(run_id, paths, Terminal())
+        lines = undo.bring_back(run_id, paths, Terminal())
     click.echo(plain("\n".join(lines)))

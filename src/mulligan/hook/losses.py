@@ -168,12 +168,17 @@ def _save(conversation: Conversation, checkout: Checkout, window: Window, loss: 
     return name
 
 
-def bring_back(name: str) -> list[str] | None:
-    """Returns what was done, in lines, or None if the hooks gave out no such id."""
+def has_saved(name: str) -> bool:
+    with closing(Store()) as store:
+        return bool(store.recall("saved", name.strip().lower()))
+
+
+def bring_back(name: str) -> list[str]:
+    """Returns what was done, in lines."""
     with closing(Store()) as store:
         saved = store.recall("saved", name := name.strip().lower())
     if not saved:
-        return None
+        raise UsageError(f"no discarded work has the id {name!r}; give the id from the hooks' notice")
     loss, before, owner = Loss(*saved["loss"]), saved["before"], owner_of(name)
     workspace = Workspace(Path(saved["root"]), Path(store.home), Limits(*saved["limits"]))  # type: ignore[arg-type]
     if not workspace.holds(before):

@@ -43,7 +43,7 @@ def out_of_sight(run: Run, edits: Edits, results: Callable[[], Iterable[CheckRes
     unseen.say = lambda _: None
     unseen.checker = InPlace(run.root, launcher._replace(line_for=partial(line_for, run)), overlay, overlay)
     began, earlier = time.time_ns() - _CLOCK_SLACK, len(run.saves.all)
-    with run.saves.held_by("hidden check"), run.borrowed():
+    with run.saves.held_by("hidden-checks"), run.borrowed():
         try:
             if edits:
                 run.apply(edits)

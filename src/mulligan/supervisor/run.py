@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from mulligan.core.changes import Change, Edits, Tree
 from mulligan.core.checks import CheckResult
+from mulligan.core.edits import Edit
 from mulligan.core.errors import MechanismFailed, WrittenMeanwhile
 from mulligan.core.policy import Policy
 from mulligan.core.policy.rules import Exemption
@@ -286,13 +287,13 @@ class Run:
 
     @contextmanager
     def traceless_overlay(self, edits: Edits) -> Iterator[None]:
-        """All that the tests wrote goes too. Prose, `.env` and unignored code stay: a person saved those."""
+        """All that the tests wrote goes too. Unignored code stays, as do added notes: a person saved those."""
         with self._laid(edits) as before:
             yield
         after = self.snapshot()
         code = {path for path in self.workspace.changed(before, after) if role_of(path) in CODE}
-        written = self.workspace.changed(before, after, ignored=True)
-        self._take_back(before, [path for path in written if path not in code and not is_personal(path)])
+        written = self.workspace.change(before, after, ignored=True, stand_ins=True)
+        self._take_back(before, [path for path in written.paths if not (path in code or _adds_a_note(path, written))])
 
     def _take_back(self, before: str, paths: Sequence[str]) -> None:
         if paths:
@@ -348,6 +349,11 @@ def _is_bulk(path: str, data: bytes | None, unsaved: Sequence[str]) -> bool:
     if path not in unsaved and not (data or b"").startswith(STAND_IN):
         return False
     return role_of(path) == "other" or (role_of(path) == "fixture" and data is None)
+
+
+def _adds_a_note(path: str, change: Change) -> bool:
+    """Hollowed code that writes a page spoils it, and does not just add to it."""
+    return is_personal(path) and not Edit(change.base.read(path), change.head.read(path)).removed
 
 
 def _is_built(path: str, change: Change) -> bool:

@@ -77,6 +77,11 @@ def test_other_saves_during_a_probe_stay_or_come_back(bench):
     assert bench.project.read("settings.yaml") == "a: 1\nb: 2\n"
 
 
+def test_a_page_that_the_checks_generate_from_other_code_does_not_stay(bench):
+    check = f"grep return calc.py > api.md; {QUICK}"
+    assert bench.run(FIX, check=check).code == 0 and "a + b" in bench.project.read("api.md")
+
+
 def test_a_save_that_a_later_attempt_wipes_is_given_back(bench):
     check = saving("grep -q 'a \\* b' calc.py", "echo 'MINE = 2' >> other.py")
     run = bench.run(wrong("a * b"), ["git checkout -q .", FIX], check=check)

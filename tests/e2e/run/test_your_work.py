@@ -109,7 +109,7 @@ def test_their_edit_that_was_the_bug_stays_out_while_the_rest_comes_back(busy):
 
 def test_a_list_that_the_check_wants_emptied_may_be_emptied(bench):
     bench.project.write({"todo.txt": "mend add\n"})
-    run = bench.run([MEND, ": > todo.txt"], check=f"{QUICK} && ! grep mend todo.txt")
+    run = bench.run(": > todo.txt", check="! grep mend todo.txt")
     assert (run.code, bench.project.read("todo.txt"), len(run.missing)) == (0, "", 1), run
 
 

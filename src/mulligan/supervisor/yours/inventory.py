@@ -36,7 +36,7 @@ class Marks(NamedTuple):
 
 
 class Inventory(Struct, frozen=True):
-    has_git: bool = False
+    has_git: bool = True  # a run that an earlier version began has no inventory, and must not pass for one outside git
     uncommitted: dict[str, Uncommitted] = {}
     beside: dict[str, Uncommitted] = {}  # outside the workspace, so each has a copy in the run's folder
     unsaved: dict[str, dict[str, Marks]] = {}  # for each entry too large to save, its files

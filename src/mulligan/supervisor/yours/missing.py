@@ -128,7 +128,7 @@ class Audit:
 
 
 def _is_secret(save: Save) -> bool:
-    return save.during == "hidden check"
+    return save.during == "hidden-checks"
 
 
 def _is_beside(path: str) -> bool:

@@ -20,7 +20,7 @@ from mulligan.workspace.workspace import Workspace
 
 T = TypeVar("T")
 # Who had the tree. Under `checks` falls all the rest: waits, pauses, and the time for which the run was dead.
-Holder = Literal["checks", "agent", "adviser", "hidden check"]
+Holder = Literal["checks", "agent", "adviser", "hidden-checks"]
 _KEY = "saves"
 
 
