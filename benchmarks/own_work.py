@@ -75,7 +75,7 @@ def _see_through(scene: SharedCheckout, chance: random.Random, tally: Counter[st
         if code in (0, 3):
             return dict(json.loads((scene.folder / "stdout").read_text()))
         if code != -signal.SIGKILL:
-            return f"ended with {code}: {said[-1500:]}"
+            return f"ended with {code}: {said[max(said.find(' halted: '), 0) :][:300]}"
         kills -= 1
         tally["kills"] += 1
         outlive(scene)

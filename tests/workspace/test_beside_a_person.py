@@ -99,8 +99,8 @@ def test_a_save_between_the_last_look_and_the_rename_is_not_overwritten(scene, s
     assert scene.project.read("app.py") == f"{its or ''}mine\n"
 
 
-@pytest.mark.parametrize("old", ["old\n", None])
-def test_such_a_save_survives_a_kill_while_it_is_moved_aside(scene, saving_at_the_rename, old):
+@pytest.mark.parametrize(("old", "later"), [("old\n", ""), (None, ""), ("old\n", "later\n")])
+def test_such_a_save_survives_a_kill_while_it_is_moved_aside(scene, saving_at_the_rename, old, later):
     scene.write({"app.py": old} if old else {})
     scene.snapshot()
     scene.write({"app.py": "its\n"})
@@ -109,5 +109,7 @@ def test_such_a_save_survives_a_kill_while_it_is_moved_aside(scene, saving_at_th
         with pytest.raises(KeyboardInterrupt):
             scene.restore()
     assert (scene.root / ".mulligan-restoring").exists()
+    scene.write({"app.py": old + later} if later else {})
     scene.snapshot()
-    assert (os.listdir(scene.root), scene.project.read("app.py")) == (["app.py"], "its\nmine\n")
+    assert os.listdir(scene.root) == ["app.py"]
+    assert scene.project.read("app.py") == (f"old\n{later}mine\n" if later else "its\nmine\n")

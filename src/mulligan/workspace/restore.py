@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from mulligan.core.errors import MechanismFailed
+from mulligan.core.errors import MechanismFailed, WrittenMeanwhile
 from mulligan.workspace import plan, stranded
 from mulligan.workspace.gitplan import GitPlan
 from mulligan.workspace.manifest import Manifest
@@ -84,9 +84,11 @@ def apply(
     writer.prepare()
     _write(store, writer, now, steps, witness)
     writer.verify()
-    if stuck := writer.blocked | writer.busy:
-        problem = f"something that is not saved stands in the place of {plan.listed(stuck)}"
+    if writer.blocked:
+        problem = f"something that is not saved stands in the place of {plan.listed(writer.blocked)}"
         raise MechanismFailed("restore", f"{problem}; move it away")
+    if writer.busy:
+        raise WrittenMeanwhile("restore", f"something is writing to {plan.listed(writer.busy)}; stop that")
 
 
 def _write(store: SnapshotStore, writer: Writer, saved: Manifest, steps: plan.Plan, witness: Witness | None) -> None:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from mulligan.core.edits import lines_of
+from mulligan.core.edits import Edit, lines_of
 from mulligan.workspace import disk, kinds
 from mulligan.workspace.manifest import Manifest, split
 from mulligan.workspace.objects import Damaged, blob_id
@@ -44,14 +44,14 @@ def _clear_up_in(root: str, folder: str, saved: Manifest, planned: Mapping[str, 
         return
     data, read = disk.read_or_empty(staged, follow=False), saved.objects.read
     old = {path: entry.oid for path in planned if (entry := saved.entry(path))}
-    replaced = [path for path in old if _id_on_disk(f"{root}/{path}") == planned[path]]
     was_on_its_way_in = any(read(oid).startswith(data) for oid in planned.values() if oid)
-    if was_on_its_way_in or blob_id(data) in old.values() or not replaced:
+    if was_on_its_way_in or blob_id(data) in old.values() or not old:
         disk.remove(staged)
         return
-    likeliest = min(replaced, key=lambda path: len(lines_of(data) ^ lines_of(read(old[path]))))
-    os.rename(staged, f"{root}/{likeliest}")
-
-
-def _id_on_disk(file: str) -> str:
-    return blob_id(disk.read_or_empty(file)) if os.path.lexists(file) else ""
+    path = min(old, key=lambda each: len(lines_of(data) ^ lines_of(read(old[each]))))
+    now = disk.read_or_empty(f"{root}/{path}")
+    has_been_saved_to_again = bool(now) and blob_id(now) != planned[path]
+    if has_been_saved_to_again:
+        both = Edit(read(old[path]), data).made_in(now, mark=True).data
+        disk.write_whole(staged, both or b"", os.stat(staged).st_mode & 0o777)
+    os.rename(staged, f"{root}/{path}")

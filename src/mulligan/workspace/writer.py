@@ -183,11 +183,13 @@ class Writer:
                 is_respelt = self._respelt.is_not_listed(each.path)
                 if self._is_still_saved(each, old := None if is_respelt else _status(descriptor, name)):
                     _adopt(descriptor, kinds.STAGING, old or os.fstat(descriptor))
+                    staged = _status(descriptor, kinds.STAGING)
                     if is_respelt:
                         os.rename(kinds.STAGING, name, src_dir_fd=descriptor, dst_dir_fd=descriptor)
                     elif not _move_into_place(descriptor, name, old):
                         return self._give_way(each)
-                    if written := _status(descriptor, name):
+                    written = _status(descriptor, name)
+                    if staged and written and not _has_changed(staged, written):  # or else a save has come already
                         self._stamps[each.path] = disk.stamp(written)
             except IsADirectoryError:
                 self.blocked.add(each.path)
