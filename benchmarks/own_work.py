@@ -74,6 +74,10 @@ def _see_through(scene: SharedCheckout, chance: random.Random, tally: Counter[st
         said = (scene.folder / "stderr").read_text()
         if code in (0, 3):
             return dict(json.loads((scene.folder / "stdout").read_text()))
+        if code == 5 and "stop whatever is writing to the workspace" in said:  # a third save in one write
+            tally["halts, each resumed"] += 1
+            arguments = ["resume", "--guidance", "go on", "--json"]
+            continue
         if code != -signal.SIGKILL:
             return f"ended with {code}: {said[max(said.find(' halted: '), 0) :][:300]}"
         kills -= 1

@@ -50,7 +50,7 @@ from mulligan.supervisor.probes.inquiry import Found, Inquiry
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.trial import Heard, Trial
 from mulligan.supervisor.versions import RunVersions
-from mulligan.supervisor.yours.wipes import Wipes
+from mulligan.supervisor.yours.wipes import Wipes, given_back
 
 _NO_NEW_FAILURE = Failure("", "The task is to write a test that fails on the present code, and no new test fails.")
 _ABOUT_THE_TREE = ("snapshot", "after", "tree", "changed", "lines", "foreign")  # a verdict's other fields are results
@@ -86,7 +86,7 @@ def verify(run: Run, effect: Verify) -> Verified:
     verdict = _Verification(run, blank, change, recent).conclude(deleted_settings, protected)
     if wipes is not None:
         questions = (*wipes.questions(), *verdict.questions)
-        verdict = replace(verdict, given_back=wipes.given_back, questions=tuple(dict.fromkeys(questions)))
+        verdict = replace(verdict, given_back=given_back(run), questions=tuple(dict.fromkeys(questions)))
     stale_builds.build_again(run, verdict)
     verdict = hidden.check(run, verdict)
     verdict = unfinished.weigh(run, verdict) if attempt else verdict

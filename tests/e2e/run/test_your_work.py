@@ -145,12 +145,36 @@ def test_an_order_to_remove_code_covers_only_an_edit_that_is_just_that_code(benc
     assert (run.code, bench.project.read("calc.py"), len(run.missing)) == (code, FIXED, 1), run
 
 
-def test_overwritten_settings_are_asked_about_and_come_back_beside_the_new(busy):
-    busy.project.write({".env": "REGION=north\n"})
-    run = busy.run(["echo COLOUR=green > .env", MEND], check=QUICK)
+@pytest.mark.parametrize(
+    ("written", "left"),
+    [
+        ("COLOUR=green\n", "REGION=north\nDEBUG=1\nPLAN=gold\nCOLOUR=green\n"),
+        ("REGION=xxxxx\nDEBUG=1\nPLAN=xxxx\nCOLOUR=green\n", "REGION=north\nDEBUG=1\nPLAN=gold\nCOLOUR=green\n"),
+        ("REGION=north\nDEBUG=0\nPLAN=gold\n", "REGION=north\nDEBUG=0\nPLAN=gold\n"),
+    ],
+    ids=["overwritten", "from a template", "edited"],
+)
+def test_overwritten_settings_come_back_beside_the_new_ones(busy, written, left):
+    busy.project.write({".env": "REGION=north\nDEBUG=1\nPLAN=gold\n"})
+    run = busy.run([{".env": written}, MEND], check=QUICK)
+    assert (run.code, run.missing, busy.project.read(".env")) == (0, [], left), run
+
+
+@pytest.mark.parametrize(
+    ("work", "new"), [("cp .env.example .env", "READY=1"), (f"echo READY=2 > .env; {MEND}", "READY=2")]
+)
+def test_new_settings_that_make_the_checks_pass_are_judged_with_the_old_ones_back(busy, work, new):
+    busy.project.write({".env.example": "READY=1\n"}).git("add", ".env.example")
+    busy.project.write({".env": "REGION=north\n", "check.sh": f"grep -q READY .env || {QUICK}\n"})
+    run = busy.run(work, check="sh check.sh")
+    assert (run.code, busy.project.read(".env")) == (0, f"REGION=north\n{new}\n"), run
+
+
+def test_overwritten_notes_are_asked_about_and_come_back_beside_the_new(busy):
+    run = busy.run(["echo 'what I changed' > draft.md", MEND], check=QUICK)
     assert run.code == 3, run
-    assert "between markers" in follow(busy.project, f"mulligan restore {run.id} .env")
-    assert {"REGION=north", "COLOUR=green"} <= set(busy.project.read(".env").split())
+    assert "between markers" in follow(busy.project, f"mulligan restore {run.id} draft.md")
+    assert {"my notes", "what I changed"} <= set(busy.project.read("draft.md").splitlines())
 
 
 @pytest.mark.parametrize(("wipe", "gone"), [("git clean -fdxq", 12), ("rm data/1*", 3), ("mv data old-data", 0)])

@@ -14,6 +14,7 @@ from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.probes.inquiry import Inquiry
 from mulligan.supervisor.probes.sources import Sources
 from mulligan.supervisor.probes.timeline import Timeline
+from mulligan.supervisor.yours.wipes import given_back
 from mulligan.workspace import kinds
 
 _QUICK_SECONDS = 0.5
@@ -32,6 +33,7 @@ class Traces:
         self._at_start, self._manifest = map(run.workspace.manifest, (inquiry.start, inquiry.snapshot))
         self._packages = installed.Packages(self._is_new, self._is_written)
         self._undeclared: dict[str, Trace] = {}
+        self._given_back = set(given_back(run))
         self.saved = run.workspace.change(inquiry.start, inquiry.snapshot, ignored=True, stand_ins=True)
         self._ignored = set(self.saved.paths) - set(self._sources.changed)
         self.search = Search(lambda when: when >= timeline.began, _THOROUGH_SECONDS if thorough else _QUICK_SECONDS)
@@ -90,7 +92,7 @@ class Traces:
         return found
 
     def _is_by_the_checks(self, path: str) -> bool:
-        was_laid_over = path in self._inquiry.change.paths
+        was_laid_over = path in self._inquiry.change.paths or path in self._given_back
         return not was_laid_over and self._timeline.is_after_the_agent(times_of(self._root / path)[0])
 
     def _is_new(self, file: Path) -> bool:

@@ -10,8 +10,8 @@ from mulligan.core.text import counted
 from mulligan.knowledge import identifiers
 from mulligan.knowledge.file_roles import role_of
 from mulligan.supervisor.run import Run
-from mulligan.supervisor.yours import inventory, keeping
-from mulligan.workspace import disk
+from mulligan.supervisor.yours import inventory, keeping, settings
+from mulligan.workspace import disk, kinds
 from mulligan.workspace.manifest import STAND_IN
 from mulligan.workspace.remade import a_tool_makes_it_again, is_personal
 
@@ -21,6 +21,10 @@ _LINES_OF_A_REAL_FILE = 3  # a shorter one that is written anew is a setting or 
 class Loss(NamedTuple):
     path: str
     edit: Edit
+
+    @property
+    def is_a_file_of_settings(self) -> bool:
+        return self.edit.old is None and kinds.is_dotenv(posixpath.basename(self.path))
 
 
 class Search:
@@ -70,21 +74,28 @@ class Search:
         edit, now = loss.edit, self._change.head.read(loss.path)
         if edit.new is None:
             return now == edit.old
-        if (now or b"").startswith(STAND_IN) or not edit.was_discarded_by(now):
+        if (now or b"").startswith(STAND_IN):
             return False
         was_written_anew = edit.old is None and bool(lines_of(now))
+        if was_written_anew and loss.is_a_file_of_settings:
+            return settings.were_replaced(edit.new, now) and not self._is_named_in_the_task(loss.path)
+        if not edit.was_discarded_by(now):
+            return False
         if was_written_anew and not self._is_overwritten(loss, now):
             return False
         return not self._was_moved(edit)
 
     def _is_overwritten(self, loss: Loss, now: bytes | None) -> bool:
         """To rewrite code, or a file that the task names, or what a tool keeps in an ignored file, is ordinary work."""
-        path, theirs, state = loss.path, lines_of(loss.edit.new), self._run.state
-        is_named = identifiers.mentions(f"{state.spec.task}\n{state.task.task}", posixpath.basename(path))
-        if is_named or not theirs.isdisjoint(lines_of(now)):
+        path, theirs = loss.path, lines_of(loss.edit.new)
+        if self._is_named_in_the_task(path) or not theirs.isdisjoint(lines_of(now)):
             return False
         is_untracked_data = path in self._known.uncommitted and role_of(path) == "other"
         return is_personal(path) or (is_untracked_data and len(theirs) >= _LINES_OF_A_REAL_FILE)
+
+    def _is_named_in_the_task(self, path: str) -> bool:
+        state = self._run.state
+        return bool(identifiers.mentions(f"{state.spec.task}\n{state.task.task}", posixpath.basename(path)))
 
     def _was_moved(self, edit: Edit) -> bool:
         """To other files, whole or for the most part."""

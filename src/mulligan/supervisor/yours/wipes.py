@@ -20,10 +20,19 @@ from mulligan.knowledge import task_wording
 from mulligan.knowledge.file_roles import CODE, role_of
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scripts import files_named_by
-from mulligan.supervisor.yours import losses
+from mulligan.supervisor.yours import losses, settings
 from mulligan.supervisor.yours.losses import Loss
 
 _MOST_TRIED_ALONE = 6  # files; each costs a run of the checks
+
+
+def given_back(run: Run) -> tuple[str, ...]:
+    """During the latest attempt."""
+    return run.recall(_key(run), tuple[str, ...]) or ()
+
+
+def _key(run: Run) -> str:
+    return f"given-back-{len(run.state.attempts)}"
 
 
 class Wipes:
@@ -34,7 +43,6 @@ class Wipes:
         self._tree = run.tree(snapshot)
         self._saves = run.saves.by_path()
         self._task = f"{run.state.task.task}\n{run.state.guidance}"
-        self._key = f"given-back-{len(run.state.attempts)}"  # of the journal
         search = losses.Search(run, snapshot)
         found = (*search.from_before_the_run(), *search.saved_meanwhile())
         self._losses = [loss for loss in found if loss.path not in not_the_agents and not self._was_wanted(loss)]
@@ -42,10 +50,6 @@ class Wipes:
 
     def __bool__(self) -> bool:
         return bool(self._losses or self._stashes or self._repository_is_gone)
-
-    @property
-    def given_back(self) -> tuple[str, ...]:
-        return self._run.recall(self._key, tuple[str, ...]) or ()
 
     def give_back(self) -> None:
         self._give_back_to_git()
@@ -98,8 +102,12 @@ class Wipes:
         """The files as they would be, and those in which some of that work collides with the agent's."""
         files: dict[str, bytes | None] = {}
         colliding = set()
-        for path, edit in self._losses:
-            files[path], is_clean = edit.made_in(files.get(path, self._tree.read(path)))
+        for loss in self._losses:
+            path, version = loss.path, files.get(loss.path, self._tree.read(loss.path))
+            if loss.is_a_file_of_settings:
+                files[path] = settings.combined(loss.edit.new, version)
+                continue
+            files[path], is_clean = loss.edit.made_in(version)
             colliding |= set() if is_clean else {path}
         return {path: data for path, data in files.items() if data != self._tree.read(path)}, colliding
 
@@ -111,7 +119,7 @@ class Wipes:
 
     def _is_the_baseline(self, files: Edits) -> bool:
         assert self._run.state.baseline
-        base, head, paths = self._run.change(self._run.state.baseline.after, self._snapshot)
+        base, head, paths = self._run.whole_change(self._run.state.baseline.after, self._snapshot)
         return all(files.get(path, head.read(path)) == base.read(path) for path in paths)
 
     def _in_the_way(self, files: Edits) -> set[str]:
@@ -152,7 +160,7 @@ class Wipes:
         return was_worked_off or all(loss.edit.only_rewords for loss in self._losses if loss.path == path)
 
     def _note(self, names: list[str]) -> None:
-        self._run.keep(self._key, tuple(dict.fromkeys((*self.given_back, *names))))
+        self._run.keep(_key(self._run), tuple(dict.fromkeys((*given_back(self._run), *names))))
 
     # Git
 
