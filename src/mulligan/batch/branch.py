@@ -44,9 +44,8 @@ def commit(run: Run, order: Order) -> str:
         git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, env=own)
         written = git.text("write-tree", env=own)
     checks = "\n".join(f"    {check}" for check in state.spec.checks(state.stage))
-    paragraphs = (order.title or order.name, clip(state.spec.task, 4000), f"Mulligan run {state.id}: {state.reason}.")
-    task_is_the_title = order.title == state.spec.task
-    message = "\n\n".join((*paragraphs[1 if task_is_the_title else 0 :], checks)) + "\n"
+    task = "" if order.title == state.spec.task else f"{clip(state.spec.task, 4000)}\n\n"
+    message = f"{order.title or order.name}\n\n{task}Mulligan run {state.id}: {state.reason}.\n\n{checks}\n"
     return users_git(tree).text(
         "commit-tree", "--no-gpg-sign", "-p", order.base, written, stdin=message.encode(), env=env
     )

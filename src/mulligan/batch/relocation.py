@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from fnmatch import translate
 from pathlib import Path
 
+from mulligan.knowledge import build_folders
 from mulligan.workspace import disk, kinds
 
 # The files in which package managers record a place. Other files may hold the same text for another reason.
@@ -53,7 +54,7 @@ class Relocation:
 
     def _adapt_folder(self, folder: str, path: str) -> None:
         is_of_an_environment = path.endswith("/bin") and any(
-            os.path.exists(f"{folder}/../{sign}") for sign in ("pyvenv.cfg", "conda-meta")
+            os.path.exists(f"{folder}/../{sign}") for sign in build_folders.ENVIRONMENT_SIGNS
         )
         holds_launchers = is_of_an_environment or path.endswith("/.bin")
         with os.scandir(folder) as listing:

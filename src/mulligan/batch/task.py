@@ -214,8 +214,7 @@ def deliver(run: TaskRun, watcher: Watcher) -> None:
 
 def _lost_stashes(run: Run) -> tuple[str, ...]:
     """Worktrees share their stashes. The person works meanwhile, so it may well be they who dropped one."""
-    states = (run.workspace.manifest(end).repositories.get("", {}) for end in (run.state.origin, run.state.current))
-    before, after = ({oid: message for oid, _, message in state.get("stash", ())} for state in states)
+    before, after = (run.workspace.manifest(end).stashes for end in (run.state.origin, run.state.current))
     return tuple(
         f"The stash {one_line(message, 60)!r} went during the run. If not by your hand: git stash store {oid}"
         for oid, message in before.items()

@@ -45,7 +45,9 @@ def _written(record: "RunRecord", form: str) -> str:
 
         return as_prov(record)
     if form == "pr":
-        return pull_request.as_pull_request(record)
+        from mulligan.runs.change import patch_if_kept
+
+        return pull_request.as_pull_request(record, patch_if_kept(record.state))
     if form == "json":
         return json.dumps(result.whole_json(record), indent=2) + "\n"
     return {"md": markdown.whole_markdown, "html": html.as_html, "yaml": recovery.as_yaml}[form](record)

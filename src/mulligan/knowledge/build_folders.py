@@ -15,6 +15,7 @@ FRAMEWORK_STATE = frozenset((".next", ".nuxt", ".svelte-kit", ".dart_tool", ".st
 # holds, or by the names in `INSTALLED`.
 DEPENDENCIES = frozenset(("node_modules", "bower_components", "__pypackages__", ".pnpm-store", ".eggs", ".terraform"))
 INSTALLED = DEPENDENCIES | {"site-packages", ".venv"}
+ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")  # at the top of a Python environment
 # Other people's code that a project keeps in git.
 VENDORED = frozenset(("vendor", "third_party"))
 VERSION_CONTROL = frozenset((".git", ".hg", ".svn"))

@@ -14,10 +14,10 @@ from mulligan.report.record import RunRecord
 _LONGEST_TASK = 2000
 
 
-def as_pull_request(record: RunRecord) -> str:
+def as_pull_request(record: RunRecord, patch: bytes) -> str:
     state, account = record.state, proof.account(record.state)
     tasks = "\n\nThen: ".join((*state.spec.earlier_tasks, state.spec.task))
-    stat = "\n".join(stat_of(record.patch))
+    stat = "\n".join(stat_of(patch))
     parts = [
         _warning(state),
         *section("Task", [block(clip(tasks, _LONGEST_TASK))]),

@@ -18,4 +18,3 @@ class RunRecord(NamedTuple):
     diffs: Mapping[int, Diff]  # by attempt, where one is still kept
     change: Diff | None = None  # what is in the tree, if the run is resolved or waits for that to be approved
     by_hand: str = ""  # for a halted run, how to get the work back
-    patch: bytes = b""  # the run's own change, not redacted

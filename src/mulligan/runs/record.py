@@ -15,7 +15,6 @@ from mulligan.report.files import patch_file, prompt_key
 from mulligan.report.leaks import recall_leaks
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
-from mulligan.runs.change import patch_if_kept
 from mulligan.runs.control import is_inside_an_agent
 from mulligan.runs.start import by_hand, home
 from mulligan.supervisor.secrets import protect_local_secrets
@@ -38,8 +37,7 @@ def gather(state: State) -> RunRecord:
     if _agent_could_read(state):
         state = hidden.withheld_from(state)
         steps = [step._replace(event=hidden.withheld_from_event(step.event)) for step in steps]
-    change = _change(state, workspace) if whole else None
-    return RunRecord(state, home(), steps, prompts, diffs, change, by_hand(state), patch_if_kept(state))
+    return RunRecord(state, home(), steps, prompts, diffs, _change(state, workspace) if whole else None, by_hand(state))
 
 
 def fit_to_print(state: State) -> State:

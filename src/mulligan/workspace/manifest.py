@@ -104,6 +104,11 @@ class Manifest:
     def repositories(self) -> dict[str, dict[str, Any]]:
         return dict(json.loads(self.part("git")))
 
+    @property
+    def stashes(self) -> dict[str, str]:
+        """Of the workspace's own repository: the message of each, by its id."""
+        return {oid: message for oid, _, message in self.repositories.get("", {}).get("stash", ())}
+
     def tree_id(self, folder: str) -> str | None:
         if not folder:
             return self._parts["files"]

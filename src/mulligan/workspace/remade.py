@@ -29,7 +29,7 @@ def a_tool_makes_it_again(root: str, path: str, *, ignored: bool) -> bool:
     if is_scrap(path) and role_of(path) not in ("source", "test"):
         return True
     above = ["/".join(folders[: depth + 1]) for depth in range(len(folders))]
-    if any(os.path.exists(f"{root}/{folder}/{sign}") for folder in above for sign in ("pyvenv.cfg", "conda-meta")):
+    if any(os.path.exists(f"{root}/{folder}/{sign}") for folder in above for sign in build_folders.ENVIRONMENT_SIGNS):
         return True
     if not ignored:
         return False

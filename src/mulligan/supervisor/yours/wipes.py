@@ -172,13 +172,13 @@ class Wipes:
 
     def _git_state(self, snapshot: str) -> dict[str, Any]:
         known = self._run.workspace.manifest(snapshot).repositories.get("") if snapshot else None
-        return known or {"stash": [], "commit": ""}
+        return known or {"commit": ""}
 
     @cached_property
     def _stashes(self) -> dict[str, str]:
         """The person's, that the agent dropped or popped, with a name for each."""
         ends = self._run.state.origin, self._run.saves.lent, self._snapshot
-        at_first, when_it_began, now = ({oid: text for oid, _, text in self._git_state(each)["stash"]} for each in ends)
+        at_first, when_it_began, now = (self._run.workspace.manifest(each).stashes if each else {} for each in ends)
         dropped = (oid for oid in at_first if oid in when_it_began and oid not in now)
         return {oid: f"the stash {one_line(at_first[oid], 60)!r}" for oid in dropped}
 
