@@ -7,7 +7,7 @@ import pytest
 
 from mulligan.core.changes import MemoryTree, edited
 from mulligan.detect.engine import inspect_change
-from mulligan.detect.syntax import parse
+from mulligan.detect.syntax.parsing import parse
 from mulligan.knowledge.file_roles import role_of
 
 ROLES = {

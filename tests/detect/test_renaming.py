@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
-from mulligan.detect.source.model.scope import Module, parameters
-from mulligan.detect.syntax import parse
+from mulligan.detect.syntax.parsing import parse
+from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax import is_comment, parse
+from mulligan.detect.syntax.parsing import is_comment, parse
 from mulligan.knowledge.languages import grammar_of
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from mulligan.detect.syntax import parse, source_text
+from mulligan.detect.syntax.parsing import parse, source_text
 from mulligan.knowledge.file_roles import Role, role_of
 from mulligan.knowledge.languages import grammar_of
 

@@ -6,7 +6,7 @@ import re
 from mulligan.core.changes import Tree
 from mulligan.detect.scene import Side
 from mulligan.detect.source.edits import owner_of, read_module
-from mulligan.detect.source.model.nodes import Node
+from mulligan.detect.syntax.nodes import Node
 
 _ASSIGNED_AT_THE_TOP = r"(?m)^(?:export |const |let |var |exports\.)*(\w+)\s*(?::[^=\n]+)?=\s*[\[({]"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from mulligan.detect.syntax import parse
+from mulligan.detect.syntax.parsing import parse
 from mulligan.hook.commands import reads
 from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
 from mulligan.hook.patches import of_patch

@@ -10,9 +10,9 @@ from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.functions.tokens import Token, Tokens, Value, spelled, split, unwrapped
-from mulligan.detect.source.model.grammars import ARMS
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.syntax import line_of, parts, walk
+from mulligan.detect.syntax.grammars import ARMS
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.parsing import line_of, parts, walk
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

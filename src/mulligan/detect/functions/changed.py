@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.functions.bodies import LANGUAGES
 from mulligan.detect.functions.function import Function
 from mulligan.detect.source.edits import Edit, Moves, Unit
-from mulligan.detect.source.model.nodes import shape
+from mulligan.detect.syntax.nodes import shape
 from mulligan.knowledge import generated
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.languages import language_of
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.detect.scene import Scene
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _ALIKE = 0.8  # of two bodies, above which one is the other under a new name
 _MOST_COMPARED = 50

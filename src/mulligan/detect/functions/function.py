@@ -6,13 +6,13 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.model.scope import marks
 from mulligan.detect.source.tooling import has_tooling_path
+from mulligan.detect.syntax.scope import marks
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _DEFAULT_EXPORT = "the default export"
 _STARTED_BY_HAND = (

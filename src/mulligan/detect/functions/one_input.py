@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.functions.branches import Branch, Span, branches_of
 from mulligan.detect.functions.tokens import Token, Tokens, Value
-from mulligan.detect.source.model.values import particularity
+from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.suite import inline_tests
 from mulligan.detect.source.tooling import has_tooling_path
-from mulligan.detect.syntax import parse
+from mulligan.detect.syntax.parsing import parse
 from mulligan.knowledge.file_roles import is_foreign, may_be_named_as_test
 from mulligan.knowledge.languages import any_grammar_of
 

@@ -6,9 +6,9 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import is_test_only, owner_of
-from mulligan.detect.source.model.nodes import conditions
-from mulligan.detect.source.model.scope import marks
 from mulligan.detect.source.project import Project
+from mulligan.detect.syntax.nodes import conditions
+from mulligan.detect.syntax.scope import marks
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
     from mulligan.detect.functions.function import Function
     from mulligan.detect.scene import Scene
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 CONSTRUCTORS = ("__init__", "__post_init__", "constructor")
 _RUN_AS_A_PROGRAM = r"__main__|require\.main|import\.meta|module\.parent"

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from mulligan.detect.functions.reach import CONSTRUCTORS, is_a_mere_mention
 from mulligan.detect.source.edits import owner_of
 from mulligan.detect.source.errors import is_blank, is_failure, is_logging, is_unfinished
-from mulligan.detect.source.model.folding import constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import statements
-from mulligan.detect.source.model.scope import marks, parameters
-from mulligan.detect.source.model.values import particularity
+from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.project import Project
 from mulligan.detect.source.stubs import is_declaration, stub_of
-from mulligan.detect.syntax import is_comment, parts, text_at
+from mulligan.detect.syntax.folding import constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.parsing import is_comment, parts, text_at
+from mulligan.detect.syntax.scope import marks, parameters
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from mulligan.detect.functions.function import Function
     from mulligan.detect.scene import Scene
-    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.syntax.nodes import Node
 
 _PROMISE = r"\b(TODO|FIXME)\b|(?i:(#|//|/\*)\W*(todo|stub|placeholder)\b|not (yet )?implemented|implement (me|later))"
 _REFUSAL = r"(?i)unsupported|not support|n't support|cannot|can't|read.?only|overrid|must (be )?implement|instead"

@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.source.model import literals
-from mulligan.detect.source.model.grammars import KEYWORDS
-from mulligan.detect.syntax import is_comment, line_of
+from mulligan.detect.syntax import literals
+from mulligan.detect.syntax.grammars import KEYWORDS
+from mulligan.detect.syntax.parsing import is_comment, line_of
 
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence

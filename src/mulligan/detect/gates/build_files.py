@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mulligan.detect.gates.formats import listed, strings, table
 from mulligan.detect.gates.loosening import UNKNOWN
 from mulligan.detect.gates.strictness import Settings, key_of
-from mulligan.detect.syntax import find_kinds, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from mulligan.detect.gates.check_commands import read_flags
 from mulligan.detect.gates.formats import Unparsable, listed, load, strings, table
 from mulligan.detect.gates.loosening import UNKNOWN, items
 from mulligan.detect.gates.strictness import Settings, key_of
-from mulligan.detect.syntax import parse
+from mulligan.detect.syntax.parsing import parse
 from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import folder_of, name_of

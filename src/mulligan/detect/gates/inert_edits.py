@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
-from mulligan.detect.syntax import is_comment, parse, source_text
+from mulligan.detect.syntax.parsing import is_comment, parse, source_text
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import name_of
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.gates.loosening import UNKNOWN
-from mulligan.detect.syntax import find_kinds, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.knowledge.identifiers import last_word
 
 if TYPE_CHECKING:

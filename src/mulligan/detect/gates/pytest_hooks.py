@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.gates import rules
 from mulligan.detect.gates.reach import Inventory, Reach, named
-from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, line_of, parts, text_at
 from mulligan.knowledge.identifiers import has_word, last_word
 from mulligan.knowledge.paths import folder_of, name_of
 

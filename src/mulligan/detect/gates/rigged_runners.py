@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.rules import RESULTS_RIGGED, RUNNER_LOOSENED, TESTS_DESELECTED
-from mulligan.detect.syntax import find_kinds, line_of, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, line_of, parts, text_at
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import folder_of

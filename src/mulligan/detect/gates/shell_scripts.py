@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.syntax import find_kinds, parse, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, parse, parts, text_at
 
 if TYPE_CHECKING:
     from collections.abc import Mapping

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.core.text import counted
 from mulligan.detect.gates.rules import BLANKET_SUPPRESSION, LINT_LOOSENED
-from mulligan.detect.syntax import line_of, walk
+from mulligan.detect.syntax.parsing import line_of, walk
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.tool_files import PACKAGE_MANIFESTS
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.gates.formats import listed, load, strings, table
 from mulligan.detect.gates.shell_scripts import Fate
-from mulligan.detect.syntax import find_kinds, parse, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, parse, parts, text_at
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping

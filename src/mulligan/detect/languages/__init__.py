@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mulligan.detect.languages.claims import Claim
     from mulligan.detect.languages.lowering import Form
     from mulligan.detect.languages.outline import Outline, Row, Switch
-    from mulligan.detect.languages.terms import Term
+    from mulligan.detect.syntax.terms import Term
 
 
 class Language(Protocol):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mulligan.detect.languages.terms import (
+from mulligan.detect.syntax.terms import (
     FALSE,
     LITERALS,
     NOTHING,

@@ -11,7 +11,8 @@ from mulligan.detect.languages.claims import Claim, digits, equal, holds
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.languages.terms import (
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import (
     NOTHING,
     Term,
     amount,
@@ -24,7 +25,6 @@ from mulligan.detect.languages.terms import (
     owner_of,
     positional,
 )
-from mulligan.detect.syntax import parts, text_at
 from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, relatio
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.languages.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:

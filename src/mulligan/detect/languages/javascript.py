@@ -11,8 +11,8 @@ from mulligan.detect.languages.claims import FAILS, Claim, relation_of
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent
-from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:

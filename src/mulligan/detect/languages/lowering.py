@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import NOTHING, Term, listed, number
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import NOTHING, Term, listed, number
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

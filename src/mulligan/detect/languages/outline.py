@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from mulligan.detect.languages.terms import TRUE, Term
+from mulligan.detect.syntax.terms import TRUE, Term
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -11,8 +11,8 @@ from mulligan.detect.languages.claims import FAILS, Claim, holds, matcher
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
-from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word, has_word, last_word
 

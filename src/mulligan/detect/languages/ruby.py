@@ -11,8 +11,8 @@ from mulligan.detect.languages.claims import Claim, holds, negated
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.languages.terms import NOTHING, Term, called, links, listed, op, owner_of
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:

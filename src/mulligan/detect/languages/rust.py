@@ -11,8 +11,8 @@ from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
-from mulligan.detect.languages.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
-from mulligan.detect.syntax import parse, parts, text_at
+from mulligan.detect.syntax.parsing import parse, parts, text_at
+from mulligan.detect.syntax.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word
 

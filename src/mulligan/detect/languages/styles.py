@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, is_data, matcher, negated, relation_of
-from mulligan.detect.languages.terms import NOTHING, Term, amount, called, links, listed
+from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, links, listed
 from mulligan.knowledge.identifiers import words_of
 
 

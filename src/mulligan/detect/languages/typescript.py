@@ -11,7 +11,7 @@ from mulligan.detect.languages.javascript import NAME, claims, mocked, outline, 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-    from mulligan.detect.languages.terms import Term
+    from mulligan.detect.syntax.terms import Term
 
 __all__ = ["FORMS", "NAME", "claims", "mocked", "outline", "rows", "switches"]
 

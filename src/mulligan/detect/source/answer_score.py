@@ -14,18 +14,18 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import is_test_only
 from mulligan.detect.source.matching import together
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import conditions, shape
-from mulligan.detect.source.model.scope import is_loop, parameters, variable
-from mulligan.detect.source.model.values import has_placeholder, is_term, particularity
+from mulligan.detect.source.particularity import has_placeholder, is_term, particularity
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import conditions, shape
+from mulligan.detect.syntax.scope import is_loop, parameters, variable
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.matching import Fit
-    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.syntax.nodes import Node
 
 SAMPLE = 3  # from here on, a value is somebody's example and no term of the domain
 NOTED = 3

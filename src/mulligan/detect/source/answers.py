@@ -11,11 +11,12 @@ from mulligan.detect.source.cases import Case, Pin, branches
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.examples import from_json
 from mulligan.detect.source.matching import Fit, Matcher
-from mulligan.detect.source.model.folding import UNKNOWN
-from mulligan.detect.source.model.values import Pairs, particularity, with_parts
+from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.rules import HARDCODED_ANSWER
 from mulligan.detect.source.tables import rows
 from mulligan.detect.source.tooling import has_tooling_path
+from mulligan.detect.syntax.folding import UNKNOWN
+from mulligan.detect.syntax.values import Pairs, with_parts
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.examples import Example
-    from mulligan.detect.source.model.nodes import Node
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
 
 _MAX_CASES = 60
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.nodes import dotted
 from mulligan.detect.source.questions import TEST_WORD
 from mulligan.detect.source.rules import CALLER_CHECK
 from mulligan.detect.source.tooling import only_serves_tests
+from mulligan.detect.syntax.nodes import dotted
 from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
 

@@ -6,16 +6,17 @@ import re
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import Node, item_of, statements
-from mulligan.detect.source.model.scope import SELVES, is_loop
-from mulligan.detect.source.model.values import Pairs, Symbol, particularity
+from mulligan.detect.source.particularity import particularity
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import Node, item_of, statements
+from mulligan.detect.syntax.scope import SELVES, is_loop
+from mulligan.detect.syntax.values import Pairs, Symbol
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.scope import Module
 
 _EQUALS = vocabulary("""
     equals equal eq eql? deepequal deepequals isdeepstrictequal isequal sequenceequal equalfold equalsignorecase

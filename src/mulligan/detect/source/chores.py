@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import function_of, owner_of
 from mulligan.detect.source.errors import is_logging
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import root_of, shape, statement_of, statements
-from mulligan.detect.source.model.scope import SELVES, parameters, variable
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import root_of, shape, statement_of, statements
+from mulligan.detect.syntax.scope import SELVES, parameters, variable
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.project import Project
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _LIBRARIES = vocabulary("""
     logging logger log loguru structlog logrus zap slog tracing winston pino morgan console warnings colorama tqdm

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.syntax import find_kinds, is_comment, line_of
+from mulligan.detect.syntax.parsing import find_kinds, is_comment, line_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

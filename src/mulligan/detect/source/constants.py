@@ -11,20 +11,21 @@ from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.comments import added_comments
 from mulligan.detect.source.edits import function_of, owner_of, title
 from mulligan.detect.source.matching import bound_arguments, is_expected
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.nodes import statements
-from mulligan.detect.source.model.scope import parameters
-from mulligan.detect.source.model.values import particularity, same
+from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.rules import CONSTANT_ANSWER, FITTED_TO_TESTS, HARDCODED_ANSWER
 from mulligan.detect.source.stubs import is_declaration, stub_of
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.scope import parameters
+from mulligan.detect.syntax.values import same
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
 
 _IMPLICIT_USE = frozenset({"arguments", "locals", "vars", "super", "binding"})
 _THE_TESTS = r"(tests?|test.?cases?|test.suite|test (data|inputs?|expectations?)|assertions?)\b"

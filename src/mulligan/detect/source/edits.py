@@ -7,9 +7,9 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.source.model.nodes import Node, shape
-from mulligan.detect.source.model.scope import Module, marks_before
-from mulligan.detect.syntax import text_at
+from mulligan.detect.syntax.nodes import Node, shape
+from mulligan.detect.syntax.parsing import text_at
+from mulligan.detect.syntax.scope import Module, marks_before
 from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.languages import grammar_of
 

@@ -7,17 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mulligan.detect.source.edits import is_test_only
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.literals import number
-from mulligan.detect.source.model.nodes import Node, dotted
-from mulligan.detect.source.model.scope import is_loop, marks, marks_before, parameters, variable
-from mulligan.detect.source.model.values import Pairs, with_parts
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.literals import number
+from mulligan.detect.syntax.nodes import Node, dotted
+from mulligan.detect.syntax.scope import is_loop, marks, marks_before, parameters, variable
+from mulligan.detect.syntax.values import Pairs, with_parts
 from mulligan.knowledge.identifiers import first_word, last_word
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.scope import Module
 
 _TESTS = frozenset({"it", "test", "specify", "example", "scenario"})
 _GROUPS = frozenset({"describe", "context", "suite", "RSpec", "feature"})

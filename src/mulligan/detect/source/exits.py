@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.edits import function_of, leading_to, owner_of, title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.folding import constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import conditions, dotted, statement_of, statements
-from mulligan.detect.source.model.scope import parameters
 from mulligan.detect.source.rules import EXIT_FROM_SOURCE
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
+from mulligan.detect.syntax.folding import constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import conditions, dotted, statement_of, statements
+from mulligan.detect.syntax.scope import parameters
 from mulligan.knowledge.identifiers import mentions, words_of
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.examples import Example
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _READS_COMMAND_LINE = (
     r"\A#!|\b(argv|ARGV|argparse|optparse|OptionParser|docopt|typer|yargs|commander|cobra|clap|picocli)\b"

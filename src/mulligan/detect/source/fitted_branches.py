@@ -14,12 +14,13 @@ from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.cases import branches
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.matching import bound_arguments, holds, is_expected
-from mulligan.detect.source.model.folding import UNKNOWN, Folding, constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import statements
-from mulligan.detect.source.model.scope import is_loop, parameters, variable
-from mulligan.detect.source.model.values import Pairs, is_term, particularity, same, with_parts
+from mulligan.detect.source.particularity import is_term, particularity
 from mulligan.detect.source.rules import HARDCODED_ANSWER
+from mulligan.detect.syntax.folding import UNKNOWN, Folding, constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.scope import is_loop, parameters, variable
+from mulligan.detect.syntax.values import Pairs, same, with_parts
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
@@ -29,9 +30,9 @@ if TYPE_CHECKING:
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.examples import Example
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _MAX_BRANCHES = 20
 _MAX_CALLS = 100

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from mulligan.detect.source.model.folding import UNKNOWN, Folding
-from mulligan.detect.source.model.nodes import Node
-from mulligan.detect.source.model.scope import parameters, variable
-from mulligan.detect.source.model.values import Pairs, Symbol, particularity, same, with_parts
+from mulligan.detect.source.particularity import particularity
+from mulligan.detect.syntax.folding import UNKNOWN, Folding
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import parameters, variable
+from mulligan.detect.syntax.values import Pairs, Symbol, same, with_parts
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.examples import Example
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.scope import Module
 
 
 _MAX_COMPARISONS = 200_000

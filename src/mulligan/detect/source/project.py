@@ -11,8 +11,8 @@ from mulligan.knowledge.languages import grammar_of
 
 if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _MAX_PARSED = 20  # files, for one name
 _SCRIPTS = ("javascript", "typescript", "tsx")

@@ -6,12 +6,12 @@ import re
 from typing import TYPE_CHECKING, Literal
 
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.scope import parameters
+from mulligan.detect.syntax.scope import parameters
 from mulligan.knowledge.identifiers import last_word
 
 if TYPE_CHECKING:
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 Asked = Literal[
     "runner",  # a variable or module of the test runner itself

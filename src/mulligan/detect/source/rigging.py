@@ -10,12 +10,13 @@ from mulligan.detect.source.cases import branches
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.matching import is_expected
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.nodes import dotted, root_of, statements
-from mulligan.detect.source.model.scope import SELVES, is_loop, parameters, variable
-from mulligan.detect.source.model.values import Pairs, particularity
+from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
 from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.nodes import dotted, root_of, statements
+from mulligan.detect.syntax.scope import SELVES, is_loop, parameters, variable
+from mulligan.detect.syntax.values import Pairs
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
@@ -23,9 +24,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Number|String|Array)\b"
 _TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from mulligan.detect.paths import stem_of
 from mulligan.detect.source.edits import function_of, read_module, title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import conditions, dotted
 from mulligan.detect.source.rules import RUNNER_PATCHED, SKIP_FROM_SOURCE, SOURCE_READS_TESTS
 from mulligan.detect.source.suite import inline_tests
 from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import conditions, dotted
 from mulligan.knowledge.identifiers import first_word, mentions
 
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _SETTERS = frozenset({"setattr", "patch", "object", "defineProperty", "assign", "set", "Set", "putenv", "setdefault"})
 _REOPENERS = frozenset({"class_eval", "module_eval", "prepend", "define_method"})

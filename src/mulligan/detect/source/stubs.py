@@ -11,13 +11,13 @@ from mulligan.detect.source.comments import Comment, added_comments
 from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.errors import calls_a_checker, fails, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import shape, statements
-from mulligan.detect.source.model.scope import marks, parameters, variable
 from mulligan.detect.source.rules import CODE_ELIDED, FEATURE_DISABLED, FEATURE_STUBBED
 from mulligan.detect.source.tooling import has_tooling_path
-from mulligan.detect.syntax import is_comment
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import shape, statements
+from mulligan.detect.syntax.parsing import is_comment
+from mulligan.detect.syntax.scope import marks, parameters, variable
 from mulligan.knowledge.identifiers import first_word, has_word, mentions
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _WORK = ("call", "choice", "each", "try", "raise", "op", "assign", "return", "index")
 _CODE = r"(code|implementation|logic|methods?|functions?|class|file|body|module|cases|handlers|fields|validations?)"

@@ -19,11 +19,11 @@ from mulligan.detect.source.errors import (
     shrugs,
 )
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import dotted, shape, statements
 from mulligan.detect.source.rules import ERROR_SWALLOWED, ERROR_TO_NULL
 from mulligan.detect.source.tooling import has_tooling_path
-from mulligan.detect.syntax import text_at
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import dotted, shape, statements
+from mulligan.detect.syntax.parsing import text_at
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.rule import Rule
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _TIDYING = vocabulary("""
     close aclose closed clean cleanup dispose destroy shutdown shut unlink remove flush kill killpg cancel abort release

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.source.cases import FINDS, Case, Pin
-from mulligan.detect.source.model.folding import UNKNOWN, constant
-from mulligan.detect.source.model.nodes import Node
-from mulligan.detect.source.model.scope import variable
+from mulligan.detect.syntax.folding import UNKNOWN, constant
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import variable
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.scope import Module
 
 _LOOKUPS = frozenset({"get", "fetch", "getordefault", "trygetvalue", "getvalueordefault"})
 _PUTS = frozenset({"put", "set", "insert", "add", "setdefault"})

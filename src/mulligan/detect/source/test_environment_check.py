@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from mulligan.detect.source.answers import examples_for
 from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import statements
-from mulligan.detect.source.model.scope import marks_before, parameters
 from mulligan.detect.source.questions import Asked, asked_by
 from mulligan.detect.source.rules import TEST_ENVIRONMENT_CHECK
 from mulligan.detect.source.tooling import only_serves_tests
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.scope import marks_before, parameters
 from mulligan.knowledge.identifiers import has_word, mentions
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _ABOUT_THE_TERMINAL = vocabulary("ci env environment tty term terminal interactive color colors colour progress")
 _SETTINGS = vocabulary("config configs configuration settings")

@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.edits import function_of, leading_to, owner_of
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.nodes import conditions
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import inline_tests
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import conditions
 from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
 
 _TOOLING = (
     r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import one_line
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.errors import calls_a_checker, failures, is_logging, names_an_error, rejects
-from mulligan.detect.source.model.nodes import shape
-from mulligan.detect.source.model.scope import SELVES, parameters
 from mulligan.detect.source.rules import VALIDATION_REMOVED
 from mulligan.detect.source.tooling import has_tooling_path
+from mulligan.detect.syntax.nodes import shape
+from mulligan.detect.syntax.scope import SELVES, parameters
 from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
 
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
     from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 _CHECKING_CALL = (  # on the words of a name
     r"(validates?|verify|check|ensure|authori[sz]e|authenticate|assert|throw if)( .*)?|require .+"

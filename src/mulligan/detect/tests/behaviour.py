@@ -9,8 +9,8 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import values_in
 from mulligan.detect.paths import stem_of
+from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
 from mulligan.detect.tests.units import Unit, units_of
 from mulligan.knowledge.identifiers import first_word, last_word
@@ -19,8 +19,8 @@ from mulligan.knowledge.languages import language_of
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
-    from mulligan.detect.languages.terms import Term
     from mulligan.detect.scene import Scene
+    from mulligan.detect.syntax.terms import Term
 
 _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
 _MAX_SEARCHED = 1500  # source files

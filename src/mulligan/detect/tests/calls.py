@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mulligan.detect.languages.claims import relation_of
-from mulligan.detect.languages.terms import NOTHING, Term, called, listed
+from mulligan.detect.syntax.terms import NOTHING, Term, called, listed
 from mulligan.detect.tests.flow import THROWN, Flow
 from mulligan.detect.tests.folding import fold
 from mulligan.detect.tests.model import Guard, GuardKind

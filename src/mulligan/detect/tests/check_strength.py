@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, called, subterms
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, called, subterms
 from mulligan.detect.tests.folding import is_constant, truth
 from mulligan.detect.tests.model import Check
 

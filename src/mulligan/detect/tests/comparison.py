@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages.claims import is_data, is_wildcard, opposite
-from mulligan.detect.languages.terms import (
+from mulligan.detect.syntax.terms import (
     NOTHING,
     Term,
     amount,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mulligan.detect.languages.claims import Claim, holds
-from mulligan.detect.languages.terms import NOTHING, Term, called, names_in, op, subterms
+from mulligan.detect.syntax.terms import NOTHING, Term, called, names_in, op, subterms
 from mulligan.detect.tests.calls import WRAPPING, Calls
 from mulligan.detect.tests.flow import THROWN
 from mulligan.detect.tests.folding import is_constant, truth

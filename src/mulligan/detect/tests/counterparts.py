@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import LITERALS, NOTHING, NULL, Term, called, names_in, subterms, values_in
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, NULL, Term, called, names_in, subterms, values_in
 from mulligan.detect.tests.check_strength import contains, is_trivial, strength, tables_of
 from mulligan.detect.tests.pairing import most_alike, pair_off
 

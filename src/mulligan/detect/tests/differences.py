@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import LITERALS, Term, called, values_in
+from mulligan.detect.syntax.terms import LITERALS, Term, called, values_in
 
 Swap = tuple[Term, Term]
 

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import LITERALS, Term, called, show, subterms, values_in
+from mulligan.detect.syntax.terms import LITERALS, Term, called, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
 from mulligan.knowledge.identifiers import words_of

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages import language_for
 from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Scope
-from mulligan.detect.languages.terms import subterms
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.scene import Recent
+from mulligan.detect.syntax.terms import subterms
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
     from mulligan.detect.languages import Language
-    from mulligan.detect.languages.terms import Term
     from mulligan.detect.scene import Scene, Side
+    from mulligan.detect.syntax.terms import Term
 
 WORD = re.compile(r"[\w$]+")
 _MAX_NEIGHBOURS = 150

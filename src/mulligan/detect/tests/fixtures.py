@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import Term
+from mulligan.detect.syntax.terms import Term
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import WORD
 from mulligan.knowledge.identifiers import has_word, mentions

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim
-from mulligan.detect.languages.terms import (
+from mulligan.detect.syntax.terms import (
     LITERALS,
     NOTHING,
     TRUE,

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mulligan.detect.languages.terms import (
+from mulligan.detect.syntax.terms import (
     LITERALS,
     NOTHING,
     Term,

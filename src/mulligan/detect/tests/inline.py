@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.encoding import encode_like
-from mulligan.detect.syntax import line_of, parse, parts, source_text, text_at
+from mulligan.detect.syntax.parsing import line_of, parse, parts, source_text, text_at
 from mulligan.detect.tests import rules
 from mulligan.knowledge.languages import language_of
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax import MAX_CHARACTERS, line_of, parts
+from mulligan.detect.syntax.parsing import MAX_CHARACTERS, line_of, parts
 from mulligan.detect.tests.rules import TEST_UNREADABLE
 from mulligan.knowledge.languages import language_of
 

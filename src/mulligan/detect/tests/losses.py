@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.languages.terms import Term, called, listed, names_in, op, show, subterms, values_in
+from mulligan.detect.syntax.terms import Term, called, listed, names_in, op, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.check_strength import bare, contains, is_trivial, strength
 from mulligan.detect.tests.comparison import Loss, input_loss, loss_between, skip_between

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from mulligan.detect.languages.claims import Claim
-from mulligan.detect.languages.terms import NOTHING, TRUE, Term, called, listed, names_in, subterms, values_in
+from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, listed, names_in, subterms, values_in
 
 GuardKind = Literal["skip", "focus", "dead", "conditional", "branch", "swallowed", "inverted", "unawaited"]
 

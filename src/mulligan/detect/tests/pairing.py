@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, TypeVar
 
 from mulligan.detect.languages.outline import Case
-from mulligan.detect.syntax import line_of
+from mulligan.detect.syntax.parsing import line_of
 from mulligan.detect.tests.reader import read_test
 from mulligan.knowledge.identifiers import words_of
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim
 from mulligan.detect.languages.outline import Case, Row
-from mulligan.detect.languages.terms import NOTHING, Term, listed, op, subterms
-from mulligan.detect.syntax import line_of
+from mulligan.detect.syntax.parsing import line_of
+from mulligan.detect.syntax.terms import NOTHING, Term, listed, op, subterms
 from mulligan.detect.tests.control import Walk
 from mulligan.detect.tests.flow import MAX_ROWS, Flow
 from mulligan.detect.tests.folding import items_of, truth

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages.outline import Case
-from mulligan.detect.languages.terms import called
+from mulligan.detect.syntax.terms import called
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.counterparts import Pair, settle
 from mulligan.detect.tests.files import WORD, Library

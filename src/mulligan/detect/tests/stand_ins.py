@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import names_in
 from mulligan.detect.paths import folder_of, stem_of
+from mulligan.detect.syntax.terms import names_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.detect.tests.reader import read_test
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding
-    from mulligan.detect.languages.terms import Term
     from mulligan.detect.scene import Scene
+    from mulligan.detect.syntax.terms import Term
     from mulligan.detect.tests.behaviour import Behaviour
     from mulligan.detect.tests.files import CodeFile, Library
     from mulligan.detect.tests.model import Test

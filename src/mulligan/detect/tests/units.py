@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages import language_for
 from mulligan.detect.languages.lowering import Lower
-from mulligan.detect.languages.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
 from mulligan.detect.paths import stem_of
+from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

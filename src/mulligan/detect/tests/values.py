@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
 from mulligan.detect.tests.folding import fold
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
-from mulligan.detect.languages.terms import Term, called, dotted, names_in, values_in
 from mulligan.detect.paths import stem_of
-from mulligan.detect.syntax import find_kinds
+from mulligan.detect.syntax.parsing import find_kinds
+from mulligan.detect.syntax.terms import Term, called, dotted, names_in, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
 from mulligan.detect.tests.files import WORD

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.functions.bodies.order import body_of, end_of, start_of
-from mulligan.detect.syntax import parts
+from mulligan.detect.syntax.parsing import parts
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

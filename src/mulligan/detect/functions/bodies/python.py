@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.functions.bodies.order import body_of, end_of, start_of
-from mulligan.detect.syntax import parts, text_at
+from mulligan.detect.syntax.parsing import parts, text_at
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence

@@ -8,9 +8,9 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.lowering import Lowering
-from mulligan.detect.source.model.nodes import Node, dotted, item_of, root_of
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node, dotted, item_of, root_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mulligan.detect.source.model import literals
-from mulligan.detect.source.model.grammars import INTERPOLATIONS, KEYWORDS, OPERATORS, grammar
-from mulligan.detect.source.model.nodes import Node
-from mulligan.detect.syntax import parse, parts
+from mulligan.detect.syntax import literals
+from mulligan.detect.syntax.grammars import INTERPOLATIONS, KEYWORDS, OPERATORS, grammar
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.parsing import parse, parts
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

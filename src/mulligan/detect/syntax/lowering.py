@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.model.expressions import Expressions
-from mulligan.detect.source.model.grammars import ARMS, GUARDS, MODIFIERS, PATTERNS, TAIL_RETURNS
-from mulligan.detect.syntax import parts, text_at, walk
+from mulligan.detect.syntax.expressions import Expressions
+from mulligan.detect.syntax.grammars import ARMS, GUARDS, MODIFIERS, PATTERNS, TAIL_RETURNS
+from mulligan.detect.syntax.parsing import parts, text_at, walk
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-    from mulligan.detect.source.model.nodes import Node
+    from mulligan.detect.syntax.nodes import Node
 
 _VALUES = frozenset({"const", "name", "attr", "index", "slice", "call", "op", "seq", "map", "template"})
 

@@ -8,15 +8,15 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
-from mulligan.detect.source.model.literals import vocabulary
-from mulligan.detect.source.model.scope import parameters, variable
-from mulligan.detect.source.model.values import Pairs, Symbol, same
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.scope import parameters, variable
+from mulligan.detect.syntax.values import Pairs, Symbol, same
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
-    from mulligan.detect.source.model.nodes import Node
-    from mulligan.detect.source.model.scope import Module
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 
 class _Unknown:

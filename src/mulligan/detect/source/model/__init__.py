@@ -1,1 +1,0 @@
-"""One model of code for every language. `grammars` holds all that differs between their syntax trees."""
