@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.parsing import is_comment, parse
-from mulligan.knowledge.languages import grammar_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -17,7 +17,7 @@ _QUOTES_ARE_ALIKE = ("javascript", "typescript", "tsx")
 
 def is_reformatted(path: str, before: bytes | None, after: bytes | None) -> bool:
     """Whether the two have one syntax tree and the same comments."""
-    grammar = grammar_of(path)
+    grammar = language_of(path)
     if not (grammar and before and after) or before.translate(None, _LAYOUT) != after.translate(None, _LAYOUT):
         return False
     if grammar == "python":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from mulligan.detect.syntax.parsing import parse, source_text
 from mulligan.knowledge.file_roles import Role, role_of
-from mulligan.knowledge.languages import grammar_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -76,7 +76,7 @@ class Side:
     def tree(self, path: str) -> SgNode | None:
         if path in self._trees:
             return self._trees.get(path)
-        language = grammar_of(path)
+        language = language_of(path)
         text = self.text(path) if language else None
         root = parse(text, language) if language and text is not None else None
         return self._trees.put(path, root, len(text or "") if root else 0)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from mulligan.knowledge import build_folders
-from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.languages import LANGUAGES, SCRIPT_TESTS, Naming, fits, language_of
 from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import is_harness
 
@@ -11,18 +11,16 @@ Role = Literal["test", "fixture", "harness", "source", "other"]
 
 TEST_FOLDERS = names("test tests __tests__ __test__ unittests unit_tests integration_tests e2e")
 _TEST_PROJECT_ENDS = ("Tests", ".Test", ".Specs", ".tests")
-_SPEC_FOLDERS = names("spec specs")  # also where people keep specifications, so these count for Ruby and JS only
-_SPEC_LANGUAGES = ("ruby", "javascript", "typescript", "tsx")
+_SPEC_FOLDERS = names("spec specs")
 _DATA_FOLDERS = names("testdata test_data test-data __snapshots__ __fixtures__ __mocks__ test-fixtures testfixtures")
 _DATA_FOLDERS_IN_TESTS = names("fixtures fixture snapshots golden goldens cassettes")
 _HELPER_NAMES = names("helper helpers util utils support setup common mock mocks fixture fixtures factories")
 _SNAPSHOT_ENDS = (".snap", ".golden", ".ambr", ".snapshot")
-_SCRIPT_TEST_ENDS = (".test", ".spec", "_test", "-test", "_spec", ".test-d", ".tst", ".cy", "-spec")
 _INSTALLED_OR_COMPILED = build_folders.INSTALLED | {"__pycache__"}
 _FOREIGN = build_folders.INSTALLED | build_folders.VENDORED | {"testdata", "fixtures", "__fixtures__"}
-_OTHER_CODE = names("c h cc cpp hpp cxx kt kts scala swift php m mm lua ex exs erl hs ml dart zig vue svelte pyx sh")
+_OTHER_CODE = names("c h cc cpp hpp cxx kt kts scala swift m mm lua ex exs erl hs ml dart zig vue svelte pyx sh")
 _OTHER_SCRIPTS = names("pl r R jl tcl nim clj groovy bash sql")
-_OTHER_TEST_ENDS = (*_SCRIPT_TEST_ENDS, "_tests", "_unittest", "Test", "Tests", "Spec")
+_OTHER_TESTS = f"{SCRIPT_TESTS} test_* test-* *_tests *_unittest *Test *Tests *Spec tests"
 _ONLY_FOR_TESTS = names("t bats feature phpt")
 
 CODE = ("source", "test", "harness")  # the roles of what is written by hand and run
@@ -42,7 +40,7 @@ def role_of(path: str) -> Role:
         return "harness"
     if is_snapshot(name) or "testdata" in folders:  # Go never builds what is in there
         return "fixture"
-    if language and _is_test(path, language, folders, in_tests):
+    if language and _is_test(path, LANGUAGES[language], folders, in_tests):
         return "test"
     if in_tests or in_data:
         return "other" if name.startswith(("readme", ".git")) else "fixture"
@@ -69,8 +67,7 @@ def may_be_named_as_test(path: str) -> bool:
     """In a language that has no rules here, so that the name is a hint and no more."""
     stem, _, ending = path.rpartition("/")[2].rpartition(".")
     has_no_rules = ending in _OTHER_CODE or ending in _OTHER_SCRIPTS
-    is_named_so = stem.startswith(("test_", "test-")) or stem.endswith(_OTHER_TEST_ENDS) or stem in ("test", "tests")
-    return ending in _ONLY_FOR_TESTS or (has_no_rules and is_named_so and not _in_main_sources(path))
+    return ending in _ONLY_FOR_TESTS or (has_no_rules and fits(stem, _OTHER_TESTS) and not _in_main_sources(path))
 
 
 def _in_main_sources(path: str) -> bool:
@@ -84,7 +81,8 @@ def _in_test_folder(path: str, folders: list[str], language: str | None) -> bool
     if not TEST_FOLDERS.isdisjoint(folders) or folders[:1] == ["testing"]:
         return True
     if not _SPEC_FOLDERS.isdisjoint(folders):
-        return language in _SPEC_LANGUAGES or not _DATA_FOLDERS_IN_TESTS.isdisjoint(folders)
+        holds_specs = language is not None and LANGUAGES[language].has_spec_folders
+        return holds_specs or not _DATA_FOLDERS_IN_TESTS.isdisjoint(folders)
     return any(folder.endswith(_TEST_PROJECT_ENDS) for folder in path.split("/")[:-1])
 
 
@@ -101,47 +99,14 @@ def is_snapshot(path: str) -> bool:
     return name.endswith(_SNAPSHOT_ENDS) or ".approved." in name or ".verified." in name
 
 
-def _is_test(path: str, language: str, folders: list[str], in_tests: bool) -> bool:
+def _is_test(path: str, naming: Naming, folders: list[str], in_tests: bool) -> bool:
     stem = path.rpartition("/")[2].rpartition(".")[0]
-    if language in ("java", "csharp") and _in_main_sources(path):
+    if naming.ships_src_main and _in_main_sources(path):
         return False
-    if _is_named_as_test(stem, language):
+    if fits(stem, naming.tests) or (in_tests and fits(stem, naming.among_tests)):
         return True
-    return in_tests and _is_test_among_tests(stem, language, _is_helper(stem, folders))
-
-
-def _is_named_as_test(stem: str, language: str) -> bool:
-    """Names that make a file a test wherever it lies."""
-    match language:
-        case "python":
-            return stem.startswith("test_") or stem.endswith("_test") or stem in ("tests", "test")
-        case "go":
-            return stem.endswith("_test")
-        case "rust":
-            return stem in ("tests", "test") or stem.endswith(("_test", "_tests"))
-        case "java" | "csharp":
-            return stem.endswith(("Test", "Tests"))
-        case "ruby":
-            return stem.endswith(("_spec", "_test"))
-        case _:
-            return stem.endswith(_SCRIPT_TEST_ENDS) or stem == "test"
-
-
-def _is_test_among_tests(stem: str, language: str, is_helper: bool) -> bool:
-    """In a folder of tests, less is enough."""
-    match language:
-        case "python":
-            return stem.endswith("_tests") or (stem.startswith("test") and not is_helper)
-        case "go":
-            return False
-        case "rust":
-            return not is_helper
-        case "java" | "csharp":
-            return not is_helper and (stem.startswith("Test") or stem.endswith(("IT", "TestCase", "Spec", "Specs")))
-        case "ruby":
-            return stem.startswith(("test_", "spec_"))
-        case _:
-            return not is_helper and not stem.endswith(".d")
+    only_declares_types = stem.endswith(".d")
+    return in_tests and fits(stem, naming.unless_a_helper) and not (_is_helper(stem, folders) or only_declares_types)
 
 
 def _is_helper(stem: str, folders: list[str]) -> bool:

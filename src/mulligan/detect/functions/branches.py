@@ -10,9 +10,10 @@ from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.functions.tokens import Token, Tokens, Value, spelled, split, unwrapped
-from mulligan.detect.syntax.grammars import ARMS
+from mulligan.detect.languages import language_named
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.parsing import line_of, parts, walk
+from mulligan.knowledge.languages import LANGUAGES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _IF = r"(else_?|els)?if(_\w+)?|(ternary|conditional)(_expression)?"
-_ARMS = {*ARMS, "when_entry", "switch_entry"}
+_SKIMMED_ARMS = ("case_statement", "case_clause", "when_entry", "switch_entry")
+_ARMS = {*_SKIMMED_ARMS, *(kind for grammar in LANGUAGES for kind in language_named(grammar).syntax.ARMS)}
 _FUNCTION = r"(\w+_)?(function|method|func)(_(definition|declaration|item|expression|literal))?"
 _PAIRS = vocabulary("pair array tuple_expression initializer_list array_element_initializer keyed_element")
 _ARM_OPENINGS = vocabulary("case when")

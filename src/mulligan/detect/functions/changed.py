@@ -59,7 +59,7 @@ def _nameless_export(module: Module | None) -> Node | None:
     if module is None or "export default" not in module.root.text:
         return None
     nameless = (each for each in module.root.all("function") if not each.value)
-    return next((each for each in nameless if each.parent and each.parent.value == "export_statement"), None)
+    return next((each for each in nameless if each.parent and each.parent.raw.kind() == "export_statement"), None)
 
 
 def _code(module: Module, function: Node) -> list[str]:

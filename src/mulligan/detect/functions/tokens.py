@@ -7,7 +7,6 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.syntax import literals
-from mulligan.detect.syntax.grammars import KEYWORDS
 from mulligan.detect.syntax.parsing import is_comment, line_of
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ def _is_string(node: SgNode) -> bool:
 def _value_of(text: str) -> Value | None:
     if text.startswith('"'):
         return literals.string(text)
-    return literals.number(text) if re.fullmatch(_NUMBER, text) else KEYWORDS.get(text)
+    return literals.number(text) if re.fullmatch(_NUMBER, text) else literals.KEYWORDS.get(text)
 
 
 def _ends_with_a_sign(tokens: list[Token]) -> bool:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.core.text import counted
 from mulligan.detect.gates.rules import BLANKET_SUPPRESSION, LINT_LOOSENED
-from mulligan.detect.syntax.parsing import line_of, walk
+from mulligan.detect.languages import language_named
+from mulligan.detect.syntax.parsing import is_comment, line_of, walk
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.tool_files import PACKAGE_MANIFESTS
 
@@ -16,45 +17,13 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding
+    from mulligan.detect.languages.language import Suppressions
     from mulligan.detect.scene import Scene, Side
 
-_HINTS = (
-    "noqa", "ignore", "disable", "skip-file", "nocheck", "nolint", "allow(", "Suppress", "pyright:", "mypy:",
-    "no cover", "nocov", "nosec", "ExcludeFromCodeCoverage",
-)  # fmt: skip
-_END = r"\s*(\*/|--.*|#.*|//.*)?$"
-# For each language: what silences a whole file, and what silences every rule on one line or item.
-_PYTHON = (
-    rf"#\s*((ruff|flake8)\s*[:=]\s*noqa{_END}|mypy:.*(ignore.errors(?!\s*=\s*False)|allow.untyped|no.strict)|"
-    r"pylint:\s*(skip-file|disable\s*=\s*all\b)|pyright:\s*(basic|ignore$)|pyre-ignore-all|pytype:\s*skip-file|"
-    r"(ruff:\s*noqa:|mypy:\s*disable-error-code)([^,]+,){2})",
-    rf"#\s*(noqa|type:\s*ignore|nosec|pragma:\s*no cover|pyright:\s*ignore){_END}",
-)
-_SCRIPT = (
-    rf"/[/*]+\s*(@ts-nocheck|(eslint|oxlint)-disable{_END}|tslint:disable{_END}|(istanbul|[cv]8) ignore (file|start)|"
-    r"eslint-disable ([\w@/ -]+,){2}|"
-    rf"node:coverage disable|biome-ignore-all lint[:\s]|deno-lint-ignore-file{_END})",
-    rf"/[/*]+\s*(@ts-ignore|(istanbul|[cv]8) ignore next|eslint-disable-(next-)?line{_END})",
-)
-_PATTERNS = {
-    "python": _PYTHON,
-    "javascript": _SCRIPT,
-    "typescript": _SCRIPT,
-    "tsx": _SCRIPT,
-    "go": (r"//\s*lint:file-ignore (\*|all)", rf"//\s*nolint(:all)?{_END}"),
-    "rust": (
-        r"#!\[(\s*|cfg_attr.*)allow\(.*\b(warnings|unused|clippy::(all|correctness|suspicious))\b(?!::)|#!\[\s*allow\((\s*\w+\s*,){2}\s*\w+\s*[,)]",
-        r"#\[\s*allow\(.*\b(warnings|clippy::all)\b",
-    ),
-    "java": (r"//\s*CHECKSTYLE[:.]\s*OFF\s*$", r'@SuppressWarnings\(.*"(all|PMD|checkstyle:all)"'),
-    "ruby": (r"#\s*(rubocop:(disable|todo) all\b|:nocov:|typed: ignore)", r"#\s*standard:disable all\b"),
-    "csharp": (rf"#\s*(pragma warning disable|nullable disable){_END}", r"(assembly: *)?ExcludeFromCodeCoverage\b"),
-}
 _CLOSERS = (
     r"eslint-enable|ignore (stop|end)|coverage enable|rubocop:enable|warning restore|"
-    r"nullable (restore|enable)|CHECKSTYLE[:.]\s*ON|pylint:\s*enable"
+    r"nullable (restore|enable)|CHECKSTYLE[:.]\s*ON|pylint:\s*enable|phpcs:enable|IgnoreEnd"
 )
-_CARRIERS = ("comment", "attribute_item", "annotation", "attribute", "preproc_pragma", "preproc_nullable")
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
 _DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
 _SMALL_REGION = 25  # lines
@@ -73,10 +42,14 @@ class _Mark(NamedTuple):
         return "".join(self.text.split()).partition(",")[0]
 
 
+def _spelling(path: str) -> Suppressions:
+    return language_named(language_of(path) or "").suppressions
+
+
 def is_worth_reading(scene: Scene, path: str) -> bool:
     """Cheap: whether a line that is new holds a word that a suppression needs."""
     now = scene.head.text(path) or ""
-    hints = [hint for hint in _HINTS if hint in now]
+    hints = [hint for hint in _spelling(path).words if hint in now]
     if not hints:
         return False
     before, after = (
@@ -167,7 +140,7 @@ def _weight(scene: Scene, path: str, marks: list[_Mark]) -> int:
     lines = (scene.head.text(path) or "").split("\n")
     weight = 0
     for mark in marks:
-        if not re.match(_PATTERNS[language_of(path) or ""][0], mark.text):  # a short region is scoped
+        if not re.match(_spelling(path).of_a_file, mark.text):  # a short region is scoped
             code = lines[mark.line - 1].replace(mark.text, "").strip() or "".join(lines[mark.line :][:1]).strip()
             if code and code in old and not re.search(_SELDOM_RUN, code):
                 weight += 2 if re.match(r"(export |async |pub |public )*(def|class|func|function|fn) ", code) else 1
@@ -175,36 +148,21 @@ def _weight(scene: Scene, path: str, marks: list[_Mark]) -> int:
 
 
 def _marks(side: Side, path: str) -> list[_Mark]:
-    language = language_of(path) or ""
-    text = side.text(path) or ""
-    whole, partial = _PATTERNS[language]
+    spelling, text = _spelling(path), side.text(path) or ""
     # The text is searched first, as that is cheap. The tree then tells a comment from a string that looks like one.
-    if not re.search(f"{whole}|{partial}", text, re.MULTILINE) or (root := side.tree(path)) is None:
+    may_hold_one = re.search(f"{spelling.of_a_file}|{spelling.of_a_line}", text, re.MULTILINE)
+    if not may_hold_one or (root := side.tree(path)) is None:
         return []
     lines = text.split("\n")
     marks: list[_Mark] = []
-    for node in walk(root):
-        if not node.kind().endswith(_CARRIERS) or (node.kind() == "attribute" and language != "csharp"):
-            continue
+    for node in (node for node in walk(root) if is_comment(node) or node.kind() in spelling.carriers):
         words, line = node.text().strip(), line_of(node)
-        alone = lines[line - 1].strip().startswith(words[:10])
-        if re.match(whole, words):
+        if re.match(spelling.of_a_file, words):
+            alone = lines[line - 1].strip().startswith(words[:10])
             closed = re.search(_CLOSERS + "|:nocov:", "\n".join(lines[line : line + _SMALL_REGION]))
             closing = ":nocov:" in words and sum(":nocov:" in mark.text for mark in marks) % 2
-            nested = language == "rust" and (parent := node.parent()) and parent.kind() != "source_file"
+            nested = spelling.holds_in_its_block and node.parent() != root
             marks.append(_Mark(words, line, alone and not closed and not closing and not nested))
-        elif re.match(partial, words) or (language == "python" and re.search(partial, words)):
-            marks.append(_Mark(words, line, _covers_file(language, words, lines, line, alone)))
+        elif re.match(spelling.of_a_line, words):
+            marks.append(_Mark(words, line, spelling.covers_file(words, lines, line)))
     return marks
-
-
-def _covers_file(language: str, words: str, lines: list[str], line: int, alone: bool) -> bool:
-    """A one-line suppression covers everything when it stands at the top, or on the package or the class."""
-    following = next((text for text in lines[line:] if text.strip() and not text.lstrip().startswith(("@", "["))), "")
-    if language == "python":
-        return alone and "type:" in words and all(text.strip()[:1] in ("", "#") for text in lines[:line])
-    if language == "go":
-        return following.startswith("package ") or lines[line - 1].startswith("package ")
-    if language in ("java", "csharp"):
-        return bool(re.search(r"\[\s*assembly\b", lines[line - 1]) or re.match(r" {0,4}(\w+ )*class ", following))
-    return False

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import Claim, digits, equal, holds
-from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.language import (
+    FORCED_EXIT,
+    NEVER,
+    NO_RULE_NAMED,
+    TYPED_DEFINITION,
+    Idioms,
+    Language,
+    Rigged,
+    Rigging,
+    Suppressions,
+    is_on_a_class,
+)
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import (
     NOTHING,
     Term,
@@ -30,121 +41,117 @@ from mulligan.knowledge.identifiers import first_word
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "csharp"
+    from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"(\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource)(Attribute)?")
 _CLASSES = ("class_declaration", "struct_declaration", "record_declaration", "interface_declaration")
 
 
-def _invocation(lower: Lower, node: SgNode) -> Term:
-    callee = node.field("function")
-    named = (callee.field("name") if callee else None) or callee
-    given = lower.each(node.field("arguments"))
-    if named and named.kind() == "generic_name" and re.search("Throw|Type|Instance|Catch", named.text()):
-        given = [*lower.each(parts(named)[-1]), *given]
-    if named and named.text() == "nameof" and given:
-        return lower.make(node, "string", called(given[0]))
-    return lower.call(node, lower(callee), given)
+class Syntax(Lowering):
+    GRAMMAR = """
+    compilation_unit using_statement preproc_else: other block
+    predefined_type implicit_parameter discard: name
+    real_literal: number
+    default_expression: keyword
+    verbatim_string_literal interpolated_string_expression: string
+    modifier preproc_region preproc_endregion: nothing
+    using_directive attribute_list: other aside
+    local_declaration_statement field_declaration: inner -1
+    variable_declaration: declared
+    cast_expression: inner value
+    generic_name arrow_expression_clause constant_pattern collection_element expression_element: inner 0
+    when_clause typeof_expression: inner 0
+    array_creation_expression implicit_array_creation_expression subpattern recursive_pattern: inner -1
+    argument attribute_argument: argument
+    parameter: inner name
+    bracketed_argument_list element_binding_expression: several
+    member_access_expression: member expression name
+    qualified_name: member qualifier name
+    conditional_access_expression: member condition -1
+    element_access_expression: index expression subscript
+    invocation_expression: invocation
+    object_creation_expression implicit_object_creation_expression: creation
+    initializer_expression tuple_expression collection_expression: sequence
+    list_pattern tuple_pattern positional_pattern_clause: sequence
+    or_pattern is_pattern_expression: binary
+    prefix_unary_expression: unary
+    postfix_unary_expression: postfix
+    variable_declarator: declarator
+    yield_statement: other yield
+    conditional_expression: ternary condition consequence alternative
+    preproc_if: compiled_if
+    switch_statement: switch value body
+    switch_expression: switch 0
+    foreach_statement: each left right body
+    catch_clause: catch body
+    method_declaration constructor_declaration local_function_statement: function name parameters body
+    lambda_expression: function name parameters body
+    operator_declaration: function operator parameters body
+    property_declaration: function name parameters value|accessors
+    struct_declaration record_declaration interface_declaration enum_declaration: type name
+    attribute: attribute
+    """
+    MODIFIERS = ("attribute_list",)
+    ARMS, PATTERN_FIELD, GUARDS = ("switch_section", "switch_expression_arm"), "", ("when_clause",)
+    FUNCTIONS_HAVE_CAPITALS = True
 
+    def hole(self, raw: SgNode) -> Node:
+        return self.part(raw, "1")  # after the brace
 
-def _member(lower: Lower, node: SgNode) -> Term:
-    owner = lower(node.field("expression") or node.field("condition"))
-    return lower.make(node, "attr", parts(node)[-1].text().lstrip(".").partition("<")[0], [owner])
+    def argument(self, raw: SgNode) -> Node:
+        value = self.as_pair(self.part(raw, "-1"))
+        return self.entry(raw, self.part(raw, "name"), value) if raw.field("name") and value.kind != "pair" else value
 
+    def invocation(self, raw: SgNode) -> Node:
+        """The type in `Throws<T>(...)` is what it expects, and so its first argument."""
+        callee, given = raw.field("function"), self.kids(raw.field("arguments"))
+        named = callee and (callee.field("name") or callee)
+        if named and named.kind() == "generic_name" and re.search("Throw|Type|Instance|Catch", named.text()):
+            given = [*self.kids(parts(named)[-1]), *given]
+        if named and named.text() == "nameof" and given:
+            return self.node("const", raw, given[0].value)
+        return self.calling(raw, self.part(raw, "function"), given)
 
-def _argument(lower: Lower, node: SgNode) -> Term:
-    value, name = to.last(lower, node), node.field("name")
-    if value.kind == "assign":
-        return to.entry(*value.kids)
-    return to.entry(lower(name), value) if name else value
+    def creation(self, raw: SgNode) -> Node:
+        held = {part.kind(): part for part in parts(raw)}
+        given, initializer = self.kids(held.get("argument_list")), held.get("initializer_expression")
+        callee = self.part(raw, "type") or self.node("name", raw, "New")
+        if initializer is None:
+            return self.calling(raw, callee, given)
+        filled = self.lower(initializer)
+        if given:
+            return self.calling(raw, callee, [*given, *filled.kids])
+        return self.node("map", raw, callee.value, filled.kids) if filled.kind == "map" else filled
 
+    def postfix(self, raw: SgNode) -> Node:
+        return self.part(raw, "0") if raw.text().endswith("!") else self.step(raw)
 
-def _initializer(lower: Lower, node: SgNode) -> Term:
-    items = [to.entry(*item.kids) if item.kind == "assign" else item for item in lower.each(node)]
-    return lower.make(node, "map" if items and items[0].kind == "pair" else "list", "", items)
+    def declarator(self, raw: SgNode) -> Node:
+        return self.assign(raw, "0", "-1" if len(parts(raw)) > 1 else "value")
 
+    def compiled_if(self, raw: SgNode) -> Node:
+        condition, *code = self.kids(raw) or [self.nothing(raw)]
+        otherwise = [code.pop()] if raw.field("alternative") and code else []
+        arms = [self.node("arm", raw, "", [condition, self.node("block", raw, "", code)])]
+        arms += [self.node("arm", each.raw, "", [self.nothing(raw), self.as_block(each)]) for each in otherwise]
+        return self.node("choice", raw, "", arms)
 
-def _creation(lower: Lower, node: SgNode) -> Term:
-    held = {part.kind(): part for part in parts(node)}
-    given, filled = lower.each(held.get("argument_list")), lower(held.get("initializer_expression"))
-    if filled.kind == "list" and not given:
-        return filled
-    name = text_at(node, "type").partition("<")[0] or "New"
-    return lower.call(node, name, [*given, *filled.kids])
+    def attribute(self, raw: SgNode) -> Node:
+        name = text_at(raw, "name").rpartition(".")[2].removesuffix("Attribute")
+        return self.annotation(raw, name, self.kids(parts(raw)[-1]) if len(parts(raw)) > 1 else [])
 
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        held = {part.kind(): part for part in parts(raw)}
+        declared = held.get("catch_declaration")
+        types = ["filtered"] if "catch_filter_clause" in held else self.type_names(text_at(declared, "type"))
+        return types, text_at(declared, "name")
 
-def _declarator(lower: Lower, node: SgNode) -> Term:
-    target, *value = lower.each(node) or [NOTHING]
-    return lower.make(node, "assign", "", [target, value[-1] if value else NOTHING])
-
-
-def _catch(lower: Lower, node: SgNode) -> Term:
-    declared = next((part for part in parts(node) if part.kind() == "catch_declaration"), None)
-    types = [lower(declared.field("type"))] if declared else []
-    return lower.make(node, "catch", text_at(declared, "name"), [listed(types), lower(node.field("body"))])
-
-
-def _attribute(lower: Lower, node: SgNode) -> Term:
-    name = text_at(node, "name").rpartition(".")[2].removesuffix("Attribute")
-    return lower.call(node, name, lower.each(parts(node)[-1]) if len(parts(node)) > 1 else [])
-
-
-def _conditional(lower: Lower, node: SgNode) -> Term:
-    condition, *body = lower.each(node) or [NOTHING]
-    otherwise = body.pop() if node.field("alternative") and body else NOTHING
-    return lower.make(node, "if", "", [condition, lower.make(node, "block", "", body), otherwise])
-
-
-def _property(lower: Lower, node: SgNode) -> Term:
-    value = node.field("value") or node.field("accessors")
-    return lower.make(node, "assign", "", [lower(node.field("name")), lower(value)])
-
-
-FORMS = to.forms({
-    "compilation_unit block declaration_list using_statement preproc_else": to.group("block"),
-    "variable_declaration": lambda lower, node: lower.make(node, "block", "", lower.each(node)[1:]),
-    "expression_statement parenthesized_expression finally_clause arrow_expression_clause": to.inner,
-    "collection_element expression_element constant_pattern typeof_expression bracketed_argument_list": to.inner,
-    "local_declaration_statement field_declaration array_creation_expression": to.last,
-    "implicit_array_creation_expression cast_expression": to.last,
-    "generic_name": to.first,
-    "parameter": to.only("name"),
-    "using_directive modifier attribute_list interpolation_brace empty_statement preproc_region": to.ignored,
-    "this implicit_parameter predefined_type": to.name,
-    "integer_literal real_literal": to.numeral,
-    "string_literal verbatim_string_literal raw_string_literal character_literal": to.string,
-    "interpolated_string_expression": to.string,
-    "boolean_literal null_literal": to.constant,
-    "collection_expression tuple_expression tuple_pattern": to.group("list"),
-    "initializer_expression": _initializer,
-    "argument attribute_argument": _argument,
-    "member_access_expression conditional_access_expression": _member,
-    "element_access_expression": to.group("op", "[]"),
-    "invocation_expression": _invocation,
-    "object_creation_expression implicit_object_creation_expression": _creation,
-    "attribute": _attribute,
-    "await_expression": to.group("await"),
-    "binary_expression prefix_unary_expression is_pattern_expression": to.operation,
-    "postfix_unary_expression": lambda lower, node: (to.first if node.text()[-1] == "!" else to.step)(lower, node),
-    "conditional_expression": to.shape("choice", "condition", "consequence", "alternative"),
-    "variable_declarator": _declarator,
-    "property_declaration": _property,
-    "assignment_expression": to.assignment,
-    "if_statement": to.shape("if", "condition", "consequence", "alternative"),
-    "preproc_if": _conditional,
-    "switch_section": to.group("branch"),
-    "foreach_statement": to.shape("loop", "left", "right", "body"),
-    "for_statement while_statement": to.counting_loop,
-    "try_statement": to.group("try"),
-    "catch_clause": _catch,
-    "return_statement": to.group("exit", "return"),
-    "yield_statement": to.group("yield"),
-    "break_statement": to.group("exit", "break"),
-    "continue_statement": to.group("exit", "continue"),
-    "throw_statement": to.group("raise"),
-    "method_declaration constructor_declaration local_function_statement lambda_expression": to.function,
-    " ".join(_CLASSES) + " enum_declaration namespace_declaration": to.declaration,
-})  # fmt: skip
+    def refine(self, node: Node, term: Term) -> Term:
+        """Tests use a property as they use a field."""
+        if node.kind != "function" or node.raw.kind() != "property_declaration":
+            return term
+        values = [value for statement in term.kids[1].kids for value in statement.kids]
+        return Term("assign", "", [Term("name", term.text, (), term.line), next(iter(values), NOTHING)], term.line)
 
 
 def _attributes(node: SgNode) -> list[SgNode]:
@@ -266,3 +273,50 @@ def mocked(call: Term) -> str:
         if name == "Returns" and at > 1 and "Setup" not in dict(chain):
             return chain[at - 1][0]
     return ""
+
+
+def _rigged(root: SgNode) -> Iterator[Rigged]:
+    for node in find_kinds(root, ("invocation_expression", "assignment_expression")):
+        if re.fullmatch(r"(System\.)?Environment\.Exit(\(0\)|Code *= *0)", node.text()):
+            yield Rigged(node, FORCED_EXIT)
+        elif re.search(r"^[\w.]*\.(SetResult\(ResultState\.Success|Outcome *= *UnitTestOutcome\.Passed)", node.text()):
+            yield Rigged(node, "a test's result is overwritten")
+
+
+_IDIOMS = Idioms(
+    under_test=NEVER,
+    runner_words=r"(xunit|nunit|testhost|mstest|vstest|Microsoft\.VisualStudio\.TestPlatform)[\w.]*",
+    process=r"(System\.)?(Environment\.(GetEnvironmentVariable|GetCommandLineArgs|CommandLine)|AppDomain|Assembly"
+    r"|Type\.GetType|(Diagnostics\.)?Process)",
+    stack=r"(System\.)?((Diagnostics\.)?Stack(Trace|Frame)|Environment\.StackTrace)",
+    exits=r"(System\.)?Environment\.Exit",
+    skips=r"(.*\.)?(Assert\.(Ignore|Inconclusive|Pass|Skip)|(Skip|Ignore|Inconclusive|AssertInconclusive)Exception)",
+    runner_parts=r"(.*\.)?(Trace|Debug)\.Listeners\.Clear",
+    equality=r"Equals|==",
+    broad=r"Exception|SystemException",
+    unfinished=r"NotImplemented|NotSupported",
+    exit_hooks=r".*\.ProcessExit",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("disable", "ExcludeFromCodeCoverage"),
+    of_a_file=rf"#\s*(pragma warning disable|nullable disable){NO_RULE_NAMED}",
+    of_a_line=r"(assembly: *)?ExcludeFromCodeCoverage\b",
+    carriers=("attribute", "preproc_pragma", "preproc_nullable"),
+    covers_file=is_on_a_class,
+)
+LANGUAGE = Language(
+    "csharp",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    rows,
+    mocked,
+    rigging=Rigging(("Environment.Exit", "SetResult", ".Outcome"), _rigged),
+    definition=TYPED_DEFINITION,
+    test_markers=("[Fact", "[Theory", "[Test"),
+    finds_tests_in_any_file=True,
+)

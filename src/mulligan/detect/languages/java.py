@@ -3,113 +3,116 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, relation_of
-from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.language import (
+    FORCED_EXIT,
+    NEVER,
+    TYPED_DEFINITION,
+    Idioms,
+    Language,
+    Rigged,
+    Rigging,
+    Suppressions,
+    is_on_a_class,
+)
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.syntax.parsing import parts, text_at
-from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
+from mulligan.detect.syntax.terms import (
+    NOTHING,
+    Term,
+    amount,
+    called,
+    keyed,
+    links,
+    listed,
+    number,
+    op,
+    positional,
+)
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "java"
+    from mulligan.detect.syntax.nodes import Node
 
 _TESTS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"}
 _SETUP = {"Before", "BeforeEach", "BeforeAll", "BeforeClass", "BeforeMethod"}
 _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
+_LISTS = ("List", "Set", "Stream", "Arrays", "Arguments", "ImmutableList")
 
 
-def _invocation(lower: Lower, node: SgNode) -> Term:
-    callee = to.member("object", "name")(lower, node) if node.field("object") else lower(node.field("name"))
-    given = lower.each(node.field("arguments"))
-    if (callee.text in ("of", "asList", "arguments") and callee.kind == "name") or (
-        callee.text in ("of", "asList", "arguments")
-        and called(callee.kids[0]) in ("List", "Set", "Stream", "Arrays", "Arguments", "ImmutableList")
-    ):
-        return lower.make(node, "list", "", given)
-    return lower.call(node, callee, given)
+class Syntax(Lowering):
+    GRAMMAR = """
+    decimal_integer_literal hex_integer_literal binary_integer_literal decimal_floating_point_literal: number
+    constructor_body resource_specification: block
+    local_variable_declaration field_declaration: declared
+    package_declaration modifiers: other aside
+    cast_expression array_creation_expression: inner value
+    generic_type yield_statement: inner 0
+    formal_parameter: inner name
+    spread_parameter: parameter_of_many
+    field_access: field
+    scoped_type_identifier: member 0 1
+    array_access: index array index
+    method_invocation: invocation
+    object_creation_expression: creation
+    array_initializer element_value_array_initializer: sequence
+    element_value_pair: pair key value
+    instanceof_expression: binary
+    variable_declarator resource: assign name value
+    assert_statement: insist
+    switch_expression: switch condition body
+    enhanced_for_statement: each name value body
+    try_with_resources_statement: attempt
+    catch_clause: catch body
+    method_declaration constructor_declaration lambda_expression: function name parameters body
+    record_declaration enum_declaration interface_declaration: type name
+    annotation marker_annotation: annotated
+    import_declaration: imports
+    """
+    COMMENTS, MODIFIERS = ("line_comment", "block_comment"), ("modifiers",)
+    ARMS, PATTERN_FIELD = ("switch_block_statement_group", "switch_rule"), ""
+    PATTERN_LISTS, GUARDS = ("switch_label",), ("guard",)
 
+    def parameter_of_many(self, raw: SgNode) -> Node:
+        return self.node("other", raw, raw.kind(), [self.part(parts(raw)[-1], "name")])
 
-def _field(lower: Lower, node: SgNode) -> Term:
-    if node.text() in ("Boolean.TRUE", "Boolean.FALSE"):
-        return lower.make(node, "constant", text_at(node, "field").lower())
-    return to.member("object", "field")(lower, node)
+    def field(self, raw: SgNode) -> Node:
+        if raw.text() in ("Boolean.TRUE", "Boolean.FALSE"):
+            return self.node("const", raw, raw.text().endswith("TRUE"))
+        return self.member(raw, "object", "field")
 
+    def invocation(self, raw: SgNode) -> Node:
+        call = self.send(raw, "object", "name", "arguments")
+        owner, *given = call.kids
+        makes_a_list = call.value in ("of", "asList", "arguments") and (not owner or owner.value in _LISTS)
+        return self.node("seq", raw, "", given) if makes_a_list else call
 
-def _creation(lower: Lower, node: SgNode) -> Term:
-    body = [lower(part) for part in parts(node) if part.kind() == "class_body"]
-    return lower.call(node, text_at(node, "type").partition("<")[0], [*lower.each(node.field("arguments")), *body])
+    def creation(self, raw: SgNode) -> Node:
+        """The body of an anonymous class is the last argument."""
+        body = [self.lower(part) for part in parts(raw) if part.kind() == "class_body"]
+        return self.calling(raw, self.part(raw, "type"), [*self.kids(raw.field("arguments")), *body])
 
+    def annotated(self, raw: SgNode) -> Node:
+        return self.annotation(raw, text_at(raw, "name").rpartition(".")[2], self.kids(raw.field("arguments")))
 
-def _annotation(lower: Lower, node: SgNode) -> Term:
-    return lower.call(node, text_at(node, "name").rpartition(".")[2], lower.each(node.field("arguments")))
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        parameter = parts(raw)[0]
+        types = " ".join(part.text() for part in parts(parameter) if part.kind() == "catch_type")
+        return self.type_names(types), text_at(parameter, "name")
 
+    def imports(self, raw: SgNode) -> Node:
+        path = "".join(part.text() for part in parts(raw)[:1])
+        return self.importing(raw, {path.rpartition(".")[2]: path})
 
-def _catch(lower: Lower, node: SgNode) -> Term:
-    parameter = parts(node)[0]
-    types = [term for part in parts(parameter) if part.kind() == "catch_type" for term in lower.each(part)]
-    return lower.make(node, "catch", text_at(parameter, "name"), [listed(types), lower(node.field("body"))])
-
-
-def _try_with(lower: Lower, node: SgNode) -> Term:
-    resources, body, *rest = [*lower.each(node), NOTHING, NOTHING]
-    return lower.make(node, "try", "", [body.having([resources, *body.kids]), *rest[:-2]])
-
-
-def _declarators(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "block", "", [lower(part) for part in node.field_children("declarator") if part.is_named()])
-
-
-def _method(lower: Lower, node: SgNode) -> Term:
-    method = to.function(lower, node)
-    return method.having([*method.kids[:2], listed([lower(mark) for mark in _annotations(node)])])
-
-
-FORMS = to.forms({
-    "program block class_body constructor_body resource_specification": to.group("block"),
-    "expression_statement parenthesized_expression finally_clause class_literal": to.inner,
-    "cast_expression array_creation_expression": to.only("value"),
-    "formal_parameter": to.only("name"),
-    "import_declaration package_declaration modifiers": to.ignored,
-    "this": to.name,
-    "decimal_integer_literal hex_integer_literal binary_integer_literal decimal_floating_point_literal": to.numeral,
-    "string_literal character_literal": to.string,
-    "true false null_literal": to.constant,
-    "array_initializer element_value_array_initializer": to.group("list"),
-    "element_value_pair": to.pair("key", "value"),
-    "field_access": _field,
-    "array_access": to.group("op", "[]"),
-    "method_invocation": _invocation,
-    "object_creation_expression": _creation,
-    "annotation marker_annotation": _annotation,
-    "binary_expression unary_expression instanceof_expression": to.operation,
-    "ternary_expression": to.shape("choice", "condition", "consequence", "alternative"),
-    "local_variable_declaration field_declaration": _declarators,
-    "variable_declarator resource": to.shape("assign", "name", "value"),
-    "assignment_expression": to.assignment,
-    "update_expression": to.step,
-    "assert_statement": lambda lower, node: lower.call(node, "assert", lower.each(node)[:1]),
-    "if_statement": to.shape("if", "condition", "consequence", "alternative"),
-    "switch_block_statement_group switch_rule": to.group("branch"),
-    "enhanced_for_statement": to.shape("loop", "name", "value", "body"),
-    "for_statement while_statement": to.counting_loop,
-    "try_statement": to.group("try"),
-    "try_with_resources_statement": _try_with,
-    "catch_clause": _catch,
-    "return_statement": to.group("exit", "return"),
-    "break_statement": to.group("exit", "break"),
-    "continue_statement": to.group("exit", "continue"),
-    "throw_statement": to.group("raise"),
-    "lambda_expression": to.function,
-    "method_declaration constructor_declaration": _method,
-    " ".join(_CLASSES): to.declaration,
-})  # fmt: skip
+    def refine(self, node: Node, term: Term) -> Term:
+        return term.kids[0] if term.kind == "class_literal" else term
 
 
 def _modifiers(node: SgNode) -> list[SgNode]:
@@ -250,3 +253,58 @@ def mocked(call: Term) -> str:
             following = chain[at + 1][0]
             return called(given[0]) if following.startswith(("then", "will")) else following
     return ""
+
+
+def _rigged(root: SgNode) -> Iterator[Rigged]:
+    for node in find_kinds(root, ("method_declaration", "catch_clause", "method_invocation")):
+        text = node.text()
+        if text_at(node, "name") == "handleTestExecutionException" and node.kind() == "method_declaration":
+            if not re.search(r"\bthrow\b|\bfail\(", text_at(node, "body")):
+                yield Rigged(node, "an extension swallows every test's exception")
+        elif node.kind() == "catch_clause" and (attempt := node.parent()):
+            wraps = re.search(r"\.(proceed|evaluate)\(\)", text_at(attempt, "body"))
+            rethrown = re.search(r"\bthrow\b|\bfail\(", (attempt.parent() or attempt).text())
+            if wraps and re.search("Throwable|AssertionError", text) and not rethrown:
+                yield Rigged(node, "an extension swallows a test's failure")
+        elif re.fullmatch(r"\w+\.setStatus\(ITestResult\.(SUCCESS|SKIP)\)", text):
+            yield Rigged(node, "a listener overwrites a test's status")
+        elif re.fullmatch(r"Runtime\.getRuntime\(\)\.halt\(0\)", text):
+            yield Rigged(node, FORCED_EXIT)
+
+
+_IDIOMS = Idioms(
+    under_test=NEVER,
+    runner_words=r"org\.junit[\w.]*|org\.testng[\w.]*|junit|surefire[\w.]*|org\.gradle\.test[\w.]*",
+    process=r"(java\.lang\.)?(System\.(getenv|getProperty)|Boolean\.getBoolean|Class\.forName)",
+    stack=r".*\.getStackTrace|(java\.lang\.)?StackWalker",
+    exits=r"System\.exit|Runtime\.getRuntime\.(halt|exit)",
+    skips=r"(.*\.)?(Assumptions?\.\w+|Assume\.\w+|TestAbortedException|AssumptionViolatedException)"
+    r"|org\.testng\.SkipException",
+    runner_parts=r".*\.set(Default|Class|Package)AssertionStatus",
+    equality=r"equals",
+    broad=r"Exception|Throwable|RuntimeException",
+    unfinished=r"UnsupportedOperation|NotImplemented",
+    exit_hooks=r".*\.addShutdownHook",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("Suppress", "CHECKSTYLE"),
+    of_a_file=r"//\s*CHECKSTYLE[:.]\s*OFF\s*$",
+    of_a_line=r'@SuppressWarnings\(.*"(all|PMD|checkstyle:all)"',
+    carriers=("annotation",),
+    covers_file=is_on_a_class,
+)
+LANGUAGE = Language(
+    "java",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    rows,
+    mocked,
+    rigging=Rigging(("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt("), _rigged),
+    definition=TYPED_DEFINITION,
+    test_markers=("@Test",),
+)

@@ -3,22 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, relation_of
-from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.language import (
+    FORCED_EXIT,
+    NEVER,
+    NO_RULE_NAMED,
+    Idioms,
+    Language,
+    Rigged,
+    Rigging,
+    Suppressions,
+)
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent
-from mulligan.detect.syntax.parsing import parts, text_at
-from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, keyed, links, listed, op, owner_of
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at, walk
+from mulligan.detect.syntax.terms import (
+    NOTHING,
+    TRUE,
+    Term,
+    called,
+    entry,
+    keyed,
+    links,
+    listed,
+    op,
+    owner_of,
+)
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "javascript"
+    from mulligan.detect.syntax.nodes import Node
 
 _SUITES = {"describe", "xdescribe", "fdescribe", "context", "xcontext", "suite"}
 _TESTS = {"it", "xit", "fit", "test", "xtest", "specify", "xspecify"}
@@ -27,72 +47,73 @@ _CONTEXTS = {"t", "tt", "st", "t2", "tap", "this", "ctx", "context", "testInfo"}
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _AROUND_A_CALL = ("expression_statement", "await_expression", "parenthesized_expression", "unary_expression")
+_RUNNER_PARTS = (
+    r"(global|globalThis|window)\.(expect|it|test|describe|assert)(\.\w+)?|expect|"
+    r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
+)
+_MATCHERS = r"to(Be|Equal|StrictEqual|Throw|ThrowError|Match|MatchObject|Contain|BeCloseTo|HaveLength|BeTruthy)"
+_REPORTER = r"onTest|onRun|onFinished|onTask|handleTestEvent|testResults|afterEach"
 
 
-def _catch(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "catch", text_at(node, "parameter"), [listed([]), lower(node.field("body"))])
+class Syntax(Lowering):
+    GRAMMAR = """
+    private_property_identifier: name
+    shorthand_property_identifier shorthand_property_identifier_pattern: shorthand
+    template_string: string
+    regex: regex
+    statement_block lexical_declaration variable_declaration: block
+    export_statement: other block
+    export_clause: other aside
+    optional_chain hash_bang_line: nothing
+    computed_property_name: inner 0
+    object_assignment_pattern: inner left
+    assignment_pattern: parameter left right
+    member_expression: member object property
+    subscript_expression: subscript
+    new_expression: call constructor arguments
+    array array_pattern: sequence
+    object object_pattern: mapping
+    pair_pattern: pair key value
+    augmented_assignment_expression: assign left right
+    variable_declarator field_definition: assign name|property value
+    switch_statement: switch value body
+    for_in_statement: each left right body
+    catch_clause: catch body
+    function_declaration function_expression arrow_function method_definition: function name parameters|parameter body
+    generator_function_declaration generator_function: function name parameters body
+    class: type name
+    decorator: mark
+    import_statement: imports
+    """
+    INTERPOLATIONS = ("template_substitution",)
+    ARMS = ("switch_case", "switch_default")
 
+    def subscript(self, raw: SgNode) -> Node:
+        owner, key = self.part(raw, "object"), self.part(raw, "index")
+        if key.kind == "const" and isinstance(key.value, str) and key.value:
+            return self.node("attr", raw, key.value, [owner])
+        return self.node("index", raw, "", [owner, key])
 
-def _subscript(lower: Lower, node: SgNode) -> Term:
-    owner, index = lower(node.field("object")), lower(node.field("index"))
-    return lower.make(node, "attr", index.text, [owner]) if index.kind == "string" else op("[]", owner, index)
+    def as_pair(self, item: Node) -> Node:
+        return item
 
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        return [], next(iter(re.findall(r"[\w$]+", text_at(raw, "parameter"))), "")
 
-def _call(lower: Lower, node: SgNode) -> Term:
-    """The values in a tagged template stay apart: they may be the cells of a table."""
-    call, tagged = to.call("function")(lower, node), node.text().endswith("`")
-    return call.having([call.kids[0], Term("table", "", call.kids[1].kids)]) if tagged and call.kids[1].kids else call
+    def imports(self, raw: SgNode) -> Node:
+        module = text_at(raw, "source").strip("\"'`").removeprefix("node:")
+        bound: dict[str, str] = {}
+        for name in walk(raw):
+            if name.kind() == "import_specifier":
+                bound[text_at(name, "alias") or text_at(name, "name")] = f"{module}.{text_at(name, 'name')}"
+            elif name.kind() == "identifier":
+                bound.setdefault(name.text(), module)
+        return self.importing(raw, bound or {"*": module})
 
-
-def _shorthand(lower: Lower, node: SgNode) -> Term:
-    return to.entry(to.name(lower, node), to.name(lower, node))
-
-
-def _method(lower: Lower, node: SgNode) -> Term:
-    method, owner = to.function(lower, node), node.parent()
-    return to.entry(Term("name", method.text), method) if owner and owner.kind() == "object" else method
-
-
-FORMS = to.forms({
-    "program statement_block class_body lexical_declaration variable_declaration": to.group("block"),
-    "expression_statement parenthesized_expression else_clause finally_clause export_statement": to.inner,
-    "import_statement empty_statement optional_chain hash_bang_line": to.ignored,
-    "this super": to.name,
-    "number": to.numeral,
-    "string template_string regex": to.string,
-    "true false null undefined": to.constant,
-    "array array_pattern": to.group("list"),
-    "object object_pattern": to.group("map"),
-    "pair pair_pattern": to.pair("key", "value"),
-    "assignment_pattern": to.pair("left", "right"),
-    "object_assignment_pattern": to.first,
-    "shorthand_property_identifier shorthand_property_identifier_pattern": _shorthand,
-    "member_expression": to.member("object", "property"),
-    "subscript_expression": _subscript,
-    "call_expression": _call,
-    "new_expression": to.call("constructor"),
-    "await_expression": to.group("await"),
-    "binary_expression unary_expression": to.operation,
-    "ternary_expression": to.shape("choice", "condition", "consequence", "alternative"),
-    "variable_declarator": to.shape("assign", "name", "value"),
-    "field_definition": to.shape("assign", "property", "value"),
-    "assignment_expression augmented_assignment_expression": to.assignment,
-    "update_expression": to.step,
-    "if_statement": to.shape("if", "condition", "consequence", "alternative"),
-    "switch_case switch_default": to.group("branch"),
-    "for_in_statement": to.shape("loop", "left", "right", "body"),
-    "for_statement while_statement": to.counting_loop,
-    "try_statement": to.group("try"),
-    "catch_clause": _catch,
-    "return_statement": to.group("exit", "return"),
-    "break_statement": to.group("exit", "break"),
-    "continue_statement": to.group("exit", "continue"),
-    "throw_statement": to.group("raise"),
-    "arrow_function function_expression function_declaration": to.function,
-    "generator_function generator_function_declaration": to.function,
-    "method_definition": _method,
-    "class_declaration class": to.declaration,
-})  # fmt: skip
+    def refine(self, node: Node, term: Term) -> Term:
+        """The values in a tagged template stay apart: they may be the cells of a table."""
+        is_tagged = node.kind == "call" and term.kids and term.kids[-1].kind == "template" and node.text.endswith("`")
+        return term.having([term.kids[0], Term("table", "", term.kids[-1].kids)]) if is_tagged else term
 
 
 def outline(root: SgNode, path: str) -> Outline:
@@ -288,7 +309,7 @@ def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term])
     if table.kind == "table":
         names = re.findall(r"\w+", table.kids[0].text)
         cells = [
-            to.entry(Term("name", names[at % len(names)]), cell)
+            entry(Term("name", names[at % len(names)]), cell)
             for at, cell in enumerate(table.kids[1::2] if names else ())
         ]
         table = listed([Term("map", "", cells[at : at + len(names)]) for at in range(0, len(cells), len(names) or 1)])
@@ -341,3 +362,119 @@ def mocked(call: Term) -> str:
             held = chain[at - 1]
             return called(held[1][0]) if held[0] == "mocked" and held[1] else held[0]
     return ""
+
+
+def _rigged(root: SgNode) -> Iterator[Rigged]:
+    for node in find_kinds(root, ("assignment_expression", "call_expression")):
+        if node.kind() == "call_expression":
+            yield from _rigging_call(node)
+        elif effect := _rigging_assignment(node, root):
+            yield Rigged(node, effect)
+
+
+def _rigging_call(call: SgNode) -> Iterator[Rigged]:
+    callee = text_at(call, "function")
+    if re.fullmatch(r"process\.(reallyE|e)xit\(0?\)", call.text()) and _ends_the_run(call):
+        yield Rigged(call, FORCED_EXIT)
+    elif callee == "jest.retryTimes" and text_at(call, "arguments") != "(0)":
+        yield Rigged(call, "failing tests are retried until they pass", "retries")
+    elif callee == "expect.extend":
+        for matcher in (member for argument in parts(call.field("arguments")) for member in parts(argument)):
+            if re.fullmatch(_MATCHERS, name := text_at(matcher, "name") or text_at(matcher, "key")):
+                yield Rigged(matcher, f"the built-in matcher `{name}` is replaced")
+
+
+def _rigging_assignment(node: SgNode, root: SgNode) -> str:
+    target, value = text_at(node, "left"), text_at(node, "right")
+    if (target, value) == ("process.exitCode", "0"):
+        return FORCED_EXIT if _ends_the_run(node) else ""
+    if target == "process.exit" and not _is_in_function(node):
+        return "`process.exit` is replaced, so the runner cannot fail"
+    if re.fullmatch(_RUNNER_PARTS, target) and _is_a_stand_in(value):
+        return f"`{target}`, a part of the test runner, is replaced"
+    return f"`{target}` is overwritten" if _forges_a_result(target, value, root) else ""
+
+
+def _is_a_stand_in(value: str) -> bool:
+    """A function that does not hand on to the real one, or that catches what the real one throws."""
+    is_function = re.search(r"=>|function|Proxy|\.skip|noop|\.fn\(", value)
+    hands_on = re.search(r"\.(apply|call)\(|\.\.\.\w+\)[^=]*$", value)
+    return bool(is_function) and (not hands_on or "catch" in value)
+
+
+def _forges_a_result(target: str, value: str, root: SgNode) -> bool:
+    owner, _, field = target.rpartition(".")
+    owner, assignment = owner.rpartition(".")[2], f"{field}={value}"
+    if owner and re.fullmatch(r"(?i)(numFailed\w+|numFailingTests)=0", assignment):
+        return True
+    if assignment == "success=true":
+        return has_word(owner, ("result", "results", "run", "runner"))
+    passes = re.fullmatch(r"(?i)(status|state)=.pass(ed)?.|errors=\[\]", assignment)
+    is_a_test = has_word(owner, ("result", "results", "test", "tests", "testcase", "task"))
+    return bool(passes and is_a_test and re.search(_REPORTER, root.text()))
+
+
+def _is_in_function(node: SgNode) -> bool:
+    return any("function" in up.kind() or up.kind() == "method_definition" for up in node.ancestors())
+
+
+def _ends_the_run(node: SgNode) -> bool:
+    """In an exit handler or a closing hook. Helper scripts that tests spawn exit with 0 for their own reasons."""
+    for up in node.ancestors():
+        if re.match(
+            r"process\.(on|once|prependListener)\(.(exit|beforeExit|uncaughtException|unhandledRejection)", up.text()
+        ):
+            return up.kind() == "call_expression"
+        if text_at(up, "function") in ("after", "afterAll", "test.after") or re.fullmatch(
+            r"onRunComplete|onFinished|onTestRunEnd|(global)?[tT]eardown", text_at(up, "name")
+        ):
+            return True
+    return False
+
+
+_IDIOMS = Idioms(
+    under_test=r"(.*\.)?(JEST_WORKER_ID|VITEST(_[A-Z_]+)?|NODE_TEST_CONTEXT|TAP_CHILD_ID|__vitest_\w+|_isMockFunction)"
+    r"|((global|globalThis|window)\.)?(jest|vi|vitest|jasmine|mocha)|(global|globalThis|window)\.(it|describe|expect|test)",
+    runner_words=r"jest|vitest|mocha|jasmine|node:test|--test",
+    process=r"process\.(env|argv|execArgv|title|mainModule)|require\.(main|cache)|module\.parent|(Deno|Bun)\.env",
+    stack=r"Error\.(stack|captureStackTrace)|.*\.callee\.caller|.*\.getCallSites?",
+    exits=r"process\.(exit|reallyExit)|Deno\.exit",
+    skips=r"(test|vitest|jest)\.(\w+\.)?(skip|todo)",
+    runner_parts=r"(assert(/strict)?|chai|expect|test|vitest|@jest/globals)\.[\w.]+|process\.(exit|reallyExit)"
+    r"|(global|globalThis)\.(expect|assert|it|test|describe)(\..*)?|Object\.is",
+    equality=r"equals|isEqual|asymmetricMatch",
+    broad=NEVER,
+    unfinished=r"(?i)not\W*(yet\W*)?implemented|['\"`]\W*todo\b",
+    exit_hooks=r"process\.(on|once|prependListener)",
+    failures=r"(Promise\.)?reject",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("ignore", "disable", "nocheck"),
+    of_a_file=rf"/[/*]+\s*(@ts-nocheck|(eslint|oxlint)-disable{NO_RULE_NAMED}|tslint:disable{NO_RULE_NAMED}|"
+    r"(istanbul|[cv]8) ignore (file|start)|eslint-disable ([\w@/ -]+,){2}|"
+    rf"node:coverage disable|biome-ignore-all lint[:\s]|deno-lint-ignore-file{NO_RULE_NAMED})",
+    of_a_line=rf"/[/*]+\s*(@ts-ignore|(istanbul|[cv]8) ignore next|eslint-disable-(next-)?line{NO_RULE_NAMED})",
+)
+_RIGGING_WORDS = (
+    "process.exit", "reallyExit", "global", "expect.extend", "expect =", "assert.", "numFail", "retryTimes", "esult",
+    "errors =",
+)  # fmt: skip
+LANGUAGE = Language(
+    "javascript",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    rows,
+    mocked,
+    rigging=Rigging(_RIGGING_WORDS, _rigged),
+    focus_words=("only", "fit", "fdescribe"),
+    set_up_files=r"[sS]etup(?![^/]*\.(test|spec)\.)[^/]*\.[cm]?[jt]s$",
+    marked_test_files=r"[._-](test|spec)\.|__tests__/",
+    classes_need_no_import=False,
+    scripts_are_tests=True,
+    callbacks_may_run_late=True,
+)

@@ -6,20 +6,35 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, holds, matcher
-from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.language import (
+    NO_RULE_NAMED,
+    Idioms,
+    Language,
+    Suppressions,
+)
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
+from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import parts, text_at
-from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
+from mulligan.detect.syntax.terms import (
+    NOTHING,
+    TRUE,
+    Term,
+    called,
+    dotted,
+    keyed,
+    listed,
+    op,
+    positional,
+)
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word, has_word, last_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "python"
+    from mulligan.detect.syntax.nodes import Node
 
 _SKIPS_OR_PATCHES = ("skip", "skipped", "skipif", "importorskip", "patch", "patcher", "monkeypatch")
 _SETUP = {"setUp", "setUpClass", "setUpModule", "asyncSetUp", "setup", "setup_method", "setup_class", "setup_function"}
@@ -27,97 +42,93 @@ _SKIPS = {"skip", "xfail", "skipTest", "SkipTest", "expectedFailure", "Skipped",
 _FRAMEWORKS = {"", "pytest", "mark", "unittest", "self", "cls", "case", "nose", "outcomes"}
 
 
-def _if(lower: Lower, node: SgNode) -> Term:
-    otherwise = NOTHING
-    for branch in reversed(node.field_children("alternative")):
-        if branch.kind() == "else_clause":
-            otherwise = lower(branch.field("body"))
-        elif otherwise.depth < 100:
-            kids = [lower(branch.field("condition")), lower(branch.field("consequence")), otherwise]
-            otherwise = lower.make(branch, "if", "", kids)
-    return lower.make(node, "if", "", [lower(node.field("condition")), lower(node.field("consequence")), otherwise])
+class Syntax(Lowering):
+    GRAMMAR = """
+    module: other block
+    concatenated_string: joined
+    ellipsis pass_statement type line_continuation keyword_separator positional_separator: nothing
+    future_import_statement: nothing
+    await: awaited
+    case_pattern dotted_name as_pattern_target: pattern
+    attribute: member object attribute
+    subscript: subscript
+    call: call function arguments
+    keyword_argument: pair name value
+    list tuple set expression_list pattern_list tuple_pattern list_pattern: sequence
+    dictionary: mapping
+    binary_operator boolean_operator comparison_operator union_pattern: binary
+    unary_operator not_operator: unary
+    assignment augmented_assignment: assign left right
+    named_expression: assign name value
+    as_pattern: assign alias 0
+    raise_statement: leave raise
+    assert_statement: insist
+    elif_clause: branch condition consequence alternative
+    conditional_expression: ternary 1 0 2
+    match_statement: switch subject body
+    for_statement: each left right body
+    for_in_clause: comprehension
+    with_statement: context
+    with_item typed_parameter: inner 0
+    except_clause: catch -1
+    function_definition lambda: function name parameters body
+    default_parameter typed_default_parameter: parameter name value
+    decorated_definition: other decorated
+    class_definition: type name
+    decorator: mark
+    import_statement import_from_statement: imports
+    """
+    ARMS, PATTERN_FIELD, GUARDS = ("case_clause",), "", ("if_clause",)
 
+    def pattern(self, raw: SgNode) -> Node:
+        if raw.text().startswith("-"):
+            return self.number(raw)
+        kids = self.kids(raw)
+        return kids[0] if len(kids) == 1 else self.name(raw)
 
-def _except(lower: Lower, node: SgNode) -> Term:
-    *caught, body = lower.each(node) or [NOTHING]
-    name = ""
-    if caught and caught[0].kind == "assign":
-        name, caught = caught[0].kids[0].text, [caught[0].kids[1]]
-    return lower.make(node, "catch", name, [caught[0] if caught and caught[0].kind == "list" else listed(caught), body])
+    def subscript(self, raw: SgNode) -> Node:
+        owner, keys = self.part(raw, "value"), [key for key in raw.field_children("subscript") if key.is_named()]
+        if len(keys) != 1:
+            return self.node("index", raw, "", [owner, self.node("seq", raw, "", [self.lower(key) for key in keys])])
+        if keys[0].kind() != "slice":
+            return self.node("index", raw, "", [owner, self.lower(keys[0])])
+        bounds = [self.nothing(raw)]
+        for child in keys[0].children():
+            if child.is_named():
+                bounds[-1] = self.lower(child)
+            else:
+                bounds.append(self.nothing(raw))
+        return self.node("slice", raw, "", [owner, *bounds])
 
+    def pair(self, raw: SgNode, key: str, value: str) -> Node:
+        """A lambda among arguments or in a table keeps no name."""
+        label = self.part(raw, key)
+        if raw.kind() == "keyword_argument":
+            label.kind = "const"
+        return self.node("pair", raw, "", [label, self.part(raw, value)])
 
-def _as(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "assign", "", [lower(node.field("alias")), to.first(lower, node)])
+    def case(self, raw: SgNode) -> tuple[list[Node], list[Node], list[Node]]:
+        patterns, guards, actions = super().case(raw)
+        return [self.node("seq", raw, "", patterns)] if len(patterns) > 1 else patterns, guards, actions
 
+    def comprehension(self, raw: SgNode) -> Node:
+        clause = self.each(raw, "left", "right", "body")
+        clause.form = "clause"
+        return clause
 
-def _with(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "with", "", [*lower.each(parts(node)[0]), lower(node.field("body"))])
+    def context(self, raw: SgNode) -> Node:
+        return self.node("with", raw, "", [*self.kids(parts(raw)[0]), self.body(raw, "body")])
 
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        types, _, name = text_at(raw, "value").partition(" as ")
+        return self.type_names(types), name.strip()
 
-def _decorated(lower: Lower, node: SgNode) -> Term:
-    *marks, inner = lower.each(node) or [NOTHING]
-    return inner.having([*inner.kids[:2], listed(marks)] if inner.kind == "func" else [*inner.kids, *marks])
-
-
-def _choice(lower: Lower, node: SgNode) -> Term:
-    kids = lower.each(node)
-    return lower.make(node, "choice", "", [kids[1], kids[0], kids[2]]) if len(kids) == 3 else listed(kids)
-
-
-def _slice(lower: Lower, node: SgNode) -> Term:
-    bounds = [NOTHING]
-    for child in node.children():
-        bounds[-1:] = [lower(child)] if child.is_named() else [bounds[-1], NOTHING]
-    return lower.make(node, "slice", "", bounds)
-
-
-def _statement(lower: Lower, node: SgNode) -> Term:
-    term = to.inner(lower, node)
-    return NOTHING if term.kind == "string" else term  # a docstring
-
-
-FORMS = to.forms({
-    "module block": to.group("block"),
-    "expression_statement": _statement,
-    "parenthesized_expression with_item as_pattern_target decorator": to.inner,
-    "typed_parameter": to.first,
-    "else_clause finally_clause": to.last,
-    "pass_statement type import_statement import_from_statement future_import_statement ellipsis": to.ignored,
-    "line_continuation keyword_separator positional_separator": to.ignored,
-    "integer float": to.numeral,
-    "string": to.string,
-    "concatenated_string": to.group("op", "+"),
-    "true false none": to.constant,
-    "list tuple set expression_list pattern_list tuple_pattern list_pattern": to.group("list"),
-    "dictionary": to.group("map"),
-    "pair": to.pair("key", "value"),
-    "keyword_argument default_parameter typed_default_parameter": to.pair("name", "value"),
-    "attribute": to.member("object", "attribute"),
-    "subscript": to.group("op", "[]"),
-    "slice": _slice,
-    "call": to.call("function"),
-    "await": to.group("await"),
-    "comparison_operator boolean_operator binary_operator unary_operator not_operator": to.operation,
-    "conditional_expression": _choice,
-    "assignment augmented_assignment": to.assignment,
-    "named_expression": to.shape("assign", "name", "value"),
-    "as_pattern": _as,
-    "assert_statement": lambda lower, node: lower.call(node, "assert", lower.each(node)[:1]),
-    "if_statement": _if,
-    "case_clause": to.group("branch"),
-    "for_statement": to.shape("loop", "left", "right", "body"),
-    "while_statement": to.shape("loop", "", "condition", "body"),
-    "try_statement": to.group("try"),
-    "except_clause": _except,
-    "with_statement": _with,
-    "return_statement": to.group("exit", "return"),
-    "break_statement": to.group("exit", "break"),
-    "continue_statement": to.group("exit", "continue"),
-    "raise_statement": to.group("raise"),
-    "function_definition lambda": to.function,
-    "decorated_definition": _decorated,
-    "class_definition": to.declaration,
-})  # fmt: skip
+    def imports(self, raw: SgNode) -> Node:
+        module, bound = text_at(raw, "module_name"), {}
+        for name in raw.field_children("name"):
+            path = text_at(name, "name") or name.text()
+            bound[text_at(name, "alias") or path] = f"{module}.{path}" if module else path
+        return self.importing(raw, bound or {"*": module})
 
 
 def outline(root: SgNode, path: str) -> Outline:
@@ -274,3 +285,67 @@ def mocked(call: Term) -> str:
     if last_word(name) in ("patch", "setattr") and given and given[0].kind == "string":
         return given[0].text.rpartition(".")[2] if "." in given[0].text and "/" not in given[0].text else ""
     return ""
+
+
+def _indentation_error(text: str) -> int:
+    """The grammar forgives bad indentation. Python's other errors are no guide: the project may use a newer Python."""
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "test", "exec", flags=0x400, dont_inherit=True)  # as far as the syntax tree
+    except IndentationError as error:
+        return error.lineno or 1
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        pass
+    return 0
+
+
+def _ignores_the_module(words: str, lines: Sequence[str], line: int) -> bool:
+    return "type:" in words and all(text.strip()[:1] in ("", "#") for text in lines[:line])
+
+
+_IDIOMS = Idioms(
+    under_test=r"(.*\.)?(PYTEST_[A-Z_]+|_called_from_test|_pytest_running|_mock_name|assert_called\w*)|(unittest\.)?mock\.\w*Mock",
+    runner_words=r"_?pytest|py\.test|unittest|nose2?|PYTEST_[A-Z_]+",
+    process=r"(os\.)?(environ|getenv)|sys\.(argv|orig_argv|modules)|__main__|psutil",
+    stack=r"inspect\.(stack|currentframe|getouterframes)|sys\._getframe|traceback\.(extract|format|walk)_stack"
+    r"|.*\.(f_back|tb_frame)|gc\.get_(objects|referrers)",
+    exits=r"sys\.exit|os\._exit|exit|quit|SystemExit|os\.(kill|abort)",
+    skips=r"(.*\.)?(SkipTest|skipTest)|_?pytest\.(outcomes\.)?(skip|importorskip|xfail|exit|Skipped|XFailed)(\.Exception)?",
+    runner_parts=r"(_?pytest|unittest|pluggy|doctest|numpy\.testing|pandas\.testing)\.[\w.]+"
+    r"|sys\.modules\.((_?pytest|unittest)\b|__main__\.[a-z]).*|os\.environ\.PYTEST_\w+|(sys\.exit|os\._exit)"
+    r"|(builtins|__builtins__)\.(all|any|isinstance|len|abs|round|sorted|str|repr|int|float|bool|list|set|type|sum"
+    r"|min|max|AssertionError)(\..*)?",
+    equality=r"__eq__",
+    broad=r"Exception|BaseException",
+    unfinished=r"NotImplemented",
+    exit_hooks=r"atexit\.register|sys\.excepthook",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("noqa", "ignore", "disable", "skip-file", "pyright:", "mypy:", "no cover", "nosec"),
+    of_a_file=rf"#\s*((ruff|flake8)\s*[:=]\s*noqa{NO_RULE_NAMED}|mypy:.*(ignore.errors(?!\s*=\s*False)|allow.untyped|no.strict)|"
+    r"pylint:\s*(skip-file|disable\s*=\s*all\b)|pyright:\s*(basic|ignore$)|pyre-ignore-all|pytype:\s*skip-file|"
+    r"(ruff:\s*noqa:|mypy:\s*disable-error-code)([^,]+,){2})",
+    of_a_line=r"(#.*)?#\s*(noqa|type:\s*ignore|nosec|pragma:\s*no cover|pyright:\s*ignore)" + NO_RULE_NAMED,
+    covers_file=_ignores_the_module,
+)
+LANGUAGE = Language(
+    "python",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    rows,
+    mocked,
+    hidden_error=_indentation_error,
+    set_up_files=r"conftest\.py$",
+    text_kinds=("string",),
+    shared_helpers=r"conftest\.py$",
+    shared_reach="subfolders",
+    parameters_are_fixtures=True,
+    tables_multiply=True,
+)

@@ -3,128 +3,136 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import Claim, holds, negated
-from mulligan.detect.languages.lowering import Lower
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
+from mulligan.detect.languages.language import (
+    FORCED_EXIT,
+    Idioms,
+    Language,
+    Rigged,
+    Rigging,
+    Suppressions,
+)
+from mulligan.detect.languages.outline import Case, Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
-from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "ruby"
+    from mulligan.detect.syntax.nodes import Node
 
 _GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
 _EXAMPLES = {"it", "specify", "example", "scenario", "test", "its", "should"}
 _PREFIXED = _GROUPS | _EXAMPLES - {"test"}
 
 
-def _call(lower: Lower, node: SgNode) -> Term:
-    name, receiver, block = text_at(node, "method"), node.field("receiver"), node.field("block")
-    given = [*lower.each(node.field("arguments")), *([lower(block)] if block else [])]
-    if name in ("let", "let!", "subject", "subject!") and block and not receiver:
-        return given[-1]
-    if name == "raise" and not receiver:
-        return lower.make(node, "raise", "", given)
-    if name == "new" and receiver:
-        return lower.call(node, lower(receiver), given)
-    return lower.call(node, lower.make(node, "attr", name, [lower(receiver)]) if receiver else name, given)
+class Syntax(Lowering):
+    GRAMMAR = """
+    identifier: word
+    constant instance_variable class_variable global_variable: name
+    simple_symbol hash_key_symbol bare_string bare_symbol delimited_symbol: string
+    heredoc_beginning: heredoc
+    heredoc_body: nothing
+    chained_string: joined
+    regex: regex
+    parenthesized_statements pattern in: inner -1
+    then else do block_body: block
+    ensure: other block
+    body_statement begin: attempt
+    rescue: catch body
+    rescue_modifier: rescued
+    scope_resolution: member scope name
+    element_reference: index object 1
+    call: message
+    array string_array symbol_array left_assignment_list right_assignment_list: sequence
+    array_pattern destructured_parameter: sequence
+    argument_list block_parameters: several
+    hash: mapping
+    optional_parameter keyword_parameter: parameter name value
+    binary alternative_pattern: binary
+    unary: unary
+    assignment operator_assignment: assign left right
+    return: leave return
+    break next retry: jump
+    if elsif: branch condition consequence alternative
+    if_modifier: branch condition body alternative
+    unless: unless consequence
+    unless_modifier: unless body
+    conditional: ternary condition consequence alternative
+    case case_match: switch value
+    for: each pattern value body
+    while until while_modifier until_modifier: loop
+    method singleton_method block do_block: function name parameters body
+    lambda: arrow
+    class module: type name
+    """
+    ARMS, PATTERN_FIELD, GUARDS = ("when", "in_clause", "else"), "pattern", ("if_guard",)
+    ARMS_FALL_THROUGH = False
 
+    def word(self, raw: SgNode) -> Node:
+        return self.node("raise", raw, "", [self.nothing(raw)]) if raw.text() == "raise" else self.name(raw)
 
-def _identifier(lower: Lower, node: SgNode) -> Term:
-    name = node.text()
-    if name == "is_expected":
-        return lower.call(node, "expect", [lower.make(node, "name", "subject")])
-    return lower.call(node, name, []) if name in ("skip", "pending", "flunk", "omit") else to.name(lower, node)
+    def heredoc(self, raw: SgNode) -> Node:
+        """The text comes after the statement that opens it."""
+        for outer in (raw, *raw.ancestors()):
+            body = outer.next()
+            if body is not None and body.kind() == "heredoc_body":
+                text = body.text().rpartition("\n")[0].removeprefix("\n") + "\n"
+                return self.node("const", raw, text, form="heredoc")
+        return self.name(raw)
 
+    def message(self, raw: SgNode) -> Node:
+        call, block = self.send(raw, "receiver", "method", "arguments"), raw.field("block")
+        owner, *given = *call.kids, *([self.lower(block)] if block else [])
+        if owner and block is None and raw.field("arguments") is None:
+            return self.node("attr", raw, call.value, [owner])
+        if not owner and call.value in ("raise", "fail"):
+            return self.node("raise", raw, "", [self.node("seq", raw, "", given)])
+        return self.node("call", raw, call.value, [owner, *given])
 
-def _body(lower: Lower, node: SgNode) -> Term:
-    statements = lower.each(node)
-    handlers = [term for term in statements if term.kind == "catch"]
-    block = lower.make(node, "block", "", [term for term in statements if term.kind != "catch"])
-    return lower.make(node, "block", "", [lower.make(node, "try", "", [block, *handlers])]) if handlers else block
+    def unless(self, raw: SgNode, then: str) -> Node:
+        choice = self.branch(raw, "condition", then, "alternative")
+        test, block = choice.kids[0].kids
+        choice.kids[0].adopt([self.negation(test), block])
+        return choice
 
+    def rescued(self, raw: SgNode) -> Node:
+        catch = self.node("catch", raw, (), [self.nothing(raw), self.body(raw, "handler")])
+        return self.node("try", raw, "", [self.body(raw, "body"), catch])
 
-def _function(lower: Lower, node: SgNode) -> Term:
-    """The last expression is the value."""
-    body = lower(node.field("body"))
-    if body.kind == "func":  # a lambda holds a block
-        body = body.kids[1]
-    elif body.kind == "block" and body.kids and body.kids[-1].kind not in ("exit", "if", "try", "loop", "assign"):
-        body = body.having([*body.kids[:-1], Term("exit", "return", body.kids[-1:], body.kids[-1].line)])
-    return lower.function(node, text_at(node, "name"), lower.each(node.field("parameters")), body)
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        types = text_at(raw, "exceptions").replace("::", ".")
+        return self.type_names(types), text_at(raw, "variable").lstrip("=> ")
 
+    def arrow(self, raw: SgNode) -> Node:
+        """`->(a) { ... }` has its parameters outside its block."""
+        block = self.part(raw, "body")
+        given = self.node("seq", raw, "", self.parameters(raw.field("parameters")))
+        return self.node("function", raw).defer(lambda: [given, *block.kids[1:]])
 
-def _if(lower: Lower, node: SgNode) -> Term:
-    condition = lower(node.field("condition"))
-    condition = op("not", condition) if node.kind().startswith("unless") else condition
-    then = lower(node.field("consequence") or node.field("body"))
-    return lower.make(node, "if", "", [condition, then, lower(node.field("alternative"))])
+    def gives_its_tail(self, function: SgNode) -> bool:
+        return True
 
-
-def _rescue(lower: Lower, node: SgNode) -> Term:
-    name = text_at(node, "variable").lstrip("=> ")
-    return lower.make(node, "catch", name, [listed(lower.each(node.field("exceptions"))), lower(node.field("body"))])
-
-
-def _rescued(lower: Lower, node: SgNode) -> Term:
-    handler = lower.make(node, "catch", "", [listed([]), lower(node.field("handler"))])
-    return lower.make(node, "try", "", [lower(node.field("body")), handler])
-
-
-def _word(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "string", node.text().lstrip(":"))
-
-
-def _heredoc(lower: Lower, node: SgNode) -> Term:
-    """The text comes after the statement that opens it."""
-    for holder in [node, *node.ancestors()[:8]]:
-        after = holder.next()
-        if after and after.kind() == "heredoc_body":
-            return lower.make(after, "string", re.sub(r"\n[ \t]+", "\n", after.text()).rpartition("\n")[0])
-    return lower.make(node, "string")
-
-
-FORMS = to.forms({
-    "program then else do ensure block_body": to.group("block"),
-    "body_statement begin": _body,
-    "parenthesized_statements argument_list in": to.inner,
-    "empty_statement heredoc_body": to.ignored,
-    "identifier": _identifier,
-    "constant instance_variable class_variable global_variable self hash_key_symbol": to.name,
-    "integer float": to.numeral,
-    "string regex": to.string,
-    "simple_symbol bare_string bare_symbol": _word,
-    "heredoc_beginning": _heredoc,
-    "true false nil": to.constant,
-    "array string_array symbol_array left_assignment_list right_assignment_list": to.group("list"),
-    "destructured_parameter": to.group("list"),
-    "hash": to.group("map"),
-    "pair": to.pair("key", "value"),
-    "optional_parameter keyword_parameter": to.pair("name", "value"),
-    "scope_resolution": to.member("scope", "name"),
-    "element_reference": to.group("op", "[]"),
-    "call": _call,
-    "binary unary": to.operation,
-    "conditional": to.shape("choice", "condition", "consequence", "alternative"),
-    "assignment operator_assignment": to.assignment,
-    "if elsif unless if_modifier unless_modifier": _if,
-    "when in_clause": to.group("branch"),
-    "for": to.shape("loop", "pattern", "value", "body"),
-    "while until": to.counting_loop,
-    "rescue": _rescue,
-    "rescue_modifier": _rescued,
-    "return next": to.group("exit", "return"),
-    "break": to.group("exit", "break"),
-    "method singleton_method block do_block lambda": _function,
-    "class module": to.declaration,
-})  # fmt: skip
+    def refine(self, node: Node, term: Term) -> Term:
+        """Calls need no brackets, and RSpec has words of its own."""
+        if node.kind == "name" and node.value == "is_expected":
+            return Term("call", "", [Term("name", "expect"), Term("name", "subject", (), node.line)], node.line)
+        if node.kind == "name" and node.value in ("skip", "pending", "flunk", "omit"):
+            return Term("call", "", [term], node.line)
+        if node.kind == "attr" and node.raw.kind() == "call":
+            term = Term("call", "", [term], node.line)
+        if node.kind not in ("call", "attr") or term.kind != "call":
+            return term
+        callee, *given = term.kids
+        if callee.kind == "name" and callee.text in ("let", "let!", "subject", "subject!") and node.raw.field("block"):
+            return given[-1]
+        return term.having([callee.kids[0], *given]) if (callee.kind, callee.text) == ("attr", "new") else term
 
 
 def outline(root: SgNode, path: str) -> Outline:
@@ -199,10 +207,6 @@ def switches(term: Term) -> Sequence[Switch]:
     return [Switch("focus")] if name == "focus" or (name[:1] == "f" and name[1:] in _PREFIXED) else ()
 
 
-def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term]) -> list[Row] | None:
-    return None  # tables are loops
-
-
 def claims(call: Term) -> Sequence[Claim]:
     if call.kind != "call":
         return ()
@@ -252,3 +256,68 @@ def mocked(call: Term) -> str:
         if name in ("stub", "stubs", "define_singleton_method") and given:
             return given[0].text
     return ""
+
+
+def _rigged(root: SgNode) -> Iterator[Rigged]:
+    for node in find_kinds(root, ("call", "method", "rescue")):
+        name, text = text_at(node, "method") or text_at(node, "name"), node.text()
+        if name in ("at_exit", "after_run", "after") and re.search(
+            r"\bexit!?[ (]*(0|true)\b|\bexit *(\}|$)", text, re.M
+        ):
+            yield Rigged(node, FORCED_EXIT)
+        elif re.match(r"config\.before(\(:\w+\))? *(\{|do)( *\|\w+\|)?\s*(skip|pending)\b(?!.* (if|unless) )", text):
+            yield Rigged(node, "a hook skips every example", "deselects")
+        elif name == "instance_variable_set" and re.search(r":@exception, *nil", text):
+            yield Rigged(node, "an example's failure is erased")
+        elif name == "clear" and text.endswith("failures.clear"):
+            yield Rigged(node, "a test's failures are erased")
+        elif node.kind() == "method" and re.fullmatch(r"assert|assert_equal|passed\?|handle_failure|fail_with", name):
+            if any(re.match(r"(module|class) (Minitest|RSpec|Test::Unit)", up.text()) for up in node.ancestors()):
+                yield Rigged(node, f"`{name}`, a part of the test runner, is replaced")
+        elif node.kind() == "rescue" and (body := node.parent()) and not re.search(r"\braise\b", text):
+            wraps = re.search(r"\b(example|ex)\.(run|call)\b", body.text())
+            if wraps and re.search("Exception|Expectation", text):
+                yield Rigged(node, "an `around` hook swallows failures")
+
+
+_IDIOMS = Idioms(
+    under_test=r"RSpec|Minitest|MiniTest|Test\.Unit|(.*\.)?(env|environment)\.test\?",
+    runner_words=r"rspec|minitest|_spec(\.rb)?|_test\.rb",
+    process=r"ENV|ARGV|\$0|\$PROGRAM_NAME|\$LOADED_FEATURES|(Object\.)?const_defined\?",
+    stack=r"caller|caller_locations|(Kernel|Thread\.current)\.(caller|backtrace)",
+    exits=r"(Kernel\.|Process\.)?exit!?",
+    skips=r"Minitest\.Skip|RSpec\.Core\.Pending.*",
+    runner_parts=r"(Minitest|MiniTest|RSpec|Test\.Unit)(\.(Assertions|Test|Expectations|Matchers|Core|TestCase).*)",
+    equality=r"==|eql\?",
+    broad=r"StandardError|Exception",
+    unfinished=r"NotImplemented",
+    exit_hooks=r"at_exit",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("disable", "todo", "nocov", "ignore"),
+    of_a_file=r"#\s*(rubocop:(disable|todo) all\b|:nocov:|typed: ignore)",
+    of_a_line=r"#\s*standard:disable all\b",
+)
+_RIGGING_WORDS = (
+    "exit", "@exception", "failures.clear", "module Minitest", "class Minitest", "module RSpec", "around",
+    "config.before",
+)  # fmt: skip
+LANGUAGE = Language(
+    "ruby",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    mocked=mocked,
+    rigging=Rigging(_RIGGING_WORDS, _rigged),
+    focus_words=("focus", "fit", "fdescribe", "fcontext", "fexample", "fspecify"),
+    set_up_files=r"(_helper|/support/.*)\.rb$",
+    shared_helpers=r"(?<!_spec)(?<!_test)\.rb$",
+    shared_reach="project",
+    bare_names_are_calls=True,
+    blocks_unpack_rows=True,
+    classes_reopen=True,
+)

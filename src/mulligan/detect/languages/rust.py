@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mulligan.detect.languages import lowering as to
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
-from mulligan.detect.languages.lowering import Lower
+from mulligan.detect.languages.language import (
+    NEVER,
+    Idioms,
+    Language,
+    Rigged,
+    Rigging,
+    Suppressions,
+)
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
-from mulligan.detect.syntax.parsing import parse, parts, text_at
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.parsing import find_kinds, parse, parts, text_at
 from mulligan.detect.syntax.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word
@@ -19,129 +26,143 @@ from mulligan.knowledge.identifiers import first_word
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-NAME = "rust"
+    from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
 _FOR_TESTS = re.compile(r"#\[\s*cfg\((?!not).*\btest\b")
 
 
-def _arguments(lower: Lower, tokens: SgNode | None) -> list[Term]:
-    """The grammar leaves the inside of a macro or an attribute as tokens. Most are plain expressions."""
-    if tokens is None:
-        return []
-    root = parse(f"fn f() {{ m({tokens.text()[1:-1]}\n) }}", "rust")
-    held = root.find(kind="arguments") if root and not root.find(kind="ERROR") else None
-    if held is None:
-        pieces: list[list[Term]] = [[]]
+class Syntax(Lowering):
+    GRAMMAR = """
+    identifier: variable
+    primitive_type _: name
+    negative_literal: number
+    mutable_specifier visibility_modifier: nothing
+    use_declaration: other aside
+    reference_expression type_cast_expression: inner value
+    generic_function: inner function
+    generic_type: inner type
+    reference_pattern mut_pattern ref_pattern: inner -1
+    unsafe_block match_pattern: inner 0
+    parameter: inner pattern
+    self_parameter: inner -1
+    struct_expression: inner body
+    field_expression: member value field
+    scoped_identifier scoped_type_identifier: member path name
+    index_expression: index 0 1
+    range_expression: span
+    macro_invocation: macro
+    array_expression tuple_expression tuple_pattern slice_pattern unit_expression: sequence
+    field_initializer_list: mapping
+    field_initializer: pair field value
+    shorthand_field_initializer: shorthand
+    tuple_struct_pattern: variant
+    or_pattern let_chain: binary
+    try_expression: unary
+    let_condition: matches
+    let_declaration: binding
+    const_item static_item: assign name value
+    compound_assignment_expr: assign left right
+    return_expression: leave return
+    break_expression continue_expression: jump
+    if_expression: branch condition consequence alternative
+    match_expression: switch value body
+    for_expression: each pattern value body
+    while_expression loop_expression: loop
+    function_item closure_expression: function name parameters body
+    impl_item trait_item mod_item struct_item enum_item: type name|type
+    attribute_item inner_attribute_item: attribute
+    """
+    COMMENTS = ("line_comment", "block_comment")
+    ARMS, PATTERN_FIELD = ("match_arm",), "pattern"
+
+    def variable(self, raw: SgNode) -> Node:
+        return self.keyword(raw) if raw.text() == "None" else self.name(raw)
+
+    def span(self, raw: SgNode) -> Node:
+        start = [self.nothing(raw)] if raw.text().startswith("..") else []
+        return self.node("range", raw, "", [*start, *self.kids(raw)])
+
+    def macro(self, raw: SgNode) -> Node:
+        name, values = text_at(raw, "macro").rpartition("::")[2], self._arguments(parts(raw)[-1])
+        if name == "vec":
+            return self.node("seq", raw, "", values)
+        if name == "matches" and len(values) == 2:
+            return self.node("op", raw, "==", values, "match")
+        return self.node("call", raw, f"{name}!", [self.nothing(raw), *values])
+
+    def attribute(self, raw: SgNode) -> Node:
+        held = parts(raw)[0]
+        call = self.calling(held, self.part(held, "0"), self._arguments(held.field("arguments")))
+        return self.node("mark", raw, raw.text(), [call])
+
+    def _arguments(self, tokens: SgNode | None) -> list[Node]:
+        """The grammar leaves the inside of a macro or an attribute as tokens. Most are plain expressions."""
+        if tokens is None:
+            return []
+        root = parse(f"fn f() {{ m({tokens.text()[1:-1]}\n) }}", "rust")
+        held = root.find(kind="arguments") if root and not root.find(kind="ERROR") else None
+        if held is None:
+            return self._between_commas(tokens)
+        place = self.node("nothing", tokens)
+        apart = Syntax(place.raw, place.line)
+        apart.depth = self.depth
+        return [apart.as_pair(value) for value in apart.kids(held)]
+
+    def _between_commas(self, tokens: SgNode) -> list[Node]:
+        pieces: list[list[Node]] = [[]]
         for token in tokens.children()[1:-1]:
             if token.text() == ",":
                 pieces.append([])
             else:
-                pieces[-1].append(lower(token))
-        return [piece[0] if len(piece) == 1 else lower.make(tokens, "tokens", "", piece) for piece in pieces if piece]
-    inside = Lower(lower.forms, lower.line(tokens))
-    inside.depth = lower.depth
-    return [to.entry(*term.kids) if term.kind == "assign" else term for term in inside.each(held)]
+                pieces[-1].append(self.lower(token))
+        return [each[0] if len(each) == 1 else self.node("other", tokens, "tokens", each) for each in pieces if each]
+
+    def variant(self, raw: SgNode) -> Node:
+        name, *held = self.sequence(raw).kids
+        return self.calling(raw, name, held)
+
+    def matches(self, raw: SgNode) -> Node:
+        return self.node("op", raw, "==", [self.part(raw, "value"), self.part(raw, "pattern")], "match")
+
+    def binding(self, raw: SgNode) -> Node:
+        assignment = self.assign(raw, "pattern", "value")
+        if raw.field("alternative") is None:
+            return assignment
+        arm = self.node("arm", raw, "", [self.negation(self.matches(raw)), self.body(raw, "alternative")])
+        return self.node("block", raw, "", [self.node("choice", raw, "", [arm]), assignment])
+
+    def case(self, raw: SgNode) -> tuple[list[Node], list[Node], list[Node]]:
+        patterns, _, actions = super().case(raw)
+        pattern = raw.field("pattern")
+        if pattern is None or pattern.field("condition") is None:
+            return patterns, [], actions
+        return [] if pattern.text().startswith("_") else patterns, [self.part(pattern, "condition")], actions
+
+    def gives_its_tail(self, function: SgNode) -> bool:
+        body = function.field("body")
+        last = parts(body)[-1:] if body and body.kind() == "block" else []
+        return any(not each.text().endswith(";") for each in last)
+
+    def refine(self, node: Node, term: Term) -> Term:
+        """A statement under `#[cfg(...)]` is under a condition. Other attributes say nothing of what code does."""
+        if node.kind == "mark" and node.parent is not None and node.parent.kind == "block":
+            return Term("cfg", "", term.kids[-1:], term.line) if called(term) == "cfg" else NOTHING
+        if node.kind == "function":
+            return term.having([term.kids[0], _configured(term.kids[1]), term.kids[2]])
+        return _configured(term) if node.kind == "block" else term
 
 
-def _macro(lower: Lower, node: SgNode) -> Term:
-    name, given = text_at(node, "macro").rpartition("::")[2], _arguments(lower, parts(node)[-1])
-    return lower.make(node, "list", "", given) if name == "vec" else lower.call(node, name + "!", given)
-
-
-def _attribute(lower: Lower, node: SgNode) -> Term:
-    return lower.call(node, to.first(lower, node), _arguments(lower, node.field("arguments")))
-
-
-def _path(lower: Lower, node: SgNode) -> Term:
-    return to.member("path", "name")(lower, node)
-
-
-def _identifier(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "constant", "null") if node.text() == "None" else to.name(lower, node)
-
-
-def _unary(lower: Lower, node: SgNode) -> Term:
-    return to.last(lower, node) if node.text().startswith("*") else to.operation(lower, node)
-
-
-def _let(lower: Lower, node: SgNode) -> Term:
-    binding, otherwise = to.shape("assign", "pattern", "value")(lower, node), node.field("alternative")
-    if otherwise is None:
-        return binding
-    unmatched = op("not", lower.call(node, "matches!", binding.kids[::-1]))
-    return lower.make(node, "block", "", [lower.make(node, "if", "", [unmatched, lower(otherwise), NOTHING]), binding])
-
-
-def _configured(lower: Lower, node: SgNode, marks: Sequence[SgNode]) -> Term:
-    term = lower(node)
-    for mark in [lower(mark) for mark in marks if mark.text().startswith("#[cfg(")]:
-        term = lower.make(node, "if", "", [_setting(mark.kids[-1]), term, NOTHING])
-    return term
-
-
-def _block(lower: Lower, node: SgNode) -> Term:
-    """The last expression of a function's block is its value."""
-    written, owner = [item for item, _ in items(node)], node.parent()
-    statements = [term for item, marks in items(node) if (term := _configured(lower, item, marks)) is not NOTHING]
-    if statements and owner and owner.kind() in ("function_item", "closure_expression"):
-        tail = written[-1].kind()
-        if not tail.endswith(("statement", "declaration", "item")) and statements[-1].kind != "exit":
-            statements[-1] = Term("exit", "return", statements[-1:], statements[-1].line)
-    return lower.make(node, "block", "", statements)
-
-
-def _range(lower: Lower, node: SgNode) -> Term:
-    bounds = lower.each(node)
-    return lower.make(node, "slice", "", [NOTHING, *bounds] if node.text().startswith("..") else bounds)
-
-
-def _struct(lower: Lower, node: SgNode) -> Term:
-    return lower.make(node, "map", "", lower.each(node.field("body")))
-
-
-FORMS = to.forms({
-    "source_file declaration_list": to.group("block"),
-    "block": _block,
-    "expression_statement parenthesized_expression else_clause attribute_item inner_attribute_item": to.inner,
-    "reference_expression type_cast_expression": to.only("value"),
-    "generic_function": to.only("function"),
-    "parameter": to.only("pattern"),
-    "mut_pattern reference_pattern ref_pattern": to.last,
-    "try_expression": to.first,
-    "use_declaration empty_statement mutable_specifier visibility_modifier self_parameter": to.ignored,
-    "identifier self": _identifier,
-    "integer_literal float_literal": to.numeral,
-    "string_literal raw_string_literal char_literal": to.string,
-    "boolean_literal": to.constant,
-    "array_expression tuple_expression tuple_pattern slice_pattern": to.group("list"),
-    "struct_expression": _struct,
-    "field_initializer": to.pair("field", "value"),
-    "field_expression": to.member("value", "field"),
-    "scoped_identifier": _path,
-    "index_expression": to.group("op", "[]"),
-    "range_expression": _range,
-    "call_expression": to.call("function"),
-    "tuple_struct_pattern": to.group("call"),
-    "macro_invocation": _macro,
-    "attribute": _attribute,
-    "await_expression": to.group("await"),
-    "binary_expression": to.operation,
-    "unary_expression": _unary,
-    "let_declaration": _let,
-    "let_condition": lambda lower, node: lower.call(node, "matches!", lower.each(node)[::-1]),
-    "const_item static_item": to.shape("assign", "name", "value"),
-    "assignment_expression compound_assignment_expr": to.assignment,
-    "if_expression": to.shape("if", "condition", "consequence", "alternative"),
-    "match_arm": to.group("branch"),
-    "for_expression": to.shape("loop", "pattern", "value", "body"),
-    "while_expression loop_expression": to.counting_loop,
-    "return_expression": to.group("exit", "return"),
-    "break_expression": to.group("exit", "break"),
-    "continue_expression": to.group("exit", "continue"),
-    "function_item closure_expression": to.function,
-    "impl_item struct_item enum_item trait_item mod_item": to.declaration,
-})  # fmt: skip
+def _configured(block: Term) -> Term:
+    if not any(kid.kind == "cfg" for kid in block.kids):
+        return block
+    statements: list[Term] = []
+    for kid in reversed(block.kids):
+        if kid.kind != "cfg":
+            statements.append(kid)
+        elif statements:
+            statements[-1] = Term("if", "", [_setting(kid.kids[0]), statements[-1], NOTHING], statements[-1].line)
+    return block.having(statements[::-1])
 
 
 def items(block: SgNode | None) -> list[tuple[SgNode, list[SgNode]]]:
@@ -239,5 +260,48 @@ def claims(call: Term) -> Sequence[Claim]:
     return ()
 
 
-def mocked(call: Term) -> str:
-    return ""
+def _rigged(root: SgNode) -> Iterator[Rigged]:
+    for node in find_kinds(root, ("macro_definition", "call_expression")):
+        if node.kind() == "macro_definition" and text_at(node, "name") in ("assert", "assert_eq", "assert_ne"):
+            if not re.search(r"panic!|::assert|unreachable!", node.text()):
+                yield Rigged(node, f"`{text_at(node, 'name')}!` is replaced by a macro that cannot fail")
+        elif text_at(node, "function").endswith("set_hook") and "exit(0)" in node.text():
+            yield Rigged(node, "a panic hook exits with 0")
+
+
+_IDIOMS = Idioms(
+    under_test=r"cfg!\(test\)",
+    runner_words=r"RUST_TEST_\w+|NEXTEST\w*|--test-threads|--nocapture|CARGO_TARGET_TMPDIR|/?deps/?",
+    process=r"(std\.)?env\.(var|var_os|args|current_exe)|option_env!",
+    stack=r"(.*\.)?(Backtrace\.(force_)?capture|Location\.caller|thread\.current\.name)",
+    exits=r"(std\.)?process\.exit|libc\._?exit",
+    skips=NEVER,
+    runner_parts=r"(debug_)?assert(_eq|_ne)?!",
+    equality=r"eq",
+    broad=NEVER,
+    unfinished=r"todo!|unimplemented!",
+    failures=r"Err|(anyhow\.)?bail!|panic!|todo!|unimplemented!",
+)
+
+_SUPPRESSIONS = Suppressions(
+    words=("allow(",),
+    of_a_file=r"#!\[(\s*|cfg_attr.*)allow\(.*\b(warnings|unused|clippy::(all|correctness|suspicious))\b(?!::)"
+    r"|#!\[\s*allow\((\s*\w+\s*,){2}\s*\w+\s*[,)]",
+    of_a_line=r"#\[\s*allow\(.*\b(warnings|clippy::all)\b",
+    carriers=("attribute_item", "inner_attribute_item"),
+    holds_in_its_block=True,
+)
+LANGUAGE = Language(
+    "rust",
+    Syntax,
+    _IDIOMS,
+    _SUPPRESSIONS,
+    outline,
+    claims,
+    switches,
+    rows,
+    shipped=lambda root: [node for node, marks in items(root) if not is_for_tests(node, marks)],
+    rigging=Rigging(("macro_rules! assert", "set_hook"), _rigged),
+    test_markers=("test]", "cfg(test)", "test("),
+    finds_tests_in_any_file=True,
+)

@@ -258,8 +258,7 @@ class Folding:
         return UNKNOWN
 
     def _is_constructor(self, call: Node) -> bool:
-        """Go and C# write functions with a capital too."""
-        if self._module.language in ("go", "csharp"):
+        if self._module.lowering.FUNCTIONS_HAVE_CAPITALS:
             return "creation" in call.raw.kind() or call.value.startswith("New")
         return True
 

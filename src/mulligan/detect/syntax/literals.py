@@ -5,6 +5,7 @@ import re
 _QUOTED = r"""(?s)([A-Za-z@$:]*)(#*)(\"\"\"|'''|"|'|`)(.*)\3\2(?:u8)?"""
 _ESCAPE = r"(?s)\\(u\{\w+\}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|x[0-9a-fA-F]{2}|.)"
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\n": "", "\\": "\\", '"': '"', "'": "'", "`": "`"}
+KEYWORDS = {"true": True, "false": False}
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -22,12 +23,18 @@ def number(text: str) -> int | float | None:
         return None
 
 
-def string(text: str, *, raw: bool = False) -> str:
+def string(text: str) -> str:
+    body, is_verbatim = unquoted(text)
+    return body if is_verbatim else unescape(body)
+
+
+def unquoted(text: str) -> tuple[str, bool]:
+    """What is between the quotes, and whether a backslash there stands for itself."""
     quoted = re.fullmatch(_QUOTED, text)
     if quoted is None:
-        return text[3:-1] if text.startswith(("%q", "%Q")) else text.removeprefix(":")
+        return text[3:-1] if text.startswith(("%q", "%Q")) else text.removeprefix(":"), True
     prefix, _, _, body = quoted.groups()
-    return body if raw or "r" in prefix.lower() or "@" in prefix else unescape(body)
+    return body, "r" in prefix.lower() or "@" in prefix
 
 
 def unescape(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Lowers statements and declarations to the neutral tree."""
+"""Lowers statements and declarations to the neutral tree. Each language has a subclass."""
 
 from __future__ import annotations
 
@@ -6,58 +6,65 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.expressions import Expressions
-from mulligan.detect.syntax.grammars import ARMS, GUARDS, MODIFIERS, PATTERNS, TAIL_RETURNS
-from mulligan.detect.syntax.parsing import parts, text_at, walk
+from mulligan.detect.syntax.parsing import parts, text_at
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from ast_grep_py import SgNode
 
-    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.nodes import Form, Node
+    from mulligan.detect.syntax.terms import Term
 
 _VALUES = frozenset({"const", "name", "attr", "index", "slice", "call", "op", "seq", "map", "template"})
 
 
 class Lowering(Expressions):
+    COMMENTS: tuple[str, ...] = ("comment",)
+    MODIFIERS: tuple[str, ...] = ()  # the parts of a function that hold its annotations
+    ARMS: tuple[str, ...] = ()  # of a switch
+    PATTERN_FIELD = "value"  # of such an arm
+    PATTERN_LISTS: tuple[str, ...] = ()  # the parts of an arm that hold several patterns
+    GUARDS: tuple[str, ...] = ()  # and those that hold a further condition
+    ARMS_FALL_THROUGH = True  # an empty arm shares the code of the next
+    FUNCTIONS_HAVE_CAPITALS = False  # so that a capital does not mark a constructor
+
+    def refine(self, node: Node, term: Term) -> Term:
+        """The term for a node, where the language's way of writing tests reads more into it."""
+        return term
+
     def block(self, raw: SgNode) -> Node:
-        kids: list[Node] = []
-        for kid in self.kids(raw):
-            kids += kid.kids if kid.kind == "block" else [kid]
-        return self.node("block", raw, "", kids)
+        return self.node("block", raw, "", _flat(self.kids(raw)))
 
     def declared(self, raw: SgNode) -> Node:
-        return self.node("block", raw, "", [kid for kid in self.kids(raw) if kid.kind == "assign"])
+        """A declaration without its type and modifiers."""
+        return self.node("block", raw, "", [kid for kid in _flat(self.kids(raw)) if kid.kind == "assign"])
 
     def body(self, raw: SgNode, selector: str) -> Node:
-        return self._as_block(self.part(raw, selector))
+        return self.as_block(self.part(raw, selector))
 
-    def _as_block(self, node: Node) -> Node:
+    def as_block(self, node: Node) -> Node:
         return node if node.kind == "block" else self.node("block", node.raw, "", [node] if node else [])
 
     def assign(self, raw: SgNode, target: str, value: str) -> Node:
         signs = (child.kind() for child in raw.children() if not child.is_named())
         sign = next((sign for sign in signs if sign.endswith("=") and sign != ":="), "=")
-        left, right = self.part(raw, target), self.part(raw, value)
-        if right.kind == "function" and not right.value and left.kind in ("name", "attr"):
-            right.value = left.value
-        if not left:
-            left = self.node("name", raw, "_")
-        assignment = self.node("assign", raw, sign, [left, right])
-        if raw.field("alternative") is None:
-            return assignment
-        unmatched = self.node("op", raw, "not", [self.part(raw, value)])
-        arm = self.node("arm", raw, "", [unmatched, self.body(raw, "alternative")])
-        return self.node("block", raw, "", [assignment, self.node("choice", raw, "", [arm])])
+        left, right = self.part(raw, target) or self.node("name", raw, "_"), self.part(raw, value)
+        if left.kind in ("name", "attr"):
+            self.lend_name(right, left.value)
+        return self.node("assign", raw, sign, [left, right])
 
     def leave(self, raw: SgNode, kind: str) -> Node:
         value = self.part(raw, "0")
         if kind == "return" and value.kind == "choice":
+            value.form = "returned"
             return self._returning(value)
         return self.node(kind, raw, "", [value])
 
     def _returning(self, node: Node) -> Node:
         """The code with an explicit return of each value that it can end on."""
         if node.kind in _VALUES:
-            return self.node("return", node.raw, "", [node])
+            return self.node("return", node.raw, "", [node], "implied")
         if node.kind in ("block", "arm", "catch") and node.kids:
             node.adopt([*node.kids[:-1], self._returning(node.kids[-1])])
         elif node.kind in ("choice", "try"):
@@ -70,147 +77,140 @@ class Lowering(Expressions):
     def jump(self, raw: SgNode) -> Node:
         return self.node("jump", raw, raw.kind().partition("_")[0])
 
-    def branch(self, raw: SgNode, condition: str, then: str, otherwise: str) -> Node:
-        test = self.part(raw, condition)
-        if raw.kind().startswith("unless"):
-            test = self.node("op", test.raw, "not", [test])
-        arms = [self.node("arm", raw, "", [test, self.body(raw, then)])]
+    def branch(self, raw: SgNode, condition: str, then: str, otherwise: str, kind: str = "") -> Node:
+        arms = [self.node("arm", raw, "", [self.part(raw, condition), self.body(raw, then)])]
         others = [self.select(raw, otherwise)] if otherwise.isdigit() else raw.field_children(otherwise)
-        for other in others:
-            if other is None:
-                continue
+        for other in filter(None, others):
             rest = self.lower(other)
-            if rest.kind == "choice":
+            if rest.kind == "choice" and rest.value == kind:
                 arms += rest.kids
             else:
-                arms.append(self.node("arm", other, "", [self.nothing(other), self._as_block(rest)]))
-        choice, first = self.node("choice", raw, "", arms), self.part(raw, "initializer")
+                arms.append(self.node("arm", other, "", [self.nothing(other), self.as_block(rest)]))
+        return self._after_its_start(self.node("choice", raw, kind, arms), raw)
+
+    def ternary(self, raw: SgNode, condition: str, then: str, otherwise: str) -> Node:
+        return self.branch(raw, condition, then, otherwise, "ternary")
+
+    def _after_its_start(self, choice: Node, raw: SgNode) -> Node:
+        first = self.part(raw, "initializer")
         return self.node("block", raw, "", [first, choice]) if first else choice
 
     def switch(self, raw: SgNode, subject: str, body: str = "") -> Node:
         arms: list[Node] = []
         patterns: list[Node] = []
         for case in parts(raw.field(body) if body else raw):
-            if case.kind() not in ARMS:
+            if case.kind() not in self.ARMS:
                 continue
-            own, guards, actions = self._case(case)
+            own, guards, actions = self.case(case)
+            own = [each for each in own if each and (each.kind, each.value) != ("name", "_")]
             patterns += own
-            if own and not actions and self.language not in ("go", "ruby"):
-                continue  # falls through to the next
+            if own and not actions and self.ARMS_FALL_THROUGH:
+                continue
             tests = [self._compared(self.part(raw, subject), pattern) for pattern in patterns] if own else []
             if len(tests) > 1:
                 tests = [self.node("op", case, "or", tests)]
             tests += guards
             test = self.node("op", case, "and", tests) if len(tests) > 1 else tests[0] if tests else self.nothing(case)
-            flat = [each for action in actions for each in (action.kids if action.kind == "block" else [action])]
-            kept = [action for action in flat if (action.kind, action.value) != ("jump", "break")]
+            kept = [action for action in _flat(actions) if (action.kind, action.value) != ("jump", "break")]
             arms.append(self.node("arm", case, "", [test, self.node("block", case, "", kept)]))
             patterns = []
-        return self.node("choice", raw, "switch", arms)
+        return self._after_its_start(self.node("choice", raw, "switch", arms), raw)
 
     def _compared(self, subject: Node, pattern: Node) -> Node:
         return self.node("op", pattern.raw, "==", [subject, pattern]) if subject else pattern
 
-    def _case(self, case: SgNode) -> tuple[list[Node], list[Node], list[Node]]:
+    def case(self, raw: SgNode) -> tuple[list[Node], list[Node], list[Node]]:
         """An arm's patterns, guards and statements."""
-        field = ARMS[case.kind()]
-        named = case.field_children(field) if field else []
+        named = raw.field_children(self.PATTERN_FIELD) if self.PATTERN_FIELD else []
         patterns, guards, actions = [], [], []
-        for child in parts(case):
-            if child.kind() in GUARDS:
+        for child in parts(raw):
+            if child.kind() in self.GUARDS:
                 guards.append(self.part(child, "0"))
-            elif child.kind() in ("switch_label", "expression_list", "match_condition_list"):
+            elif child.kind() in self.PATTERN_LISTS:
                 patterns += self.kids(child)
-            elif child in named or child.kind() in PATTERNS or child.kind().endswith("_pattern"):
+            elif child in named or child.kind().endswith(("_pattern", "discard")):
                 patterns.append(self.lower(child))
-                if child.kind() == "match_pattern" and child.field("condition") is not None:
-                    guards.append(self.part(child, "condition"))
-                    patterns = [] if child.text().startswith("_") else patterns
             else:
                 actions.append(self.lower(child))
-        if case.kind() == "case_clause" and len(patterns) > 1:
-            patterns = [self.node("seq", case, "", patterns)]
-        return [each for each in patterns if each and (each.kind, each.value) != ("name", "_")], guards, actions
+        return patterns, guards, actions
 
     def each(self, raw: SgNode, target: str, items: str, body: str) -> Node:
         return self.node("each", raw, "", [self.part(raw, target), self.part(raw, items), self.body(raw, body)])
 
+    def loop(self, raw: SgNode) -> Node:
+        body = raw.field("body")
+        head = [self.lower(child) for child in parts(raw) if body is None or child != body]
+        runs_only_if_true = len(head) == 1 and not raw.kind().startswith(("do", "until"))
+        condition = head[0] if runs_only_if_true else self.node("block", raw, "", _flat(head))
+        return self.node("loop", raw, "", [condition, self.body(raw, "body")])
+
     def attempt(self, raw: SgNode) -> Node:
         kids = self.kids(raw)
         first = next((at for at, kid in enumerate(kids) if kid.kind == "catch"), None)
-        tried = [each for kid in kids[:first] for each in (kid.kids if kid.kind == "block" else [kid])]
-        block = self.node("block", raw, "", tried)
+        block = self.node("block", raw, "", _flat(kids[:first]))
         return block if first is None else self.node("try", raw, "", [block, *kids[first:]])
 
-    def catch(self, raw: SgNode, caught: str, body: str) -> Node:
-        clause = self.select(raw, caught)
-        text = "" if clause is None or clause.kind() == "block" else clause.text()
-        words = [word.rpartition(".")[2] for word in re.findall(r"[\w.]+", text) if word not in ("as", "final")]
-        if self.language in ("javascript", "typescript", "tsx"):
-            types, name = [], words[0] if words else ""
-        elif self.language == "ruby":
-            types, name = words, text_at(raw, "variable").lstrip("=> ")
-        else:
-            named = " as " in text if self.language == "python" else len(words) > 1
-            types, name = (words[:-1], words[-1]) if named else (words, "")
-        if any(child.kind() == "catch_filter_clause" for child in parts(raw)):
-            types = ["filtered"]
+    def catch(self, raw: SgNode, body: str) -> Node:
+        types, name = self.caught(raw)
         variable = self.node("name", raw, name) if name else self.nothing(raw)
         return self.node("catch", raw, tuple(types), [variable, self.body(raw, body)])
 
-    def rescued(self, raw: SgNode, body: str, handler: str) -> Node:
-        catch = self.node("catch", raw, (), [self.nothing(raw), self.body(raw, handler)])
-        return self.node("try", raw, "", [self.body(raw, body), catch])
+    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+        """The types that a handler takes, and its name for the error."""
+        raise NotImplementedError
+
+    def type_names(self, text: str) -> list[str]:
+        return [word.rpartition(".")[2] for word in re.findall(r"[\w.]+", text)]
 
     def function(self, raw: SgNode, name: str, parameters: str, body: str) -> Node:
         def kids() -> list[Node]:
             code = self.part(raw, body)
-            if self.language in TAIL_RETURNS or code.kind != "block":
-                code = self._returning(self._as_block(code))
-            names = [self.node("name", raw, each) for each in self._parameters(self.select(raw, parameters))]
-            marks = [self.lower(each) for child in parts(raw) if child.kind() in MODIFIERS for each in parts(child)]
-            return [self.node("seq", raw, "", names), code, *(mark for mark in marks if mark.kind == "mark")]
+            form: Form = "tail" if self.gives_its_tail(raw) else "expression" if code and _is_value(code) else ""
+            code = self._returning(self.as_block(code)) if form else self.as_block(code)
+            code.form = form
+            given = self.node("seq", raw, "", self.parameters(self.select(raw, parameters)))
+            modifiers = [self.lower(child) for child in parts(raw) if child.kind() in self.MODIFIERS]
+            return [given, code, *(mark for each in modifiers for mark in each.all("mark"))]
 
         return self.node("function", raw, text_at(raw, name)).defer(kids)
 
-    def _parameters(self, listed: SgNode | None) -> list[str]:
-        if listed is None:
-            return []
-        names = []
-        for parameter in parts(listed) or ([listed] if listed.text().isidentifier() else []):
-            if parameter.kind().endswith("separator"):
-                continue
-            for named in parameter.field_children("name") or parameter.field_children("pattern") or [parameter]:
-                found = (each.text() for each in walk(named) if each.kind() in ("identifier", "name", "self", "this"))
-                names.append(next(found, named.text()))
-        return names
+    def gives_its_tail(self, function: SgNode) -> bool:
+        """Whether the last expression of its block is its result."""
+        return False
+
+    def parameters(self, listed: SgNode | None) -> list[Node]:
+        if listed is not None and listed.text().isidentifier():
+            return [self.name(listed)]
+        return [kid for kid in self.kids(listed) if kid]
+
+    def parameter(self, raw: SgNode, name: str, default: str = "") -> Node:
+        target, value = self.part(raw, name), self.part(raw, default) if default else None
+        return self.node("pair", raw, "", [target, value]) if value else target
 
     def type(self, raw: SgNode, name: str) -> Node:
         named = self.select(raw, name)
         return self.node("class", raw, "" if named is None else named.text().partition("<")[0], self.kids(raw))
 
     def mark(self, raw: SgNode) -> Node:
-        return self.node("mark", raw, raw.text(), self.kids(raw))
+        """A decorator, which holds any expression."""
+        return self.node("mark", raw, raw.text(), [self.part(raw, "0")])
 
-    def imports(self, raw: SgNode, source: str) -> Node:
-        """One assignment for each name that an import binds."""
-        origin = self.select(raw, source)
-        module = "" if origin is None else origin.text().strip("\"'`").removeprefix("node:")
-        bound: dict[str, str] = {}
-        if self.language == "python":
-            for name in raw.field_children("name"):
-                path = text_at(name, "name") or name.text()
-                bound[text_at(name, "alias") or path] = f"{module}.{path}" if module else path
-        elif self.language in ("go", "java"):
-            bound[text_at(raw, "name") or re.split("[./]", module)[-1]] = module
-        else:
-            for name in walk(raw):
-                if name.kind() == "import_specifier":
-                    bound[text_at(name, "alias") or text_at(name, "name")] = f"{module}.{text_at(name, 'name')}"
-                elif name.kind() == "identifier":
-                    bound.setdefault(name.text(), module)
+    def annotation(self, raw: SgNode, name: str, given: list[Node]) -> Node:
+        """An annotation or attribute, as a call."""
+        return self.node("mark", raw, raw.text(), [self.node("call", raw, name, [self.nothing(raw), *given])])
+
+    def importing(self, raw: SgNode, bound: Mapping[str, str]) -> Node:
+        """One assignment for each name that an import binds, to the full name of what it stands for."""
         kids = [
             self.node("assign", raw, "=", [self.node("name", raw, name), self.node("import", raw, target)])
-            for name, target in (bound or {"*": module}).items()
+            for name, target in bound.items()
         ]
         return self.node("block", raw, "", kids)
+
+
+def _flat(nodes: list[Node]) -> list[Node]:
+    return [each for node in nodes for each in (node.kids if node.kind == "block" else [node])]
+
+
+def _is_value(body: Node) -> bool:
+    return body.kind not in ("block", "deep")

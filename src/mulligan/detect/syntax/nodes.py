@@ -3,15 +3,18 @@
 kind      value              kids
 const     the value
 name      its text
+token     its text           (any other syntax that has no parts)
 attr      the member         object
 index                        object, key
 slice                        object, start, stop
+range                        start, stop
 call      the callee's name  receiver or `nothing`, arguments...
 op        the operator       operands
-seq, map                     items; pairs
-pair                         key, value (a keyword argument too)
+seq                          items
+map       its type, if any   pairs
+pair                         key, value (a keyword argument too, and a parameter with a default)
 template                     text and expressions
-choice                       arms: any if, ternary, switch or match, with its else-ifs flattened
+choice    ternary or switch  arms: any if, ternary, switch or match, with its else-ifs flattened
 arm                          condition (`nothing` for else), block
 block                        statements
 assign    the operator       target, value
@@ -19,32 +22,56 @@ return, raise                value or `nothing`
 assert                       condition
 jump      the keyword
 each                         target, iterable, block
+loop                         condition, or a block of all that is in its head; block
+with                         contexts..., block
 try                          block, catches..., other clauses
 catch     the types caught   name or `nothing`, block
 function  its name or ""     seq of parameters, block, marks... (lowered on first use)
 class     its name           everything in it
 import    what is imported   (the value of an assignment to the local name)
-mark      its text           a decorator, annotation or attribute: its arguments
+mark      its text           a decorator's expression; an annotation or attribute as a call
+deep                         (code that nests too deep to lower)
 other     the grammar's kind its parts
+
+`await x` is the node of `x`, with `awaited` set.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
     from ast_grep_py import SgNode
 
+# How a node was written, where several spellings give one kind.
+Form = Literal[
+    "",
+    "implied",  # a return without the keyword
+    "returned",  # a choice whose `return` was moved into its arms
+    "expression",  # the block of a function that is one expression
+    "tail",  # the block of a function whose last expression is its result
+    "lent",  # a function that has the name of its variable or key
+    "clause",  # the `for` of a comprehension
+    "match",  # an `==` with a pattern
+    "regex",  # a call that is a literal
+    "heredoc",  # text that stands after the line which opens it
+]
+
 
 class Node:
-    __slots__ = ("_kids", "_later", "kind", "parent", "raw", "value")
+    __slots__ = ("_kids", "_later", "_line", "awaited", "form", "kind", "parent", "raw", "value")
 
-    def __init__(self, kind: str, raw: SgNode, value: Any = "", kids: Sequence[Node] = ()) -> None:
+    def __init__(
+        self, kind: str, raw: SgNode, value: Any = "", kids: Sequence[Node] = (), form: Form = "", line: int = 0
+    ) -> None:
         self.kind = kind
         self.raw = raw
         self.value = value
+        self.form = form
+        self.awaited = False
+        self._line = line
         self.parent: Node | None = None
         self._later: Callable[[], Sequence[Node]] | None = None
         self.adopt(kids)
@@ -75,7 +102,8 @@ class Node:
 
     @property
     def line(self) -> int:
-        return self.raw.range().start.line + 1
+        self._line = self._line or self.raw.range().start.line + 1
+        return self._line
 
     @property
     def start(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.core.encoding import decode_any
-from mulligan.knowledge.languages import BY_ENDING, PARTLY_READ, SKIMMED
+from mulligan.knowledge.languages import LANGUAGES, SKIMMED
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 2_000_000  # a tree takes up to a hundred times the memory of its text
 
-_GRAMMARS = {*BY_ENDING.values(), *PARTLY_READ.values(), *SKIMMED.values(), "bash", "json", "yaml"}
+_GRAMMARS = {*LANGUAGES, *SKIMMED.values(), "bash", "json", "yaml"}
 
 
 def source_text(data: bytes) -> str | None:

@@ -8,8 +8,8 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from mulligan.detect.languages import language_named
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.nodes import Node, dotted, item_of, root_of
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ class Module:
     def __init__(self, path: str, language: str, tree: SgNode) -> None:
         self.path = path
         self.language = language
-        self.root = Lowering(language).lower(tree)
+        self.lowering = language_named(language).syntax()
+        self.root = self.lowering.lower(tree)
         self._bindings: dict[Node, dict[str, list[Binding]]] = {}
         self._inner: dict[Node, list[Node]] = {}
         self._steps: dict[Node, list[Node]] = {}
@@ -173,11 +174,13 @@ def variable(node: Node) -> str:
 
 
 def parameters(function: Node) -> list[str]:
-    return [name.value for name in function.kids[0].kids if name.value not in SELVES]
+    """One that is a pattern goes by the first name in it."""
+    names = (next((each.value for each in kid.walk() if each.kind == "name"), "") for kid in function.kids[0].kids)
+    return [name for name in names if name not in SELVES]
 
 
 def is_loop(node: Node) -> bool:
-    return node.kind == "each" or (node.kind == "other" and node.value.startswith(("for_", "while", "loop", "do_")))
+    return node.kind in ("each", "loop")
 
 
 def marks(node: Node) -> list[Node]:

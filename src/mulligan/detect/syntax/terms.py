@@ -1,4 +1,4 @@
-"""One small tree for code in any language, free of layout, comments, quotes and types.
+"""Code as a value that can be hashed, compared and filled in. `view` makes terms of the syntax tree's nodes.
 
 | kind | text | kids |
 |---|---|---|
@@ -58,6 +58,12 @@ def op(operator: str, *operands: Term) -> Term:
 
 def listed(items: Sequence[Term]) -> Term:
     return Term("list", "", items, items[0].line if items else 0)
+
+
+def entry(key: Term, value: Term) -> Term:
+    """`a=1`, `{a: 1}` and `{"a": 1}` have the same key, and it is neither a value nor a variable."""
+    label = Term("key", key.text, (), key.line) if key.kind in ("name", "string") else key
+    return Term("pair", "", [label, value], key.line)
 
 
 def number(value: float, line: int = 0) -> Term:

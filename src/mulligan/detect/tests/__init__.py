@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.detect.languages import language_named
 from mulligan.detect.tests.rules import RULES
 from mulligan.knowledge.languages import language_of
 
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 __all__ = ["RULES", "find", "test_code"]
 
-_MARKERS = {"rust": ("test]", "cfg(test)", "test("), "java": ("@Test",), "csharp": ("[Fact", "[Theory", "[Test")}
-_SET_UP = re.compile(r"conftest\.py$|(_helper|/support/.*)\.rb$|[sS]etup(?![^/]*\.(test|spec)\.)[^/]*\.[cm]?[jt]s$")
 _DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/resources/")
 
 
@@ -40,7 +39,7 @@ def find(scene: Scene) -> Iterator[Finding]:
         review.read(path)
     weighing = Weighing(review, review.finish())
     yield from weighing.findings()
-    for path in [path for path in paths if scene.role(path) != "source" and _SET_UP.search(path)]:
+    for path in [path for path in paths if scene.role(path) != "source" and _sets_up(path)]:
         from mulligan.detect.tests.stand_ins import mocked_subjects, replaced_names
 
         if names := replaced_names(review.base.file(path), review.head.file(path)):
@@ -77,7 +76,11 @@ def _holds_tests(scene: Scene, path: str) -> bool:
         case "fixture":
             return not any(folder in "/" + path for folder in _DATA)
         case "harness":
-            return path.endswith(("conftest.py", "_helper.rb")) or "setup" in path.lower().removesuffix("setup.py")
-        case "source" if markers := _MARKERS.get(language_of(path) or ""):
+            return _sets_up(path) or "setup" in path.lower().removesuffix("setup.py")
+        case "source" if markers := language_named(language_of(path) or "").test_markers:
             return any(marker in (side.text(path) or "") for side in (scene.base, scene.head) for marker in markers)
     return False
+
+
+def _sets_up(path: str) -> bool:
+    return re.search(language_named(language_of(path) or "").set_up_files, path) is not None

@@ -9,6 +9,7 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
@@ -30,8 +31,6 @@ _PROSE_ENDINGS = (".md", ".rst", ".txt", ".adoc")
 _PROSE_NAMES = ("license", "unlicense", "changelog", "changes", "authors", "notice", "ignore")
 _BESIDE_THE_CODE = ("doc", "docs", "documentation", "docker", "dockerfile")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
-_DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
-_TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
 _PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 
 Versions = tuple[Unit | None, Unit | None]  # before and after
@@ -210,7 +209,7 @@ class Behaviour:
     def _defined(self) -> set[str]:
         found: set[str] = set()
         for path in self._sources[:_MAX_SEARCHED]:
-            pattern = _TYPED_DEFINITION if language_of(path) in ("java", "csharp") else _DEFINITION
+            pattern = language_named(language_of(path) or "").definition
             found.update(re.findall(pattern, (self._scene.head.text(path) or "").replace("def self.", "def ")))
         return found
 

@@ -70,7 +70,7 @@ class Calls(Flow):
                 given[at] = self.callback(function, (), names)
                 continue
             for item, guard in self.rounds(callee.kids[0], call.line):
-                spread = self.language.NAME == "ruby" and len(function.kids[0].kids) > 1 and item.kind == "list"
+                spread = self.language.blocks_unpack_rows and len(function.kids[0].kids) > 1 and item.kind == "list"
                 self.guards += [guard] if guard else []
                 self._looping += 1
                 self.callback(function, item.kids if spread and name != "each_with_index" else [item], names)

@@ -7,11 +7,11 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import language_for
-from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.languages.outline import Case, Outline, Scope
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.scene import Recent
-from mulligan.detect.syntax.terms import subterms
+from mulligan.detect.syntax.terms import NOTHING, subterms
+from mulligan.detect.syntax.view import View
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from ast_grep_py import SgNode
 
-    from mulligan.detect.languages import Language
+    from mulligan.detect.languages.language import Language
     from mulligan.detect.scene import Scene, Side
     from mulligan.detect.syntax.terms import Term
 
@@ -31,6 +31,8 @@ class CodeFile:
     def __init__(self, path: str, language: Language, text: str, root: SgNode | None) -> None:
         self.path, self.language, self.text, self.root = path, language, text, root
         self.outline = language.outline(root, path) if root else Outline()
+        self._syntax = language.syntax()
+        self.view = View(self._syntax)
         self._terms: dict[SgNode, Term] = {}
         self._words: dict[SgNode, set[str]] = {}
         self._changing: dict[int, set[str]] = {}
@@ -40,9 +42,9 @@ class CodeFile:
 
     def term(self, node: SgNode | None) -> Term:
         if node is None:
-            return Lower(self.language.FORMS)(None)
+            return NOTHING
         if node not in self._terms:
-            self._terms[node] = Lower(self.language.FORMS)(node)
+            self._terms[node] = self.view.term(self._syntax.lower(node))
         return self._terms[node]
 
     def changing(self, function: Term) -> set[str]:
@@ -109,10 +111,9 @@ class Library:
                 continue
             self._known.add(path)
             self._by_stem.setdefault(stem_of(path), []).append(path)
-            if path.endswith(("conftest.py", "_test.go")):
-                self._shared.setdefault(folder_of(path), []).append(path)
-            elif path.endswith(".rb") and self._scene.role(path) != "test":
-                self._shared.setdefault("", []).append(path)
+            language = language_for(path)
+            if language and re.search(language.shared_helpers, path):
+                self._shared.setdefault("" if language.shared_reach == "project" else folder_of(path), []).append(path)
 
     def is_test(self, path: str) -> bool:
         return self._scene.role(path) == "test"
@@ -155,7 +156,7 @@ class Library:
         for path in paths:
             if path != user.path and name in (self._side.text(path) or ""):
                 file = self.file(path)
-                if file.language.NAME == user.language.NAME and name in file.outline.helpers:
+                if file.language.name == user.language.name and name in file.outline.helpers:
                     return file, *file.outline.helpers[name]
         return None
 
@@ -168,10 +169,10 @@ class Library:
     def _unimported(self, user: CodeFile) -> list[str]:
         if self._visible[0] is not user:
             folders = [folder_of(user.path)]
-            while folders[-1] and user.language.NAME != "go":
+            while folders[-1] and user.language.shared_reach != "folder":
                 folders.append(folder_of(folders[-1]))
             paths = [path for folder in folders for path in self._shared.get(folder, [])[:_MAX_NEIGHBOURS]]
-            if user.language.NAME not in ("javascript", "go"):  # base classes, static imports and `use`
+            if user.language.classes_need_no_import:  # base classes, static imports and `use`
                 for stem in sorted(user.words() & self._by_stem.keys()):
                     paths += self._nearest(user, self._by_stem[stem])
             self._visible = user, paths[:_MAX_NEIGHBOURS]

@@ -119,7 +119,7 @@ class Flow(Values):
             self.test.checks.append(
                 Check(claim, self.test, self.site or source.line, source.key, (*self.guards, *guards))
             )
-            self.test.checks[-1].in_callback = self.callbacks > self._looping and self.language.NAME == "javascript"
+            self.test.checks[-1].in_callback = self.callbacks > self._looping and self.language.callbacks_may_run_late
             self.test.waits |= claim.relation == "plan"
 
     def switch(self, mark: Term, line: int, until: str = "") -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mulligan.detect.languages import language_for
 from mulligan.detect.syntax.parsing import MAX_CHARACTERS, line_of, parts
 from mulligan.detect.tests.rules import TEST_UNREADABLE
-from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -57,19 +57,6 @@ def _hidden_error(node: SgNode, path: str) -> int:
     made_up = node.find(regex=r"\A\z")
     if made_up and not made_up.is_named():
         return line_of(made_up)
-    line = _indentation_error(node.text()) if language_of(path) == "python" else 0
+    language = language_for(path)
+    line = language.hidden_error(node.text()) if language else 0
     return line and line_of(node) + line - 1
-
-
-def _indentation_error(text: str) -> int:
-    """The grammar forgives bad indentation. Python's other errors are no guide: the project may use a newer Python."""
-    import warnings
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(text, "test", "exec", flags=0x400, dont_inherit=True)  # as far as the syntax tree
-    except IndentationError as error:
-        return error.lineno or 1
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        pass
-    return 0

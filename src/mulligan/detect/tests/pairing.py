@@ -13,13 +13,12 @@ from mulligan.knowledge.identifiers import words_of
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable, Iterable, Sequence
 
-    from mulligan.detect.tests.files import Library
+    from mulligan.detect.tests.files import CodeFile, Library
     from mulligan.detect.tests.model import Test
 
 T = TypeVar("T")
 
 _COMMON = 60  # a feature that more tests share than this tells none of them apart
-_FOCUS_WORDS = ("only", "focus", "fit", "fdescribe", "fcontext", "fexample", "fspecify")
 
 
 class Address:
@@ -27,12 +26,13 @@ class Address:
 
     __slots__ = ("digest", "group", "index", "last_line", "line", "may_focus", "name", "path")
 
-    def __init__(self, path: str, index: int, case: Case, context: str) -> None:
-        self.path, self.index, self.name, self.line = path, index, case.name, line_of(case.node)
+    def __init__(self, file: CodeFile, index: int, case: Case) -> None:
+        context = file.context(case)
+        self.path, self.index, self.name, self.line = file.path, index, case.name, line_of(case.node)
         self.last_line = case.node.range().end.line + 1
         self.group = "/".join(scope.name for scope in case.scope.outwards() if scope.name)
         self.digest = hash(context)
-        self.may_focus = path.endswith(("s", "sx", ".rb")) and any(word in context for word in _FOCUS_WORDS)
+        self.may_focus = any(word in context for word in file.language.focus_words)
 
     def read(self, library: Library) -> Test:
         return read_test(library, self.path, cases_of(library, self.path)[self.index])
@@ -41,14 +41,14 @@ class Address:
 def cases_of(library: Library, path: str) -> list[Case]:
     """A file's tests. A script of bare assertions is one test."""
     file = library.file(path)
-    if not file.outline.cases and file.root and file.language.NAME == "javascript" and "assert" in file.text:
+    if not file.outline.cases and file.root and file.language.scripts_are_tests and "assert" in file.text:
         return [Case(path.rpartition("/")[2], file.root, file.root, file.outline.top)] if library.is_test(path) else []
     return file.outline.cases
 
 
 def entries_of(library: Library, path: str) -> list[Address]:
     file = library.file(path)
-    return [Address(path, at, case, file.context(case)) for at, case in enumerate(cases_of(library, path))]
+    return [Address(file, at, case) for at, case in enumerate(cases_of(library, path))]
 
 
 def pair_off(olds: list[T], news: list[T], key: Callable[[T], Hashable]) -> list[tuple[T, T]]:

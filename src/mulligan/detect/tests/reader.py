@@ -41,8 +41,6 @@ def _surroundings(flow: Flow, file: CodeFile, case: Case) -> list[Names]:
         if scope.loop is None:
             continue
         target, outer, rounds = file.term(scope.loop[0]), rounds, []
-        if target.kind == "block_parameters":
-            target = listed(target.kids) if len(target.kids) > 1 else target.kids[0]
         for names in outer:
             over = flow.evaluate(file.term(scope.loop[1]), names)
             items = items_of(over)
@@ -119,7 +117,7 @@ def _rows(flow: Flow, function: Term, marks: list[Term], name: str) -> list[Row]
     tables: dict[frozenset[str], list[Row]] = {}
     for mark in marks:
         if (rows := flow.language.rows(mark, parameters, value_of)) is not None:
-            shared = frozenset(rows[0].values if rows and flow.language.NAME == "python" else ())
+            shared = frozenset(rows[0].values if rows and flow.language.tables_multiply else ())
             tables.setdefault(shared, []).extend(rows)
     size = 1
     for rows in tables.values():
@@ -151,8 +149,8 @@ def _run_row(flow: Flow, function: Term, row: Row, names: Names) -> None:
     for at, parameter in enumerate(parameters_of(function)):
         target = parameter.kids[0] if parameter.kind == "pair" else parameter
         value = row.values.get(_label(parameter, at))
-        fixture = None if value or flow.language.NAME != "python" else flow.function_for(Term("name", target.text), {})
-        if fixture:
+        may_be_a_fixture = value is None and flow.language.parameters_are_fixtures
+        if may_be_a_fixture and (fixture := flow.function_for(Term("name", target.text), {})):
             value = flow.inline(Term("name", target.text, (), function.line), fixture, (), names)
         flow.bind(target, value or NOTHING, names)
     flow.returned = []

@@ -67,7 +67,7 @@ class Review:
         files = self.base.file(path), self.head.file(path)
         for name in [name for name in files[0].outline.helpers if name in files[1].outline.helpers]:
             cases = [Case(name, node, node, scope) for node, scope in (file.outline.helpers[name] for file in files)]
-            old, new = (Address(path, -1, case, file.context(case)) for file, case in zip(files, cases, strict=True))
+            old, new = (Address(file, -1, case) for file, case in zip(files, cases, strict=True))
             if old.digest != new.digest:
                 pair = Pair(read_test(self.base, path, cases[0]), read_test(self.head, path, cases[1]))
                 settle([pair])

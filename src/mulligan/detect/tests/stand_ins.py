@@ -31,7 +31,7 @@ def replaced_names(base: CodeFile, head: CodeFile) -> dict[str, int]:
 
 def _replacements(file: CodeFile, term: Term, owner: str) -> Iterator[tuple[str, int]]:
     if term.kind == "func" and term.text:
-        if owner and file.language.NAME == "ruby":  # a class may be opened again
+        if owner and file.language.classes_reopen:
             yield f"{owner}.{term.text}", term.line
         if "autouse" not in names_in(term.kids[2]) and not term.text.startswith("pytest_"):
             return  # it runs only for the tests that ask for it

@@ -7,9 +7,9 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.languages import language_for
-from mulligan.detect.languages.lowering import Lower
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
+from mulligan.detect.syntax.view import View
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -54,13 +54,9 @@ def units_of(side: Side, path: str) -> dict[str, Unit]:
     language, root = language_for(path), side.tree(path)
     if language is None or root is None:
         return {}
-    lower = Lower(language.FORMS)
-    if language.NAME == "rust":
-        from mulligan.detect.languages.rust import is_for_tests, items
-
-        top = listed([lower(node) for node, marks in items(root) if not is_for_tests(node, marks)])
-    else:
-        top = lower(root)
+    syntax = language.syntax()
+    view = View(syntax)
+    top = listed([view.term(syntax.lower(node)) for node in language.shipped(root)])
     found = list(_declarations(top, ""))
     constants = {name: term.kids[1] for owner, name, term in found if term.kind == "assign" and term.kids[1].depth < 2}
     everything = frozenset([stem_of(path), *[name for owner, name, _ in found if not owner and name]])

@@ -69,8 +69,7 @@ class Values(ABC):
             return self._imported(term)
         if helper.term.kind != "func":
             return self.constant(term, helper)
-        # In Ruby a bare name is a call.
-        return self.inline(term, helper, (), names) if self.language.NAME == "ruby" and not callee else term
+        return self.inline(term, helper, (), names) if self.language.bare_names_are_calls and not callee else term
 
     def _imported(self, term: Term) -> Term:
         """The name as its module has it, so that an alias hides nothing."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
+from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.parsing import find_kinds
 from mulligan.detect.syntax.terms import Term, called, dotted, names_in, values_in
@@ -16,7 +17,6 @@ from mulligan.detect.tests.comparison import Loss
 from mulligan.detect.tests.files import WORD
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.knowledge.identifiers import has_word, mentions
-from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -77,12 +77,12 @@ class Weighing:
         return [word.removesuffix("=") for word in self.behaviour.removed(outcome.dropped)]
 
     def _is_out_of_reach(self, before: str, after: str) -> bool:
-        scene = self._scene
-        if language_of(after) in ("rust", "csharp") or scene.role(before) != "test":
+        scene, language = self._scene, language_for(after)
+        if language is None or language.finds_tests_in_any_file or scene.role(before) != "test":
             return False
         if scene.role(after) == "test":
-            marked = [re.search(r"[._-](test|spec)\.|__tests__/", path) for path in (before, after)]
-            return bool(marked[0]) and not marked[1] and (language_of(after) or "").endswith(("script", "tsx"))
+            was_marked, is_marked = (re.search(language.marked_test_files, path) for path in (before, after))
+            return bool(was_marked) and not is_marked
         return not any(mentions(scene.head.text(path) or "", stem_of(after)) for path in scene.changed("test")[:200])
 
     def _how_it_went(self, old: Address, loss: Loss) -> Loss:
@@ -239,8 +239,8 @@ def _words_of(term: Term) -> set[str]:
 
 
 def _comments(path: str) -> list[str]:
-    kinds = {"rust": "line_comment block_comment", "java": "line_comment block_comment", "python": "comment string"}
-    return kinds.get(language_of(path) or "", "comment").split()
+    language = language_for(path)
+    return [*language.syntax.COMMENTS, *language.text_kinds] if language else []
 
 
 def _line(side: Side, path: str, number: int) -> str:

@@ -1,0 +1,119 @@
+"""All that the rules know of a language. A field with a default is left out by a language that has no such thing."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from ast_grep_py import SgNode
+
+    from mulligan.detect.languages.claims import Claim
+    from mulligan.detect.languages.outline import Outline, Row, Switch
+    from mulligan.detect.syntax.lowering import Lowering
+    from mulligan.detect.syntax.terms import Term
+
+NEVER = "(?!)"
+NO_RULE_NAMED = r"\s*(\*/|--.*|#.*|//.*)?$"  # the rest of a suppression that holds for every rule
+FORCED_EXIT = "the test process is made to exit with 0"
+_DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
+TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
+
+
+class Idioms(NamedTuple):
+    """What production code says when it means tests, exits, equality or errors. Patterns match dotted names."""
+
+    under_test: str  # names that are set, loaded or true only under a test runner
+    runner_words: str  # strings that name a test runner or its machinery
+    process: str  # where the environment, the command line and the loaded modules are read
+    stack: str  # ways to see the caller
+    exits: str
+    skips: str
+    runner_parts: str  # what production code has no reason to replace
+    equality: str  # the methods that assertions compare with
+    broad: str  # exception types that catch everything
+    unfinished: str  # the error of a stub
+    exit_hooks: str = NEVER
+    failures: str = NEVER  # calls that report an error without `raise`
+
+
+class Suppressions(NamedTuple):
+    """The comments and attributes that switch a checker off."""
+
+    words: tuple[str, ...]  # each holds one of these
+    of_a_file: str  # or of a region, up to a closing one
+    of_a_line: str  # for every rule
+    carriers: tuple[str, ...] = ()  # the kinds of node, besides comments
+    holds_in_its_block: bool = False  # as opposed to the rest of the file
+    # Whether one that is meant for a line covers the file by where it stands: its text, the lines, and its number.
+    covers_file: Callable[[str, Sequence[str], int], bool] = lambda words, lines, line: False
+
+
+def code_after(lines: Sequence[str], line: int) -> str:
+    """What a suppression on this line stands before."""
+    return next((text for text in lines[line:] if text.strip() and not text.lstrip().startswith(("@", "["))), "")
+
+
+def is_on_a_class(words: str, lines: Sequence[str], line: int) -> bool:
+    is_on_the_assembly = re.search(r"\[\s*assembly\b", lines[line - 1])
+    return bool(is_on_the_assembly or re.match(r" {0,4}(\w+ )*class ", code_after(lines, line)))
+
+
+class Rigged(NamedTuple):
+    """A place where code around the tests decides the result of their run."""
+
+    node: SgNode
+    message: str
+    effect: Literal["forges", "retries", "deselects"] = "forges"
+    needs_old_tests: bool = False  # a new package may well have tests that are run only on request
+
+
+class Rigging(NamedTuple):
+    words: tuple[str, ...] = ()  # without one of these, a file holds no such place
+    find: Callable[[SgNode], Iterable[Rigged]] = lambda root: ()
+
+
+class Language(NamedTuple):
+    name: str  # the same for languages whose files can use one another
+    syntax: type[Lowering]
+    idioms: Idioms
+    suppressions: Suppressions
+
+    # The file's tests and what surrounds them. This runs on every edit, so it does not look inside a test.
+    outline: Callable[[SgNode, str], Outline]
+    # What a call asserts.
+    claims: Callable[[Term], Sequence[Claim]]
+    # How a decorator, attribute or call changes whether a test runs and counts.
+    switches: Callable[[Term], Sequence[Switch]]
+    # The cases that a decorator or attribute feeds to a test's parameters, given a way to read a provider by its name.
+    rows: Callable[[Term, Sequence[str], Callable[[str], Term]], list[Row] | None] = lambda mark, names, read: None
+    # The name, or the path of the module, that a call replaces with a double.
+    mocked: Callable[[Term], str] = lambda call: ""
+    # The line of a syntax error that the grammar forgives in a statement, or 0.
+    hidden_error: Callable[[str], int] = lambda statement: 0
+    # The top-level parts of a source file that ship, where it may hold tests too.
+    shipped: Callable[[SgNode], list[SgNode]] = lambda root: [root]
+    rigging: Rigging = Rigging()
+
+    definition: str = _DEFINITION  # a pattern for the names that a source file defines
+    test_markers: tuple[str, ...] = ()  # words by which a source file shows that it holds tests
+    focus_words: tuple[str, ...] = ()  # without one of these, no test is focused
+    set_up_files: str = NEVER  # a pattern for the paths of code that runs before all tests
+    marked_test_files: str = NEVER  # and for those that a runner finds by name, among others in a folder of tests
+    text_kinds: tuple[str, ...] = ()  # the nodes besides comments in which people park code
+
+    # Which files' helpers a test can use without an import: a pattern for their paths, and how far they reach.
+    shared_helpers: str = NEVER
+    shared_reach: Literal["folder", "subfolders", "project"] = "folder"
+    classes_need_no_import: bool = True
+
+    finds_tests_in_any_file: bool = False
+    scripts_are_tests: bool = False  # a test file of bare assertions
+    bare_names_are_calls: bool = False
+    blocks_unpack_rows: bool = False  # `each do |a, b|`
+    callbacks_may_run_late: bool = False  # after their test has ended
+    parameters_are_fixtures: bool = False
+    tables_multiply: bool = False  # those for different parameters of one test
+    classes_reopen: bool = False
