@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from mulligan.detect.syntax.parsing import parse, source_text
@@ -17,24 +18,27 @@ T = TypeVar("T")
 
 
 class Recent(Generic[T]):
-    """The values used last, up to a total weight."""
+    """The values used last, up to a total weight. The heaviest comes on top, or it and the rest would take turns."""
 
     def __init__(self, limit: int) -> None:
-        self._room = limit
-        self._held: dict[str, tuple[T, int]] = {}
+        self._limit = limit
+        self._total = self._heaviest = 0
+        self._held: OrderedDict[str, tuple[T, int]] = OrderedDict()
 
     def __contains__(self, key: str) -> bool:
         return key in self._held
 
     def get(self, key: str) -> T:
-        entry = self._held[key] = self._held.pop(key)
-        return entry[0]
+        self._held.move_to_end(key)
+        return self._held[key][0]
 
     def put(self, key: str, value: T, weight: int) -> T:
         weight += 200  # so that empty files count too
-        self._room -= weight
-        while self._room < 0 and self._held:
-            self._room += self._held.pop(next(iter(self._held)))[1]
+        self._total += weight
+        self._heaviest = max(self._heaviest, weight)
+        while self._total > self._limit + self._heaviest:
+            _, (_, freed) = self._held.popitem(last=False)
+            self._total -= freed
         self._held[key] = value, weight
         return value
 

@@ -97,6 +97,7 @@ class Library:
     def __init__(self, scene: Scene, side: Side, paths: Sequence[str]) -> None:
         self._scene, self._side = scene, side
         self._files: Recent[CodeFile] = Recent(400_000)
+        self._offered: dict[str, frozenset[str]] = {}  # the helpers of each file parsed so far; this outlives its tree
         self._by_stem: dict[str, list[str]] = {}
         self._shared: dict[str, list[str]] = {}  # by folder: files whose helpers need no import
         self._known: set[str] = set()
@@ -141,7 +142,9 @@ class Library:
             return self._files.get(path)
         language, text = language_for(path), self._side.text(path) or ""
         assert language
-        return self._files.put(path, CodeFile(path, language, text, self._side.tree(path)), len(text))
+        file = CodeFile(path, language, text, self._side.tree(path))
+        self._offered[path] = frozenset(file.outline.helpers)
+        return self._files.put(path, file, len(text))
 
     def helper(self, user: CodeFile, name: str, owner: str = "") -> tuple[CodeFile, SgNode, Scope] | None:
         """Where another file defines `name`, or `owner.name`."""
@@ -154,11 +157,17 @@ class Library:
         else:
             paths = self._unimported(user)
         for path in paths:
-            if path != user.path and name in (self._side.text(path) or ""):
+            if path != user.path and self._offers(path, name):
                 file = self.file(path)
-                if file.language.name == user.language.name and name in file.outline.helpers:
+                if file.language.name == user.language.name:
                     return file, *file.outline.helpers[name]
         return None
+
+    def _offers(self, path: str, name: str) -> bool:
+        """A file is parsed for this once at most, and only if it holds the name."""
+        if path in self._offered:
+            return name in self._offered[path]
+        return name in (self._side.text(path) or "") and name in self.file(path).outline.helpers
 
     def _nearest(self, user: CodeFile, paths: list[str]) -> list[str]:
         if len(paths) < 5:
