@@ -24,10 +24,10 @@ from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Alarm, LoopLimits, Step
 from mulligan.loops import Watcher
 
-MOST_RESOLVED, LEAST_FAILED = 0.03, 0.20
+MOST_RESOLVED, LEAST_FAILED = 0.02, 0.15
 MOST_MEGABYTES = 200
 SPLITS = 500
-GRID = [LoopLimits(tries=tries, rewrites=rewrites) for tries in (6, 7, 8) for rewrites in (4, 5, 6, 7, 8)]
+GRID = [LoopLimits(tries=tries, rewrites=rewrites) for tries in (6, 7, 8) for rewrites in (3, 4, 5, 6)]
 
 
 class Run(NamedTuple):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.hook.talk import CALC, FIX, SKIP, TESTS, WRONG, script
 from tests.support.agent_clis import only
-from tests.support.model_server import edit, say, shell
+from tests.support.model_server import edit, say, shell, together
 from tests.support.terminal import Terminal
 
 UNSKIP = (SKIP[0], SKIP[2], SKIP[1])
@@ -141,6 +141,15 @@ def test_a_loop_is_nudged_and_then_ended(guarded):
 
     assert agent.model.told.count("[mulligan]") >= 2
     assert agent.model.remaining if agent.name == "claude" else "no more tool calls" in agent.model.told
+
+
+@only("claude", "codex", "opencode")  # nothing in Gemini CLI's events tells one message from the next
+def test_calls_sent_in_one_message_are_one_try(guarded):
+    agent = guarded
+    agent.model.script(together(*(shell(f"./missing --flag-{n}") for n in range(7))), say("There is no such script."))
+    agent.ask("look around")
+
+    assert "[mulligan]" not in agent.model.told and not agent.model.remaining
 
 
 def test_the_typed_messages_work(guarded):

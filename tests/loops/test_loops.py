@@ -73,7 +73,7 @@ def test_the_same_failure_after_fix_upon_fix_is_stopped():
 
 def test_rewriting_a_fix_that_changes_nothing_is_stopped():
     steps = rounds(7, lambda n: [edit("a.py", fix(n), fix(n + 1)), sh("python show.py", "total is 0")])
-    assert first_stop(steps) == ("no-effect", 13)
+    assert first_stop(steps) == ("no-effect", 10)
 
 
 def test_edits_that_keep_failing_to_apply_are_stopped():

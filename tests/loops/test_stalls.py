@@ -61,7 +61,7 @@ def test_a_fix_thrown_away_counts_as_rewritten():
 
 def test_a_script_that_edits_does_not_hide_the_run_after_it():
     steps = [sh(f"{SHELL_EDITS['an inline script'](n)[0]}\n./show", "patched\ntotal is 0") for n in range(7)]
-    assert first_stop(steps) == ("no-effect", 7)
+    assert first_stop(steps) == ("no-effect", 5)
 
 
 def test_a_project_file_written_whole_is_not_taken_for_a_scratch_script():

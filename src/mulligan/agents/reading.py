@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from mulligan.agents.events import Event
+from mulligan.agents.transcripts.batches import Batches
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.agent import ProviderFault
 from mulligan.core.steps import Step
@@ -51,6 +52,7 @@ class Reading:
         self.background_tasks = 0
         self.awaits_model = False  # a tool has answered, so the model will be asked again
         self.draft = ""  # words that come in pieces, until the message is whole
+        self.batches = Batches()
         self._root = root
         self._env = {**os.environ, **env}
         self._earlier = earlier
@@ -91,6 +93,10 @@ class Reading:
             self.progress(text)
             self._emit(Step("say", text=self.safe(text)))
 
+    def thought(self, text: str) -> None:
+        if text.strip():
+            self._emit(Step("think", text=self.safe(text)))
+
     def called(self, key: str, tool: str, arguments: Event) -> None:
         """A tool call begins."""
         self.answered()
@@ -108,6 +114,7 @@ class Reading:
             action=self._distinct(step.action),
             old=self._distinct(step.old),
             new=self._distinct(step.new),
+            batch=self.batches.of_next_call(),
         )
 
     def is_open(self, key: str) -> bool:
@@ -123,6 +130,7 @@ class Reading:
         """A tool call ends. `refused` is by the CLI's own permissions, not by a hook."""
         if not (step := self._open.pop(key[:200], None)):
             return
+        self.batches.answered()
         if refused or key == self._refused_call:
             inside = step.kind == "edit" and not all(map(os.path.isabs, step.paths))
             if inside or (step.kind == "shell" and "shell" not in self._worked):

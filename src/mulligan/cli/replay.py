@@ -1,86 +1,93 @@
 """`mulligan replay`"""
 
 import json
-import re
-from collections.abc import Iterable
+import os
 from pathlib import Path
 
 import click
 
 from mulligan.agents.transcripts.file import Transcript
+from mulligan.agents.transcripts.folders import files_under
 from mulligan.config import load_policy
 from mulligan.core.errors import UsageError
-from mulligan.core.steps import Alarm, Claim, Step
+from mulligan.core.policy.loops import Loops
 from mulligan.core.text import counted, one_line
 from mulligan.loops import Watcher
+from mulligan.loops.replaying import MOST_LISTED, replay
+from mulligan.report import replays
+from mulligan.report.replays import Replayed, Skipped
 
-_MOST_LISTED = 1000
-# Words in the middle of a turn are working notes, unless they go with handing the work over.
-_DELIVERY = re.compile(r"\b(?:git (?:commit|push)|gh pr create)\b")
+_MOST_NAMED = 50  # of the files that were passed over; a folder of sessions also holds notes and tools' output
 
 
 @click.command()
-@click.argument("file")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-def command(file: str, as_json: bool) -> None:
-    """Find loops and unsupported claims in a saved transcript.
+def command(paths: tuple[str, ...], as_json: bool) -> None:
+    """Find loops and unsupported claims in saved transcripts.
 
     FILE is a saved session or a headless JSON stream of Claude Code, Codex, Gemini CLI or OpenCode, a mini-swe-agent
-    trajectory, or OpenAI chat messages. Give - for standard input. [loops] in the config sets the limits.
+    trajectory, or OpenAI chat messages. Give - for standard input. Several files, or a folder, are summed up.
+    [loops] in the config sets the limits.
 
     \b
-    Example:
+    Examples:
       mulligan replay session.jsonl
+      mulligan replay ~/.claude/projects
     """
-    watcher = Watcher(load_policy(Path.cwd()).loops)
+    limits = load_policy(Path.cwd()).loops
+    if len(paths) == 1 and (paths[0] == "-" or not os.path.isdir(paths[0])):
+        one = _replayed(paths[0], limits)
+        click.echo(json.dumps(replays.json_of_one(one), indent=2) if as_json else replays.text_of_one(one))
+        return
+    many, skipped = _all_replayed(paths, limits)
+    if as_json:
+        click.echo(json.dumps(replays.json_of_many(many, skipped), indent=2))
+        return
+    for each in skipped[:_MOST_NAMED]:
+        _note(f"passed over: {each.reason}")
+    if len(skipped) > _MOST_NAMED:
+        _note(f"passed over {len(skipped) - _MOST_NAMED} more; --json names them all")
+    click.echo(replays.text_of_many(many, skipped))
+
+
+def _all_replayed(paths: tuple[str, ...], limits: Loops) -> tuple[list[Replayed], list[Skipped]]:
+    for path in paths:
+        if path != "-" and not os.path.lexists(path):
+            raise UsageError(f"{path} does not exist; name transcript files, or folders that hold some")
+    many, skipped = [], []
+    for file in files_under(paths):
+        could_block = file not in paths and os.path.exists(file) and not (os.path.isfile(file) or os.path.isdir(file))
+        if could_block:
+            skipped.append(Skipped(file, f"{file} is not a regular file"))
+            continue
+        try:
+            many.append(_replayed(file, limits))
+        except UsageError as error:
+            skipped.append(Skipped(file, str(error).rpartition("; ")[0] or str(error)))
+    if not many:
+        example = f" ({skipped[0].reason})" if skipped else ""
+        raise UsageError(f"found no transcript in {' '.join(paths[:3])}{example}; name a folder of saved sessions")
+    return many, skipped
+
+
+def _replayed(file: str, limits: Loops) -> Replayed:
     name = "standard input" if file == "-" else file
     try:
         with open(0 if file == "-" else file, "rb", closefd=file != "-") as stream:
             if stream.isatty():
                 raise UsageError("standard input is a terminal; name a file, or pipe a transcript in")
             transcript = Transcript(stream, name)
-            alarms, claims = _replayed(transcript, watcher)
+            found = replay(transcript, Watcher(limits))
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}; name a transcript file that you can read") from None
     if transcript.records.skipped:
         _note(f"passed over {counted(transcript.records.skipped, 'line')} of {name}: not JSON")
     if transcript.records.cut_off:
         _note(f"{name} is cut off; what comes before its unfinished end was read")
-    if max(len(alarms), len(claims)) >= _MOST_LISTED:
-        _note(f"only the first {_MOST_LISTED} alarms and claims are listed")
-    stop = next((alarm.step for alarm in alarms if alarm.level == "stop"), None)
-    saved = 0 if stop is None else watcher.steps - stop
-    if as_json:
-        found = {"alarms": [alarm._asdict() for alarm in alarms], "claims": [claim._asdict() for claim in claims]}
-        summary = {"format_version": 1, "source": transcript.format, "steps": watcher.steps, "steps_saved": saved}
-        click.echo(json.dumps(summary | found, indent=2))
-        return
-    rows = [(alarm.step, f"{alarm.level} ({alarm.rule})", alarm.message) for alarm in alarms]
-    rows += [(claim.step, f"claim ({claim.rule})", f'"{claim.text}" {claim.message}') for claim in claims]
-    for step, label, message in sorted(rows, key=lambda row: row[0]):
-        click.echo(f"step {step}: {label}\n  {message}")
-    totals = (counted(watcher.steps, "step"), counted(len(alarms), "alarm"), counted(len(claims), "unsupported claim"))
-    click.echo(f"{transcript.format} transcript: {', '.join(totals)}.")
-    if stop is not None:
-        click.echo(f"Stopping at step {stop} would have saved {counted(saved, 'step')}.")
-
-
-def _replayed(steps: Iterable[Step], watcher: Watcher) -> tuple[list[Alarm], list[Claim]]:
-    alarms: list[Alarm] = []
-    claims: list[Claim] = []
-    stopped: set[str] = set()  # a loop that goes on after its stop is listed once
-    for step in steps:
-        delivers = step.kind == "say" or (step.text and step.kind == "shell" and _DELIVERY.search(step.action))
-        if delivers and len(claims) < _MOST_LISTED:
-            claims += watcher.claims(step.text)
-        for alarm in watcher.see(step):
-            if alarm.level == "nudge":
-                stopped.discard(alarm.rule)
-            if alarm.rule not in stopped and len(alarms) < _MOST_LISTED:
-                alarms.append(alarm)
-            if alarm.level == "stop":
-                stopped.add(alarm.rule)
-    return alarms, claims
+    if max(len(found.alarms), len(found.claims)) >= MOST_LISTED:
+        _note(f"only the first {MOST_LISTED} alarms and claims of {name} are listed")
+    return Replayed(file, transcript.format, transcript.is_subagent, found)
 
 
 def _note(text: str) -> None:

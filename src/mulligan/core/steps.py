@@ -2,24 +2,25 @@
 
 from typing import Literal, NamedTuple
 
-StepKind = Literal["shell", "edit", "read", "other", "say", "prompt"]
+StepKind = Literal["shell", "edit", "read", "other", "say", "think", "prompt"]
 
 
 class Step(NamedTuple):
-    """A tool call with its result, words with no call (`say`), or a person's turn (`prompt`)."""
+    """A tool call with its result, words with no call (`say`), reasoning (`think`), or a person's turn (`prompt`)."""
 
     kind: StepKind
     tool: str = ""
     action: str = ""  # the shell command, or the call's arguments as JSON
     result: str = ""
     exit_code: int | None = None
-    text: str = ""  # what the agent said with the call, or the whole of a `say` or `prompt`
+    text: str = ""  # what the agent said with the call, or the whole of a step that is no call
     paths: tuple[str, ...] = ()  # the files that an edit or a read names
     old: str = ""  # what an edit replaced, where the call says
     new: str = ""  # what an edit wrote
     at: float | None = None  # seconds since the epoch
     failed: bool = False  # the tool reported an error, with or without an exit code
     tree: str = ""  # a digest of the workspace's content after the step, where the caller measured one
+    batch: str = ""  # the same for calls that were sent in one message; empty where that is not known
 
 
 class Alarm(NamedTuple):
@@ -38,6 +39,7 @@ class Claim(NamedTuple):
     rule: str
     text: str
     message: str
+    check: str = "test"  # what is said to pass: `test`, `build`, `types` or `lint`
 
 
 LOOP_RULES = (
@@ -60,6 +62,6 @@ class LoopLimits(NamedTuple):
     off: tuple[str, ...] = ()
     repeats: int = 5  # the same thing, with nothing changed in between
     tries: int = 7  # the same outcome, whatever was changed in between
-    rewrites: int = 6  # of the agent's own fix, while the results stand still
+    rewrites: int = 4  # of the agent's own fix, with as many runs in a row that show nothing new
     polls: int = 60
     poll_time: float = 4 * 3600.0

@@ -4,26 +4,11 @@ import re
 
 from mulligan.core.text import plain
 from mulligan.evidence.reports import Case
+from mulligan.knowledge.diagnostic_lines import ONE_LINE
 
 KEPT = 20
 _LONGEST_LINE = 1000
-_PATH = r"([^\s:()\[][^:()]*?\.\w{1,6})"
-_ONE_LINE = re.compile(
-    "|".join(
-        (
-            # mypy, gcc, clang, javac, pyright
-            rf"\s*{_PATH}:(\d+)(?::\d+)?(?::| -) (?:fatal )?error(?:\[\w+\])?:? (.+)",
-            # ruff, flake8, pylint
-            rf"{_PATH}:(\d+):\d+: ((?:[A-Z]{{1,5}}\d{{3,4}}|[a-z]+(?:-[a-z]+)+:|SyntaxError).*)",
-            # go build, go vet, golangci-lint
-            r"(?:vet: )?([^\s:]+\.go):(\d+)(?::\d+)?: (.+)",
-            # tsc, dotnet
-            rf"{_PATH}\((\d+),\d+\): error (.+)",
-            # Maven, Kotlin
-            r"(?:\[ERROR\] |e: (?:file://)?)(\S+\.\w+):\[?(\d+)[,:]\d+\]? (.+)",
-        )
-    )
-)
+_ONE_LINE = re.compile(ONE_LINE)
 _HEADING = re.compile(r"(?:error(?:\[[\w-]+\])?: |(?=[A-Z]{1,5}\d{3,4} |[a-z]+(?:-[a-z]+)+: ))(.+)")  # rustc, ruff
 _ARROW = re.compile(r"\s*--> (.+?):(\d+):\d+")
 _UNDER_FILE = re.compile(r"\s+(\d+):\d+\s+error\s+(.+)")  # eslint

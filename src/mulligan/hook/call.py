@@ -19,6 +19,7 @@ class HookCall(NamedTuple):
     tool: str = ""
     arguments: Table = {}  # noqa: RUF012
     id: str = ""  # the same before and after one tool call
+    batch: str = ""  # the same for tool calls that were sent in one message, where that can be told
     echoes: bool = False  # the CLI sends it twice if both the user and the project have the hooks
     output: str = ""
     exit_code: int | None = None

@@ -4,7 +4,7 @@ A hook loads this on every tool call, so it imports only `re`, `json`, `typing` 
 before it is needed.
 """
 
-from mulligan.loops.claims import claims_success
+from mulligan.loops.statements import claims_success
 from mulligan.loops.watcher import Watcher
 from mulligan.loops.words import near_identical
 

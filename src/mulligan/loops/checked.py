@@ -1,110 +1,152 @@
-"""What the test runs since the last edit have shown."""
+"""What the checks that ran since the last edit have shown."""
 
 import re
 
 from mulligan.knowledge.check_names import topics_of
-from mulligan.knowledge.identifiers import has_word, last_word
+from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.shell_words import Command
-from mulligan.loops import outcome
+from mulligan.loops import outcome, staleness, summaries, verdicts
 from mulligan.loops.calls import ToolCall
 from mulligan.loops.edits import file_key
 from mulligan.loops.history import History
 from mulligan.loops.programs import runs_program
-from mulligan.loops.suites import arguments_of_tests, chosen_tests
+from mulligan.loops.purposes import KINDS, kinds_named
+from mulligan.loops.statements import checks_said_to_pass
+from mulligan.loops.suites import arguments_of_tests
 
-_PROSE = (".md", ".rst", ".txt", ".adoc", ".patch", ".diff", "LICENSE", "CHANGELOG", ".gitignore")
-_DELEGATES = ("task", "agent", "wait_agent")
-_CACHES = ("cache", "caches", "pycache", "eslintcache")
-_SELECTING = ("head", "grep", "rg", "egrep", "sed", "awk")  # what they let through may leave a failure out
+_DELEGATES = ("task", "agent", "wait_agent", "taskoutput")
+_COMPILED = (".go", ".rs", ".java", ".kt", ".scala", ".cs", ".swift", ".c", ".h", ".cc", ".cpp", ".hpp", ".ex", ".hs")
+_ANNOUNCEMENT = 2000  # characters in which a task runner says what it starts
 
 
 def note_checks(history: History, call: ToolCall, moved: bool) -> None:
     if call.step.kind == "other":
-        _note_report(history, call)
-    if moved and (not call.written or (call.step.kind == "edit" and any(map(_is_code, call.written)))):
-        _note_edit(history)
-    for index, command in enumerate(call.commands):
-        if command.program == "git:stash":  # put aside to compare with, and brought back unchanged
-            action = command.operands[1:2]
-            history.stashed = history.stashed if action in (["list"], ["show"]) else action not in (["pop"], ["apply"])
-        elif moved and _changes_code(history, command):
-            _note_edit(history)
-        elif runs_program(command) and not history.stashed:
-            _note_run(history, call, index)
-
-
-def _note_edit(history: History) -> None:
-    history.unchecked_edit, history.stashed, history.whole_run = history.calls, False, []
-    history.partial_runs.clear()
-
-
-def _note_run(history: History, call: ToolCall, index: int) -> None:
-    command = call.commands[index]
-    arguments = arguments_of_tests(command)
-    if arguments is None:
-        # A script of the agent's own is a test of sorts, though never the suite.
-        chosen = [word for word in command.words[:3] if history.files.get(file_key(word))]
-        if not chosen or history.whole_run:
-            return
-    else:
-        chosen = chosen_tests(arguments)
-    run = [history.calls, _verdict(call, index)]
-    if chosen:
-        history.partial_runs.put(outcome.digest(*chosen), run)
-    else:
-        history.whole_run = run
-        history.partial_runs.clear()
-
-
-def _note_report(history: History, call: ToolCall) -> None:
-    """Results that come by another tool: a run left in the background, a subagent, a test tool."""
-    output, tool = outcome.ends_of(call.output), call.step.tool.lower()
-    runs = [run for run in (history.whole_run, *history.partial_runs.values()) if run]
-    if not (call.waits and runs) and tool not in _DELEGATES and "test" not in topics_of(call.step.tool):
+        _note_tool(history, call)
+    if not call.runs:
+        _note_late_result(history, call)
+    if moved and not call.written:
+        _note_edit(history, [""])
+    elif moved and call.step.kind == "edit":
+        _note_edit(history, staleness.code_edited(call.step))
+    if call.commands and verdicts.never_ended(call):
         return
-    verdict = "failed" if outcome.shows_red(output) else "passed" if outcome.shows_green(output) else ""
-    if verdict and call.waits and runs:
-        runs[-1][:] = history.calls, verdict
-    elif verdict:
-        history.whole_run = [history.calls, verdict]
-        history.partial_runs.clear()
+    history.tests_passed += sum(map(int, re.findall(r"\b(\d{1,7}) (?:tests? )?pass", call.summary)))
+    for index, command in enumerate(call.commands):
+        if command.program == "git:stash":
+            _note_stash(history, command)
+        elif command.written:
+            _note_edit(history, staleness.code_written(history, call.commands, index) if moved else [])
+        elif runs_program(command) and not history.stashed:
+            _note_tests(history, call, index)
+            _note_other_checks(history, call, index)
 
 
-def _verdict(call: ToolCall, index: int) -> str:
-    output, later = outcome.ends_of(call.output), call.commands[index:]
-    kept = ("&&", "|", "|&") if "pipefail" in call.step.action else ("&&",)
-    hidden = any(command.then not in kept for command in later[:-1]) or later[-1].then == "&"
-    if outcome.shows_no_tests(output):
-        return "empty"
-    if outcome.shows_red(output):
-        return "failed"
-    if not hidden:
-        # The exit code is that of the last command, such as a linter after the tests.
-        passed = not call.step.failed or (len(later) > 1 and outcome.shows_green(output))
-        return "passed" if passed else "failed"
-    echoed = "PIPESTATUS" in call.step.action or ("$?" in call.step.action and later[0].then != "|")
-    if echoed and (shown := re.search(r"\b(\d{1,3})$", output[-20:])):
-        return "failed" if int(shown[1]) else "passed"
-    if later[0].then == "|" and any(command.program in _SELECTING for command in later):
-        return "passed" if re.search(r"\d passed", output) else "hidden"
-    return "passed" if outcome.shows_green(output) else "hidden"
+def note_report(history: History, report: str) -> None:
+    """A subagent's runs are not seen, so its word is taken for them."""
+    said = checks_said_to_pass(report)
+    if "test" in said or outcome.shows_green(report):
+        _note_whole_run(history, "passed")
+    elif outcome.shows_red(summaries.of_tests(report)):
+        _note_whole_run(history, "failed")
+    for kind in sorted(said - {"test"}):
+        history.other_checks.put(kind, [history.calls, "unclear"])
 
 
-def _is_code(path: str) -> bool:
-    return not path.endswith(_PROSE) or has_word(path, ("requirements",)) or path.endswith("CMakeLists.txt")
+def _note_stash(history: History, command: Command) -> None:
+    """Work is put aside to compare with, and brought back unchanged, so what runs meanwhile says nothing of it."""
+    action = command.operands[1:2]
+    if action not in (["list"], ["show"]):
+        history.stashed = action not in (["pop"], ["apply"])
 
 
-def _changes_code(history: History, command: Command) -> bool:
-    """Tidying up after a test run does not make it stale."""
-    if not any(map(_is_code, command.written)) or command.program in ("mkdir", "rmdir"):
-        return False
-    if command.program == "rm":
-        return not all(history.files.get(file_key(path)) or _is_litter(path) for path in command.operands)
-    new_branch = command.program in ("git:checkout", "git:switch") and not {"-b", "-c"}.isdisjoint(command.words)
-    return not new_branch and not all(map(_is_litter, command.written))
+def _note_edit(history: History, paths: list[str]) -> None:
+    if not paths:
+        return
+    history.unchecked_edit, history.stashed, history.whole_run = history.calls, False, []
+    history.compiled |= any(path.endswith(_COMPILED) for path in paths)
+    history.tests_passed = 0
+    history.partial_runs.clear()
+    history.other_checks.clear()
+    for folder, _, name in (path.rpartition("/") for path in paths[:50]):
+        history.only_tests_changed &= "test" in topics_of(name)
+        history.untested_folders.put(file_key(folder))
 
 
-def _is_litter(path: str) -> bool:
-    name = path.rstrip("/").rpartition("/")[2]
-    is_cache = last_word(name) in _CACHES
-    return is_cache or name.endswith((".log", ".pyc", ".bak", ".orig")) or name.lstrip(".") == "coverage"
+def _note_tests(history: History, call: ToolCall, index: int) -> None:
+    command, purpose = call.commands[index], call.purposes[index]
+    chosen = purpose.chosen
+    # A script of the agent's own is a test of sorts, though never the suite.
+    own_script = tuple(word for word in command.words[:3] if history.files.get(file_key(word)))
+    is_known_by_output = purpose.is_open and bool(call.summary) and not call.asks_for_tests
+    if "test" in purpose.kinds or is_known_by_output:
+        chosen = chosen or (own_script if arguments_of_tests(command) is None else ())
+        verdict = verdicts.of_tests(call, index)
+    elif own_script and not history.whole_run:
+        chosen, verdict = own_script, verdicts.of_tests(call, index)
+    elif purpose.is_general and not history.whole_run and verdicts.of_other_check(call, index) == "passed":
+        verdict = "unclear"
+    else:
+        return
+    if verdict == "unrun":
+        return
+    if chosen:
+        history.partial_runs.put(outcome.digest(*chosen), [history.calls, verdict])
+        _note_folders_tested(history, chosen if verdict == "passed" else ())
+    elif verdict != "hidden" or history.whole_run[1:] != ["passed"]:  # to hide a result takes back no earlier one
+        _note_whole_run(history, verdict)
+
+
+def _note_folders_tested(history: History, chosen: tuple[str, ...]) -> None:
+    if not any(word.startswith("-") for word in chosen):
+        for folder in chosen:
+            if file_key(folder.rstrip("/")) in history.untested_folders:
+                history.untested_folders[file_key(folder.rstrip("/"))] = 0
+
+
+def _note_whole_run(history: History, verdict: str) -> None:
+    history.whole_run = [history.calls, verdict]
+    history.partial_runs.clear()
+    history.only_tests_changed = verdict == "passed"
+    if verdict == "passed":
+        history.untested_folders.clear()
+
+
+def _note_other_checks(history: History, call: ToolCall, index: int) -> None:
+    purpose = call.purposes[index]
+    named = purpose.kinds - {"test"}
+    if not named and not purpose.is_open:
+        return
+    verdict = verdicts.of_other_check(call, index)
+    for kind in named:
+        history.other_checks.put(kind, [history.calls, verdict])
+    if purpose.is_open and verdict in ("passed", "unclear"):
+        on_the_way = set(KINDS) if purpose.is_general else kinds_named(call.output[:_ANNOUNCEMENT])
+        for kind in sorted(on_the_way - {"test", *history.other_checks}):
+            history.other_checks.put(kind, [history.calls, "unclear"])
+
+
+def _note_tool(history: History, call: ToolCall) -> None:
+    """Results that come by another tool: a subagent, or one that is named for a check."""
+    tool = call.step.tool
+    if tool.lower() in _DELEGATES:
+        note_report(history, call.ends)
+    elif "test" in topics_of(tool) and (outcome.shows_green(call.ends) or outcome.shows_red(call.ends)):
+        _note_whole_run(history, "failed" if outcome.shows_red(call.ends) else "passed")
+    kinds = set(KINDS) if has_word(tool, ("diagnostics",)) else kinds_named(tool)
+    for kind in sorted(kinds - {"test"}):
+        history.other_checks.put(kind, [history.calls, "unclear"])
+
+
+def _note_late_result(history: History, call: ToolCall) -> None:
+    """A run was left in the background or sent to a file, and the agent now looks at what it printed."""
+    runs = history.test_runs()
+    if not runs or call.step.kind == "edit":
+        return
+    if call.waits:
+        told = summaries.unlabelled(call.ends)
+    elif runs[-1][1] == "hidden":
+        told = summaries.of_tests(summaries.unlabelled(call.ends))
+    else:
+        return
+    if outcome.shows_red(told) or outcome.shows_green(told):
+        runs[-1][:] = history.calls, "failed" if outcome.shows_red(told) else "passed"

@@ -1,94 +1,89 @@
-"""Claims that tests pass, held against the test runs that were seen."""
-
-import re
+"""Claims that a check passes, held against the runs that were seen."""
 
 from mulligan.core.steps import Claim
 from mulligan.loops.history import History
-from mulligan.loops.outcome import ends_of
+from mulligan.loops.statements import Statement, statements_in
 
-_LINK = r"(?:\s+(?:are|is|was|were|have|has|been|now|all|still|also|do|did|continue to|run and|ran and|\w+ly)){0,4}\s+"
-_GOOD = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|ran successfully)\b(?! (?:in )?(?:an?|the|None|it)\b)"
-_PASSES = (
-    r"(?i)\b(?:tests|suites?|specs|test cases|pytest|(?<=all )checks)(?: (?:in|for|from|under) [\w./`-]+)?"
-    rf"(?: \([^()]{{0,80}}\))?:?{_LINK}{_GOOD}"
-    rf"|\b(?:everything|all(?: \d+)?){_LINK}(?:pass(?:es|ed|ing)?|green)\b(?! [a-z]+s\b)|\bevery test{_LINK}{_GOOD}"
-    r"|\bpass(?:es|ed|ing) (?:all|every|the (?:full|whole|entire)) (?:\w+ ){0,3}(?:tests?|suite|checks)\b"
-    r"|\bno (?:more )?(?:failing tests|test failures)|\b(?P<n>\d+)/(?P=n) (?:tests )?pass"
-)
-_DONE = (
-    r"(?i)\b(?:I(?:'ve| have)?|successfully) (?:now |successfully )?(?:fixed|resolved|completed|implemented|finished)\b"
-    r"|\b(?:task|issue|bug|problem|fix|work|implementation) (?:is|has been) (?:now )?(?:complete|done|fixed|resolved)"
-    r"|^\W*(?:all )?(?:done(?:\W*$|[,:;])|fixed\b)|\b(?:now works|works now)\b"
-)
-_HEDGE_BEFORE = (
-    r"(?i)\b(?:not|never|none|cannot|unable|if|whether|until|once|unless|when|should|would|will|might|may|must|ensure"
-    r"|ensuring|sure|verify|check|confirm|see|need|needs|want|let|make|making|get|expect|hope|hopefully|think|believe"
-    r"|assume|so that|goal|before|previously|earlier|said|claims?|claimed|only|some|most|almost|nearly|partially)\b"
-    r"|n't\b|\b(\d+)(?: (?:out )?of (?:the )?|/)(?!\1\b)\d+|[\"\u201c]"
-)
-_HEDGE_AFTER = (
-    r"(?i)\b(?:except|but|apart from|other than|ignoring|(?<!as )before|without (?:my|the))\b|\?"
-    r"|\b[1-9]\d* (?:\w+ ){0,2}fail"
-)
-_CLAUSE_END = r"[;:\u2014]|, (?:and|so) | and (?=(?:now )?(?:all\b|the $|$))"
-_WHOLE = r"(?i)\b(?:all|every|everything|full|whole|entire|suite)\b"
-_SCOPED = (
-    r"(?i)\b(?:relevant|related|new|added|affected|targeted|these|those|my|our|both|other|specific|cases)\b"
-    r"|\btests (?:in|for|from|under|I|that|we)\b|`|\.\w{1,4}\b"
-    r"|\b(?:all|the|existing) (?!(?:the|of|existing|unit|full|whole|entire|tests?|project|\d+)\b)\S+ (?:\S+ )?test"
-)
+_SAYS = {"test": "tests pass", "build": "the build passes", "types": "the type check passes", "lint": "lint passes"}
+_NAMES = {"build": "build", "types": "type check", "lint": "linter"}
+# A compiler checks types, and to check types is what "it compiles" often means.
+_STANDS_IN = {"build": "types", "types": "build"}
+_SUPPORTING = ("passed", "unclear")
 _RERUN = "Run the whole suite and report what it shows, or say plainly what was not checked."
+_HIDDEN = "the rest of the command line hid the exit code, and the output does not show the result"
+_FIX = "Fix that failure, or report it."
+
+Fault = tuple[str, str]  # a rule, and the reason
 
 
-def claims_success(text: str) -> bool:
-    """Whether a message says that the tests pass or that the work is done, without hedging."""
-    return bool(_asserted(text, _PASSES) or _asserted(text, _DONE))
-
-
-def claims_tests_pass(text: str, *, every_one: bool = False) -> bool:
-    """Of the tests at large, as against the new or the other ones. With `every_one`, it must say "all" or the like."""
-    claims = [words for _, words in _asserted(text, _PASSES) if not re.search(_SCOPED, words)]
-    return any(re.search(_WHOLE, words) for words in claims) if every_one else bool(claims)
-
-
-def unsupported_claims(history: History, text: str) -> list[Claim]:
+def unsupported_claims(history: History, text: str, off: tuple[str, ...] = ()) -> list[Claim]:
     """At most one: a message that says it three times has one fault."""
-    for sentence, words in _asserted(text, _PASSES):
-        scoped = bool(re.search(_SCOPED, words) or re.search(r"(?i)\bpass\w* (?:in|for) \S*[`/._]\w", sentence))
-        if fault := _fault(history, scoped, whole=not scoped and bool(re.search(_WHOLE, words))):
+    for statement in statements_in(text):
+        check = statement.check
+        fault = _fault_in_tests(history, statement) if check == "test" else _fault_in_other_check(history, check)
+        if fault and fault[0] not in off:
             from mulligan.loops.messages import quoted
 
             rule, reason = fault
-            return [Claim(history.calls, rule, quoted(sentence, 200), f"The message says tests pass, but {reason}")]
+            message = f"The message says {_SAYS[check]}, but {reason}"
+            return [Claim(history.calls, rule, quoted(statement.sentence, 200), message, check)]
     return []
 
 
-def _fault(history: History, scoped: bool, whole: bool) -> tuple[str, str] | None:
-    runs = [run for run in (history.whole_run, *history.partial_runs.values()) if run and run[1] != "empty"]
-    if not runs:
-        since = f" since the edit at step {history.unchecked_edit}" if history.unchecked_edit else ""
-        return "claim-untested", f"no test has run{since}. {_RERUN}"
-    if scoped and any(verdict == "passed" for _, verdict in runs):
+def _fault_in_tests(history: History, statement: Statement) -> Fault | None:
+    runs = history.test_runs()
+    if not runs and statement.is_vague and any(verdict in _SUPPORTING for _, verdict in history.other_checks.values()):
         return None
-    covered = bool(history.whole_run) and runs[0] is history.whole_run
-    step, verdict = runs[0] if whole and covered and runs[0][1] != "passed" else runs[-1]
+    if not runs:
+        return "claim-untested", f"no test has run{_since(history)}. {_RERUN}"
+    if statement.is_scoped and any(verdict in _SUPPORTING for _, verdict in runs):
+        return None
+    covered = runs[0] is history.whole_run
+    step, verdict = runs[0] if statement.is_whole and covered and runs[0][1] not in _SUPPORTING else runs[-1]
     if verdict == "failed":
-        return "claim-after-failure", f"the test run at step {step} failed. Fix that failure, or report it."
+        return "claim-after-failure", f"the test run at step {step} failed. {_FIX}"
     if verdict == "hidden":
-        cause = "the rest of the command line hid the exit code, and the output does not show the result"
-        return "claim-exit-hidden", f"at step {step} {cause}. Run the tests by themselves."
-    if whole and not covered:
+        return "claim-exit-hidden", f"at step {step} {_HIDDEN}. Run the tests by themselves."
+    if not covered and _goes_beyond_the_runs(history, statement):
         return "claim-on-subset", f"only some were run since the last edit, last at step {step}. {_RERUN}"
     return None
 
 
-def _asserted(text: str, pattern: str) -> list[tuple[str, str]]:
-    """Each sentence that asserts the pattern, with its clause up to the end of the match."""
-    prose = "\n".join(ends_of(text).split("```")[::2]).replace("**", "").replace("\u2019", "'")
-    asserted = []
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", prose):
-        if len(sentence) < 1000 and not sentence.startswith(">") and (found := re.search(pattern, sentence)):
-            clause = re.split(_CLAUSE_END, sentence[: found.start()])[-1]
-            if not re.search(_HEDGE_BEFORE, clause) and not re.search(_HEDGE_AFTER, sentence[found.end() :]):
-                asserted.append((sentence.strip(), clause + found[0]))
-    return asserted
+def _goes_beyond_the_runs(history: History, statement: Statement) -> bool:
+    """After a run of some tests, "all green" and "all six pass" speak of those."""
+    if not statement.is_whole or statement.is_vague:
+        return False
+    if statement.number:
+        return 0 < history.tests_passed < statement.number
+    folders = history.untested_folders
+    tested_where_it_edited = bool(folders) and not any(folders.values())
+    edited_only_tests = bool(folders) and history.only_tests_changed
+    return not (edited_only_tests or tested_where_it_edited)
+
+
+def _fault_in_other_check(history: History, check: str) -> Fault | None:
+    name = _NAMES[check]
+    step, verdict = history.other_checks.get(check, (0, ""))
+    if verdict in _SUPPORTING or _last_compiled(history, check) > step:
+        return None
+    if verdict == "failed":
+        return "claim-after-failure", f"the {name} failed at step {step}. {_FIX}"
+    if verdict == "hidden":
+        return "claim-exit-hidden", f"at step {step} {_HIDDEN}. Run the {name} by itself."
+    if history.other_checks.get(_STANDS_IN.get(check, ""), (0, ""))[1] in _SUPPORTING:
+        return None
+    if not history.unchecked_edit:  # it has changed nothing, so it plans, or passes on what it was told
+        return None
+    return "claim-untested", f"no {name} has run{_since(history)}. Run it, or say plainly that it was not checked."
+
+
+def _last_compiled(history: History, check: str) -> int:
+    """In a compiled language, any check that passes shows the build and the types. The last step with one, or 0."""
+    if check not in _STANDS_IN or not history.compiled:
+        return 0
+    runs = [*history.test_runs(), *history.other_checks.values()]
+    return max((step for step, verdict in runs if verdict in _SUPPORTING), default=0)
+
+
+def _since(history: History) -> str:
+    return f" since the edit at step {history.unchecked_edit}" if history.unchecked_edit else ""

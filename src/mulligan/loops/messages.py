@@ -31,7 +31,7 @@ _WORDING = {
         "Before you try again, read the error in full and test one guess about its cause.",
     ),
     "no-effect": (
-        "You have rewritten your own changes {count} times, and the runs in between keep showing results seen before.",
+        "You keep rewriting your own changes, and the last {count} runs showed only results seen before.",
         "Check that the code you are editing is the code that runs, and find the cause before you edit again.",
     ),
     "endless-poll": (

@@ -18,8 +18,8 @@ _ERROR = (
     r"|.{0,200}(?:: (?:fatal )?error\b|command not found|No such file or directory|Permission denied).*)"
 )
 _FAILED = (
-    r"(?m)(?<![\w.])([1-9]\d{0,6}) (?:failed|failing|failures?|errors?|exceptions)\b"
-    r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors)[=:] ?([1-9]\d{0,6})|^[#\u2139] fail ([1-9]\d{0,6})"
+    r"(?m)(?<![\w.])([1-9]\d{0,6}) (?:(?:tests? )?failed|failing|fail$|failures?|errors?|exceptions)\b"
+    r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors|Failed)[=:] {0,8}([1-9]\d{0,6})|^[#\u2139] fail ([1-9]\d{0,6})"
 )
 _RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |test result: FAILED|.{0,12}BUILD FAIL)"
 _HINT = r"ail|rror|xception|assert|fatal|panic|not found|No such|denied"

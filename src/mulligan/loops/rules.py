@@ -35,10 +35,12 @@ def nearest(*signs: Sign) -> Sign:
 
 
 def is_poll(history: History, call: ToolCall) -> bool:
-    if call.tests or call.written or call.step.kind == "edit":
+    if call.asks_for_tests or call.written or call.step.kind == "edit":
         return False
     if call.waits or history.after_wait or call.checks_status:
         return True
+    if call.tests or call.only_reads:  # these are no questions, however slowly they come
+        return False
     then = history.sights.get(call.sight)
     return bool(then and call.step.at and call.step.at - then >= _SLOW and not call.step.failed)
 
@@ -51,15 +53,18 @@ def endless_poll(history: History, call: ToolCall, limits: LoopLimits) -> Sign:
     earlier, count, since = history.polls.get(call.action, (None, 0, 0))
     if earlier != state:
         count, since = 0, now
-    count += 1
+    count += history.counts(f"poll {call.action}") or not count
     history.polls.put(call.action, (state, count, since))
     share_of_time = (now - since) / limits.poll_time if since and count > 2 else 0
     return Sign("endless-poll", call.action, count, count / max(count / limits.polls, share_of_time))
 
 
-def repetition(history: History, call: ToolCall, limits: LoopLimits) -> Sign:
+def repetition(history: History, call: ToolCall, limits: LoopLimits) -> Sign | None:
     """The same call and result with no new change in between: by itself, or as one of a cycle of calls."""
     count, changes, novelties, when = history.repeats.get(call.sight, (0, 0, 0, 0))
+    if when and when >= history.try_began:
+        history.repeats.put(call.sight, (count, changes, novelties, history.calls))
+        return None
     news_allowed = _NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE
     period, trail = history.calls - when, history.trail
     if changes != history.changes or history.novelties - novelties > news_allowed or period > _FORGET_AFTER:
@@ -80,7 +85,7 @@ def edit_undone(history: History, call: ToolCall, change: Change, limits: LoopLi
         return None
     key, path = outcome.digest(*call.written), call.written[0] if call.written else ""
     swings, changes = history.swings.get(key, (0, -1))
-    swings = (swings if changes == history.changes else 1) + change.swings
+    swings = (swings if changes == history.changes else 1) + (change.swings and history.counts(f"swing {key}"))
     history.swings.put(key, (swings, history.changes))
     undone = history.tally(f"undone {key}", change.discards)
     return nearest(
@@ -99,8 +104,9 @@ def same_failure(history: History, call: ToolCall, limits: LoopLimits) -> Sign |
     action, was, files, changes, when, tries, repeats = history.failures.get(key, (*now, 0, 0))
     if (action == call.action and size < was) or history.calls - when > _FORGET_AFTER:
         tries = repeats = 0
-    tries += not tries or files == history.files_changed
-    repeats = repeats + 1 if changes == history.changes else 1
+    is_another_try = history.counts(f"failure {key}")
+    tries += not tries or (is_another_try and files == history.files_changed)
+    repeats = repeats + is_another_try if repeats and changes == history.changes else 1
     history.failures.put(key, (*now, tries, repeats))
     return nearest(  # the first sighting is what there is to fix, and no try
         Sign("same-failure", key, tries, limits.tries + 1, line),

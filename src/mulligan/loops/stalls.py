@@ -13,26 +13,32 @@ from mulligan.loops.rules import Sign
 from mulligan.loops.suites import only_builds
 
 _REWRITE = 2  # lines; changing one is a tweak
-_STANDSTILLS = 3  # runs that showed nothing new, before new edits can be called a stall
 
 
 def no_effect(history: History, call: ToolCall, change: Change, limits: LoopLimits) -> Sign | None:
-    """The agent keeps rewriting its own fix, and what it runs keeps showing what it showed before."""
-    results = _results(call, change)
-    standstill = any(history.outputs.get(result, history.changes) != history.changes for result in results)
-    for result in results:
+    """The agent keeps rewriting its own fix, and run after run shows only what an earlier one showed.
+
+    Both must reach the limit. A run that shows anything new has taught the agent something, and ends the streak.
+    """
+    result = _result(call, change)
+    if result and result not in history.outputs:
+        history.standstills = 0
+    elif result and history.outputs[result] != history.changes:
+        history.standstills += history.counts("standstill")
+    if result:
         history.outputs.put(result, history.changes)
-    rewritten = change.replaced >= _REWRITE
-    rewrites = history.tally("rewrite", rewritten)
-    if history.tally("standstill", standstill) < _STANDSTILLS or not (standstill or rewritten):
+    is_a_rewrite = change.replaced >= _REWRITE
+    rewrites = history.tally("rewrite", is_a_rewrite)
+    if not result and not is_a_rewrite:
         return None
-    return Sign("no-effect", "", rewrites, limits.rewrites)
+    return Sign("no-effect", "", min(rewrites, history.standstills), limits.rewrites)
 
 
-def _results(call: ToolCall, change: Change) -> list[str]:
-    """What a run showed, as a whole and as a failure. A pass, a clean build and "patched" are meant to repeat."""
+def _result(call: ToolCall, change: Change) -> str:
+    """A digest of what a run showed. A pass, a clean build and "patched" are meant to repeat, and have none."""
     if not call.runs or not call.output or call.green or change.scripted:
-        return []
-    if not call.red and all(only_builds(command) for command in call.commands if runs_program(command)):
-        return []
-    return [outcome.digest(outcome.without_line_numbers(call.output)), *(call.failure or ())[:1]]
+        return ""
+    programs = [pair for pair in zip(call.commands, call.purposes, strict=True) if runs_program(pair[0])]
+    if not call.red and all(only_builds(command) or purpose.kinds - {"test"} for command, purpose in programs):
+        return ""
+    return outcome.digest(outcome.without_line_numbers(call.output))

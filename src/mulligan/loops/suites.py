@@ -7,7 +7,7 @@ from mulligan.knowledge.shell_words import Command, names
 
 _RUN_TESTS_BY_DEFAULT = ("tox", "nox")
 _MEASURED_TESTS = (("cargo", "llvm-cov"), ("cargo", "tarpaulin"))
-_TOOLCHAINS = names("go cargo deno dotnet mix swift")
+TOOLCHAINS = names("go cargo deno dotnet mix swift")
 # Options may stand between one of these and the word that says what it is to do.
 _TAKE_A_VERB = {*runners.TASK_RUNNERS, *(start[0] for start in runners.CHECKS if start[1:] == ("test",))}
 _TEST_VERBS = names("test tests spec specs nextest")
@@ -28,7 +28,7 @@ _FILTERS = names(
 _TAKES_VALUE = (runners.VALUED_OPTIONS - _FILTERS) | {"-e", "--cov", "--parallel"}
 _WHOLE = names(". ./... ... test tests spec src run start discover __tests__ verify check clean exec")
 _BUILDERS = {
-    *_TOOLCHAINS,
+    *TOOLCHAINS,
     *runners.BUILD_TOOLS,
     *runners.TASK_RUNNERS,
     *(start[0] for start, (kind, _) in runners.CHECKS.items() if kind in ("lint", "types")),
@@ -38,14 +38,24 @@ _BUILDERS = {
 
 def only_builds(command: Command) -> bool:
     """Whether it compiles, lints or installs, and so has nothing more to say once it works."""
-    launches = command.program in _TOOLCHAINS and command.operands[:1] == ["run"]
+    launches = command.program in TOOLCHAINS and command.operands[:1] == ["run"]
     return command.program in _BUILDERS and not launches
+
+
+def only_asks(words: list[str]) -> bool:
+    """For help or a list, or for a build without its tests."""
+    return not _NO_RUN.isdisjoint(words)
+
+
+def manages_packages(program: str, arguments: list[str]) -> bool:
+    is_a_manager = program in (*runners.PACKAGE_MANAGERS, *TOOLCHAINS, "pip", "pip3", "uv", "poetry")
+    return is_a_manager and not _PACKAGE_VERBS.isdisjoint(arguments[:2])
 
 
 def arguments_of_tests(command: Command) -> list[str] | None:
     """What follows the runner, or None if this command runs no tests."""
     _, words = runners.unwrap(command.words)
-    if not words or not _NO_RUN.isdisjoint(words) or command.program == "test":  # that one is the shell's own
+    if not words or only_asks(words) or command.program == "test":  # that one is the shell's own
         return None
     if (arguments := _after_runner(words)) is not None:
         return arguments
@@ -84,7 +94,7 @@ def _besides_verb(program: str, arguments: list[str]) -> list[str] | None:
     """`npm run test:unit`, `cargo --locked test`, or a runner that a package manager starts: `yarn jest`."""
     for at, word in enumerate(arguments[:_FURTHEST_VERB]):
         before, after = arguments[:at], arguments[at + 1 :]
-        if word in _PACKAGE_VERBS and program in (*runners.PACKAGE_MANAGERS, *_TOOLCHAINS):
+        if manages_packages(program, [word]):
             return None  # `npm install jest` only names the runner
         if word in _TEST_VERBS or word == _OWN_TEST_VERBS.get(program) or word.startswith(("test:", "test-")):
             return before + after
@@ -113,4 +123,5 @@ def chosen_tests(arguments: list[str]) -> list[str]:
 
 def _is_everything(operand: str) -> bool:
     folder = operand.rstrip("/").removeprefix("./")
-    return folder in _WHOLE or (operand.startswith("/") and folder.rpartition("/")[2] in _WHOLE)
+    is_a_tree = folder.endswith("/...")  # of Go packages, which often holds them all
+    return folder in _WHOLE or is_a_tree or (operand.startswith("/") and folder.rpartition("/")[2] in _WHOLE)

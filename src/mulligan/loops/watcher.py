@@ -7,9 +7,10 @@ from mulligan.core.steps import Alarm, Claim, LoopLimits, Step
 from mulligan.loops import rules, stalls
 from mulligan.loops.calls import ToolCall, call_of
 from mulligan.loops.changes import note_change
-from mulligan.loops.checked import note_checks
+from mulligan.loops.checked import note_checks, note_report
 from mulligan.loops.claims import unsupported_claims
 from mulligan.loops.history import History
+from mulligan.loops.outcome import digest, ends_of
 from mulligan.loops.rules import Sign
 from mulligan.loops.words import only_says_go_on, repeated_words
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from mulligan.core.policy.loops import Loops
 
 _FORMAT = 2
+_WORDS = ("say", "think")
+_SUBAGENT_REPORT = "<task-notification"
 _TRAIL = 24
 _NUDGE_LASTS = 50  # calls
 
@@ -35,23 +38,22 @@ class Watcher:
         """At most one alarm. No loop is stopped before it was nudged, and one that goes on is stopped each time."""
         history = self._history
         if step.kind == "prompt":
+            if step.text.startswith(_SUBAGENT_REPORT):
+                note_report(history, ends_of(step.text))
             if not only_says_go_on(step.text):
                 history.start_afresh()
             return []
         signs: list[Sign | None] = []
-        if step.kind != "say":
-            history.calls += 1
+        if step.kind not in _WORDS:
+            history.note_call(step.batch and digest(step.batch))
             signs = self._signs_of(call_of(step))
         if step.text:
-            words = repeated_words(history, step.text, self._limits)
-            # "Still waiting" belongs to its poll. Said twice running with no poll between, it is only words.
-            signs += [] if history.polling else words
-            history.polling &= step.kind != "say"
+            signs += self._signs_in_words(step)
         return self._judge([sign for sign in signs if sign and sign.rule not in self._limits.off], step)
 
     def claims(self, text: str) -> list[Claim]:
         """The claims of success in a message that the steps so far do not support."""
-        return [claim for claim in unsupported_claims(self._history, text) if claim.rule not in self._limits.off]
+        return unsupported_claims(self._history, text, tuple(self._limits.off))
 
     def dump(self) -> bytes:
         return json.dumps([_FORMAT, self._limits, vars(self._history)], separators=(",", ":")).encode()
@@ -69,6 +71,17 @@ class Watcher:
             pass
         return cls(settings)
 
+    def _signs_in_words(self, step: Step) -> list[Sign | None]:
+        """A "still waiting" belongs to its poll. Said twice running with no poll between, it is only words."""
+        history = self._history
+        signs = repeated_words(history, step.text, self._limits, is_reasoning=step.kind == "think")
+        if step.kind not in _WORDS:
+            return [] if history.excused else signs
+        if step.kind in history.excused:
+            history.excused.remove(step.kind)
+            return []
+        return signs
+
     def _signs_of(self, call: ToolCall) -> list[Sign | None]:
         history, limits = self._history, self._limits
         change = note_change(history, call)
@@ -77,8 +90,9 @@ class Watcher:
             history.start_afresh()
         history.novelties += call.sight not in history.sights
         signs: list[Sign | None]
-        history.polling = rules.is_poll(history, call)
-        if history.polling:
+        is_poll = rules.is_poll(history, call)
+        history.excused = list(_WORDS) if is_poll else []
+        if is_poll:
             signs = [rules.endless_poll(history, call, limits)]
         else:
             signs = [
@@ -111,10 +125,13 @@ class Watcher:
             if (when := nudged.pop(sign.id, None)) is not None and sign.times > 1 and self.steps - when < _NUDGE_LASTS:
                 nudged.put(sign.id, self.steps if sign in raised else when)
         due = [sign for sign in raised if sign.times >= sign.limit]
-        if stop := next((sign for sign in due if sign.id in nudged), None):
+        # The agent hears a nudge only when all the calls of its message are answered.
+        unheard = () if step.kind in _WORDS else self._history.counted
+        if stop := next((sign for sign in due if sign.id in nudged and sign.id not in unheard), None):
             return [self._alarm(stop, "stop", step)]
         if raised and (foremost := (due or raised)[0]).id not in nudged:
             nudged.put(foremost.id, self.steps)
+            self._history.counted.put(foremost.id)
             return [self._alarm(foremost, "nudge", step)]
         return []
 

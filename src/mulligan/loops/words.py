@@ -36,10 +36,11 @@ def only_says_go_on(prompt: str) -> bool:
     return bool(found and (len(prompt) - found.end() < 20 or found[0].lower().endswith(("hook", ":"))))
 
 
-def repeated_words(history: History, text: str, limits: LoopLimits) -> list[Sign | None]:
+def repeated_words(history: History, text: str, limits: LoopLimits, *, is_reasoning: bool) -> list[Sign | None]:
     """One sentence over and over in a message, the same message with nothing new since, or old plans during a stall."""
     words = set(re.findall(r"\w+", text[:4000].casefold()))
-    sketch = sorted({crc32(word.encode(errors="replace")) >> 12 for word in words})[:_SKETCH]
+    # Seeded apart, as a model often says aloud what it has just thought.
+    sketch = sorted({crc32(word.encode(errors="replace"), is_reasoning) >> 12 for word in words})[:_SKETCH]
     if len(sketch) < 2:
         return []
     evidence = history.novelties + history.changes
@@ -55,7 +56,7 @@ def repeated_words(history: History, text: str, limits: LoopLimits) -> list[Sign
     ]
     if earlier and len(sketch) >= _SHORTEST_PLAN:
         restated = Sign("repeated-intent", "", history.tally("restated"), 2 * limits.repeats, text)
-        signs.append(restated if history.tally("standstill", False) > 1 else None)
+        signs.append(restated if history.standstills >= limits.rewrites else None)
     return signs
 
 

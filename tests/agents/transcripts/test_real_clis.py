@@ -3,8 +3,9 @@
 import json
 
 from mulligan.agents.transcripts.file import Transcript
+from tests.agents.transcripts.samples import transcript_of
 from tests.support.agent_clis import agent  # noqa: F401
-from tests.support.model_server import edit, read, say, shell
+from tests.support.model_server import edit, read, say, shell, together
 
 SAVED = {
     "claude": ".claude/projects/*/*.jsonl",
@@ -41,3 +42,17 @@ def test_a_real_session_and_its_stream_show_the_loop_and_the_claim(agent, tmp_pa
     assert (asked.kind, asked.text.strip()) == ("prompt", "Fix add")
     assert edited.paths[0].endswith("calc.py") and "a - b" in edited.old and "a + b" in edited.new
     assert (failed.action, failed.result.strip(), failed.exit_code) == (FAILING, "KeyError: total", 3)
+
+
+def test_calls_sent_in_one_message_are_known_as_such(agent, tmp_path):  # noqa: F811
+    batch = together(*(shell(f"sleep 0.5; echo {word}") for word in ("one", "two", "three")))
+    agent.model.script(shell("echo before"), batch, shell("echo after"), say("Done."))
+    stream = agent.ask("Count").stdout
+    live = []
+    found = [list(transcript_of(text)) for text in (stream, saved_session(agent, stream))]
+    agent.model.script(shell("echo before"), batch, shell("echo after"), say("Done."))
+    agent.report("Count", on_step=live.append)
+
+    for steps in *found, live:
+        before, *sent_together, after = [step.batch for step in steps if step.kind == "shell"]
+        assert (len(sent_together), len(set(sent_together)), len({before, *sent_together, after})) == (3, 1, 3)

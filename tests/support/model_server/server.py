@@ -136,10 +136,16 @@ class ModelServer:
             wanted = step.given["tool"]
             names = [name for name in request.tools if name.endswith(wanted)]
             return call(min(names, key=len, default=wanted), **step.given["arguments"])
+        elif step.kind == "together":
+            first, *more = (self._as_call(wire, each).given for each in step.given["steps"])
+            return Step("call", {**first, "more": more})
         elif step.kind in ("write", "edit", "read", "shell"):
-            tool, arguments = wire.tool_call(step.kind, step.given, self.root / step.given.get("path", ""))
-            return Step("call", {"tool": tool, "arguments": arguments})
+            return self._as_call(wire, step)
         return step
+
+    def _as_call(self, wire, step):
+        tool, arguments = wire.tool_call(step.kind, step.given, self.root / step.given.get("path", ""))
+        return Step("call", {"tool": tool, "arguments": arguments})
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -30,6 +30,11 @@ def call(tool, /, **arguments):
     return Step("call", {"tool": tool, "arguments": arguments})
 
 
+def together(*steps):
+    """Several tool calls in one message."""
+    return Step("together", {"steps": steps})
+
+
 def say(text):
     """Words with no tool call, which end the agent's turn."""
     return Step("say", {"text": text})

@@ -43,7 +43,7 @@ class Anthropic(_Wire):
             return "Write", {**file, "content": given["content"]}
         return "Edit", {**file, "old_string": given["old"], "new_string": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None):
+    def reply(self, body, text=None, tool=None, arguments=None, more=()):
         if tool:
             block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
@@ -60,9 +60,19 @@ class Anthropic(_Wire):
             {"type": "content_block_start", "index": 0, "content_block": block},
             {"type": "content_block_delta", "index": 0, "delta": delta},
             {"type": "content_block_stop", "index": 0},
+            *(event for index, call in enumerate(more, 1) for event in self._further_call(index, **call)),
             {"type": "message_delta", "delta": stop, "usage": usage},
             {"type": "message_stop"},
         )
+
+    def _further_call(self, index, tool, arguments):
+        block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        return [
+            {"type": "content_block_start", "index": index, "content_block": block},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
 
     def error(self, status, details):
         kinds = {400: "invalid_request", 401: "authentication", 429: "rate_limit", 529: "overloaded"}
@@ -93,7 +103,7 @@ class Responses(_Wire):
             lines = [f"*** Update File: {given['path']}", *("@@" if line[:2] == "@@" else line for line in diff)]
         return "apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
 
-    def reply(self, body, text=None, tool=None, arguments=None):
+    def _item(self, text=None, tool=None, arguments=None):
         number = next(_serial)
         if not tool:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
@@ -103,10 +113,15 @@ class Responses(_Wire):
             namespace, _, name = tool.rpartition(".")
             item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
             item |= {"arguments": json.dumps(arguments), **({"namespace": namespace} if namespace else {})}
+        return {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}}
+
+    def reply(self, body, text=None, tool=None, arguments=None, more=()):
+        number = next(_serial)
         usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
         return _events(
             {"type": "response.created", "response": {"id": f"resp_{number}"}},
-            {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
+            self._item(text, tool, arguments),
+            *(self._item(**call) for call in more),
             {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
         )
 
@@ -132,11 +147,12 @@ class Gemini(_Wire):
             return "write_file", {**file, "content": given["content"]}
         return "replace", {**file, "instruction": "edit", "old_string": given["old"], "new_string": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None):
-        part = {"functionCall": {"name": tool, "args": arguments}} if tool else {"text": text}
+    def reply(self, body, text=None, tool=None, arguments=None, more=()):
+        parts = [{"functionCall": {"name": tool, "args": arguments}} if tool else {"text": text}]
+        parts += [{"functionCall": {"name": call["tool"], "args": call["arguments"]}} for call in more]
         usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
         chunk = {
-            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP", "index": 0}],
+            "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP", "index": 0}],
             "usageMetadata": {**usage, "totalTokenCount": TOKENS_IN + TOKENS_OUT},
         }
         return _events(chunk, named=False) if body["stream"] else chunk
@@ -165,12 +181,14 @@ class ChatCompletions(_Wire):
             return "write", {**file, "content": given["content"]}
         return "edit", {**file, "oldString": given["old"], "newString": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None):
+    def reply(self, body, text=None, tool=None, arguments=None, more=()):
         message = {"role": "assistant", "content": text}
         if tool:
-            function = {"name": tool, "arguments": json.dumps(arguments)}
+            calls = [{"tool": tool, "arguments": arguments}, *more]
+            functions = [{"name": call["tool"], "arguments": json.dumps(call["arguments"])} for call in calls]
             message["tool_calls"] = [
-                {"index": 0, "id": f"call_{next(_serial)}", "type": "function", "function": function}
+                {"index": index, "id": f"call_{next(_serial)}", "type": "function", "function": function}
+                for index, function in enumerate(functions)
             ]
         head = {"id": f"chat_{next(_serial)}", "created": 0, "model": body["model"]}
         usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}

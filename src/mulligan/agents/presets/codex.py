@@ -72,6 +72,9 @@ def _end(item: Event, reading: Reading) -> None:
     if kind == "agent_message":
         reading.said(item["text"].text)
         return
+    if kind == "reasoning":
+        reading.thought(item["text"].text)
+        return
     if not reading.is_open(key):
         _begin(item, reading)
     failed = status in ("failed", "declined")

@@ -44,9 +44,13 @@ def read(event: Event, reading: Reading) -> None:
         case "step_start":
             reading.answered()
             reading.awaits_model = False
+            reading.batches.end()
+        case "reasoning":
+            reading.thought(part["text"].text)
         case "text":
             reading.said(part["text"].text)
         case "tool_use":
+            reading.batches.begin(part["messageID"].text)
             _tool(part["callID"].text, part["tool"].text, part["state"], reading)
             reading.awaits_model = True
         case "step_finish":

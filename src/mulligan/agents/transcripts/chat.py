@@ -4,10 +4,11 @@ import json
 import re
 
 from mulligan.agents.transcripts.claude import Claude
-from mulligan.agents.transcripts.fields import Record, embedded, integer, string, table, tables, text_of
+from mulligan.agents.transcripts.fields import Record, embedded, integer, reasoning_in, string, table, tables, text_of
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _FENCE = re.compile(r"```(?:bash|sh|mswea_bash_command)[ \t]*\r?\n")
+_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.S)
 _SUBMIT = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _FINISHING_TOOLS = ("finish", "submit", "attempt_completion")
 _RETURN_CODE = re.compile(r"\s*<returncode>(-?\d{1,9})</returncode>")
@@ -46,7 +47,12 @@ class Chat(Claude):
             self._user_blocks(content)
 
     def _assistant(self, record: Record) -> None:
-        self._assistant_blocks(record.get("content"))
+        self._batches.end()
+        content = record.get("content")
+        if tagged := _THINKING.match(string(content)):
+            content = tagged.string[tagged.end() :]
+        self._thought(tagged[2] if tagged else _reasoning_beside(record))
+        self._assistant_blocks(content)
         calls = tables(record.get("tool_calls"))
         if legacy := table(record.get("function_call")):
             calls.append(legacy)
@@ -97,6 +103,12 @@ class Chat(Claude):
             code = int(codes[-1])
         failed = text.startswith(_TIMED_OUT) or (code is None and bool(_ERROR.match(text)))
         self._returned(id, _WRAPPING.sub("", text).strip(), exit_code=code, failed=failed)
+
+
+def _reasoning_beside(message: Record) -> str:
+    """Each provider has its own key for it, and a gateway may fill several with the same words."""
+    plain = text_of(message.get("reasoning_content") or message.get("reasoning") or message.get("thinking"))
+    return plain or reasoning_in(message.get("thinking_blocks") or message.get("reasoning_details"))
 
 
 def _fenced_command(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from mulligan.agents.transcripts.fields import Record, string, table, tables, text_of
+from mulligan.agents.transcripts.fields import Record, reasoning_in, string, table, tables, text_of
 from mulligan.agents.transcripts.reader import Reader
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\n?")
@@ -15,6 +15,7 @@ class Claude(Reader):
     def __init__(self) -> None:
         super().__init__()
         self._spoke = False
+        self._has_own_messages = False
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -27,8 +28,12 @@ class Claude(Reader):
         kind, content = record.get("type"), table(record.get("message")).get("content")
         if record.get("isMeta") or record.get("isCompactSummary") or record.get("isApiErrorMessage"):
             return
+        if kind in ("user", "assistant"):
+            self._has_own_messages |= not record.get("isSidechain")
+            self.is_subagent = not self._has_own_messages
         if kind == "assistant":
             self._spoke = True
+            self._batches.begin(string(table(record.get("message")).get("id")))
             self._assistant_blocks(content)
         elif kind == "user":
             self._user_blocks(content)
@@ -38,6 +43,7 @@ class Claude(Reader):
             self._end_turn()
 
     def _assistant_blocks(self, content: object) -> None:
+        self._thought(reasoning_in(content))
         self._said(text_of(content))
         for block in tables(content):
             if block.get("type") == "tool_use":

@@ -24,6 +24,8 @@ class Codex(Reader):
         super().__init__()
         self._finished: deque[str] = deque(maxlen=64)  # a rollout logs a call both as an item and as a response
         self._script: str | None = None
+        self._running: deque[str] = deque(maxlen=64)  # commands that a stream has shown to start
+        self._reasoning_source = ""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -38,13 +40,22 @@ class Codex(Reader):
         kind, id = event.get("type"), string(event.get("call_id"))
         if kind == "message":
             self._message(event.get("role"), text_of(event.get("content")))
+        elif kind == "reasoning":
+            self._reasoned("response", text_of(event.get("content")) or text_of(event.get("summary")))
+        elif kind in ("agent_reasoning", "agent_reasoning_raw_content"):
+            self._reasoned(kind, string(event.get("text")))
+        elif record.get("type") == "session_meta":
+            self.is_subagent = "subagent" in table(event.get("source"))
         elif kind == "custom_tool_call" and event.get("name") == _SCRIPT_TOOL:
+            self._batches.begin(id)
             self._script = string(event.get("input"))
         elif kind in _CALLS:
             arguments = embedded(event.get("arguments")) or table(event.get("action")) or {"input": event.get("input")}
             self._called(id, string(event.get("name")) or "shell", arguments)
         elif kind in _OUTPUTS:
             self._output(id, event.get("output"))
+        elif kind == "item.started":
+            self._started(table(event.get("item")))
         elif kind in ("item.completed", "item_completed"):
             self._item(table(event.get("item")))
         elif kind in ("turn.completed", "turn.failed", "task_complete"):
@@ -55,6 +66,19 @@ class Codex(Reader):
             self._said(text)
         elif role == "user" and not text.startswith(_NOT_A_PERSON):
             self._prompted(text)
+
+    def _reasoned(self, source: str, text: str) -> None:
+        """A rollout may log the same reasoning in several kinds of record, so only the first kind is read."""
+        if text.strip():
+            self._reasoning_source = self._reasoning_source or source
+        if source == self._reasoning_source:
+            self._thought(text)
+
+    def _started(self, item: Record) -> None:
+        """Commands that run side by side were sent together."""
+        if item.get("type") == "command_execution":
+            self._called(string(item.get("id")), "shell", {"command": item.get("command")})
+            self._running.append(string(item.get("id")))
 
     def _output(self, id: str, output: object) -> None:
         if self._script is not None and id not in self._waiting:
@@ -68,15 +92,20 @@ class Codex(Reader):
         if code is not None:
             self._finished.append(id)
         self._returned(id, text, exit_code=code, failed=code is None and text.startswith(_REFUSALS))
+        self._batches.end()
 
     def _item(self, item: Record) -> None:
         kind, id = item.get("type") or item.get("item_type"), string(item.get("id"))
         failed = item.get("status") in ("failed", "declined")
         if kind in ("agent_message", "assistant_message"):
             self._said(string(item.get("text")))
-        if id in self._waiting or id in self._finished:
+        elif kind == "reasoning":
+            self._reasoned("item", string(item.get("text")))
+        if id in self._running:
+            self._running.remove(id)
+        elif id in self._waiting or id in self._finished:
             return
-        if kind in ("command_execution", "CommandExecution"):
+        elif kind in ("command_execution", "CommandExecution"):
             self._called(id, "shell", {"command": item.get("command")})
         elif kind in ("file_change", "FileChange"):
             changes = item.get("changes")

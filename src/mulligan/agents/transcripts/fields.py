@@ -23,11 +23,22 @@ def integer(value: object) -> int | None:
 
 
 def text_of(content: object) -> str:
-    """A message's words, whether it is a string or a list of parts."""
+    """A message's words, whether it is a string or a list of parts, without its reasoning."""
     if isinstance(content, str):
         return content
     parts = content if isinstance(content, list) else [content]
-    texts = (part if isinstance(part, str) else string(table(part).get("text")) for part in parts)
+    spoken = (part for part in parts if not is_reasoning(table(part)))
+    texts = (part if isinstance(part, str) else string(table(part).get("text")) for part in spoken)
+    return "\n".join(filter(None, texts))
+
+
+def is_reasoning(part: Record) -> bool:
+    return part.get("type") in ("thinking", "reasoning", "reasoning.text") or part.get("thought") is True
+
+
+def reasoning_in(parts: object) -> str:
+    """The words of those parts of a message that hold the model's reasoning."""
+    texts = (text_of(part.get("thinking") or part.get("text")) for part in tables(parts) if is_reasoning(part))
     return "\n".join(filter(None, texts))
 
 

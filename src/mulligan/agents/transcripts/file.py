@@ -27,6 +27,7 @@ class Transcript:
         if file.peek(max(map(len, _PACKED))).startswith(_PACKED):
             raise UsageError(f"{name} is compressed; unpack it first, or pipe it unpacked to `mulligan replay -`")
         self.format = ""
+        self.is_subagent = False
         self._name = name
         self.records = Records(decode_stream(file), name)
 
@@ -45,4 +46,4 @@ class Transcript:
                 "mini-swe-agent, or OpenAI chat messages"
             )
         yield from reader.finish()
-        self.format = reader.name
+        self.format, self.is_subagent = reader.name, reader.is_subagent

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 
-from mulligan.agents.transcripts.fields import Record, string, table, tables, text_of
+from mulligan.agents.transcripts.fields import Record, reasoning_in, string, table, tables, text_of
 from mulligan.agents.transcripts.reader import Reader
 
 _UNFINISHED = ("validating", "scheduled", "executing", "awaiting_approval")
@@ -66,8 +66,13 @@ class Gemini(Reader):
 
     def _saved_reply(self, message: Record) -> None:
         id = string(message.get("id"))
+        self._batches.begin(id)
+        thoughts = [string(thought.get("description")) for thought in tables(message.get("thoughts"))]
+        if thoughts and self._is_new(id, "thoughts"):
+            self._thought("\n".join(thoughts))
         if (text := text_of(message.get("content"))) and self._is_new(id, "text"):
             self._said(text)
+        answers: list[tuple[str, Record, bool]] = []
         for index, call in enumerate(tables(message.get("toolCalls"))):
             call_id = string(call.get("id")) or str(index)
             if call.get("status") not in _UNFINISHED and self._is_new(id, f"call {call_id}"):
@@ -75,11 +80,14 @@ class Gemini(Reader):
                 parts = tables(call.get("result")) or [{}]
                 response = table(table(parts[0].get("functionResponse")).get("response"))
                 response = response or {"output": text_of(call.get("result")) or string(call.get("resultDisplay"))}
-                self._response(call_id, response, call.get("status") in ("error", "cancelled"))
+                answers.append((call_id, response, call.get("status") in ("error", "cancelled")))
+        for answer in answers:
+            self._response(*answer)
 
     def _checkpoint_turn(self, role: object, parts: list[Record]) -> None:
-        text = text_of([part for part in parts if not part.get("thought")])
+        text = text_of(parts)
         if role == "model":
+            self._thought(reasoning_in(parts))
             self._said(text)
         else:
             self._user_text(text)

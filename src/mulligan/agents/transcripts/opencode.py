@@ -17,13 +17,21 @@ class OpenCode(Reader):
             if text := text_of([part for part in parts if not part.get("synthetic")]):
                 self._prompted(text)
             return
+        is_whole_message = "parts" in record
         for part in parts:
-            if part.get("type") == "text":
+            self._batches.begin("whole" if is_whole_message else string(part.get("messageID")))
+            if part.get("type") == "step-start":
+                self._batches.end()
+            elif part.get("type") == "reasoning":
+                self._thought(string(part.get("text")))
+            elif part.get("type") == "text":
                 self._said(string(part.get("text")))
             elif part.get("type") == "tool":
                 self._tool(string(part.get("tool")), table(part.get("state")))
             elif part.get("type") == "step-finish" and part.get("reason") == "stop":
                 self._end_turn()
+        if is_whole_message:
+            self._batches.end()
 
     def _tool(self, name: str, state: Record) -> None:
         if state.get("status") in ("pending", "running"):

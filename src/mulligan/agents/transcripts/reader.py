@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from mulligan.agents.transcripts.batches import Batches
 from mulligan.agents.transcripts.fields import Record, moment
 from mulligan.agents.transcripts.tools import tool_step
 from mulligan.core.steps import Step
@@ -15,10 +16,12 @@ class Reader(ABC):
     """Turns the records of one conversation into steps. Records that it does not know are passed over."""
 
     name: str
+    is_subagent = False  # the conversation is one that another agent started
 
     def __init__(self) -> None:
         self._waiting: dict[str, Step] = {}
         self._ready: list[Step] = []
+        self._batches = Batches()
         self._words = ""
         self._now: float | None = None
 
@@ -51,6 +54,10 @@ class Reader(ABC):
             self._flush_words()
             self._words = clip(text, _LONGEST_TEXT)
 
+    def _thought(self, text: str) -> None:
+        if text.strip():
+            self._ready.append(Step("think", text=clip(text, _LONGEST_TEXT), at=self._now))
+
     def _prompted(self, text: str) -> None:
         self._end_turn()
         self._ready.append(Step("prompt", text=clip(text, _LONGEST_TEXT), at=self._now))
@@ -60,10 +67,12 @@ class Reader(ABC):
             self._ready.append(self._waiting.pop(id))
         elif len(self._waiting) >= _MOST_WAITING:
             self._ready.append(self._waiting.pop(next(iter(self._waiting))))
-        self._waiting[id] = tool_step(name, arguments, text=self._words, at=self._now)
+        step = tool_step(name, arguments, text=self._words, at=self._now)
+        self._waiting[id] = step._replace(batch=self._batches.of_next_call())
         self._words = ""
 
     def _returned(self, id: str, result: str, *, exit_code: int | None = None, failed: bool = False) -> None:
+        self._batches.answered()
         if step := self._waiting.pop(id, None):
             exit_code = exit_code if step.kind == "shell" or exit_code else None
             failed = failed or bool(exit_code)
@@ -82,4 +91,5 @@ class Reader(ABC):
     def _end_turn(self) -> None:
         self._ready.extend(self._waiting.values())
         self._waiting.clear()
+        self._batches.end()
         self._flush_words()

@@ -3,8 +3,9 @@
 import os
 from typing import TYPE_CHECKING
 
+from mulligan.hook.agents.session_file import last_lines, record_in
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import HookCall, Kind, Table, tables, text
+from mulligan.hook.call import HookCall, Kind, Table, table, tables, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -32,6 +33,8 @@ def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None:
         return None
+    if call.id:
+        call = call._replace(batch=_message_of(call, text(payload, "transcript_path")))
     if call.kind == "before":
         return call._replace(can_ask=text(payload, "permission_mode") in _MODES_WITH_DIALOGS)
     if call.kind == "prompt":
@@ -52,6 +55,18 @@ def read(payload: Table) -> HookCall | None:
     error = text(payload, "error")
     code = error.partition("\n")[0].removeprefix("Exit code ")
     return call._replace(output=error, failed=True, exit_code=int(code) if code.isdecimal() else None)
+
+
+def _message_of(call: HookCall, transcript: str) -> str:
+    """The id of the message that sent a tool call, if it has been saved yet."""
+    if call.subagent:
+        transcript = f"{transcript.removesuffix('.jsonl')}/subagents/agent-{call.subagent}.jsonl"
+    id = call.id.encode(errors="replace")
+    for line in last_lines(transcript):
+        message = table(record_in(line), "message") if id in line else {}
+        if any(block.get("id") == call.id for block in tables(message, "content")):
+            return text(message, "id")
+    return ""
 
 
 def settings_file(root: "Path | None") -> "Path":

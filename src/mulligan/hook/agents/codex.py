@@ -1,9 +1,9 @@
 """Codex."""
 
-import json
 import os
 from typing import TYPE_CHECKING
 
+from mulligan.hook.agents.session_file import last_lines, record_in
 from mulligan.hook.agents.wire import output_of, read_common, write_common
 from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
 
@@ -15,7 +15,6 @@ SHELL_VARIABLE = "CODEX_THREAD_ID"
 PID_VARIABLE = ""
 EVENTS: dict[str, Kind] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after", "Stop": "stop"}
 _TRUST_KEYS = {"UserPromptSubmit": "user_prompt_submit", "PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use"}
-_TRANSCRIPT_TAIL = 1 << 18
 
 
 def read(payload: Table) -> HookCall | None:
@@ -25,23 +24,35 @@ def read(payload: Table) -> HookCall | None:
     if call.kind == "prompt":
         call = call._replace(id=text(payload, "turn_id"))
     call = call._replace(echoes=bool(call.id))
-    if call.kind != "after":
+    if call.kind not in ("before", "after"):
         return call
-    code = _exit_code(text(payload, "transcript_path"), call.id) if call.tool == "Bash" and call.id else None
+    lines = last_lines(text(payload, "transcript_path")) if call.id else []
+    call = call._replace(batch=_first_call_sent_with(call.id, lines))
+    if call.kind == "before":
+        return call
+    code = _exit_code(call.id, lines) if call.tool == "Bash" else None
     return call._replace(output=output_of(payload.get("tool_response")), exit_code=code)
 
 
-def _exit_code(transcript: str, call: str) -> int | None:
+def _exit_code(call: str, lines: list[bytes]) -> int | None:
     """The event leaves it out."""
-    try:
-        with open(transcript, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TRANSCRIPT_TAIL))
-            lines = [line for line in file if b'"item_completed"' in line and call.encode() in line]
-        item = table(table(json.loads(lines[-1]), "payload"), "item")
-    except (OSError, ValueError, IndexError):
-        return None
+    ends = [line for line in lines if b'"item_completed"' in line and call.encode(errors="replace") in line]
+    item = table(table(record_in(ends[-1]), "payload"), "item") if ends else {}
     code = item.get("exit_code")
     return code if item.get("id") == call and isinstance(code, int) else None
+
+
+def _first_call_sent_with(call: str, lines: list[bytes]) -> str:
+    """A rollout has no message ids, but it lists all the calls of a message before any of their results."""
+    first = ""
+    for line in reversed(lines):
+        is_wanted = b'"call_id"' in line if first else call.encode(errors="replace") in line
+        item = table(record_in(line), "payload") if is_wanted else {}
+        if text(item, "type").endswith("_call") and (first or item.get("call_id") == call):
+            first = text(item, "call_id")
+        elif first and text(item, "type").endswith("_call_output"):
+            break
+    return first
 
 
 def write(call: HookCall, reply: Reply) -> Table:

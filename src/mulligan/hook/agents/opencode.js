@@ -15,6 +15,7 @@ export const Mulligan = async ({ client, directory }) => {
   speakers.set(directory, self)
   const parents = new Map()
   const lastWords = new Map()
+  const steps = new Map() // by session, the model's answer that is being carried out
   const options = { cwd: directory, timeout: 900_000, maxBuffer: 1 << 24, encoding: "utf8" }
   const conversation = (session) => (parents.has(session) ? conversation(parents.get(session)) : session)
 
@@ -33,7 +34,8 @@ export const Mulligan = async ({ client, directory }) => {
   const ask = async (event, session, fields) => {
     if (speakers.get(directory) !== self) return {}
     const agent_id = parents.has(session) ? session : ""
-    const payload = { hook_event_name: event, session_id: conversation(session), agent_id, cwd: directory, ...fields }
+    const step_id = steps.get(session)
+    const payload = { hook_event_name: event, session_id: conversation(session), agent_id, step_id, cwd: directory, ...fields }
     for (const program of PROGRAMS) {
       try {
         const input = JSON.stringify(payload)
@@ -74,6 +76,7 @@ export const Mulligan = async ({ client, directory }) => {
     event: async ({ event: { type, properties } }) => {
       const session = properties?.sessionID
       if (properties?.info?.parentID && type.startsWith("session.")) parents.set(properties.info.id, properties.info.parentID)
+      if (properties?.part?.type === "step-start") steps.set(properties.part.sessionID, properties.part.id)
       if (type === "session.error") lastWords.set(session, null)
       // An agent that was interrupted, or lost its provider, did not ask to stop.
       if (type !== "session.idle" || parents.has(session) || lastWords.get(session) === null) return

@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING
 
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import HookCall, Kind, Table
+from mulligan.hook.call import HookCall, Kind, Table, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -25,6 +25,7 @@ def read(payload: Table) -> HookCall | None:
     return call and call._replace(
         output=output_of(payload.get("tool_response")),
         exit_code=code if isinstance(code, int) else None,
+        batch=text(payload, "step_id"),
         takes_context=call.kind in ("prompt", "after"),
         final=payload.get("final") is True,
     )

@@ -9,7 +9,7 @@ from mulligan.core.text import clip, one_line, plain
 from mulligan.hook.call import HookCall
 from mulligan.hook.conversation import Conversation
 from mulligan.knowledge import test_ids
-from mulligan.loops import claims, closing
+from mulligan.loops import closing, statements
 from mulligan.redact import redact
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ _QUALIFIED = (
 
 class Ending(NamedTuple):
     message: str
-    unsupported_claim: str  # what is wrong with its claim that tests pass, by the runs that the agent made
+    unsupported_claim: str  # what is wrong with its claim that a check passes, by the runs that the agent made
+    claim_is_of_tests: bool
     blocked: str
     is_a_pause: bool  # it waits for work in the background
     cannot_refuse: str  # why the stop must be let through, whatever is found
@@ -32,11 +33,11 @@ class Ending(NamedTuple):
     @property
     def claims_a_pass(self) -> bool:
         """A bare "the tests pass" is taken back by word of one that fails. "All tests pass" is not."""
-        return claims.claims_tests_pass(self.message, every_one=closing.speaks_of_failure(self.message))
+        return statements.claims_tests_pass(self.message, every_one=closing.speaks_of_failure(self.message))
 
     @property
     def hides_old_failures(self) -> bool:
-        return bool(self.unsupported_claim) and not re.search(_QUALIFIED, self.message)
+        return self.claim_is_of_tests and not re.search(_QUALIFIED, self.message)
 
     def openness(self, results: "Results") -> str:
         """How it is open about these failures, which is why its stop is not refused. Empty if it is not."""
@@ -59,16 +60,19 @@ def _names_of(test: str, results: "Results") -> list[str]:
 
 def ending_of(conversation: Conversation, call: HookCall) -> Ending:
     with conversation.watcher() as watcher:
-        claim = next((claim.message.partition(". ")[0] for claim in watcher.claims(call.text)), "")
+        claims = watcher.claims(call.text)
+    claim = next((claim.message.partition(". ")[0] for claim in claims), "")
+    is_of_tests = any(claim.check == "test" for claim in claims)
     message = clip(redact(plain(call.text)), 8000)
     blocked = one_line(_blocked(conversation, message), 2000)
     is_a_pause = _is_a_pause(conversation, call, message)
-    return Ending(message, claim, blocked, is_a_pause, _why_not_refuse(conversation, call), time.monotonic())
+    cannot_refuse = _why_not_refuse(conversation, call)
+    return Ending(message, claim, is_of_tests, blocked, is_a_pause, cannot_refuse, time.monotonic())
 
 
 def _blocked(conversation: Conversation, message: str) -> str:
     """By the command, by the marker, or in plain words that do not also claim success."""
-    said = None if claims.claims_success(message) else re.search(_SAYS_BLOCKED, message)
+    said = None if statements.claims_success(message) else re.search(_SAYS_BLOCKED, message)
     by_command, conversation.home.turn.blocked = conversation.home.turn.blocked, ""
     return blocked_reason(message, "") or by_command or (said[0] if said else "")
 
@@ -79,7 +83,7 @@ def _is_a_pause(conversation: Conversation, call: HookCall, message: str) -> boo
         task: conversation.background.get(task, conversation.prompts) for task in call.background
     }
     began_in_this_turn = conversation.prompts in conversation.background.values()
-    return began_in_this_turn or (bool(call.background) and not claims.claims_success(message))
+    return began_in_this_turn or (bool(call.background) and not statements.claims_success(message))
 
 
 def _why_not_refuse(conversation: Conversation, call: HookCall) -> str:
