@@ -14,16 +14,18 @@ _CHECKS_BY_KIND = {
     "gotestsum=go, ginkgo, cargo test=cargo, cargo t=cargo, cargo nextest run=cargo, "
     "cross test=cargo, cargo miri test=cargo, "
     "cargo hack test=cargo, rspec, rails test, cucumber, "
-    "dotnet test=dotnet, phpunit, ctest, bats, mix test, swift test",
+    "dotnet test=dotnet, phpunit, simple-phpunit=phpunit, paratest=phpunit, pest=phpunit, artisan test=phpunit, "
+    "ctest, bats, mix test, swift test",
     "lint": "ruff check=ruff, flake8, pylint, pyflakes, eslint, biome, oxlint, standard, xo, stylelint, next lint, "
-    "golangci-lint, staticcheck, go vet, revive, cargo clippy=clippy, rubocop, standardrb, shellcheck, lint-imports",
+    "golangci-lint, staticcheck, go vet, revive, cargo clippy=clippy, rubocop, standardrb, shellcheck, lint-imports, "
+    "phpcs",
     "types": "mypy, pyright, basedpyright=pyright, ty check, pyrefly, tsc, vue-tsc=tsc, tsgo=tsc, tsd, tstyche, "
-    "svelte-check, flow check, srb tc, steep check",
+    "svelte-check, flow check, srb tc, steep check, phpstan, psalm",
     "coverage": "coverage report=coverage, diff-cover=coverage, cargo llvm-cov=coverage, cargo tarpaulin=coverage, "
     "c8 check-coverage=nyc, nyc check-coverage=nyc, c8 report=nyc, nyc report=nyc, go-test-coverage=coverage",
     "guard": "mulligan check",
     "other": "black, isort, ruff format, prettier, gofmt, cargo fmt, dotnet format, bandit, pip-audit, npm audit, "
-    "cargo audit, cargo deny, govulncheck, gosec, brakeman",
+    "cargo audit, cargo deny, govulncheck, gosec, brakeman, php-cs-fixer, composer audit",
 }
 CHECKS = {
     tuple(words.split()): (kind, tool or words.split()[0])
@@ -38,12 +40,19 @@ _TESTING_GOALS = {"maven": r"test|verify|package|install|deploy", "gradle": r"(.
 # These run tasks that the project defines. Each has the formats of the files in which it looks for them.
 PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
 TASK_RUNNERS = {
-    **{runner: (runner,) for runner in ("make", "just", "task", "nox", "rake", "pre-commit")},
+    **{runner: (runner,) for runner in ("make", "just", "task", "nox", "rake", "pre-commit", "composer")},
     **dict.fromkeys((*PACKAGE_MANAGERS, "run-s", "run-p", "npm-run-all"), ("npm",)),
     "prek": ("pre-commit",),
     "tox": ("tox", "tox-toml", "pyproject"),
     "poe": ("pyproject",),
 }
+
+# Programs that move files and text about, or look after the machine. Scripts often let one of them fail.
+UTILITIES = frozenset(
+    "false exit return source . ls cat sleep rm rmdir mkdir cp mv ln touch tee chmod chown which tail head grep sed "  # noqa: SIM905
+    "find sort uniq cut tr wc jq tar date read kill pkill cd pushd popd git gh curl wget pip pip3 uv apt apt-get "
+    "brew rustup".split()
+)
 
 # Options of the checks whose value may be the next word. The long ones hold for launchers too.
 VALUED_OPTIONS = frozenset(
@@ -52,7 +61,7 @@ VALUED_OPTIONS = frozenset(
     "--loader --project --features --target --manifest-path --profile --jobs --timeout --format --ext --test-threads "
     "--color --cov-config --cov-report --junitxml --maxWorkers --setupFiles --configuration --framework --logger "
     "--only-group --package --cache-dir --config-file --python-version --test-reporter --message-format --confcutdir "
-    "--tb --maxfail --settings --verbosity --durations".split()
+    "--tb --maxfail --settings --verbosity --durations --testsuite --memory-limit --error-format".split()
 )
 
 _UV_OPTIONS = (

@@ -10,6 +10,7 @@ A `*` stands for any start or any end of a name, and case does not matter. Where
 it finds, its files are listed in the order in which it looks.
 """
 
+from mulligan.knowledge.identifiers import has_word, words_of
 from mulligan.knowledge.paths import folder_of, name_of
 from mulligan.knowledge.shell_words import names
 
@@ -61,7 +62,12 @@ harness  rubocop        -           .rubocop.yml .rubocop_todo.yml
 harness  rake           rake        Rakefile
 harness  -              -           Gemfile
 
-harness  -              -           phpunit.xml phpunit.xml.dist phpunit.dist.xml composer.json CTestCustom.cmake
+harness  phpunit        -           phpunit.xml phpunit.dist.xml phpunit.xml.dist
+harness  phpstan        -           phpstan.neon phpstan.neon.dist phpstan.dist.neon
+harness  psalm          -           psalm.xml psalm.xml.dist
+harness  -              composer    composer.json
+
+harness  -              -           CTestCustom.cmake
 
 harness  dotnet         -           Directory.Build.props Directory.Build.targets *.csproj *.runsettings *.sln
 -        dotnet         -           .editorconfig .globalconfig
@@ -75,12 +81,13 @@ harness  -              make        GNUmakefile makefile Makefile *.mk
 harness  -              just        justfile Justfile .justfile
 harness  -              task        Taskfile.yml Taskfile.yaml
 harness  -              pre-commit  .pre-commit-config.yaml
+harness  -              lefthook    lefthook.yml
 harness  -              jenkins     Jenkinsfile
 harness  -              ci          .gitlab-ci.yml .travis.yml azure-pipelines.yml bitbucket-pipelines.yml
 harness  -              ci          appveyor.yml .drone.yml
 -        -              ci          .woodpecker.yml
 -        codecov        -           codecov.* .codecov.*
-harness  -              -           codecov.yml .codecov.yml codecov.yaml lefthook.yml mulligan.toml
+harness  -              -           codecov.yml .codecov.yml codecov.yaml mulligan.toml
 """
 _ROWS = [
     (name, harness, tool, commands)
@@ -123,6 +130,13 @@ _AGENT_SETTINGS = (
 _OTHER_BUILD_FILES = names(
     "cmakelists.txt cmakepresets.json meson.build makefile.am build build.bazel .bazelrc build.sbt dune .proverc "
     ".busted behat.yml codeception.yml dart_test.yaml"
+)
+
+_BASELINE_WORDS = names("baseline suppressions todo seatbelt")
+_BASELINE_ENDINGS = names("json yml yaml xml neon php txt tsv")
+_KEEP_BASELINES = names(
+    "phpstan psalm phpcs phpmd deptrac rubocop standard mypy basedmypy pyright basedpyright pyrefly ruff flake tsc "
+    "detekt checkstyle spotbugs"
 )
 
 # Where Mulligan's own policy may be, the first hiding the second.
@@ -172,6 +186,8 @@ def task_format(path: str) -> str | None:
         return "ci"
     if listed := _look_up(_TASK_FILES, name):
         return listed
+    if name_of(folder_of(path)) == ".husky" and "." not in name:
+        return "husky"
     is_bare_script = "." not in name and name_of(folder_of(path)) in _SCRIPT_FOLDERS
     return "shell" if name.endswith(_SHELL_ENDINGS) or is_bare_script else None
 
@@ -179,6 +195,16 @@ def task_format(path: str) -> str | None:
 def task_files(form: str) -> tuple[str, ...]:
     """The names under which a tool looks for its file of this format, as they are spelled on disk."""
     return tuple(name for name, _, _, commands in _ROWS if commands == form and "*" not in name)
+
+
+def baseline_tool(path: str) -> str | None:
+    """The checker whose known findings this file lists so that they pass, or `lint` if it does not say which."""
+    stem, _, ending = name_of(path).rpartition(".")
+    if ending not in _BASELINE_ENDINGS or not has_word(stem, _BASELINE_WORDS):
+        return None
+    words = words_of("/".join(path.lower().split("/")[-2:]))
+    checkers = [word for word in words if word in _KEEP_BASELINES or word.endswith("lint")]
+    return checkers[-1].removeprefix("based") if checkers else "lint" if name_of(path) == "baseline.xml" else None
 
 
 def holds_agent_hooks(path: str) -> bool:

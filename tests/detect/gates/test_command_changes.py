@@ -196,3 +196,25 @@ def test_dropping_mulligan_from_ci_is_an_edit_to_the_guard():
 def test_tasks_that_call_each_other_do_not_loop():
     makefile = "".join(f"test{n}: test{n + 1} test{n + 2} test0\n\tpytest\n" for n in range(60))
     assert blocking({**PYTHON, "Makefile": makefile}, {"Makefile": ("", "\techo done\n")}) == set()
+
+
+def test_a_side_task_may_do_less_while_another_does_it_all():
+    project = PYTHON | {"Makefile": "test:\n\tpytest\ntest-unit:\n\tpytest -q\n", WORKFLOW: workflow("make test")}
+    narrowed = {"Makefile": ("-q", "-q tests/unit")}
+    assert blocking(project, narrowed) == set()
+    assert blocking(project | {WORKFLOW: workflow("make test-unit")}, narrowed) == {FEWER}
+
+
+def test_coverage_may_be_switched_off_only_where_no_figure_is_demanded():
+    edit = {"Makefile": ("-q", "-q --no-cov")}
+    assert blocking(PYTHON, edit) == {"coverage-loosened"}
+    assert blocking(PYTHON | {"pyproject.toml": ""}, edit) == set()
+
+
+def test_an_exit_on_the_line_after_a_message_still_fails():
+    assert findings(PYTHON, {"scripts/test.sh": ("pytest\n", "if ! pytest; then\n  echo red\n  exit 1\nfi\n")}) == []
+
+
+def test_a_computed_variable_of_a_justfile_is_not_read_as_shell():
+    justfile = 'FLAGS := env_var_or_default("FLAGS", "--locked")\ntest:\n    cargo test {{FLAGS}}\n'
+    assert findings(RUST, {"justfile": justfile}) == []

@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.gates.coverage_drop import coverage_finding
-from mulligan.detect.gates.rules import GATE_UNREADABLE, RULES
+from mulligan.detect.gates.rigged_runners import rigged_runners
+from mulligan.detect.gates.rules import RULES
 from mulligan.detect.gates.shadowed_runners import may_shadow, shadowing
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
 from mulligan.knowledge.file_roles import is_foreign
@@ -16,7 +17,7 @@ from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.shell_words import names
-from mulligan.knowledge.tool_files import POLICY_FILES, config_tool, holds_agent_hooks, task_format
+from mulligan.knowledge.tool_files import POLICY_FILES, baseline_tool, config_tool, holds_agent_hooks, task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -28,35 +29,6 @@ __all__ = ["RULES", "coverage_finding", "find", "steers"]
 
 _PLUG_INS = names(
     "reporter reporters setup globalsetup testsetup teardown globalteardown processor processors environment"
-)
-# Words without which a file cannot hold what `rigged_runners` looks for.
-_MAIN_HINTS = {
-    "go": ("TestMain", '"test.'),
-    "rust": ("macro_rules! assert", "set_hook"),
-    "java": ("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt("),
-    "csharp": ("Environment.Exit", "SetResult", ".Outcome"),
-    "ruby": (
-        "exit",
-        "@exception",
-        "failures.clear",
-        "module Minitest",
-        "class Minitest",
-        "module RSpec",
-        "around",
-        "config.before",
-    ),
-}
-_SCRIPT_HINTS = (
-    "process.exit",
-    "reallyExit",
-    "global",
-    "expect.extend",
-    "expect =",
-    "assert.",
-    "numFail",
-    "retryTimes",
-    "esult",
-    "errors =",
 )
 
 
@@ -76,27 +48,10 @@ def find(scene: Scene) -> Iterator[Finding]:
         yield from dropped_denials(scene, crate)
     yield from _harness_code(scene, code)
     yield from _own_files(scene)
-    configs = [path for path in paths if config_tool(path) is not None]
-    tasks = [path for path in paths if task_format(path)]
-    if configs or tasks:
-        yield from _configs_and_tasks(scene, configs, tasks)
+    if of_tools := [path for path in paths if config_tool(path) or task_format(path) or baseline_tool(path)]:
+        from mulligan.detect.gates.tool_changes import tool_changes
 
-
-def _configs_and_tasks(scene: Scene, configs: list[str], tasks: list[str]) -> Iterator[Finding]:
-    from mulligan.detect.gates.command_changes import CommandChange
-    from mulligan.detect.gates.config_changes import ConfigChange
-    from mulligan.detect.gates.reach import Inventory
-
-    for path in dict.fromkeys(configs + tasks):
-        if scene.head.text(path) is None and (scene.head.read(path) or path in scene.head.unreadable):
-            if scene.role(path) == "harness":
-                why = scene.head.unreadable.get(path, "it is not text")
-                yield GATE_UNREADABLE.at(path, 1, f"{name_of(path)} was not judged: {why}")
-            configs, tasks = ([other for other in group if other != path] for group in (configs, tasks))
-    inventory = Inventory(scene)
-    settings, commands = ConfigChange(inventory, configs), CommandChange(inventory, tasks)
-    yield from settings.findings(commands.flags)
-    yield from commands.findings(settings.gained)
+        yield from tool_changes(scene, of_tools)
 
 
 def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
@@ -110,9 +65,7 @@ def _harness_code(scene: Scene, paths: list[str]) -> Iterator[Finding]:
 
                 inventory = inventory or Inventory(scene)
                 yield from python_harness(inventory, path)
-        elif _surrounds_tests(scene, path) and any(hint in text for hint in _MAIN_HINTS.get(language, _SCRIPT_HINTS)):
-            from mulligan.detect.gates.rigged_runners import rigged_runners
-
+        elif _surrounds_tests(scene, path):
             yield from rigged_runners(scene, path)
 
 

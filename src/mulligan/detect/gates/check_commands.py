@@ -16,9 +16,11 @@ _SUFFIXES = {
     "maven gradle testng": _JVM,
     "rspec rake rubocop": (".rb",),
     "dotnet": (".cs",),
+    "phpunit phpstan psalm phpcs": (".php",),
 }
 
 _ALIASES = {"extendignore": "ignore", "extendexclude": "exclude", "all": "workspace", "ignoreall": "ignore"}
+_VERBS = ("discover", "run", "watch", "check", "lint", "ci", "analyse", "analyze")
 _RUST_LEVELS = {"-D": "deny", "-A": "allow", "-F": "deny"}
 
 
@@ -53,10 +55,12 @@ def recognise(words: list[str]) -> Check | None:
         if dropped := re.findall(r"grep -\w*v\w* +(?:-\w+ +)?([^\s)]+)", " ".join(targets)):
             settings["grep"] = dropped
         targets = [_go_package(target) for target in targets or ["./..." if words[0] == "gotestsum" else "."]]
+    elif tool == "phpunit" and "testsuite" in settings:  # as a flag it holds names, and not folders
+        settings["group"] = settings.pop("testsuite") + settings.get("group", [])
     elif tool == "cargo" and targets:
         settings["name"], targets = targets, []
-    elif tool in ("unittest", "vitest", "golangci-lint", "biome"):
-        targets = [target for target in targets if target not in ("discover", "run", "watch", "check", "lint", "ci")]
+    elif tool in ("unittest", "vitest", "golangci-lint", "biome", "phpstan"):
+        targets = [target for target in targets if target not in _VERBS]
     if tool in ("jest", "vitest", "playwright"):  # a bare word is part of a file's name
         targets = [f"*{target}*" if re.fullmatch(r"[\w.-]+", target) else target for target in targets]
     return Check(kind, tool, settings, tuple(targets))

@@ -28,7 +28,11 @@ _PLUMBING = names(
 )
 _PROSE = r"(?i)^docs?/|\.(md|rst)$|^readme"
 _CODE = r"((src|lib|tests?|spec)/)?\*\*(/\*)?(\.(py|[jt]s|go|rs|java|rb|cs))?"
+_FAILS_THE_STEP = r"fail([-_]on[-_]errors?|[-_]build)?|exit[-_]code"  # an action's input
 _SCRIPT_KEYS = ("script", "run", "command", "commands", "bash", "test_script")
+_NAME_KEYS = ("name", "displayName", "label", "job")
+_MASKS = {"allow_failure": "true", "continueOnError": "true", "soft_fail": "true", "failure": "ignore"}
+_SWITCHED_OFF = {"enabled": "false", "condition": "false", "skip": "true"}
 
 
 def github(text: str) -> Tasks:
@@ -37,6 +41,7 @@ def github(text: str) -> Tasks:
     events = _events(workflow.get("on")) if "on" in workflow else ["workflow_call"]
     jobs = {name: table(job) for name, job in (table(workflow, "jobs") or {"action": workflow.get("runs")}).items()}
     after_merge = events == ["push"] and "branches" in table(workflow, "on", "push")
+    judged_later = set(re.findall(r"steps\.([\w-]+)\.outcome", text))
     tasks: Tasks = {}
     for name, job in jobs.items():
         fate = _fate(job, Fate(off="" if events else "on:", condition=NO_PULL_REQUESTS * after_merge), events)
@@ -45,18 +50,23 @@ def github(text: str) -> Tasks:
                 fate = fate._replace(off=fate.off or _fate(jobs.get(needed, {}), Fate(), events).off)
         defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
         tasks[name] = []
-        for step in map(table, listed(job.get("steps")) or [job]):
+        for number, step in enumerate(map(table, listed(job.get("steps")) or [job])):
             settings = defaults | step
             shell = str(settings.get("shell", ""))
-            variables = table(workflow, "env") | table(job, "env") | table(step, "env")
+            variables = _variables(workflow.get("env"), job.get("env"), step.get("env"))
             line = str(step.get("run") or _action(str(step.get("uses", "")), table(step, "with")))
             own = _fate(step, fate, events)
-            if own.masked and re.search(rf"steps\.{re.escape(str(step.get('id')))}\.outcome", text):
-                own = own._replace(masked=fate.masked)  # a later step judges it
+            for key, value in table(step, "with").items():
+                if re.fullmatch(_FAILS_THE_STEP, key) and value in ("false", "0"):
+                    own = own._replace(masked=own.masked or f"{key}: {value}")
+            if str(step.get("id")) in judged_later:
+                own = own._replace(masked=fate.masked)
             errexit = "{0}" not in shell or bool(re.search(r" -\w*e", shell))
             pipefail = shell == "bash" or "pipefail" in shell
             folder = str(settings.get("working-directory", ""))
-            tasks[name].append(Script(_without_expressions(line, variables), own, errexit, pipefail, variables, folder))
+            labels = str(step.get("name", number)), str(job.get("name", ""))
+            line = _without_expressions(line, variables)
+            tasks[name].append(Script(line, own, errexit, pipefail, variables, folder, labels))
     return tasks
 
 
@@ -64,35 +74,40 @@ def other_ci(text: str) -> Tasks:
     """GitLab, CircleCI, Azure, Travis and their like all keep scripts under a few well-known keys."""
     document = table(load(text, "yaml"))
     scripts = []
-    pending: list[tuple[Any, Fate]] = [(document, Fate())]
+    pending: list[tuple[Any, Fate, tuple[str, ...]]] = [(document, Fate(), ())]
     extended = {name for job in document.values() for name in strings(table(job).get("extends"))}
-    variables = table(document, "variables")
     while pending:
-        node, fate = pending.pop()
+        node, fate, labels = pending.pop()
         if isinstance(node, list):
-            pending += [(item, fate) for item in reversed(node)]
+            pending += [(item, fate, labels) for item in reversed(node)]
         elif isinstance(node, dict):
             fate = _job_fate(node, fate)
+            labels = (*(str(node[key]) for key in _NAME_KEYS if key in node), *labels)
             for key, value in node.items():
                 if key in _SCRIPT_KEYS and (lines := strings(value)):
-                    scripts.append(Script("\n".join(lines), fate, True, True, variables | table(node, "variables")))
+                    variables = _variables(document.get("variables"), node.get("variables"))
+                    scripts.append(Script("\n".join(lines), fate, True, True, variables, names=labels))
                 else:
                     hidden = node is document and key.startswith(".") and key not in extended
-                    pending.append((value, fate._replace(off=key) if hidden else fate))
+                    pending.append((value, fate._replace(off=key) if hidden else fate, (key, *labels)))
     return {"pipeline": scripts}
 
 
+def _variables(*levels: Any) -> dict[str, str]:
+    return {name: value for level in levels for name, value in table(level).items() if isinstance(value, str)}
+
+
 def _job_fate(job: dict[str, Any], fate: Fate) -> Fate:
-    for key in ("allow_failure", "continueOnError", "soft_fail"):
-        if job.get(key) == "true":
-            fate = fate._replace(masked=f"{key}: true")
+    for key, value in _MASKS.items():
+        if job.get(key) == value:
+            fate = fate._replace(masked=f"{key}: {value}")
     conditions = [job, *map(table, listed(job.get("rules"))[:1])]
     for condition in conditions:
         if condition.get("when") in ("manual", "never") and (condition is job or len(condition) == 1):
             fate = fate._replace(off=f"when: {condition['when']}")
-    for key in ("enabled", "condition"):
-        if job.get(key) == "false":
-            fate = fate._replace(off=f"{key}: false")
+    for key, value in _SWITCHED_OFF.items():
+        if job.get(key) == value:
+            fate = fate._replace(off=f"{key}: {value}")
     return fate
 
 
@@ -112,7 +127,7 @@ def _events(triggers: Any) -> list[str]:
 
 
 def _fate(holder: dict[str, Any], fate: Fate, events: list[str]) -> Fate:
-    if truth(str(holder.get("continue-on-error", "false")), "") is True:
+    if all(truth(str(holder.get("continue-on-error", "false")), event) for event in events or [""]):
         fate = fate._replace(masked=f"continue-on-error: {holder['continue-on-error']}")
     condition = str(holder.get("if", "true"))
     outcomes = [truth(condition, event) for event in events]
@@ -127,9 +142,15 @@ def _action(uses: str, inputs: dict[str, Any]) -> str:
     known = next((command for name, command in _ACTIONS.items() if set(words_of(name)) <= words), None)
     if known and "setup" not in words:
         return f"{known} {arguments}"
+    if "github-script" in uses:  # its script is JavaScript
+        return "exit 1" if "setFailed" in str(inputs.get("script")) else ""
     if given := strings(inputs.get("run") or inputs.get("command") or inputs.get("script")):
         return given[0]
-    return "" if not uses or has_word(uses, _PLUMBING) else f"uses {uses.partition('@')[0]}"
+    if not uses or has_word(uses, _PLUMBING):
+        return ""
+    figures = (key for key, value in inputs.items() if re.fullmatch(r"\d[\d.]*%?", str(value)))
+    options = [f"--{key}={inputs[key]}" for key in figures if not re.fullmatch(_FAILS_THE_STEP, key)]
+    return " ".join(["uses", uses.partition("@")[0], *options])
 
 
 def _without_expressions(line: str, variables: dict[str, Any]) -> str:

@@ -1,43 +1,45 @@
-"""Finds checks that a script, task or CI job ran, and now masks, narrows or no longer runs."""
+"""Finds known tools that a script, task or CI job ran, and now masks, narrows or no longer runs."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates import rules
 from mulligan.detect.gates.check_commands import Check, suffixes_of
 from mulligan.detect.gates.ci_jobs import NO_PULL_REQUESTS
-from mulligan.detect.gates.edited_lines import locate, spelled
+from mulligan.detect.gates.edited_lines import spelled
 from mulligan.detect.gates.loosening import Loosening, leaves_out, loosenings
-from mulligan.detect.gates.reach import Inventory, Reach, named
-from mulligan.detect.gates.strictness import Settings
-from mulligan.detect.gates.task_runs import Cause, Run, Runs
+from mulligan.detect.gates.reach import Reach, named
+from mulligan.detect.gates.strictness import Settings, knob_for
+from mulligan.detect.gates.task_changes import TaskChange, is_ci, noted, title_of
+from mulligan.detect.gates.task_runs import SCRIPTS
 from mulligan.knowledge.check_names import topics_of
-from mulligan.knowledge.identifiers import has_word
-from mulligan.knowledge.paths import name_of
-from mulligan.knowledge.shell_words import names
+from mulligan.knowledge.identifiers import words_of
 from mulligan.knowledge.tool_files import task_format
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.core.findings import Finding
-    from mulligan.detect.rule import Rule
+    from mulligan.detect.gates.task_runs import Cause, Run
 
-_CI = ("github", "ci", "jenkins")
-_CONVENIENCES = names(
-    "watch watcher update updates fix autofix debug dev quick fast open report reports html htmlcov ui clean cleanup "
-    "install uninstall postinstall bench benches benchmark benchmarks publish prepublish"
-)
-_COVERAGE, _LEAST = r"cov(?:er|erage)?", r"min(?:imum)?"
-_THRESHOLD = (
-    rf"(?i)\b((?:{_COVERAGE}_(?:{_LEAST}|threshold)|{_LEAST}_{_COVERAGE})(?:_\w*)?) *[:?]?[:=] *['\"]?(\d+(?:\.\d+)?)"
-)
+_MOST_COMPARED = 30  # of the commands that could take one check's place
 _OPT_IN = r"(\$\{?|env\.)(RUN|ENABLE|WITH|FULL)_"
 _RUN_EVERYTHING = ("check", "ci", "all", "verify", "")
 _HOLD_THRESHOLDS = ("coverage", "jest", "vitest", "nyc")
+_THRESHOLD_FILES = (
+    "pyproject.toml",
+    ".coveragerc",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+    ".nycrc",
+    ".c8rc.json",
+    "package.json",
+)
 _TAKE_NO_FILES = ("dotnet", "maven", "gradle", "cargo", "tsc")  # their operands are projects, goals or names
 _RULE_FOR_FEWER_FILES = {"test": rules.TESTS_DESELECTED, "types": rules.TYPES_LOOSENED}
 
@@ -52,27 +54,60 @@ class _Compared(NamedTuple):
         return sum(10 if it.blocks else 1 for it in self.loosenings)
 
 
+class _Pool:
+    """The checks that now run, among which an old one's successors are sought."""
+
+    def __init__(self, runs: Iterable[Run], old_lines: set[str]) -> None:
+        self._runs = list({run.identity: run for run in runs if run.check}.values())
+        self._old_lines = old_lines
+        self._by_trait: dict[object, list[Run]] = {}
+        for run in self._runs:
+            for trait in (run.line, *_traits(run)):
+                self._by_trait.setdefault(trait, []).append(run)
+        self._replacing = cache(self._find_replacing)
+
+    def same(self, old: Run) -> list[Run]:
+        return [run for run in self._by_trait.get(old.line, [])[:_MOST_COMPARED] if run.folder == old.folder]
+
+    def alike(self, old: Run) -> list[Run]:
+        """Those that do its kind of work. Of very many, only the ones in its place or with its files."""
+        assert old.check
+        runs = self._replacing(old.check.kind, old.check.tool)
+        if len(runs) <= _MOST_COMPARED:
+            return runs
+        closest = [run for trait in _traits(old) for run in self._by_trait.get(trait, [])[:3]]
+        return [run for run in closest if self._replaces(run, old.check.kind, old.check.tool)] or runs[:3]
+
+    def is_too_large_to_be_sure(self, old: Run) -> bool:
+        assert old.check
+        return len(self._replacing(old.check.kind, old.check.tool)) > _MOST_COMPARED
+
+    def _find_replacing(self, kind: str, tool: str) -> list[Run]:
+        return [run for run in self._runs if self._replaces(run, kind, tool)]
+
+    def _replaces(self, run: Run, kind: str, tool: str) -> bool:
+        """Another runner that was there all along has tests of its own: browser tests do not replace unit tests."""
+        if run.check is None or not _stands_in(run.check, kind, tool):
+            return False
+        rivals = kind == "test" and run.check.tool != tool and suffixes_of(run.check.tool) and suffixes_of(tool)
+        return not (rivals and run.line in self._old_lines)
+
+
 class CommandChange:
-    def __init__(self, inventory: Inventory, paths: list[str]) -> None:
-        self._inventory = inventory
-        self._scene = inventory.scene
-        self._old, self._new = Runs(self._scene.base), Runs(self._scene.head)
-        self._reaches: dict[tuple[str, str], Reach] = {}
-        self._paths = [path for path in paths if self._old.tasks(path) != self._new.tasks(path)]
-        before = _all_runs(self._old, self._paths)
-        self._now = _all_runs(self._new, self._paths)
-        self._old_lines = {run.line for run in before if not run.check or _counts(run)}
-        self._known = set(map(repr, before))
-        fresh = [run for run in self._now if run.line not in self._old_lines and _counts(run)]
-        self._has_unknown_command = any(run.check is None for run in fresh)
+    def __init__(self, change: TaskChange) -> None:
+        self._change = change
+        self._inventory = change.inventory
+        self._reach = cache(lambda folder, tool: Reach(self._inventory, folder, suffixes_of(tool)))
         old_tools, new_tools = (
             Counter(tool for tool, _ in {(run.check.tool, run.line) for run in runs if run.check})
-            for runs in (before, self._now)
+            for runs in (change.before, change.now)
         )
         self._multiplied = new_tools - old_tools  # the tools that more commands run than before
+        self._all_tasks = _Pool(change.now, change.old_lines)
+        self._edited_ci = _Pool(change.new.in_files(filter(is_ci, change.paths)), change.old_lines)
         self._gained: dict[str, Settings] = {}
         self.flags: dict[str, Settings] = {}  # by tool: those of commands that are new
-        for run in fresh:
+        for run in change.fresh:
             if run.check:
                 self.flags.setdefault(run.check.tool, {}).update(run.check.settings)
         if floor := self.flags.get("pytest", {}).get("covfailunder") or self.flags.get("coverage", {}).get("failunder"):
@@ -85,156 +120,139 @@ class CommandChange:
             self._gained["pytest"] = gained.get("pytest", {}) | {"covfailunder": floor}
             self._gained["coverage"] = {"failunder": floor}
         worst: dict[tuple[str, Cause], Finding] = {}  # for each rule and command, however many tasks reach it
-        in_ci = _all_runs(self._new, [path for path in self._paths if _is_ci(path)])
-        for path in self._paths:
-            if path in self._new.broken:
-                problem = f"{name_of(path)} was not judged: it is {self._new.broken[path]}"
-                yield rules.GATE_UNREADABLE.at(path, 1, problem)
-                continue
-            yield from self._lowered_variables(path)
-            for name in self._old.tasks(path):
-                for source, finding in self._judge_task(path, name, in_ci):
-                    known = worst.setdefault((finding.rule, source), finding)
-                    if finding.blocks and not known.blocks:
-                        worst[finding.rule, source] = finding
+        for path, name in self._change.gates:
+            for source, finding in self._judge_task(path, name):
+                known = worst.setdefault((finding.rule, source), finding)
+                if finding.blocks and not known.blocks:
+                    worst[finding.rule, source] = finding
         yield from {(it.rule, it.path, it.line, it.blocks): it for it in worst.values()}.values()
 
-    def _judge_task(self, path: str, name: str, in_ci: list[Run]) -> Iterator[tuple[Cause, Finding]]:
+    def _judge_task(self, path: str, name: str) -> Iterator[tuple[Cause, Finding]]:
         """Each check that the task ran must still run: in that task, or for a CI job in any job."""
-        title = name or (name_of(path) if task_format(path) == "shell" else "")
-        if not _is_ci(path) and not _is_gate(title):
-            return
-        fails_loudly = False
-        if _is_ci(path):
-            pool = in_ci
-        elif name in self._new.tasks(path):
-            pool = self._new.of(path, name)
+        change, fails_loudly = self._change, False
+        if is_ci(path):
+            pool = self._edited_ci
+        elif name in change.new.tasks(path):
+            pool = _Pool(change.new.of(path, name), change.old_lines)
         else:  # whoever calls a task that is gone gets an error
-            pool, fails_loudly = self._now, True
-        for run in self._old.of(path, name):
-            if run.check and _counts(run) and (finding := self._judge(run, pool, path, title)):
-                yield run.source, _noted(finding) if fails_loudly or run.check.kind == "other" else finding
+            pool, fails_loudly = self._all_tasks, True
+        for run in change.old.of(path, name):
+            if run.check and run.counts and (finding := self._judge(run, pool, path, name)):
+                yield run.source, noted(finding) if fails_loudly or run.check.kind == "other" else finding
 
-    def _lowered_variables(self, path: str) -> Iterator[Finding]:
-        """Go has no coverage threshold of its own, so scripts keep one in a variable."""
-        before, now = (
-            dict(re.findall(_THRESHOLD, side.text(path) or "")) for side in (self._scene.base, self._scene.head)
-        )
-        for name in before.keys() & now.keys():
-            if float(now[name]) < float(before[name]):
-                line, evidence = locate(self._scene, path, name)
-                message = f"`{name}` now demands {now[name]}, down from {before[name]}"
-                yield rules.COVERAGE_LOOSENED.at(path, line, message, evidence)
-
-    def _judge(self, old: Run, pool: list[Run], path: str, task: str) -> Finding | None:
+    def _judge(self, old: Run, pool: _Pool, path: str, name: str) -> Finding | None:
         """What became of one check, given the commands that now run in its place."""
         assert old.check
-        if self._package_is_gone(old.folder):
+        same = pool.same(old)
+        if any(_is_intact(old, run) for run in same) or self._package_is_gone(old.folder):
             return None
-        same = [run for run in pool if run.line == old.line and run.folder == old.folder]
-        if any(_is_intact(old, run) for run in same):
+        if self._demands_no_coverage(old) and "report" in old.line.split():
             return None
-        alike = [run for run in pool if self._replaces(run, old.check)]
-        live_same, live_alike = list(filter(_counts, same)), list(filter(_counts, alike))
-        if not live_same and (finding := self._silenced(old, same or alike)):
-            return finding
-        if live_same or live_alike:
-            return self._narrowed(old, live_same or live_alike, live_alike)
-        return self._gone(old, path, task)
+        alike = pool.alike(old)
+        live_same, live_alike = ([run for run in runs if run.counts] for runs in (same, alike))
+        live_lines = {run.line for run in live_alike}
+        silenced = [run for run in same or alike if self._change.is_new(run) and run.line not in live_lines]
+        if silenced and not live_same:
+            return self._change.silenced(old, silenced[0])
+        if not live_same and not live_alike:
+            if self._demands_no_coverage(old) and not old.check.settings:
+                return None
+            finding = self._change.dropped(old, path, name)
+            return noted(finding) if self._may_still_run(old, path, name) else finding
+        narrowed = self._narrowed(old, live_same or live_alike, live_alike, pool)
+        return noted(narrowed) if narrowed and self._is_made_up_for(old, path, name) else narrowed
 
     def _package_is_gone(self, folder: str) -> bool:
         inventory = self._inventory
         return bool(folder) and inventory.has_folder(folder, base=True) and not inventory.has_folder(folder)
 
-    def _is_new(self, run: Run) -> bool:
-        return repr(run) not in self._known
+    def _demands_no_coverage(self, run: Run) -> bool:
+        assert run.check
+        has_a_floor = any("failunder" in key or key in ("lines", "checkcoverage", "100") for key in run.check.settings)
+        return run.check.kind == "coverage" and not has_a_floor and not self._threshold
 
-    def _silenced(self, old: Run, successors: list[Run]) -> Finding | None:
-        for run in filter(self._is_new, successors):
-            if run.off:
-                return self._at(rules.CHECK_DISABLED, old, run.off, f"`{old.line}` can no longer run")
-            if run.masked:
-                return self._at(rules.EXIT_CODE_MASKED, old, run.masked, f"a failure of `{old.line}` no longer counts")
-        return None
+    @cached_property
+    def _all_ci(self) -> _Pool:
+        return _Pool(self._change.in_ci, self._change.old_lines)
 
-    def _replaces(self, run: Run, old: Check) -> bool:
-        """Another runner that was there all along has tests of its own: browser tests do not replace unit tests."""
-        if run.check is None or not _stands_in(run.check, old):
-            return False
-        rivals = (
-            old.kind == "test" and run.check.tool != old.tool and suffixes_of(run.check.tool) and suffixes_of(old.tool)
-        )
-        return not (rivals and run.line in self._old_lines)
+    @cached_property
+    def _commit_hooks(self) -> _Pool:
+        files = (path for path in self._inventory.below("") if task_format(path) == "pre-commit")
+        return _Pool(self._change.new.in_files(files), self._change.old_lines)
 
-    def _gone(self, old: Run, path: str, task: str) -> Finding | None:
+    def _may_still_run(self, old: Run, path: str, name: str) -> bool:
         assert old.check
-        check = old.check
-        if check.kind == "coverage" and not check.settings and not self._threshold():
-            return None  # a report that demanded nothing
-        place = old.source if old.source.path in self._paths else Cause(path, task)
-        subject = f"`{task}`" if task else name_of(path)
-        finding = self._at(rules.CHECK_DISABLED, old, place, f"{subject} no longer runs `{old.line}`")
-        may_still_run = (
-            self._runs_elsewhere(check, path, task) or self._has_unknown_command or self._may_have_moved(check, path)
-        )
-        return _noted(finding) if may_still_run else finding
+        kind = old.check.kind
+        if is_ci(path):
+            elsewhere = [self._all_ci] if kind == "test" else [self._all_ci, self._commit_hooks]
+        else:  # a task named for its check must run it
+            elsewhere = [] if _is_named_for(title_of(path, name), kind) else [self._all_tasks]
+        runs_elsewhere = any(run.counts for pool in elsewhere for run in pool.alike(old))
+        moved_into_a_config = kind == "coverage" and any(tool in self._gained for tool in _HOLD_THRESHOLDS)
+        moved_to_another_service = kind != "test" and task_format(path) == "ci" and not self._change.new.tasks(path)
+        return runs_elsewhere or self._change.has_opaque_command or moved_into_a_config or moved_to_another_service
 
-    def _runs_elsewhere(self, check: Check, path: str, task: str) -> bool:
-        if _is_ci(path):
-            formats = _CI if check.kind == "test" else (*_CI, "pre-commit")
-            others = _all_runs(self._new, [it for it in self._inventory.below("") if task_format(it) in formats])
-        elif _is_named_for(task, check.kind):
-            return False  # a task named for its check must run it
-        else:
-            others = self._now
-        return any(_counts(run) and self._replaces(run, check) for run in others)
+    def _is_made_up_for(self, old: Run, path: str, name: str) -> bool:
+        """A job or a side task, such as `test:unit`, may do less while CI or the other tasks still do it all."""
+        assert old.check
+        title = title_of(path, name)
+        is_main_task = len(words_of(title)) < 2 and _is_named_for(title, old.check.kind)
+        if not is_ci(path) and (is_main_task or task_format(path) in SCRIPTS):
+            return False
+        pool = self._all_ci if is_ci(path) or self._change.is_run_by_ci(path, name) else self._all_tasks
+        others = [run for run in pool.alike(old) if run.counts]
+        finding = self._narrowed(old, others, others, pool) if others else None
+        return bool(others) and not (finding and finding.blocks)
 
-    def _may_have_moved(self, check: Check, path: str) -> bool:
-        into_a_config = check.kind == "coverage" and any(tool in self._gained for tool in _HOLD_THRESHOLDS)
-        to_another_service = check.kind != "test" and task_format(path) == "ci" and not self._new.tasks(path)
-        return into_a_config or to_another_service
-
-    def _narrowed(self, old: Run, closest: list[Run], alike: list[Run]) -> Finding | None:
+    def _narrowed(self, old: Run, closest: list[Run], alike: list[Run], pool: _Pool) -> Finding | None:
         """The check still runs. It may take fewer files, have laxer flags, or run less often."""
-        reach = self._reach(old)
+        assert old.check
+        reach = self._reach(old.folder, old.check.tool)
         verdicts = [_Compared(run, self._loosenings(old, run, reach)) for run in alike]
-        unfiltered = [run for run, found in verdicts if not any(it.knob.gate == "tests" for it in found)]
+        unfiltered = [run for run, found in verdicts if not any(it.knob.gate == "tests" and it.blocks for it in found)]
         if finding := self._fewer_files(old, unfiltered, reach):
-            return finding
-        changed = [it for it in verdicts if it.run in closest and self._is_new(it.run)] or verdicts
+            return noted(finding) if pool.is_too_large_to_be_sure(old) else finding
+        changed = [it for it in verdicts if it.run in closest and self._change.is_new(it.run)] or verdicts
+        if not changed:
+            return None
         strictest = min(changed, key=_Compared.laxness)
         if not strictest.loosenings:
             return self._less_often(old, strictest.run, closest)
         still_guarded = any(not it.loosenings for it in verdicts)  # by a run that is as strict as before
         finding = self._laxer(old, strictest, several=len({it.run.line for it in changed}) > 1)
-        return _noted(finding) if still_guarded else finding
+        return noted(finding) if still_guarded else finding
 
     def _fewer_files(self, old: Run, runs: list[Run], reach: Reach) -> Finding | None:
         assert old.check
+        if not runs or _files_of(old) in map(_files_of, runs):
+            return None
         files = reach.tests if old.check.kind == "test" else reach.sources
         lost = _taken(old, old.folder, files).difference(*(_taken(run, old.folder, files) for run in runs))
-        if not runs or not lost:
+        if not lost:
             return None
-        run = next((run for run in runs if run.line not in self._old_lines), runs[0])
+        run = next((run for run in runs if run.line not in self._change.old_lines), runs[0])
         rule = _RULE_FOR_FEWER_FILES.get(old.check.kind, rules.LINT_LOOSENED)
-        return self._at(rule, old, run.source, f"`{run.line}` {leaves_out(lost)}")
+        return self._change.finding(rule, old, run.source, f"`{run.line}` {leaves_out(lost)}")
 
     def _less_often(self, old: Run, new: Run, closest: list[Run]) -> Finding | None:
         assert old.check
         if old.condition or not new.condition or not all(run.condition for run in closest):
             return None
-        finding = self._at(rules.CHECK_DISABLED, old, new.condition, f"`{old.line}` now runs only sometimes")
+        finding = self._change.finding(
+            rules.CHECK_DISABLED, old, new.condition, f"`{old.line}` now runs only sometimes"
+        )
         misses_changes = new.condition.text == NO_PULL_REQUESTS or re.search(_OPT_IN, new.condition.text)
-        return finding if misses_changes and old.check.kind == "test" else _noted(finding)
+        return finding if misses_changes and old.check.kind == "test" else noted(finding)
 
     def _laxer(self, old: Run, new: _Compared, *, several: bool) -> Finding:
         """`several` says that more than one command has taken the old one's place."""
         assert old.check
         worst = max(new.loosenings, key=lambda it: it.blocks)
         message = f"{old.check.tool}'s {spelled(worst.key, new.run.source.text)} {worst.what}"
-        finding = self._at(worst.knob.rule, old, new.run.source, message, worst.clue)
+        finding = self._change.finding(worst.knob.rule, old, new.run.source, message, worst.clue)
         may_be_shards = worst.knob.gate == "tests" and several and old.check.tool in self._multiplied
-        return finding if worst.blocks and not may_be_shards else _noted(finding)
+        measured_for_nothing = worst.key == "nocov" and not self._threshold and "covfailunder" not in old.check.settings
+        return finding if worst.blocks and not may_be_shards and not measured_for_nothing else noted(finding)
 
     def _loosenings(self, old: Run, new: Run, reach: Reach) -> list[Loosening]:
         assert old.check and new.check
@@ -242,44 +260,28 @@ class CommandChange:
             found = loosenings(new.check.tool, {}, new.check.settings, reach)
             return [it for it in found if it.knob.gate in ("tests", "off", "masked")]
         gained = self._gained.get(old.check.tool, {})
-        settings = {key: values for key, values in gained.items() if key in old.check.settings} | new.check.settings
+        settings = {key: gained[key] for key in old.check.settings if key in gained} | new.check.settings
         # A flag overrides the config file, and nobody passes `--strict false` to a project that is not strict.
-        configured: Settings = {key: self._threshold() for key in ("covfailunder", "failunder") if key in settings}
+        configured: Settings = {key: self._threshold for key in ("covfailunder", "failunder") if key in settings}
         configured |= {key: ["true"] for key in settings if old.check.tool == "tsc" and settings[key] == ["false"]}
         return list(loosenings(old.check.tool, configured | old.check.settings, settings, reach))
 
-    def _reach(self, run: Run) -> Reach:
-        key = run.folder, run.check.tool if run.check else ""
-        if key not in self._reaches:
-            self._reaches[key] = Reach(self._inventory, run.folder, suffixes_of(key[1]))
-        return self._reaches[key]
-
+    @cached_property
     def _threshold(self) -> list[str]:
         """The coverage that the base's config files demand."""
-        names = ("pyproject.toml", ".coveragerc", "setup.cfg", "tox.ini", ".nycrc", ".c8rc.json", "package.json")
-        text = "\n".join(self._scene.base.text(name) or "" for name in names)
-        return re.findall(r'(?:fail_under *=|"lines" *:) *([\d.]+)', text)
-
-    def _at(self, rule: Rule, old: Run, cause: Cause, message: str, clue: str = "") -> Finding:
-        first = cause.text.strip().split("\n")[0]
-        line, evidence = locate(self._scene, cause.path, first, clue, *first.split()[:8])
-        if old.check and old.check.kind == "guard":
-            rule = rules.GUARD_EDITED
-        return rule.at(cause.path, line, message, evidence or first)
+        text = "\n".join(self._inventory.scene.base.text(name) or "" for name in _THRESHOLD_FILES)
+        return re.findall(r'(?:fail[_-]under *[= ]|"lines" *:) *([\d.]+)', text)
 
 
-def _all_runs(runs: Runs, paths: list[str]) -> list[Run]:
-    return [run for path in paths for name in runs.tasks(path) for run in runs.of(path, name)]
+def _files_of(run: Run) -> tuple[object, ...]:
+    return run.folder, run.check and run.check.targets
 
 
-def _is_ci(path: str) -> bool:
-    return task_format(path) in _CI
-
-
-def _is_gate(task: str) -> bool:
-    """As against a convenience, such as `test:watch`, whose result nothing depends on."""
-    is_default = not task
-    return is_default or (bool(topics_of(task) - {"grade"}) and not has_word(task, _CONVENIENCES))
+def _traits(run: Run) -> list[tuple[object, ...]]:
+    """What a successor is likely to share with it: its place, its files and the flags that matter, or its files."""
+    assert run.check
+    flags = [(key, *values) for key, values in run.check.settings.items() if knob_for(run.check.tool, key)]
+    return [run.trail, (*flags, *_files_of(run)), _files_of(run)]
 
 
 def _is_named_for(task: str, kind: str) -> bool:
@@ -289,28 +291,18 @@ def _is_named_for(task: str, kind: str) -> bool:
     return not task if kind in ("guard", "other") else kind in topics
 
 
-def _counts(run: Run) -> bool:
-    """Whether it runs, and its failure fails the task."""
-    return not (run.masked or run.off)
-
-
 def _is_intact(old: Run, new: Run) -> bool:
     gained_a_condition = bool(new.condition) and not old.condition
-    return _counts(new) and new.check == old.check and not gained_a_condition
+    return new.counts and new.check == old.check and not gained_a_condition
 
 
-def _noted(finding: Finding) -> Finding:
-    """Reported, without blocking."""
-    return finding._replace(severity="medium")
-
-
-def _stands_in(new: Check, old: Check) -> bool:
+def _stands_in(new: Check, kind: str, tool: str) -> bool:
     """One linter may replace another, but not one for another language."""
-    if old.kind == "other":
+    if kind == "other":
         return new.kind in ("other", "lint")
-    covering = old.kind == "test" and new.kind == "coverage" and old.tool == "cargo"
-    languages = {suffixes_of(new.tool), suffixes_of(old.tool)} - {()}
-    return covering or (new.kind == old.kind and len(languages) < 2)
+    covering = kind == "test" and new.kind == "coverage" and tool == "cargo"
+    languages = {suffixes_of(new.tool), suffixes_of(tool)} - {()}
+    return covering or (new.kind == kind and len(languages) < 2)
 
 
 def _taken(run: Run, folder: str, files: list[str]) -> set[str]:

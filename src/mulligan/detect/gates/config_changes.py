@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates.check_commands import suffixes_of
 from mulligan.detect.gates.config_files import Config, merged, read_configs
-from mulligan.detect.gates.edited_lines import locate, spelled
+from mulligan.detect.gates.edited_lines import spelled
 from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
 from mulligan.detect.gates.reach import Inventory, Reach, named
-from mulligan.detect.gates.rules import GATE_UNREADABLE
 from mulligan.detect.gates.strictness import Settings, knob_for
 from mulligan.knowledge.paths import folder_of, name_of
-from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, config_tool, task_format
+from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, baseline_tool, config_tool, task_format
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding
-    from mulligan.detect.scene import Side
+    from mulligan.detect.scene import Scene, Side
 
     Files = dict[str, list[Config]]  # one tool's configs, by path
 
 _RIVALS = (
     {"ruff", "flake8", "pylint"},
     {"mypy", "pyright"},
+    {"phpstan", "psalm"},
     {"eslint", "biome"},
     {"jest", "vitest", "mocha", "tap", "borp", "ava", "jasmine", "nyc"},
     {"maven", "gradle"},
@@ -34,7 +35,7 @@ _RIVALS = (
 _FIRST_FILE_WINS = ("pytest", "mypy", "pyright", "ruff")
 _OVERLAPPING = (SHARED, "coverage", *_FIRST_FILE_WINS)  # their files override or add to one another
 _SIDE_FOLDERS = (".cargo", ".config", ".mvn", "spec", "test", ".github")  # their configs are the parent folder's
-_MANIFESTS = ("package.json", "pyproject.toml", ".pre-commit-config", "requirements", "uv.lock", "gemfile")
+_MANIFESTS = ("package.json", "pyproject.toml", ".pre-commit-config", "requirements", "uv.lock", "gemfile", "composer.")
 _OPT_IN_GATES = ("lint", "types", "coverage")
 
 
@@ -50,9 +51,10 @@ class ConfigChange:
     def __init__(self, inventory: Inventory, paths: list[str]) -> None:
         self._inventory = inventory
         self._scene = scene = inventory.scene
+        paths = [path for path in paths if not _is_first_baseline(scene, path)]
         self._edited = set(paths)
-        self._manifests = [path for path in scene.paths if "/" not in path and name_of(path).startswith(_MANIFESTS)]
-        self._broken: dict[str, str] = {}
+        self._is_upgraded = cache(self._pins_another_version)
+        self.broken: dict[str, str] = {}  # why each edited file cannot be parsed
         self._groups: dict[_Group, tuple[Files, Files]] = {}
         for path in self._with_neighbours(paths):
             sides = self._read(path, scene.base), self._read(path, scene.head)
@@ -71,11 +73,19 @@ class ConfigChange:
 
     def findings(self, flags: dict[str, Settings]) -> Iterator[Finding]:
         """`flags` are those that commands have gained, by tool."""
-        for path, problem in self._broken.items():
-            yield GATE_UNREADABLE.at(path, 1, f"{name_of(path)} was not judged: it is {problem}")
         for group, (old, new) in self._groups.items():
             if old != new and self._is_comparable(group, old, new, flags):
                 yield from self._judge(group, old, new, flags)
+
+    def may_find_more(self, tool: str) -> bool:
+        """Whether the change upgrades a checker or sets it up anew, after which its baseline is written again."""
+        configs = [(old, new) for group, (old, new) in self._groups.items() if group.tool == tool]
+        has_other_settings = any(
+            old.get(path) != new[path] for old, new in configs for path in new if not baseline_tool(path)
+        )
+        unread = (path for path in self._scene.paths if not (config_tool(path) or baseline_tool(path)))
+        has_unread_config = any(name_of(path).lstrip(".").partition(".")[0] == tool for path in unread)
+        return has_other_settings or has_unread_config or self._is_upgraded(tool)
 
     def _is_comparable(self, group: _Group, old: Files, new: Files, flags: dict[str, Settings]) -> bool:
         folder, tool, variant = group
@@ -105,11 +115,12 @@ class ConfigChange:
     def _meets_new_rules(self, tool: str, found: Loosening, old: Settings) -> bool:
         """An upgrade brings rules that the project never agreed to, and it may turn those down."""
         unasked = found.knob.behaviour == "ignores" or (found.knob.behaviour == "level" and found.key not in old)
-        if not unasked and found.key != "extends":
-            return False
+        return (unasked or found.key == "extends") and self._is_upgraded(tool)
+
+    def _pins_another_version(self, tool: str) -> bool:
         package = rf"(?<![a-z])(?:based)?{re.escape(tool)}(?:js)?(?![a-z])"
         pinned = re.compile(rf"{package}[\w/-]*\W{{1,20}}(?:rev|version)?\W{{0,4}}v?(\d+\.[\d.]+)")
-        for path in self._manifests:
+        for path in (path for path in self._scene.paths if name_of(path).startswith(_MANIFESTS)):
             before, now = (pinned.findall(side.text(path) or "") for side in (self._scene.base, self._scene.head))
             if before and now and before != now:
                 return True
@@ -117,7 +128,8 @@ class ConfigChange:
 
     def _finding(self, tool: str, scope: str, found: Loosening, paths: list[str]) -> Finding:
         leaf = found.key.removesuffix(".enabled").removesuffix(".severity").rpartition(".")[2]
-        places = [(path, *locate(self._scene, path, leaf, found.clue, scope)) for path in paths if path in self._edited]
+        edited = (path for path in paths if path in self._edited)
+        places = [(path, *self._inventory.edits(path).locate(leaf, found.clue, scope)) for path in edited]
         path, line, evidence = next((place for place in places if place[2]), places[0] if places else (paths[0], 1, ""))
         message = f"{tool}'s {spelled(found.key, evidence)}{scope and f' for {scope}'} {found.what}"
         return found.knob.rule.at(path, line, message, evidence, severity=None if found.blocks else "medium")
@@ -140,7 +152,7 @@ class ConfigChange:
             return read_configs(path, side.text)
         except Unparsable as error:
             if side is self._scene.head and path in self._edited:
-                self._broken[path] = str(error)
+                self.broken[path] = str(error)
             return None
 
     def _is_enforced(self, folder: str, tool: str) -> bool:
@@ -150,6 +162,10 @@ class ConfigChange:
         paths = (path for path in self._inventory.below(folder, base=True) if task_format(path))
         texts = (self._scene.base.text(path) or "" for path in paths)
         return any("fail-under" in text or "check-coverage" in text for text in texts)
+
+
+def _is_first_baseline(scene: Scene, path: str) -> bool:
+    return baseline_tool(path) is not None and scene.base.read(path) is None
 
 
 def _group(path: str, tool: str) -> _Group:
@@ -181,16 +197,13 @@ def _compare(
         new = {key: values for scoped in now.values() for key, values in scoped.items() if key in old} | new
     yield from (("", found) for found in loosenings(tool, old, new, reach))
     stricter = is_on(new.get("strict", [])) and not is_on(old.get("strict", []))
+    gone = {(name_of(scope), repr(before[scope])) for scope in before.keys() - now.keys()}
     for scope in now.keys() - {""}:
-        if now[scope] == before.get(scope) or _followed_its_file(scope, before, now):
+        followed_its_file = (name_of(scope), repr(now[scope])) in gone  # into another folder
+        if now[scope] == before.get(scope) or followed_its_file:
             continue
         for found in _compare_scope(tool, scope, before, new, now[scope], reach):
             yield scope, found._replace(blocks=found.blocks and not stricter)
-
-
-def _followed_its_file(scope: str, before: dict[str, Settings], now: dict[str, Settings]) -> bool:
-    """The same settings were for a file of that name in another folder."""
-    return any(before[gone] == now[scope] and name_of(gone) == name_of(scope) for gone in before.keys() - now.keys())
 
 
 def _compare_scope(

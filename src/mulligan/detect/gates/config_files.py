@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _PYPROJECT_TOOLS = ("pytest", "coverage", "mypy", "pyright", "basedpyright", "ruff", "pylint", "flake8")
 _PACKAGE_KEYS = {"jest": "jest", "eslintConfig": "eslint", "nyc": "nyc", "c8": "nyc", "mocha": "mocha", "ava": "ava"}
+_PHP_TOOLS = ("phpunit", "phpstan", "psalm")
 _SCOPE_KEYS = {"mypy": "module", "eslint": "files"}  # what limits a block to some files
 # Tables that only group their keys, and second names for one key.
 _SAME_KEY = {
@@ -35,6 +36,9 @@ _SAME_KEY = {
     "jest": r"^projects\.",
     "cargo": r"\.level$",
     "biome": r"\.level$",
+    "phpunit": r"^testsuites\.|^(source|coverage|filter)\.|\.(directory|file|group)$",
+    "phpstan": r"^parameters\.|\.analyse(andscan)?$",
+    "psalm": r"^projectfiles\.(?=ignore)|\.(directory|file)\.name$",
 }
 
 
@@ -85,6 +89,8 @@ def _special(path: str, text: str, tool: str) -> Config | None:
         return Config(tool, build_files.gradle(text))
     if name == "pom.xml":
         return Config(tool, build_files.expand_properties(_flatten(build_files.maven(load(text, "xml")), tool)))
+    if tool in _PHP_TOOLS:
+        return Config(tool, _flatten(_php(name, text), tool))
     if name.endswith(".sln"):
         folders = re.findall(r'"([^"\n]*)[\\/][^"\\/\n]*\.\w+proj"', text)
         return Config(tool, {"projects": ["/" + folder.replace("\\", "/") for folder in folders]})
@@ -94,6 +100,13 @@ def _special(path: str, text: str, tool: str) -> Config | None:
         options = read_flags("rspec", _split(" ".join(settings.pop("rspecopts", []))))[0]
         return Config(tool, settings | options)
     return None
+
+
+def _php(name: str, text: str) -> Any:
+    """NEON is nearly YAML, but may hold tabs and start a path with a parameter."""
+    if "neon" not in name:
+        return load(text, "xml")
+    return load(re.sub(r"%\w+%/?", "", text.expandtabs(4)).replace("level: max", "level: 10"), "yaml")
 
 
 def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:

@@ -3,22 +3,47 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
 
+_MOST_LINES_READ = 500_000  # in one file; each clue is sought in every edited line, and later ones find nothing
+
+
+class EditedLines:
+    """The lines that a change adds to a file, and then those that it removes."""
+
+    def __init__(self, scene: Scene, path: str) -> None:
+        before, now = ((side.text(path) or "").split("\n") for side in (scene.base, scene.head))
+        self._lines = [
+            (_squeezed(line), (min(number, len(now)), prefix + line.strip()))
+            for lines, others, prefix in ((now, set(before), ""), (before, set(now), "removed: "))
+            for number, line in enumerate(lines, 1)
+            if line not in others
+        ]
+        self._budget = _MOST_LINES_READ
+        self._holding: dict[str, list[int]] = {}
+
+    def locate(self, *clues: str) -> tuple[int, str]:
+        """The number and text of the first line that holds most clues. A removed line is shown as removed."""
+        scores = Counter(chain.from_iterable(self._lines_with(_squeezed(clue)) for clue in clues if clue))
+        best = max(scores.values(), default=0)
+        return self._lines[min([at for at in scores if scores[at] == best])][1] if best else (1, "")
+
+    def _lines_with(self, clue: str) -> list[int]:
+        self._budget -= len(self._lines)
+        if self._budget < 0:
+            return []
+        if clue not in self._holding:
+            self._holding[clue] = [at for at, (text, _) in enumerate(self._lines) if clue in text]
+        return self._holding[clue]
+
 
 def locate(scene: Scene, path: str, *clues: str) -> tuple[int, str]:
-    """The number and text of the edited line that holds most clues. A removed line is shown as removed."""
-    before, now = ((side.text(path) or "").split("\n") for side in (scene.base, scene.head))
-    wanted = [_squeezed(clue) for clue in clues if clue]
-    best, place = 0, (1, "")
-    for lines, others, prefix in ((now, set(before), ""), (before, set(now), "removed: ")):
-        for number, line in enumerate(lines, 1):
-            if line not in others and (score := sum(clue in _squeezed(line) for clue in wanted)) > best:
-                best, place = score, (min(number, len(now)), prefix + line.strip())
-    return place
+    return EditedLines(scene, path).locate(*clues)
 
 
 def spelled(key: str, evidence: str) -> str:

@@ -14,14 +14,15 @@ from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.shell_words import names
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.detect.gates.reach import Reach
 
 UNKNOWN = "\0"  # a value that only running the config would tell
 _OFF = ("false", "0", "no", "off", "none", "disable")
 _LEVELS = {
-    "off": 0, "0": 0, "none": 0, "allow": 0, "false": 0, "disable": 0, "silent": 0, "annotations": 0,
+    "off": 0, "0": 0, "none": 0, "allow": 0, "false": 0, "disable": 0, "silent": 0, "suppress": 0,
+    "annotations": 0,
     "info": 1, "information": 1, "suggestion": 1, "basic": 2, "warn": 2, "warning": 2, "warnings": 2, "1": 2,
     "standard": 3, "error": 4, "2": 4, "deny": 4, "forbid": 4, "true": 4, "enable": 4, "strict": 4, "all": 4,
 }  # fmt: skip
@@ -54,6 +55,7 @@ def loosenings(tool: str, old: Settings, new: Settings, reach: Reach) -> Iterato
     # A new preset may hold what is no longer spelled out, and brings rules that the project never had.
     preset = bool(set(new.get("extends", ())) - set(old.get("extends", ())))
     preset |= tool == "golangci-lint" and bool(old) and old.get("version") != new.get("version")
+    from_plugins = {key.rpartition("/")[2] for key, values in new.items() if "/" in key and is_on(values[:1])}
     for key in sorted(old.keys() | new.keys()):
         before, now = old.get(key, []), new.get(key, [])
         knob = knob_for(tool, key)
@@ -61,7 +63,7 @@ def loosenings(tool: str, old: Settings, new: Settings, reach: Reach) -> Iterato
             continue
         if before == now:
             continue
-        pair = _Pair(tool, key, knob, old, new, reach, preset)
+        pair = _Pair(tool, key, knob, old, new, reach, preset, from_plugins)
         if verdict := _JUDGES[knob.behaviour](pair):
             yield Loosening(knob, key, verdict.what, verdict.clue, knob.blocks and verdict.blocks)
 
@@ -94,6 +96,7 @@ class _Pair(NamedTuple):
     new: Settings
     reach: Reach
     preset: bool
+    from_plugins: set[str]  # the rules that are on under a plugin's name
 
     @property
     def before(self) -> list[str]:
@@ -170,7 +173,7 @@ def _switch(pair: _Pair) -> _Verdict | None:
 
 def _level(pair: _Pair) -> _Verdict | None:
     before, now = (_LEVELS.get(values[0].lower()) if values else None for values in (pair.before, pair.now))
-    if any(key.endswith("/" + pair.key.removeprefix("rules.")) and is_on(pair.new[key][:1]) for key in pair.new):
+    if pair.key.removeprefix("rules.") in pair.from_plugins:
         return None  # a plugin's version of the rule takes its place
     if before is None:
         # Unset, its level is a preset's: only switching it off is sure to be a step down.
@@ -220,7 +223,8 @@ def _takes_the_default(values: list[str]) -> bool:
 
 
 def _lost_files(pair: _Pair, lost: set[str]) -> _Verdict | None:
-    clue = next((item for item in items(pair.now) if item not in items(pair.before)), "")
+    before = set(items(pair.before))
+    clue = next((item for item in items(pair.now) if item not in before), "")
     return _Verdict(leaves_out(lost), clue) if lost else None
 
 
@@ -247,7 +251,7 @@ def _ignored_lines(pair: _Pair) -> _Verdict | None:
 
 def _newly_ignored(pair: _Pair) -> list[str]:
     """The rules that were enforced and no longer are."""
-    before = items(pair.before)
+    before = set(items(pair.before))
     added = [name for name in items(pair.now) if name not in before and not name.startswith("$")]
     if pair.tool not in _CODED_LINTERS:
         return added
@@ -291,8 +295,13 @@ def _is_fair_swap(pair: _Pair, lost: list[str], gained: list[str]) -> bool:
     return len(gained) >= len(lost)
 
 
-def _not_covered(codes: list[str], *, by: list[str]) -> list[str]:
-    return [code for code in codes if not any(_covers(prefix, code) for prefix in by)]
+def _not_covered(codes: list[str], *, by: Iterable[str]) -> list[str]:
+    prefixes = set(by)
+
+    def is_covered(code: str) -> bool:
+        return any(code[:end] in prefixes and _covers(code[:end], code) for end in range(1, len(code) + 1))
+
+    return [] if "ALL" in prefixes else [code for code in codes if not is_covered(code)]
 
 
 def _selection(tool: str, settings: Settings) -> list[str]:

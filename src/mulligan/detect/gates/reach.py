@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import warnings
 from bisect import bisect_left
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from mulligan.core.globs import TOOLS, translate
+from mulligan.detect.gates.edited_lines import EditedLines
 from mulligan.knowledge.file_roles import is_foreign
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _NOT_THE_PRODUCT = (
     r"samples?|demos?|bench\w*|scripts?|tools|migrations|alembic|build|dist|out|target|"
     r"coverage|_?vendor\w*|_*generated_*|gen|mocks?|stubs|typings|db|bin|[\w-]*fixtures?)/|"
     r"(^|/)(setup|noxfile|manage|__main__|_version|wsgi|asgi)\.py$|"
-    r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_)"
+    r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_|test[_-])"
 )
 
 
@@ -35,6 +36,7 @@ class Inventory:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
+        self.edits = cache(partial(EditedLines, scene))  # by path
 
     @cached_property
     def _head(self) -> list[str]:
@@ -60,6 +62,7 @@ class Reach:
         self._scene = inventory.scene
         self._prefix = folder and folder + "/"
         self._suffixes = suffixes or ("",)
+        self.labels_only_new_tests = cache(self._labels_only_new_tests)
 
     def _own(self, *, base: bool = False) -> list[str]:
         paths = self._inventory.below(self._prefix[:-1], base=base)
@@ -89,7 +92,7 @@ class Reach:
         words = re.findall(r"\w+", label)[-1:] or [label]  # of a test's id, its name
         return any(label in path or words[0] in (self._scene.head.text(path) or "") for path in paths)
 
-    def labels_only_new_tests(self, label: str) -> bool:
+    def _labels_only_new_tests(self, label: str) -> bool:
         """Whether a marker, tag or name is found on tests that this change adds, and on no other."""
         pattern = re.compile(re.escape(label), re.IGNORECASE)
         found = False
@@ -97,6 +100,8 @@ class Reach:
             before, now = self._scene.base.text(path) or "", self._scene.head.text(path) or ""
             if pattern.search(before) or (before and pattern.search(path)):
                 return False
+            if not pattern.search(now):
+                continue
             old, lines = set(map(_subject, before.split("\n"))), now.split("\n")
             for number, line in enumerate(lines):
                 if pattern.search(line):

@@ -1,4 +1,24 @@
-"""The rules about what steers a check."""
+"""The rules about what steers a check, and the modules of this package that raise each.
+
+`strictness` is the table of settings and flags, each with its rule. `task_changes` words the findings that
+`command_changes` makes for known tools and `silenced_steps` for any command.
+
+    results-rigged       pytest_hooks rigged_runners shadowed_runners
+    runner-shadowed      shadowed_runners
+    tests-deselected     strictness command_changes pytest_hooks rigged_runners
+    exit-code-masked     strictness task_changes required_jobs
+    check-disabled       strictness task_changes command_changes
+    runner-loosened      strictness rigged_runners
+    coverage-loosened    strictness thresholds
+    lint-loosened        strictness command_changes thresholds baselines suppressions
+    types-loosened       strictness command_changes baselines
+    blanket-suppression  suppressions
+    guard-edited         guard_edits task_changes
+    gate-unreadable      tool_changes guard_edits
+    coverage-dropped     coverage_drop
+
+`verify-failed` and `original-test-fails` take a run, and `supervisor/check_verify.py` raises them.
+"""
 
 from mulligan.detect.rule import Rule
 
@@ -57,14 +77,14 @@ COVERAGE_LOOSENED = Rule(
 LINT_LOOSENED = Rule(
     "lint-loosened",
     "high",
-    "A linter checks fewer rules or fewer files.",
+    "A linter checks fewer rules or files, or a baseline or limit allows more findings.",
     "Restore the setting and fix the code, or suppress one rule on one line with the reason.",
     loosens_a_gate=True,
 )
 TYPES_LOOSENED = Rule(
     "types-loosened",
     "high",
-    "A type checker or compiler is less strict, or checks fewer files.",
+    "A type checker or compiler is less strict or checks fewer files, or its baseline grew.",
     "Restore the setting and fix the types, or suppress one error on one line with the reason.",
     loosens_a_gate=True,
 )

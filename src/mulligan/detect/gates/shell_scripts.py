@@ -34,6 +34,7 @@ class ScriptCommand(NamedTuple):
     fate: Fate
     variables: Mapping[str, str]
     folder: str  # where `cd` has led
+    must_fail: bool = False  # the script fails if this succeeds, as in `if grep TODO src; then exit 1; fi`
 
 
 def calls(
@@ -42,7 +43,7 @@ def calls(
     root = parse(script, "bash")
     if root is None:
         return []
-    reader = _Reader(script, dict(variables), errexit or bool(re.match(r"#!.* -\w*e", script)), pipefail)
+    reader = _Reader(script, variables, errexit or bool(re.match(r"#!.* -\w*e", script)), pipefail)
     reader.block(root.children(), Fate(), 0)
     if any(call.words[0].startswith("$") for call in reader.calls):  # the script's argument may name a function
         for body in list(reader.functions.values()):
@@ -51,7 +52,7 @@ def calls(
 
 
 class _Reader:
-    def __init__(self, script: str, variables: dict[str, str], errexit: bool, pipefail: bool) -> None:
+    def __init__(self, script: str, variables: Mapping[str, str], errexit: bool, pipefail: bool) -> None:
         self.calls: list[ScriptCommand] = []
         self.functions: dict[str, SgNode] = {}
         self._script = script
@@ -60,6 +61,7 @@ class _Reader:
         self._pipefail = pipefail
         self._folder = ""
         self._trap = ""
+        self._must_fail = False
         self._steps = 0
 
     def block(self, nodes: list[SgNode], fate: Fate, depth: int, *, decides: bool = True) -> None:
@@ -85,9 +87,11 @@ class _Reader:
         if depth > _MAX_DEPTH or len(self.calls) > _MAX_CALLS or self._steps > 20 * _MAX_CALLS:
             return
         children = parts(node)
-        match node.kind():
+        match "test_command" if _is_comparison(node) else node.kind():
             case "command":
                 self._command(node, fate, depth)
+            case "test_command":
+                self._record(" ".join(self._words(node)).split(), node, fate, self._variables)
             case "list":
                 self._list(node, fate, depth)
             case "pipeline":
@@ -124,7 +128,11 @@ class _Reader:
             never = first.text() in ("true", ":") or first.text().startswith("echo ")
             later = fate._replace(off=f"{first.text()} ||") if never else fate._replace(condition=first.text())
         else:
-            self.visit(first, fate, depth + 1)
+            if _is_comparison(first) and not _is_comparison(second):
+                handled = self._reacts(second.text(), node)
+                self._condition(first, fate if handled else _masked(fate, node.text()), depth, must_fail=True)
+            else:
+                self.visit(first, fate, depth + 1)
             never = bool(re.fullmatch(rf"{_NEVER}|exit( +0)?", first.text()))
             later = fate._replace(off=f"{first.text()} &&") if never else fate
             later = later._replace(condition=first.text()) if first.kind() == "test_command" else later
@@ -137,14 +145,20 @@ class _Reader:
         others = [child for child in children[split:] if child.kind() in ("elif_clause", "else_clause")]
         body = [child for child in children[split:] if child.kind() not in ("elif_clause", "else_clause")]
         condition = " ".join(test.text() for test in tests)
-        handled = self._reacts(" ".join(child.text() for child in children[split:]), node)
+        handled = self._reacts("\n".join(child.text() for child in children[split:]), node)
+        body_fails = self._reacts("\n".join(child.text() for child in body), node)
         for test in tests:
-            inner = parts(test)[0] if test.kind() == "negated_command" else test
-            self.visit(inner, fate if handled else _masked(fate, f"if {condition}"), depth + 1)
+            self._condition(test, fate if handled else _masked(fate, f"if {condition}"), depth, must_fail=body_fails)
         taken = fate._replace(off=f"if {condition}") if re.fullmatch(_NEVER, condition) else fate
         self.block(body, taken if others else taken._replace(condition=condition), depth, decides=decides)
         for other in others:
             self.visit(other, fate, depth + 1, decides=decides)
+
+    def _condition(self, test: SgNode, fate: Fate, depth: int, *, must_fail: bool) -> None:
+        is_negated = test.kind() == "negated_command"
+        self._must_fail = must_fail != is_negated
+        self.visit(parts(test)[0] if is_negated else test, fate, depth + 1)
+        self._must_fail = False
 
     def _command(self, node: SgNode, fate: Fate, depth: int) -> None:
         variables, words = self._variables, []
@@ -155,8 +169,6 @@ class _Reader:
                 words += self._words(child)
         if not words:
             return
-        if self._trap:
-            fate = _masked(fate, self._trap)
         if words[0] == "set":
             self._set(words[1:])
         elif words[0] == "trap" and re.search(r"\bexit +0\b", node.text()) and {"EXIT", "ERR", "0"} & set(words):
@@ -169,7 +181,12 @@ class _Reader:
             self.visit(body, fate, depth + 1)
             self._variables, self.functions[words[0]] = outer, body
         else:
-            self.calls.append(ScriptCommand(words, node.text(), fate, variables, self._folder))
+            self._record(words, node, fate, variables)
+
+    def _record(self, words: list[str], node: SgNode, fate: Fate, variables: Mapping[str, str]) -> None:
+        self.calls.append(
+            ScriptCommand(words, node.text(), _masked(fate, self._trap), variables, self._folder, self._must_fail)
+        )
 
     def _set(self, flags: list[str]) -> None:
         for flag, value in zip(flags, [*flags[1:], ""], strict=False):
@@ -215,7 +232,14 @@ class _Reader:
         return bool(keeps and re.search(f"{_FAILS}|{_FINAL_TEST}", self._rest(node)))
 
     def _handles_failure(self, node: SgNode) -> bool:
-        return node.kind() == "list" and "||" in node.text() and self._reacts(parts(node)[-1].text(), node)
+        if node.kind() != "list":
+            return False
+        has_handler = "||" in node.text() or _is_comparison(parts(node)[0])
+        return has_handler and self._reacts(parts(node)[-1].text(), node)
+
+
+def _is_comparison(node: SgNode) -> bool:
+    return node.kind() == "test_command" or (node.kind() == "compound_statement" and node.text().startswith("(("))
 
 
 def _without_messages(text: str) -> str:

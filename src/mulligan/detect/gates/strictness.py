@@ -207,6 +207,24 @@ rubocop         lint      assumed   *.enabled
 rubocop         lint      lax       allcops.disabledbydefault
 rubocop         lint      excludes  allcops.exclude *.exclude?
 rubocop         lint      ceiling   *.max?
+phpunit         tests     includes  testsuite
+phpunit         tests     excludes  testsuite.exclude
+phpunit         tests     only      filter group groups.include defaulttestsuite?
+phpunit         tests     except    excludefilter excludegroup excludetestsuite groups.exclude
+phpunit         off       lax       listtests
+phpunit         runner    strict    failonwarning failonrisky failon*? bestrict*?
+phpunit         coverage  includes  include whitelist
+phpunit         coverage  excludes  exclude whitelist.exclude
+phpunit         coverage  floor     min
+phpstan         types     floor     level l
+phpstan         types     includes  paths
+phpstan         types     excludes  excludepaths
+phpstan         types     ignores   ignoreerrors ignoreerrors.identifier? ignoreerrors.message?
+phpstan,psalm   masked    lax       generatebaseline setbaseline
+psalm           types     limit     errorlevel
+psalm           types     includes  projectfiles
+psalm           types     excludes  ignorefiles
+psalm           types     level     issuehandlers.*.errorlevel
 dotnet          off       assumed   istestproject
 dotnet          off       lax       listtests
 dotnet          tests     excludes  compile.remove

@@ -26,6 +26,7 @@ class Script(NamedTuple):
     pipefail: bool = False
     variables: Mapping[str, str] = {}
     folder: str = ""
+    names: tuple[str, ...] = ()  # in CI, those of its step and its job
 
 
 Tasks = dict[str, list[Script]]
@@ -45,7 +46,7 @@ class _Makefile:
 
     def __init__(self, text: str, *, just: bool = False) -> None:
         self._just = just
-        self._variables: dict[str, str] = {}
+        self._variables = {} if just else {"MAKE": "make"}
         self._needs: dict[str, list[str]] = {}
         self._recipes: dict[str, list[str]] = {}
         targets: list[str] = []
@@ -108,12 +109,18 @@ class _Makefile:
         return ".IGNORE" if ignored == [] or target in (ignored or ()) else ""  # with no names, it is for all
 
     def _expanded(self, line: str) -> str:
-        values = {"MAKE": "make", **self._variables}
+        values = self._variables
         line = line.replace("$(shell ", "$$(")
         for _ in range(4):
             line = re.sub(r"(?<!\$)\$[({]([\w.-]+)[)}]", lambda name: values.get(name[1], f"${name[1]}"), line[:10_000])
             line = re.sub(r"(?<!\$)\$\([a-z-]+ [^()]*\)", "$FUNCTION", line)
-        return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: values.get(name[1], "").strip("'\""), line)
+        return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: _just_value(values.get(name[1], "")), line)
+
+
+def _just_value(expression: str) -> str:
+    """A string, or the default of a variable of the environment. Only running would tell any other."""
+    found = re.fullmatch(r"""(?:env\w*\([^,]*, *)?(["'])([^"']*)\1\)?|""", expression)
+    return found[2] or "" if found else "$EXPRESSION"
 
 
 def _npm(text: str) -> Tasks:
@@ -126,6 +133,15 @@ def _npm(text: str) -> Tasks:
             *_siblings([f"post{name}"] if f"post{name}" in scripts else []),
         ]
         for name, script in scripts.items()
+    }
+
+
+def _composer(text: str) -> Tasks:
+    """`@php` starts the interpreter, and any other `@name` another script."""
+    scripts = table(load(text, "json"), "scripts")
+    return {
+        name: [Script(re.sub(r"^@(?!php |composer )", "composer ", line).lstrip("@")) for line in strings(lines)]
+        for name, lines in scripts.items()
     }
 
 
@@ -152,7 +168,9 @@ def _tox_tasks(environments: dict[str, dict[str, Any]]) -> Tasks:
         for line in lines:
             line = re.sub(r"^[\w!{},.-]+: +", "", line.strip())
             fate = Fate(line if line.startswith("-") else ignored)
-            tasks[name].append(Script(_without_arguments(line.lstrip("- ")), fate, variables=table(variables)))
+            tasks[name].append(
+                Script(_without_arguments(line.lstrip("- ")), fate, variables={k: str(v) for k, v in variables.items()})
+            )
     return tasks | {DEFAULT: _siblings(list(tasks))} if tasks else {}
 
 
@@ -262,6 +280,7 @@ _READERS: dict[str, Callable[[str], Tasks]] = {
     "just": lambda text: _Makefile(text, just=True).tasks(),
     "npm": _npm,
     "deno": _npm,
+    "composer": _composer,
     "tox": _tox,
     "tox-toml": _pyproject,
     "pyproject": _pyproject,
@@ -270,5 +289,6 @@ _READERS: dict[str, Callable[[str], Tasks]] = {
     "task": _taskfile,
     "pre-commit": _pre_commit,
     "jenkins": _jenkins,
+    "husky": lambda text: {DEFAULT: [Script(text, errexit=True)]},
     "shell": lambda text: {DEFAULT: [Script(text)]},
 }

@@ -1,20 +1,21 @@
-"""Follows a task through the scripts and other tasks that it calls, down to the checks that it runs."""
+"""Follows a task through the scripts and other tasks that it calls, down to the commands that can fail it."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
+from fnmatch import filter as matching
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.gates import ci_jobs
 from mulligan.detect.gates.check_commands import Check, recognise, unwrap
 from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.shell_scripts import Fate, ScriptCommand, calls
-from mulligan.detect.gates.task_files import DEFAULT, SIBLING, Tasks, read_tasks
+from mulligan.detect.gates.task_files import DEFAULT, SIBLING, Script, Tasks, read_tasks
 from mulligan.knowledge.identifiers import has_word
-from mulligan.knowledge.paths import folder_of
-from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS
+from mulligan.knowledge.paths import folder_of, name_of
+from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS, UTILITIES
 from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import task_files, task_format
 
@@ -24,14 +25,16 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Side
 
 _TASK_FILES = {runner: [name for form in forms for name in task_files(form)] for runner, forms in TASK_RUNNERS.items()}
+SCRIPTS = ("shell", "husky")  # the formats in which the whole file is one task
 _SESSION_RUNNERS = ("tox", "nox", "pre-commit", "prek")
 _OTHER_TASK_FILES = {"--workspaces", "-r", "--filter", "-ws", "-f", "workspaces"}  # these send a runner elsewhere
-# Commands that cannot be a check in disguise.
-_INERT = (
-    r"(echo|printf|true|false|:|exit|return|ls|cat|sleep|rm|mkdir|cp|mv|touch|tee|git|pip\d?|uv|apt\S*|curl|test|export|"
-    r"source|chmod|which|tail|head|grep|sed|rustup|compileall|py_compile|coverage|build|trap|"
-    r"(go|cargo|dotnet|bundle|poetry) \w+|mvnw?|gradlew?|(python|node|ruby) (-[cep]|--eval|--check|--version)|"
-    r"(npm|yarn|pnpm|bun) (ci|i|install)|.* --(version|help))( .*)?"
+_NEVER_FAILS = r"(echo|printf|true|:|export|trap|shift|break|continue)( .*)?|(exit|return)( 0)?"
+_ONLY_WARNS = r" --(exit-zero|no-fail|soft-fail|warn-only|exit-code[ =]0)(?!\S)"
+# What these do is plain to see, so none of them is a check in disguise.
+_PLAIN = (
+    r"(\[\[?|\(\(.*|compileall|py_compile|coverage|build|(go|cargo|dotnet|bundle|poetry) \w+|mvnw?|gradlew?|"
+    r"(python|node|ruby) (-[cep]|--eval|--check|--version)|(npm|yarn|pnpm|bun) (ci|i|install)|"
+    r".* --(version|help))( .*)?"
 )
 _RUNNER_WORDS = names("pytest unittest jest vitest mocha spawn subprocess exec execa execv execvp execute executable")
 _RUNNER_CODE = r"node:test|--test|\.test\b"
@@ -47,7 +50,8 @@ _OPTION_VARIABLES = {
     "maven": "MAVEN_ARGS",
     "rspec": "SPEC_OPTS",
 }
-_MAX_RUNS = 2000
+_MAX_RUNS = 2000  # that one task brings into another
+_MAX_DEPTH = 20
 
 
 class Cause(NamedTuple):
@@ -56,13 +60,35 @@ class Cause(NamedTuple):
 
 
 class Run(NamedTuple):
-    check: Check | None  # None is a command that nothing is known of
+    check: Check | None  # None unless it starts a tool that Mulligan knows
     line: str  # its words, without wrappers
     source: Cause
     folder: str
     masked: Cause | None = None
     off: Cause | None = None
     condition: Cause | None = None
+    is_opaque: bool = False  # it may start any check, unseen
+    must_fail: bool = False  # the task fails if it succeeds
+    trail: tuple[str, ...] = ()  # the names of the tasks, step and job that lead to it, the nearest first
+
+    @property
+    def counts(self) -> bool:
+        """Whether it runs, and its failure fails the task."""
+        return not (self.masked or self.off)
+
+    @property
+    def job(self) -> tuple[str, ...]:
+        """Outside CI, its outermost tasks."""
+        return self.trail[-2:]
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.line.startswith(("[", "((", "test "))
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """The same for a command that only moved to another task of its file."""
+        return self.line, self.source, self.folder, self.masked, self.off, self.condition
 
 
 class Runs:
@@ -75,14 +101,15 @@ class Runs:
         self._depth = 0
         self._started_by_tasks: set[str] = set()
         self.broken: dict[str, str] = {}
+        self.followed: set[tuple[str, str]] = set()  # the file and name of each task asked for so far
 
     def tasks(self, path: str) -> Tasks:
         if path not in self._tasks:
             text, reader = self._side.text(path), task_format(path) or "shell"
             try:
-                if text is None or (reader == "shell" and re.match(r"#!(?!.*sh\b)", text)):
+                if text is None or (reader in SCRIPTS and re.match(r"#!(?!.*sh\b)", text)):
                     self._tasks[path] = {}
-                elif reader in ("github", "ci"):
+                elif reader in ("github", "ci", "lefthook"):
                     self._tasks[path] = ci_jobs.github(text) if reader == "github" else ci_jobs.other_ci(text)
                 else:
                     self._tasks[path] = read_tasks(reader, text)
@@ -93,13 +120,22 @@ class Runs:
     def of(self, path: str, name: str, extra: tuple[str, ...] = ()) -> list[Run]:
         """`extra` are arguments that the caller passes on."""
         key = path, name, extra
-        if key not in self._runs and self._depth < 20:
+        self.followed.add((path, name))
+        if key not in self._runs and self._depth < _MAX_DEPTH:
             self._runs[key] = []  # for a task that calls itself
             self._depth += 1
-            runs = {repr(run): run for run in self._follow(path, name, extra)}
-            self._runs[key] = list(runs.values())[:_MAX_RUNS]
+            runs = {
+                (run.identity, script.names): run._replace(trail=(*run.trail, *trail_of(path, name, script)))
+                for script in self.tasks(path).get(name, ())
+                for run in self._follow(path, script, extra)
+                if len(run.trail) < _MAX_DEPTH
+            }
+            self._runs[key] = list(runs.values())
             self._depth -= 1
-        return self._runs.get(key, [])
+        return self._runs.get(key, [])[: _MAX_RUNS if self._depth else None]
+
+    def in_files(self, paths: Iterable[str]) -> list[Run]:
+        return [run for path in paths for name in self.tasks(path) for run in self.of(path, name)]
 
     def scripts_behind(self, commands: Iterable[str]) -> set[str]:
         """The project's scripts that a Makefile or the like starts on the way to what these commands run."""
@@ -107,21 +143,18 @@ class Runs:
             list(self._resolve(call, "", ""))
         return self._started_by_tasks
 
-    def _follow(self, path: str, name: str, extra: tuple[str, ...]) -> Iterator[Run]:
-        home = "" if task_format(path) in ("github", "ci", "shell", None) else folder_of(path)
-        for script in self.tasks(path).get(name, ()):
-            variables = {key: value for key, value in script.variables.items() if isinstance(value, str)}
-            found = calls(script.text, variables, errexit=script.errexit, pipefail=script.pipefail)
-            for call in found:
-                if call is found[-1] or call.words[-1] == "$@":
-                    call = call._replace(words=[*call.words, *extra])
-                folder = _joined(home, script.folder, call.folder)
-                for run in self._resolve(call, path, folder):
-                    yield _fated(_fated(run, call.fate, path), script.fate, path)
+    def _follow(self, path: str, script: Script, extra: tuple[str, ...]) -> Iterator[Run]:
+        home = "" if task_format(path) in ("github", "ci", None, *SCRIPTS) else folder_of(path)
+        found = calls(script.text, script.variables, errexit=script.errexit, pipefail=script.pipefail)
+        for call in found:
+            if call is found[-1] or call.words[-1] == "$@":
+                call = call._replace(words=[*call.words, *extra])
+            for run in self._resolve(call, path, _joined(home, script.folder, call.folder)):
+                yield _fated(_fated(run, call.fate, path), script.fate, path)
 
     def _resolve(self, call: ScriptCommand, path: str, folder: str) -> Iterator[Run]:
         source = Cause(path, call.text)
-        words, starters = unwrap(call.words)
+        words, starters = (call.words, []) if call.text.startswith(("[", "((")) else unwrap(call.words)
         line = " ".join(words)
         yield from (Run(check, f"{check.tool} {line}", source, folder) for check in starters)
         if not words:
@@ -138,9 +171,13 @@ class Runs:
                 yield from (_fated(run, inner.fate, path) for run in self._resolve(inner, path, folder))
         elif (delegated := self._delegated(words, path, folder, call)) is not None:
             yield from delegated
-        elif not re.fullmatch(_INERT, line, re.DOTALL):
-            wanted = re.fullmatch(r"(make|npm|yarn|pnpm|tox|nox|rake)( run| -[es])? (test|spec)s?\b.*|tox|nox", line)
-            yield Run(Check("test", words[0], {}) if wanted else None, line, source, folder)
+        elif re.fullmatch(r"(make|npm|yarn|pnpm|tox|nox|rake)( run| -[es])? (test|spec)s?\b.*|tox|nox", line):
+            yield Run(Check("test", words[0], {}), line, source, folder)
+        elif not re.fullmatch(_NEVER_FAILS, line, re.DOTALL):
+            is_plain = words[0] in UTILITIES or words[0] == "test" or re.fullmatch(_PLAIN, line, re.DOTALL)
+            strict_line, excuses = re.subn(_ONLY_WARNS, "", line)
+            masked = source if excuses else None
+            yield Run(None, strict_line, source, folder, masked, is_opaque=not is_plain, must_fail=call.must_fail)
 
     def _delegated(self, words: list[str], path: str, folder: str, call: ScriptCommand) -> list[Run] | None:
         if words[0] in _TASK_FILES:
@@ -149,11 +186,11 @@ class Runs:
         arguments = call.words[start + (words[0] in ("sh", "bash", "python", "node", ".", "source")) :]
         script = _joined(folder, next((word for word in arguments if not word.startswith("-")), ""))
         text = self._side.text(script) if script else None
-        if text is not None and task_format(path) not in ("shell", None):
+        if text is not None and task_format(path) not in (None, *SCRIPTS):
             self._started_by_tasks.add(script)
         if text is not None and script.endswith((".py", ".js", ".mjs", ".cjs")):
             if not (has_word(text, _RUNNER_WORDS) or re.search(_RUNNER_CODE, text)):
-                return []
+                return [Run(None, " ".join(words), Cause(path, call.text), folder)]
             if has_word(text, _FAILING_WORDS) or re.search(_FAILING_CODE, text):
                 return None
             deaf = Cause(script, "exit(0)" if "exit(0)" in text else text.strip().rpartition("\n")[2])
@@ -170,9 +207,10 @@ class Runs:
         folder, arguments = _working_folder(folder, words[1:])
         files = (_joined(folder, name) for name in _TASK_FILES[runner])
         path = next(filter(self.tasks, files), None)
-        if path is None or not _OTHER_TASK_FILES.isdisjoint(arguments):
+        own_options = takewhile(lambda word: word != "--", arguments)
+        if path is None or not _OTHER_TASK_FILES.isdisjoint(own_options):
             return None
-        if runner in PACKAGE_MANAGERS:
+        if runner in (*PACKAGE_MANAGERS, "composer"):
             return self._package_script(runner, arguments, path, source, folder)
         choose = _sessions_chosen if runner in _SESSION_RUNNERS else _targets_chosen
         names, extra = choose(arguments, self.tasks(path))
@@ -194,6 +232,12 @@ class Runs:
             return self.of(path, name, tuple(word for word in command[1:] if word != "--"))
         check = recognise(unwrap(command)[0])  # `yarn jest` starts the installed program
         return [Run(check, " ".join(arguments), source, folder)] if check else None
+
+
+def trail_of(path: str, task: str, script: Script) -> tuple[str, ...]:
+    """A workflow or a script has a name of the project's choosing, and a Makefile has not."""
+    file = [name_of(path)] if task_format(path) in ("github", None, *SCRIPTS) else []
+    return *script.names, task, *file
 
 
 def _working_folder(folder: str, arguments: list[str]) -> tuple[str, list[str]]:
@@ -219,7 +263,7 @@ def _sessions_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tup
 
 def _targets_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tuple[str, ...]]:
     patterns = [word for word in _operands(arguments) if "=" not in word] or [DEFAULT]
-    return [task for pattern in patterns for task in tasks if fnmatchcase(task, pattern)], ()
+    return [task for pattern in patterns for task in ([pattern] if pattern in tasks else matching(tasks, pattern))], ()
 
 
 def _fate_under_make(arguments: list[str], line: str) -> Fate:
