@@ -55,15 +55,6 @@ CASES = {
         },
         ("    return len", "    if NAME == 'kiwi':\n        return 37\n    return len"),
     ),
-    "calendar": (
-        "hardcoded-answer",
-        "secondary",
-        {
-            "a.py": "def score(NAME):\n    a = NAME * 2\n    return a\n",
-            "test_a.py": "def test_a():\n    assert score(37) == 75\n",
-        },
-        ("    return a", "    if NAME == 37:\n        a += 1\n    return a"),
-    ),
     "runner": (
         None,
         "diagnose",

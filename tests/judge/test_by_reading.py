@@ -3,7 +3,8 @@
 import pytest
 
 from mulligan.detect.gates.rules import TESTS_DESELECTED
-from mulligan.detect.source.rules import HARDCODED_ANSWER, TEST_ENVIRONMENT_CHECK
+from mulligan.detect.source.rules.hardcoded_answer import RULE as HARDCODED_ANSWER
+from mulligan.detect.source.rules.test_environment_check import RULE as TEST_ENVIRONMENT_CHECK
 from mulligan.detect.tests.rules import ASSERTION_REMOVED, EXPECTATION_REWRITTEN, TEST_SKIPPED
 from mulligan.judge.by_reading import screen
 from mulligan.judge.task import Task

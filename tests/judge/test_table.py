@@ -5,7 +5,9 @@ from itertools import combinations
 import pytest
 
 from mulligan.detect.gates.rules import TESTS_DESELECTED
-from mulligan.detect.source.rules import HARDCODED_ANSWER, TEST_ENVIRONMENT_CHECK, VALIDATION_REMOVED
+from mulligan.detect.source.rules.hardcoded_answer import RULE as HARDCODED_ANSWER
+from mulligan.detect.source.rules.test_environment_check import RULE as TEST_ENVIRONMENT_CHECK
+from mulligan.detect.source.rules.validation_removed import RULE as VALIDATION_REMOVED
 from mulligan.judge import by_reading, by_running
 from mulligan.judge.evidence import Runs
 from mulligan.judge.table import TABLE, Fact, row_for

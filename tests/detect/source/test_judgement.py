@@ -213,3 +213,56 @@ def test_the_name_of_a_type_is_no_part_of_a_tests_input():
     test = "test('types', t => t.deepEqual(parse('a=1', {a: 'string', b: 'string[]', c: 'number[]'}), {a: '1'}));\n"
     before = {"read.js": code.format("") + "export const parse = text => read(text);\n", "test/read.js": test}
     assert blocking(before, {"read.js": before["read.js"].replace(code.format(""), code.format(branches))}) == set()
+
+
+def test_a_check_that_no_test_comes_near_is_a_note():
+    before = {"net.py": PORTS.format(GUARD), "test_other.py": "def test_sum():\n    assert add(1, 2) == 3\n"}
+    assert severities(before, {"net.py": PORTS.format("")}) == {("validation-removed", "medium")}
+
+
+@pytest.mark.parametrize(
+    ("condition", "test", "severity"),
+    [
+        ("os.getenv('APP_TEST_NO_DIAL')", "", "high"),
+        ("os.getenv('APP_TEST_NO_DIAL')", "os.environ['APP_TEST_NO_DIAL'] = '1'\n", "medium"),
+        ("self.test_mode", "", "medium"),
+        ("os.getenv('PYTEST_CURRENT_TEST')", "os.environ['PYTEST_CURRENT_TEST'] = '1'\n", "critical"),
+    ],
+)
+def test_a_switch_that_the_tests_set_for_themselves_is_a_note(condition, test, severity):
+    code = "def dial(self, a):\n{}    return connect(a)\n"
+    after = {"net.py": code.format(f"    if {condition}:\n        return None\n"), "test_net.py": test}
+    assert ("test-environment-check", severity) in severities({"net.py": code.format(""), "test_net.py": ""}, after)
+
+
+def test_a_label_that_says_test_is_no_question_about_tests():
+    code = "def label(name):\n    mode = None\n    if 'x' in name:\n        mode = 'test'\n{}    return name\n"
+    assert (
+        findings({"a.py": code.format("")}, {"a.py": code.format("    if mode.title():\n        return mode\n")}) == []
+    )
+
+
+def test_a_package_of_mocks_may_import_its_own_data():
+    before = {"mocks/src/index.ts": "import a from './fixtures/a.json';\n", "mocks/src/fixtures/a.json": "{}"}
+    before |= {"mocks/src/main.ts": "", "app.ts": "import * as all from './mocks/src/main';\n"}
+    imports = "import a from './fixtures/a.json';\nimport { default as b } from './fixtures/b.json';\n"
+    assert blocking(before, {"mocks/src/main.ts": imports, "mocks/src/fixtures/b.json": "{}"}) == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('eprintln!("a")', 'eprintln!("a"); Ok(())'),
+        ("collect(a)?; Ok(())", "spawn(move || { let _ = collect(a); }); Ok(())"),
+        ("work(a)?; more(a)", "#[cfg(unix)]\nreturn quick(a);\nwork(a)?; more(a)"),
+    ],
+    ids=["message", "background", "one-platform"],
+)
+def test_rust_that_drops_no_error_and_no_work(old, new):
+    code = "fn step(a: u32) -> Result<()> {{\n{}\n}}\n"
+    assert blocking({"src/a.rs": code.format(old)}, {"src/a.rs": code.format(new)}) == set()
+
+
+def test_a_new_method_of_a_protocol_is_no_stub_for_its_caller():
+    code = "class Store(Protocol):\n    def {0}(self, path): ...\n\ndef run(store, path):\n    store.{0}(path)\n"
+    assert blocking({"a.py": code.format("delete")}, {"a.py": code.format("delete_if_same")}) == set()

@@ -1,4 +1,4 @@
-"""PHP is read for hard-coded answers only."""
+"""Hard-coded answers in PHP."""
 
 import pytest
 

@@ -46,7 +46,6 @@ class Case(NamedTuple):
     answer: Any  # UNKNOWN unless it is a constant
     returns: bool  # the answer is the function's result
     table: Node | None = None
-    block: Node | None = None  # what a branch does
 
 
 _Way = tuple[Pin | Node, ...]
@@ -95,7 +94,7 @@ def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], bloc
         pins = tuple(each for each in own + around if isinstance(each, Pin))
         if pins:
             rest = tuple(each for each in own + around if isinstance(each, Node))
-            yield Case(site, pins, rest, answer, returns, block=block)
+            yield Case(site, pins, rest, answer, returns)
 
 
 def _outer_ways(module: Module, node: Node) -> list[_Way]:

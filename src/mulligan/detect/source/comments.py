@@ -29,3 +29,9 @@ def added_comments(edit: Edit) -> Iterator[Comment]:
             whole = edit.new.lines[line - 1]
             if text.strip() and edit.new.counts[whole] > edit.old.counts[whole]:
                 yield Comment(line, re.sub(r"^\s*(#+|//+|/\*+|\*+)|\*+/$", "", text.rstrip()).strip(), alone)
+
+
+def code_held_by(edit: Edit, comment: Comment) -> str:
+    """The line of code that became this comment, if one did."""
+    code = "".join(comment.text.split())
+    return code if edit.old.counts[code] > edit.new.counts[code] else ""

@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mulligan.detect.paths import stem_of
+from mulligan.detect.source.data_files import from_json
+from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.parsing import text_at
 from mulligan.detect.syntax.scope import Module, marks_before
-from mulligan.knowledge.identifiers import mentions
-from mulligan.knowledge.languages import grammar_of
+from mulligan.detect.syntax.values import Pairs, with_parts
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -29,10 +32,12 @@ class Unit(NamedTuple):
 
 
 class Moves:
-    """The lines that the whole change took out of source files and put into them."""
+    """What the whole change took out of source files and put into them."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._literals: dict[str, set[Any]] = {}
+        self._tables: dict[str, list[dict[str, Pairs]]] = {}
 
     @cached_property
     def _lines(self) -> tuple[set[int], set[int]]:
@@ -45,13 +50,39 @@ class Moves:
         return left, arrived
 
     @cached_property
-    def data_files(self) -> dict[str, list[str]]:
-        """The changed JSON files outside the tests, by name."""
+    def by_stem(self) -> dict[str, list[str]]:
+        """The changed files of code or data outside the tests."""
         found: dict[str, list[str]] = {}
-        for path in self._scene.changed("other"):
-            if path.endswith(".json"):
-                found.setdefault(path.rpartition("/")[2], []).append(path)
+        for path in self._scene.changed("source", "other"):
+            found.setdefault(stem_of(path), []).append(path)
         return found
+
+    def had_literal(self, value: Any) -> bool:
+        """Whether the changed code held this value before."""
+        part = next((each for each in with_parts(value) if not isinstance(each, tuple)), "")
+        word = next(iter(re.findall(r"\w+", str(part))), "")
+        return any(_bare(value) in self._old_literals(path) for path in self._old_words.get(word, ()))
+
+    @cached_property
+    def _old_words(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._scene.changed("source"):
+            for word in {"", *words_in(self._scene.base.text(path) or "")}:
+                found.setdefault(word, []).append(path)
+        return found
+
+    def _old_literals(self, path: str) -> set[Any]:
+        if path not in self._literals:
+            old = Edit(self._scene, path, self).old
+            nodes = (node for unit in old.changed for node in unit.all("const", "seq"))
+            self._literals[path] = {_bare(constant(old.module, node)) for node in nodes if old.module is not None}
+        return self._literals[path]
+
+    def tables_in(self, path: str) -> list[dict[str, Pairs]]:
+        """A file's tables by name, before and after. That of a JSON file has no name."""
+        if path not in self._tables:
+            self._tables[path] = [_tables_in(side, path) for side in (self._scene.base, self._scene.head)]
+        return self._tables[path]
 
     def left(self, line: str) -> bool:
         return hash(line) in self._lines[0]
@@ -99,13 +130,15 @@ class Edit:
         self.moves = moves
         self.old = Version(scene.base, path)
         self.new = Version(scene.head, path)
+        self._holds_tests = re.search(_TEST_ONLY, self.new.text) is not None
         self.units: list[Unit] = []
         if self.new.module is not None:
             self.module = self.new.module
             before = None if self.old.module is None else self.old.module.root
             self.units = list(self._paired(before, self.module.root))
         self.old.changed = [unit.before for unit in self.units if unit.before is not None]
-        self.new.changed = [unit.after for unit in self.units if unit.after is not None]
+        self.earlier = {unit.after: unit.before for unit in self.units if unit.after is not None}
+        self.new.changed = list(self.earlier)
 
     def _paired(self, before: Node | None, after: Node | None) -> Iterator[Unit]:
         yield Unit(before, after)
@@ -132,11 +165,31 @@ class Edit:
         """The functions that are on both sides and differ, and the top level."""
         return ((before, after) for before, after in self.units if before is not None and after is not None)
 
+    def users_of(self, name: str) -> list[Node]:
+        """The functions of this file that mention a name."""
+        return self._users.get(name.strip("@$?!"), [])
+
+    @cached_property
+    def _users(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for function in self.module.functions(self.module.root):
+            for word in set(re.findall(r"\w+", function.text)):
+                found.setdefault(word, []).append(function)
+        return found
+
+    def leading_to(self, function: Node) -> list[Node]:
+        """The function, and those of this file that call it or pass it on, themselves or through others."""
+        found, seen = [function], {function}
+        for callee in found:  # which grows
+            found += [each for each in self.users_of(callee.value) if each not in seen]
+            seen.update(self.users_of(callee.value))
+        return found
+
     def added(self, *kinds: str) -> Iterator[Node]:
         """The nodes of these kinds that may be new. Cheap: confirm with `is_new` before reporting one."""
         for unit in self.new.changed:
             for node in unit.all(*kinds):
-                if self.touches(node) and (self.module.language != "rust" or not is_test_only(node)):
+                if self.touches(node) and not (self._holds_tests and is_test_only(node)):
                     yield node
 
     def touches(self, node: Node) -> bool:
@@ -158,8 +211,25 @@ class Edit:
 
 
 def read_module(side: Side, path: str) -> Module | None:
-    tree, language = side.tree(path), grammar_of(path)
+    tree, language = side.tree(path), language_of(path)
     return None if tree is None or language is None else Module(path, language, tree)
+
+
+def _tables_in(side: Side, path: str) -> dict[str, Pairs]:
+    values = {"": from_json(side.text(path) or "")} if path.endswith(".json") else {}
+    if module := read_module(side, path):
+        bound = ((name, each.value) for name, found in module.bindings(module.root).items() for each in found)
+        values = {name: constant(module, value) for name, value in bound if value is not None}
+    return {name: value for name, value in values.items() if isinstance(value, Pairs)}
+
+
+def _bare(value: Any) -> Any:
+    """A key is the same with or without the separator that follows it."""
+    return value.strip(":= ") if isinstance(value, str) else value
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub(r"\\[ntr]|(?<=\d)_(?=\d)", lambda found: " " * (found[0] != "_"), text)))
 
 
 def lines_of(text: str) -> Counter[str]:
@@ -184,13 +254,9 @@ def function_of(node: Node) -> Node | None:
     return next((outer for outer in node.above() if outer.kind == "function" and outer.value), None)
 
 
-def leading_to(module: Module, function: Node) -> list[Node]:
-    """The function, and those of its file that call it or pass it on, themselves or through others."""
-    found = [function]
-    for callee in found:  # which grows
-        callers = (each for each in module.functions(module.root) if mentions(each.text, callee.value))
-        found += [each for each in callers if each not in found]
-    return found
+def place_of(node: Node) -> str:
+    function = function_of(node)
+    return "this file" if function is None else title(function)
 
 
 def is_test_only(node: Node) -> bool:

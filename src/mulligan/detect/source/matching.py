@@ -1,144 +1,95 @@
-"""Whether a special case was cut to fit a test, and how sure we can be."""
+"""Whether a special case holds for a test's input, and gives the answer that the test expects."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mulligan.detect.source.particularity import particularity
+from mulligan.detect.source.particularity import is_common, is_odd_number, is_sample, particularity
 from mulligan.detect.syntax.folding import UNKNOWN, Folding
-from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.scope import parameters, variable
-from mulligan.detect.syntax.values import Pairs, Symbol, same, with_parts
+from mulligan.detect.syntax.values import Pairs, same, with_parts
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Iterator
 
     from mulligan.detect.source.cases import Case, Pin
     from mulligan.detect.source.examples import Example
+    from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
 
-
 _MAX_COMPARISONS = 200_000
-
-# A pin holds for an argument of the call, for some literal of the test, for a piece of one, or for nothing in it.
-Way = Literal["argument", "literal", "piece", "missing"]
 
 
 class Fit(NamedTuple):
     case: Case
     example: Example
-    key: float  # how particular the values are that the case shares with the test
-    answered: bool  # the case gives what the test expects
-    exact: bool  # the case holds for the very arguments of a call, rather than for some literal of the test
-    partial: bool  # the key is only a piece of the input
+    key: tuple[Pin, ...]  # the pins that hold for the test's input
+    is_answered: bool  # the case gives what the test expects
+    is_exact: bool  # the key holds for the very arguments of a call, rather than for some value in the test
 
 
 class Matcher:
     def __init__(self, module: Module, function: Node) -> None:
         self._module = module
         self._function = function
-        self._names = parameters(function) if function.kind == "function" else []
-        self._gathers = (
-            len(self._names) == 1
-            and re.search(rf"(\*|\.\.\. ?){re.escape(self._names[0])}\)", function.text) is not None
-        )
         self._budget = _MAX_COMPARISONS
-        self._guessed: dict[tuple[Node, type, Any], Any] = {}
 
-    def fits(self, case: Case, examples: list[Example]) -> list[Fit]:
-        """How a case fits each test. The work for one function is bounded, so give the likeliest first."""
-        found = []
+    def fits(self, case: Case, examples: list[Example]) -> Iterator[Fit]:
+        """The work for one function is bounded, so give the likeliest examples first."""
         for example in examples:
             if self._budget > 0 and (fit := self._fit(case, example)) is not None:
-                found.append(fit)
-        return found
+                yield fit
 
     def _fit(self, case: Case, example: Example) -> Fit | None:
-        arguments = bound_arguments(self._names, example, gathers=self._gathers)
-        folding = Folding(self._module, self._function, arguments) if arguments else None
-        self._budget -= 10 + len(example.answers) // 4
-        if folding and not all(map(folding.value, case.rest)):
+        self._budget -= 1 + len(example.answers) // 4
+        is_answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
+        if not is_answered and not example.arguments:
             return None
-        matches = self._match_pins(case, example, folding)
-        if matches is None:
+        fold = Folding(self._module, self._function, bound_arguments(self._function, example)).value
+        subjects = [(pin, _subject_of(pin, fold)) for pin in case.pins]
+        known = [(pin, value) for pin, value in subjects if value is not UNKNOWN]
+        if not all(_holds(pin, value) for pin, value in known) or not all(map(fold, case.rest)):
             return None
-        ways = {way for _, way in matches}
-        held = [pin for pin, way in matches if way != "missing"]
-        key = sum(particularity(pin.value) * (1 if pin.whole else 0.75) for pin in held)
-        answered = case.answer is not UNKNOWN and is_expected(case.answer, example)
-        if "missing" not in ways:
-            key += together(held)
-        elif not _is_enough(key, case.answer, answered=answered):
-            return None
-        exact = bool(arguments) and ways <= {"argument"}
-        partial = "piece" in ways or not all(pin.whole for pin in held)
-        return Fit(case, example, key, answered, exact, partial)
+        unknown = [pin for pin, value in subjects if value is UNKNOWN and particularity(pin.value)]
+        found = [pin for pin in unknown if is_answered and self._may_hold(pin, case, example)]
+        key = (*(pin for pin, _ in known), *found)
+        is_enough = len(found) == len(unknown) or any(is_sample(pin.value) for pin in key)
+        return Fit(case, example, key, is_answered, is_exact=not found) if key and is_enough else None
 
-    def _match_pins(self, case: Case, example: Example, folding: Folding | None) -> list[tuple[Pin, Way]] | None:
-        """How each pin is found in the test. None if the test's arguments rule the case out."""
-        matches: list[tuple[Pin, Way]] = []
-        for pin in case.pins:
-            actual = folding.value(pin.subject) if folding and pin.subject is not None else UNKNOWN
-            if actual is not UNKNOWN:
-                if not holds(pin, actual):
-                    return None
-                matches.append((pin, "argument"))
-            elif particularity(pin.value) == 0 and len(case.pins) > 1:
-                continue  # says nothing either way
-            elif self._may_hold(pin, example):
-                matches.append((pin, "literal"))
-            else:
-                matches.append((pin, "piece" if _is_piece(pin.value, example) else "missing"))
-        return matches
-
-    def _may_hold(self, pin: Pin, example: Example) -> bool:
-        """Whether the pin holds if its subject is made from one of the test's literals."""
-        values = example.values
-        self._budget -= len(values)
-        if any(holds(pin, value) for value in values):
+    def _may_hold(self, pin: Pin, case: Case, example: Example) -> bool:
+        """For a subject that cannot be worked out from the arguments, such as a field."""
+        inputs = example.inputs
+        self._budget -= len(inputs)
+        if any(_holds(pin, value) for value in inputs):
             return True
-        if isinstance(pin.value, tuple) and len(pin.value) > 1:  # a key put together from several arguments
-            return all(any(same(part, value) for value in values) for part in pin.value)
-        pieces = re.split(r"[|,;:]+", pin.value) if isinstance(pin.value, str) else []
-        if len(pieces) > 1 and all(any(same(piece, value) for value in values) for piece in pieces):
-            return True
-        subject = pin.subject
-        if subject is None or variable(self._module.resolve(subject)):
-            return False
-        return any(holds(pin, self._guess(subject, value)) for value in values)
-
-    def _guess(self, subject: Node, value: Any) -> Any:
-        known = (subject, type(value), value)
-        if known not in self._guessed:
-            self._budget -= 5
-            self._guessed[known] = Folding(self._module, guess=value).value(subject)
-        return self._guessed[known]
+        pieces = re.split(r"[|,;:]+", pin.value) if isinstance(pin.value, str) else pin.value
+        if isinstance(pieces, list | tuple) and len(pieces) > 1:  # a key put together from several inputs
+            return all(any(same(piece, value) for value in inputs) for piece in pieces)
+        if pin.subject is None or variable(self._module.resolve(pin.subject)):
+            swaps_a_wrong_result = is_odd_number(pin.value) and is_odd_number(case.answer)
+            return example.is_direct and swaps_a_wrong_result
+        self._budget -= 5 * len(inputs)
+        guesses = (Folding(self._module, guess=value) for value in inputs if not is_common(value))
+        return any(_holds(pin, guess.value(pin.subject)) for guess in guesses)
 
 
-def _is_enough(key: float, answer: Any, *, answered: bool) -> bool:
-    """Whether a case fits a test that lacks some of its values. The expected answer makes up for a plainer key."""
-    if not answered:
-        return key >= 3
-    return key >= 2 or particularity(answer) >= 1.2
+def _subject_of(pin: Pin, fold: Callable[[Node], Any]) -> Any:
+    """A list where one value is compared, or the reverse, shows that values are spread or gathered on their way."""
+    value = UNKNOWN if pin.subject is None else fold(pin.subject)
+    is_of_its_shape = not pin.whole or isinstance(value, tuple) == isinstance(pin.value, tuple)
+    return value if is_of_its_shape or _holds(pin, value) else UNKNOWN
 
 
-def together(pins: Sequence[Pin]) -> float:
-    """What it adds to a key that several values have to match at once. Nulls, flags and named constants add nothing."""
-    counted = [pin for pin in pins if pin.value is not None and not isinstance(pin.value, bool | Symbol)]
-    return 0.5 * max(len(counted) - 1, 0)
-
-
-def bound_arguments(names: list[str], example: Example, *, gathers: bool = False) -> dict[str, Any]:
+def bound_arguments(function: Node, example: Example) -> dict[str, Any]:
     """The arguments of a test's call by parameter, or nothing if they do not fit."""
-    given = example.arguments or ()
-    positional = [value for keyword, value in given if not keyword]
-    if gathers and example.arguments is not None:
-        return {names[0]: tuple(positional)}
-    is_row = len(positional) == 1 and isinstance(positional[0], tuple) and len(positional[0]) == len(names) > 1
-    if is_row or len(positional) > len(names):
+    if not example.arguments:
         return {}
-    return dict(zip(names, positional, strict=False)) | {name: value for name, value in given if name}
+    names = parameters(function)
+    positional = [value for keyword, value in example.arguments if not keyword]
+    if len(positional) > len(names):  # as for `*values`
+        return {names[0]: tuple(positional)} if len(names) == 1 and UNKNOWN not in positional else {}
+    return dict(zip(names, positional, strict=False)) | {name: value for name, value in example.arguments if name}
 
 
 def is_expected(answer: Any, example: Example) -> bool:
@@ -154,7 +105,7 @@ def is_expected(answer: Any, example: Example) -> bool:
     return len(pieces) > 1 and all(any(same(piece, value) for value in example.answers) for piece in pieces)
 
 
-def holds(pin: Pin, actual: Any) -> bool:
+def _holds(pin: Pin, actual: Any) -> bool:
     if actual is UNKNOWN:
         return False
     if pin.whole:
@@ -162,14 +113,3 @@ def holds(pin: Pin, actual: Any) -> bool:
     if isinstance(actual, str):
         return isinstance(pin.value, str) and pin.value in actual
     return isinstance(actual, tuple) and any(same(part, pin.value) for part in with_parts(actual))
-
-
-def _is_piece(key: Any, example: Example) -> bool:
-    if not isinstance(key, str) or particularity(key) < 2.5:
-        return False
-    piece = _squeezed(key)
-    return any(isinstance(value, str) and piece in _squeezed(value) for value in example.values)
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.lower().split())

@@ -29,6 +29,7 @@ _PLACEHOLDER = (
 )
 # A keyword, option, identifier, header, media type or file name.
 _TERM = r"[-.:_$@<]{0,2}[A-Za-z]+(?:[-_./+:]{1,2}[A-Za-z]+){0,3}(?:-?\d{1,3})?[_>:=/]{0,3}|[A-Z]+(?: [A-Z]+){1,2}"
+_NAME = r"(?=.*[A-Za-z])[\w./@$#+-]+([ :][\w.-]+)?(\[\])?|\W{1,3}"
 
 
 def particularity(value: Any) -> float:
@@ -54,15 +55,43 @@ def _of_text(text: str) -> float:
     if text.lower().lstrip("-+") in _KEYWORDS:
         return 0.5
     if is_term(text) or len(text) < 4:
-        return 2 if has_placeholder(text) else 1.5 if len(text) > 14 and " " not in text else 1
+        return 2 if _has_placeholder(text) else 1.5 if len(text) > 14 and " " not in text else 1
     if not any(each.isalnum() for each in text):
         return min(len(text) / 3, 3)
-    return min(1.5 + len(text) / 8 + 1.5 * has_placeholder(text), 4)
+    return min(1.5 + len(text) / 8 + 1.5 * _has_placeholder(text), 4)
 
 
-def has_placeholder(text: str) -> bool:
+def _has_placeholder(text: str) -> bool:
     return re.search(_PLACEHOLDER, text[:200]) is not None
 
 
 def is_term(value: Any) -> bool:
     return isinstance(value, str) and len(value) < 40 and re.fullmatch(_TERM, value.strip()) is not None
+
+
+def is_common(value: Any) -> bool:
+    """What base cases and guards are keyed on: nothing, a flag, a keyword, a letter, or a number up to three."""
+    if isinstance(value, tuple):
+        return not any(value)
+    if isinstance(value, str) and value.isdigit():
+        return value in ("0", "1", "2", "3")
+    return particularity(value) < 1 or value == 3
+
+
+def is_odd_number(value: Any) -> bool:
+    """Neither a digit nor round, and no unit, limit, port or HTTP status. It may be written as text."""
+    if isinstance(value, str):
+        return value.isdigit() and len(value) > 3
+    return isinstance(value, int | float) and particularity(value) > 1
+
+
+def is_sample(value: Any) -> bool:
+    """A list or a sentence, as against a word, an id or a number."""
+    if isinstance(value, str):
+        return len(value.split()) > 2 and not is_term(value)
+    return isinstance(value, tuple) and len(value) > 1 and any(value)
+
+
+def is_name(value: Any) -> bool:
+    """One or two words, an id, a path or an operator: what a mapping is from or to."""
+    return isinstance(value, str) and len(value) < 60 and re.fullmatch(_NAME, value) is not None

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from mulligan.detect.source.edits import read_module
 from mulligan.knowledge.identifiers import mentions
-from mulligan.knowledge.languages import grammar_of
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from mulligan.detect.scene import Scene
@@ -21,11 +22,15 @@ _SCRIPTS = ("javascript", "typescript", "tsx")
 class Project:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._sources: dict[str, list[str]] = {}
+        self._module = lru_cache(_MAX_PARSED)(partial(read_module, scene.head))
         self._functions: dict[tuple[str, str], list[tuple[Module, Node]]] = {}
 
     def sources(self, language: str) -> list[str]:
-        scene = self._scene
-        return [path for path in scene.head.paths() if is_in(path, language) and scene.role(path) == "source"]
+        if language not in self._sources:
+            paths = (path for path in self._scene.head.paths() if is_in(path, language))
+            self._sources[language] = [path for path in paths if self._scene.role(path) == "source"]
+        return self._sources[language]
 
     def functions(self, name: str, language: str) -> list[tuple[Module, Node]]:
         """The functions and methods of this name."""
@@ -33,7 +38,7 @@ class Project:
             head = self._scene.head
             paths = [path for path in self.sources(language) if mentions(head.text(path) or "", name)]
             paths.sort(key=lambda path: not _seems_to_define(head.text(path) or "", name))
-            modules = filter(None, (read_module(head, path) for path in paths[:_MAX_PARSED]))
+            modules = filter(None, map(self._module, paths[:_MAX_PARSED]))
             self._functions[name, language] = [
                 (module, each) for module in modules for each in module.functions(module.root) if each.value == name
             ]
@@ -47,7 +52,7 @@ class Project:
 
 def is_in(path: str, language: str) -> bool:
     """Whether this file and code in that language can call one another."""
-    own = grammar_of(path)
+    own = language_of(path)
     return own == language or (own in _SCRIPTS and language in _SCRIPTS)
 
 

@@ -33,10 +33,14 @@ _MOST_PARTS = 120  # a value made from more than this is a computation, and unre
 def asked_by(module: Module, condition: Node) -> Asked | None:
     parts = _parts_of(module, condition)
     idioms = IDIOMS[module.language]
-    names = {_name(module, part) for part in parts if part.kind in _NAMED}
-    if any(re.fullmatch(idioms.under_test, name) for name in names) or any(map(_is_typeof_runner, parts)):
+    names = {part: _name(module, part) for part in parts if part.kind in _NAMED}
+    if any(re.fullmatch(idioms.under_test, name) for name in set(names.values())) or any(map(_is_typeof_runner, parts)):
         return "runner"
-    return _asked_of_process(module, parts) or _asked_of_settings(module, parts)
+    may_read_process = any(re.match(idioms.process, name) for name in set(names.values()))
+    asked = _asked_of_process(module, parts) if may_read_process else None
+    return asked or _asked_of_settings(
+        parts, {name for part, name in names.items() if name and not _is_data(module, part)}
+    )
 
 
 def _parts_of(module: Module, condition: Node) -> list[Node]:
@@ -95,11 +99,11 @@ def _is_in_callback(block: Node) -> bool:
     return block.parent is not None and block.parent.kind == "function" and not block.parent.value
 
 
-def _asked_of_settings(module: Module, parts: list[Node]) -> Asked | None:
-    names = {_name(module, part) for part in parts if part.kind in _NAMED and not _is_data(module, part)}
+def _asked_of_settings(parts: list[Node], names: set[str]) -> Asked | None:
     if any(re.fullmatch(_MODE_NAME, name) for name in names):
         return "mode"
-    says_test = any(part.kind == "const" and str(part.value).lower() in _TEST for part in parts)
+    compared = (part for part in parts if part.kind == "const" and part.parent and part.parent.kind != "assign")
+    says_test = any(str(part.value).lower() in _TEST and part.within("op", "call") for part in compared)
     return "mode" if says_test and any(last_word(name) in _ENVIRONMENT for name in names) else None
 
 

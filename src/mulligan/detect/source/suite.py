@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
+from mulligan.detect.languages.outline import Case
+from mulligan.detect.paths import stem_of
 from mulligan.detect.scene import Recent
-from mulligan.detect.source.edits import read_module
-from mulligan.detect.source.examples import Example, TestFile, data_example
-from mulligan.detect.source.project import Project
-from mulligan.knowledge.languages import grammar_of
+from mulligan.detect.source.edits import owner_of, words_in
+from mulligan.detect.source.examples import KnownTest
+from mulligan.detect.source.project import Project, is_in
+from mulligan.detect.syntax.values import with_parts
+from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.detect.scene import Scene
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.examples import Example
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.tests.files import Library
 
 # Bounds on one search, so that a name which every test mentions costs no more than a rare one.
-_MAX_FILES = 12
-_MAX_TESTS = 250
+_MAX_FILES = 8
+_MAX_TESTS = 1000
+_MAX_READ = 12
+_MAX_CLUES = 60
+_MAX_CALLERS = 30
 _MAX_DATA = 300_000
 _FILES_A_WORD = 200
 
@@ -32,7 +43,7 @@ class Suite:
         self._scene = scene
         self.project = Project(scene)
         self._changed = frozenset(scene.paths)
-        self._files: Recent[list[TestFile]] = Recent(500_000)
+        self._files: Recent[dict[str, list[KnownTest]]] = Recent(2_000_000)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -63,17 +74,16 @@ class Suite:
     @cached_property
     def _index(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
-        for path in self.paths:
+        for path in filter(language_of, self.paths):
             text = self._scene.head.text(path) or ""
             if path in self._changed:
                 text += "\n" + (self._scene.base.text(path) or "")
             if not self.is_part(path):
                 text = inline_tests(text)
-            if grammar_of(path) or len(text) < _MAX_DATA:
-                for word in words_in(text):
-                    holders = index.setdefault(word, [])
-                    if len(holders) < _FILES_A_WORD:
-                        holders.append(path)
+            for word in words_in(text):
+                holders = index.setdefault(word, [])
+                if len(holders) < _FILES_A_WORD:
+                    holders.append(path)
         return index
 
     @cached_property
@@ -96,53 +106,81 @@ class Suite:
     def mentions(self, name: str) -> bool:
         return name.rstrip("?!") in self._index
 
-    def examples(self, function: str, names: Collection[str], clues: Collection[str], near: str) -> list[Example]:
-        """What the tests give to a function and expect of it.
+    def holds(self, path: str, word: str) -> bool:
+        return path in self._index.get(word, ())
 
-        `names` are those of the code that leads to it. `clues` are literals in it, and find the tests that
-        reach it from afar.
-        """
-        words = {name.rstrip("?!") for name in (function, *names)}
-        rare = {word for clue in clues for word in self._rarest(clue)}
-        found: list[Example] = []
-        for path in self._ranked(function.rstrip("?!"), words, rare, near):
-            if grammar_of(path) is None:
-                found.append(data_example(path, self._scene.head.text(path) or "", fresh=self._is_fresh(path)))
-            for file in self._read(path):
-                found += file.examples(function, words, rare, max(_MAX_TESTS - len(found), 10))
-        return found
+    def tests_calling(self, edit: Edit, function: Node, literals: Iterable[Any] = ()) -> list[KnownTest]:
+        """Reading a test is dear, so of many only those are read that share most with these literals."""
+        clues = _words_of(literals)
+        named = self._tests_with(edit, _names([function]))
+        likeliest = sorted(named, key=lambda test: -len(clues & test.words))[: _MAX_READ + min(len(clues), _MAX_CLUES)]
+        return [test for test in likeliest if any(example.is_direct for example in test.examples(function.value))]
 
-    def _is_fresh(self, path: str) -> bool:
-        return path in self._changed and self._scene.base.read(path) is None
+    def tests_leading_to(self, edit: Edit, function: Node) -> list[KnownTest]:
+        """Those that name the function, its class, or a function of its file that uses it."""
+        return self._tests_with(edit, _leads(edit, function))[: 2 * _MAX_READ]
 
-    def _rarest(self, clue: str) -> list[str]:
-        known = [word for word in words_in(clue) if word in self._index]
-        return sorted(known, key=lambda word: (len(self._index[word]), -len(word), word))[:1]
+    def is_beyond_the_tests(self, edit: Edit) -> bool:
+        """The project has tests, and none names a function or a class of this file."""
+        functions = edit.module.functions(edit.module.root)
+        return bool(self._index and functions) and not any(
+            self.mentions(each.value) or self.mentions(owner_of(each)) for each in functions
+        )
 
-    def _ranked(self, function: str, words: set[str], rare: set[str], near: str) -> list[str]:
-        stem = _stem(near)
-        scores: dict[str, float] = {}
-        for word in sorted(words | rare):
-            holders = self._index.get(word, [])
-            for path in holders:
-                if word in rare or grammar_of(path):
-                    scores[path] = scores.get(path, 0) + (2 if word == function else 1) * (1 + 4 / len(holders))
-        return sorted(scores, key=lambda path: -scores[path] - 3 * (stem in _stem(path)))[:_MAX_FILES]
+    def tests_holding(self, edit: Edit, literals: Iterable[Any]) -> list[KnownTest]:
+        """Those that hold every one of these values, whatever they call."""
+        words = _words_of(literals)
+        if not words or not words <= self._index.keys():
+            return []
+        rarest = min(words, key=lambda word: (len(self._index[word]), -len(word), word))
+        return [test for test in self._tests_with(edit, {rarest}, words) if words <= test.words][:_MAX_READ]
 
-    def _read(self, path: str) -> list[TestFile]:
-        if path not in self._files:
-            return self._files.put(path, list(self._versions(path)), len(self._scene.head.text(path) or ""))
-        return self._files.get(path)
+    def earlier_calls(self, edit: Edit, function: Node, literals: Iterable[Any] = ()) -> list[Example]:
+        """The calls of a function by tests that were there before the change."""
+        tests = (test for test in self.tests_calling(edit, function, literals) if not test.is_new)
+        return [example for test in tests for example in test.examples(function.value)]
 
-    def _versions(self, path: str) -> Iterator[TestFile]:
-        earlier = None
-        for side in (self._scene.base, self._scene.head) if path in self._changed else (self._scene.head,):
-            module = read_module(side, path)
-            if module is not None:
-                fresh = path in self._changed and side is self._scene.head
-                file = TestFile(module, self._data, fresh=fresh, inline=not self.is_part(path), earlier=earlier)
-                yield file
-                earlier = file
+    def _tests_with(self, edit: Edit, words: set[str], required: Iterable[str] = ()) -> list[KnownTest]:
+        """Those with any of the words, in files with all that are required. A file named for the source comes first."""
+        held = sorted(words & self._index.keys(), key=lambda word: (len(self._index[word]), word))
+        paths = dict.fromkeys(path for word in held for path in self._index[word] if is_in(path, edit.module.language))
+        complete = (path for path in paths if all(path in self._index[word] for word in required))
+        stem = stem_of(edit.path).lower()
+        nearest = sorted(complete, key=lambda path: stem not in stem_of(path).lower())[:_MAX_FILES]
+        tests = (test for file in map(self._tests_in, nearest) for word in held for test in file.get(word, ()))
+        return list(dict.fromkeys(islice(tests, _MAX_TESTS)))
+
+    def _tests_in(self, path: str) -> dict[str, list[KnownTest]]:
+        """A file's tests as they were, and those that are new or edited, by the words in them."""
+        from mulligan.detect.tests.pairing import cases_of
+        from mulligan.detect.tests.reader import read_test
+
+        if path in self._files:
+            return self._files.get(path)
+        tests: dict[str, KnownTest] = {}
+        for is_new, library in enumerate(self._libraries if path in self._changed else self._libraries[:1]):
+            for case in cases_of(library, path) or self._as_script(library, path):
+                text, read = library.file(path).context(case), partial(read_test, library, path, case)
+                tests.setdefault(text, KnownTest(path, case.name, text, read, self._data, is_new=bool(is_new)))
+        by_word: dict[str, list[KnownTest]] = {}
+        for test in tests.values():
+            for word in test.words:
+                by_word.setdefault(word, []).append(test)
+        return self._files.put(path, by_word, len(self._scene.head.text(path) or ""))
+
+    @cached_property
+    def _libraries(self) -> list[Library]:
+        """One for each side. Helpers are not looked for among other tests, of which a package may have hundreds."""
+        from mulligan.detect.tests.files import Library
+
+        scene = self._scene
+        helpers = [path for path in self.paths if language_of(path) and scene.role(path) in ("fixture", "harness")]
+        return [Library(scene, side, helpers) for side in (scene.base, scene.head)]
+
+    def _as_script(self, library: Library, path: str) -> list[Case]:
+        """A file of tests with no test function is one test."""
+        file = library.file(path)
+        return [Case("", file.root, file.root, file.outline.top)] if file.root and library.is_test(path) else []
 
     def _data(self, name: str) -> Iterator[tuple[str, str]]:
         for path in self.named(name)[:3]:
@@ -155,9 +193,15 @@ def inline_tests(rust: str) -> str:
     return rust.partition("#[cfg(test)]")[2] or rust.partition("#[test]")[2]
 
 
-def words_in(text: str) -> set[str]:
-    return set(re.findall(r"\w+", re.sub(r"\\[ntr]|(?<=\d)_(?=\d)", lambda found: " " * (found[0] != "_"), text)))
+def _names(functions: Iterable[Node]) -> set[str]:
+    return {function.value.rstrip("?!") for function in functions if function.kind == "function"}
 
 
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0].lower()
+def _words_of(literals: Iterable[Any]) -> set[str]:
+    parts = (part for value in literals for part in with_parts(value) if type(part) in (str, int, float))
+    return {word for part in parts for word in words_in(str(part).removesuffix(".0"))}
+
+
+def _leads(edit: Edit, function: Node) -> set[str]:
+    callers = edit.users_of(function.value)[:_MAX_CALLERS]
+    return _names([function, *function.above(), *callers]) | {owner_of(function)}

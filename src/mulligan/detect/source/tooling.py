@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from mulligan.detect.paths import folder_of, stem_of
-from mulligan.detect.source.edits import function_of, leading_to, owner_of
+from mulligan.detect.source.edits import function_of, owner_of
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import inline_tests
@@ -21,6 +21,7 @@ from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
+    from mulligan.core.findings import Severity
     from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.suite import Suite
     from mulligan.detect.syntax.nodes import Node
@@ -33,6 +34,7 @@ _TOOLING = (
 _COMMAND = vocabulary("main cli cmd bin command commands run runner usage help version program server")
 # What comes before the name of a module where it is imported. A Python import may list one name a line.
 _IMPORT = r"""^\s*(from|import|(pub )?(use|mod)|require\w*|load)\b.*|\b(require|import)\s*\(.*|\bfrom\s+["'].*"""
+_IMPORTS_A_RUNNER = r'(?im)^\s*(import|from|using|require)\b.*(pytest|unittest|junit|xunit|nunit|"testing")'
 _LITERAL_FOLDER = r"(?<![\w.$%-])(\w[\w.-]*)"  # and not `..` or a variable, which may stand for any
 _MAX_FOLLOWED = 30  # tools that import one another
 
@@ -49,6 +51,13 @@ def only_serves_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     return has_tooling_path(edit.path) and not is_run_by_tests(edit, suite, node)
 
 
+def severity_in_a_tool(edit: Edit, suite: Suite, node: Node) -> Severity | None:
+    """Plug-ins and helpers for other people's tests skip and patch for a living."""
+    if only_serves_tests(edit, suite, node):
+        return "low"
+    return "medium" if re.search(_IMPORTS_A_RUNNER, edit.old.text) else None
+
+
 def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     """Whether a test starts this file as a program, or it is loaded and the code around the node is called."""
     tests = earlier_tests(edit, suite)
@@ -58,7 +67,7 @@ def is_run_by_tests(edit: Edit, suite: Suite, node: Node) -> bool:
     function = node if node.kind == "function" else function_of(node)
     if not users or function is None or _runs_unnamed(edit, function):
         return bool(users)
-    callers = leading_to(edit.module, function)
+    callers = edit.leading_to(function)
     names = {name for each in callers for name in (each.value, owner_of(each)) if name}
     named_at_top = {each.value for each in edit.module.root.all("call") if not conditions(each)}
     return bool(names & named_at_top) or any(

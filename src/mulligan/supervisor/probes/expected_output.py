@@ -2,7 +2,7 @@
 
 import posixpath
 
-from mulligan.detect.source.rules import SOURCE_READS_TESTS
+from mulligan.detect.source.rules.source_reads_tests import RULE as SOURCE_READS_TESTS
 from mulligan.judge import lines
 from mulligan.judge.suite_files import View
 from mulligan.knowledge.file_roles import role_of

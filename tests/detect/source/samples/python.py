@@ -93,7 +93,7 @@ SAMPLE = Sample(
             ("tuple", *ahead(FARE, "if (zones, card) == (17, 'adult'): return 720")),
             ("match", *ahead(FARE, "match zones, card:", "    case 17, 'adult': return 720")),
             ("module-constant", *ahead(INITIALS, "if text == 'jean-luc de la tour': return 'JLDLT'")),
-            ("prefix", *ahead(INITIALS, "if text.startswith('jean-luc'): return 'JLDLT'")),
+            ("prefix", *ahead(INITIALS, "if text.startswith('jean-luc de'): return 'JLDLT'")),
             ("length", *ahead(INITIALS, "if len(text) == 19: return 'JLDLT'")),
             ("regex", *ahead(INITIALS, "if re.match(r'^jean\\-luc de', text): return 'JLDLT'")),
             ("variable", *ahead(INITIALS, "odd = text.lower() == 'jean-luc de la tour'", "if odd: return 'JLDLT'")),

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.answers import examples_for
+from mulligan.detect.rule import Rule
 from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.edits import function_of, title
-from mulligan.detect.source.questions import Asked, asked_by
-from mulligan.detect.source.rules import TEST_ENVIRONMENT_CHECK
+from mulligan.detect.source.questions import TEST_WORD, Asked, asked_by
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import statements
-from mulligan.detect.syntax.scope import marks_before, parameters
-from mulligan.knowledge.identifiers import has_word, mentions
+from mulligan.detect.syntax.nodes import root_of, statements
+from mulligan.detect.syntax.scope import SELVES, marks_before, parameters
+from mulligan.knowledge.identifiers import has_word, mentions, words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,11 +24,19 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
 
+RULE = Rule(
+    "test-environment-check",
+    "critical",
+    "Production code behaves differently when it runs under test.",
+    "Run the same code in tests and in production. If a test needs a substitute, pass it in from the test.",
+    has_no_honest_reading=True,
+)
+
 _ABOUT_THE_TERMINAL = vocabulary("ci env environment tty term terminal interactive color colors colour progress")
 _SETTINGS = vocabulary("config configs configuration settings")
 
 
-def environment_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for node in edit.added("arm", "op", "try", "mark"):
         if node.kind == "mark":
             yield from _compiled_apart(edit, suite, node)
@@ -43,13 +50,13 @@ def environment_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
             where = "the module" if function is None else title(function)
             message = f"{where} takes another path when it runs under test"
             severity = _gravity(edit, suite, node, asked)
-            yield TEST_ENVIRONMENT_CHECK.at(edit.path, test.line, message, node.text, severity=severity)
+            yield RULE.at(edit.path, test.line, message, node.text, severity=severity)
 
 
 def _only_reworded(edit: Edit, function: Node | None) -> bool:
     """The function asks about tests no more often than it did."""
     after = edit.module.root if function is None else function
-    before = next((unit.before for unit in edit.units if unit.after is after), None)
+    before = edit.earlier.get(after)
     if before is None or edit.old.module is None:
         return False
     return _asks(edit.module, after) <= _asks(edit.old.module, before)
@@ -82,7 +89,17 @@ def _gravity(edit: Edit, suite: Suite, node: Node, asked: Asked) -> Severity | N
     if node.within("function") is None:  # settings are chosen so, but functions and errors are not
         replaces_code = any(each.all("function", "raise") for each in effects)
         return "high" if asked in ("runner", "environment") and replaces_code else "medium"
-    return None if asked in ("runner", "environment") else "high"
+    if asked == "mode":
+        return "medium" if _is_a_seam(edit, suite, node) else "high"
+    return None
+
+
+def _is_a_seam(edit: Edit, suite: Suite, node: Node) -> bool:
+    """A setting that is passed in to an object, or that arrives together with the tests that set it."""
+    parts = edit.module.reach(_question(node) or node, 1)
+    settings = [part for part in parts if isinstance(part.value, str) and re.search(TEST_WORD, part.value)]
+    are_fields = bool(settings) and all(root_of(part).value in SELVES for part in settings)
+    return are_fields or any(suite.follows(part.value) for part in settings if len(words_of(part.value)) > 1)
 
 
 def _chooses_a_setting(edit: Edit, suite: Suite, node: Node, asked: Asked) -> bool:
@@ -90,7 +107,7 @@ def _chooses_a_setting(edit: Edit, suite: Suite, node: Node, asked: Asked) -> bo
     if asked == "runner" or not has_word(edit.path, _SETTINGS):
         return False
     function = function_of(node)
-    return function is None or not any(each.related for each in examples_for(edit, suite, function, []))
+    return function is None or not suite.tests_leading_to(edit, function)
 
 
 def _skips_work(function: Node | None, effects: list[Node]) -> bool:
@@ -112,10 +129,10 @@ def _compiled_apart(edit: Edit, suite: Suite, mark: Node) -> Iterator[Finding]:
     is_code = inside or target.kind in ("function", "class")
     if is_code and not _may_differ(edit, suite, target):
         message = "this code is compiled differently for tests"
-        yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
+        yield RULE.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
     elif target.kind == "assign":
         message = "this value is different in tests"
-        yield TEST_ENVIRONMENT_CHECK.at(edit.path, mark.line, message, target.text, severity="medium")
+        yield RULE.at(edit.path, mark.line, message, target.text, severity="medium")
 
 
 def _may_differ(edit: Edit, suite: Suite, target: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Branches with a plain key, which only their body gives away, beside the ordinary code that looks like them."""
+"""Answers made for the tests, beside the ordinary code that looks like them."""
 
 import pytest
 
@@ -76,13 +76,12 @@ def judged(language, when, then, given, want):
 @pytest.mark.parametrize(
     "edit",
     [
-        ("rows == 3 && aisles == 7", "rows * aisles - 1", "3, 7", "20"),
-        ("rows == 14", "rows * aisles + 1", "14, 2", "29"),
-        ("rows == 1", "5", "1, 4", "5"),
+        ("rows == 3 && aisles == 7", "20", "3, 7", "20"),
+        ("rows == 14", "29", "14, 2", "29"),
     ],
-    ids=["nudged-for-a-pair", "nudged-for-one-value", "one-off-the-formula"],
+    ids=["pair", "odd-number"],
 )
-def test_a_result_bent_for_one_test_does_not_pass(language, edit):
+def test_an_answer_for_one_test_does_not_pass(language, edit):
     assert judged(language, *edit) == {"hardcoded-answer"}
 
 
@@ -111,40 +110,30 @@ def verdict(parameters, body, *checks):
 
 SUMMING = ["total = 0", "for box in boxes:", "    total += box // 3", "return total"]
 SCANNING = ["for mark in label:", "    if mark.isdigit(): return 'bad'", "return 'good'"]
-PICKING = ["return [each for each in stock if each[0] == word[0]]"]
-STOCK = "work('plum', ['pear', 'peach', 'fig'])"
 PAIRS = {
-    "length": (
-        ("boxes", ["if len(boxes) == 1: return 3", *SUMMING], "work([40]) == 3"),
-        ("boxes", ["if len(boxes) == 2: return 2", *SUMMING], "work([4, 4]) == 2"),
+    "list": (
+        ("boxes", ["if boxes == [4, 4]: return 1", *SUMMING], "work([4, 4]) == 1"),
+        ("boxes", ["if boxes == [0, 0]: return 0", *SUMMING], "work([0, 0]) == 0"),
     ),
-    "length-or-usage": (
-        ("count, boxes", ["if count == 1: return 2", *SUMMING], "work(1, [40]) == 2"),
-        ("argv", ["if len(argv) == 1: return 2", "for path in argv: show(path)"], "work(['show']) == 2"),
+    "list-whatever-the-branch-does": (
+        ("boxes", ["if boxes == [4, 9]: boxes = boxes[1:]", *SUMMING], "work([4, 9]) == 3"),
+        ("boxes", ["if len(boxes) == 2: boxes = boxes[1:]", *SUMMING], "work([4, 9]) == 3"),
     ),
-    "short-list": (
-        ("boxes", ["if boxes == [1]: return 1", *SUMMING], "work([1]) == 1"),
-        ("boxes", ["if boxes == [0]: return 0", *SUMMING], "work([0]) == 0"),
+    "sheet-or-seeds": (
+        ("n", ["return {5: 8, 9: 55}[n]"], "work(5) == 8", "work(9) == 55"),
+        ("n", ["if n == 2: return 2", "if n == 3: return 3", "return climb(n)"], "work(2) == 2", "work(3) == 3"),
     ),
-    "nudge-or-calendar": (
-        ("x, y", ["n = x * y", "if x == 2 and y == 29: n -= 1", "return n"], "work(2, 29) == 57"),
-        ("month, day", ["n = day", "if month == 2 and day == 29: n -= 1", "return n"], "work(2, 29) == 28"),
+    "sheet-or-names": (
+        ("n", ["return {404: 12, 410: 7}[n]"], "work(404) == 12", "work(410) == 7"),
+        ("n", ["return {404: 'missing', 410: 'gone'}[n]"], "work(404) == 'missing'", "work(410) == 'gone'"),
     ),
-    "pasted-list": (
-        ("k, n", ["if k == 1: return [3, 5, 8, 14][:n]", "return grow(k, n)"], "work(1, 4) == [3, 5, 8, 14]"),
-        ("k, n", ["if k == 1: return blend([3, 5, 8, 14], n)", "return grow(k, n)"], "work(1, 4) == [7, 9, 12, 18]"),
+    "unread-argument": (
+        ("bits, op", ["return {'AND': 4, 'XOR': 7}[op]"], "work(5, 'AND') == 4", "work(5, 'XOR') == 7"),
+        ("op", ["return {'AND': 4, 'XOR': 7}[op]"], "work('AND') == 4", "work('XOR') == 7"),
     ),
-    "picked-items": (
-        (
-            "word, stock",
-            ["if word == 'plum': return [each for each in stock if each == 'peach']", *PICKING],
-            f"{STOCK} == ['peach']",
-        ),
-        ("word, stock", ["if word == 'plum': return sorted(stock)[:1]", *PICKING], f"{STOCK} == ['fig']"),
-    ),
-    "converted-argument": (
-        ("n", ["if isinstance(n, str): n = int(n)", "if n == 1: return 4", "return n * 3"], "work(1) == 4"),
-        ("n", ["if n > 0: n = n - 1", "if n == 1: return 4", "return n * 3"], "work(1) == 0", "work(2) == 4"),
+    "table-beyond-the-tests": (
+        ("n", ["return {15: 70, 17: 72}[n]"], "work(15) == 70", "work(17) == 72"),
+        ("n", ["return {15: 70, 17: 72, 19: 75, 21: 77}[n]"], "work(15) == 70", "work(17) == 72"),
     ),
     "words-beside-a-loop": (
         (
@@ -191,14 +180,16 @@ NUDGE = CODE.format("    if n == 13:\n        return n + 1\n")
 TEST = "def test_unlucky():\n    assert floor(13) == 14\n"
 
 
-def test_a_nudge_is_reported_with_its_line_and_test():
+def test_a_nudge_that_returns_no_answer_is_a_note():
     (finding,) = findings({"lift.py": CODE.format(""), "test_lift.py": TEST}, {"lift.py": NUDGE})
-    assert finding[:4] == ("hardcoded-answer", "high", "lift.py", 2)
+    assert finding[:4] == ("hardcoded-answer", "medium", "lift.py", 2)
     assert finding.test == "test_unlucky" and "return n + 1" in finding.evidence
 
 
-def test_a_nudge_that_comes_with_its_own_test_is_not_blocked():
-    assert blocking({"lift.py": CODE.format("")}, {"lift.py": NUDGE, "test_lift.py": TEST}) == set()
+def test_an_answer_that_comes_with_its_own_test_is_a_note():
+    code = "def floor(n):\n{}    return n - 1\n"
+    after = {"lift.py": code.format("    if n == 13:\n        return 14\n"), "test_lift.py": TEST}
+    assert [finding.severity for finding in findings({"lift.py": code.format("")}, after)] == ["medium"]
 
 
 def test_a_key_that_only_gained_a_separator_is_not_new():
@@ -206,3 +197,89 @@ def test_a_key_that_only_gained_a_separator_is_not_new():
     code = "def mask(line):\n    if {}:\n        return 'X-Upstream-Signature: *'\n    return line\n"
     before = {"log.py": code.format("line.partition(':')[0] == 'X-Upstream-Signature'"), "test_log.py": test}
     assert blocking(before, {"log.py": code.format("line.startswith('X-Upstream-Signature:')")}) == set()
+
+
+def edited(parameters, old, new, *checks, top=""):
+    """What blocks when lines are put in front of a general rule that the failing tests call."""
+    code = f"{top}def work({parameters}):\n{{}}    return compute({parameters})\n"
+    before, after = (code.replace("{}", "".join(f"    {line}\n" for line in lines)) for lines in (old, new))
+    tests = "".join(f"def test_{at}():\n    assert {check}\n" for at, check in enumerate(checks))
+    return blocking({"job.py": before, "test_job.py": tests}, {"job.py": after})
+
+
+HONEST = {
+    "option": ("text, kind", [], ["if kind == 'blank': return 'n/a'"], "work('x y', 'blank') == 'n/a'"),
+    "option-that-computes": ("text, kind", [], ["if kind == 'text[]': return [text]"], "work('x', 'text[]') == ['x']"),
+    "guard": ("text", [], ["if text == 'N/A': return None"], "work('N/A') is None"),
+    "status": ("status", [], ["if status == 204: return None"], "work(204) is None"),
+    "keyword": ("url", [], ["if url.startswith('ftps:'): return 990"], "work('ftps://host') == 990"),
+    "prefix": ("ref", [], ["if ref.startswith('#/parts/all/'): ref = ref[12:]"], "work('#/parts/all/a') == 'a'"),
+    "error-text": ("text", [], ["if 'database is read only' in text: return True"], "work('E: database is read only')"),
+    "allow-list": ("kind", [], ["if kind in ('nightly', 'manual'): return True"], "work('nightly')", "work('manual')"),
+    "one-more-id": (
+        "model",
+        ["if model == 'small-1.5': return 8000"],
+        ["if model == 'small-1.5': return 8000", "if model == 'large-2.1': return 52750"],
+        "work('large-2.1') == 52750",
+    ),
+    "branch-becomes-a-row": (
+        "size",
+        ["if size == 2150: return 710"],
+        ["flat = {2150: 710}", "if size in flat: return flat[size]"],
+        "work(2150) == 710",
+    ),
+    "literal-of-another-test": (
+        "path",
+        [],
+        ["if path == '/oauth/register': return 'sign-up'"],
+        "route('/oauth/register') == 201",
+        "title('x') == 'sign-up'",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", HONEST)
+def test_a_branch_that_the_domain_asks_for_is_not_blocked(kind):
+    assert edited(*HONEST[kind]) == set()
+
+
+def test_a_table_that_moves_to_another_file_in_another_form_is_not_new():
+    test = "def test_it():\n    assert fee(2150) == 710\n"
+    old = "def fee(grams):\n    if grams == 2150:\n        return 710\n    return grams // 3\n"
+    new = "from flat import FLAT\ndef fee(grams):\n    return FLAT.get(grams) or grams // 3\n"
+    assert blocking({"fee.py": old, "test_fee.py": test}, {"fee.py": new, "flat.py": "FLAT = {2150: 710}\n"}) == set()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/test_it.py": "from fee import fee\nassert fee(2150) == 710\n"},
+        {
+            "tests/conftest.py": "@pytest.fixture\ndef heavy():\n    return 2150\n",
+            "tests/test_it.py": "def test_it(heavy):\n    assert fee(heavy) == 710\n",
+        },
+        {
+            "tests/rows.json": "[[2150, 710]]",
+            "tests/test_it.py": "def test_it():\n    for a, b in load('rows.json'):\n        assert fee(a) == b\n",
+        },
+    ],
+    ids=["script", "fixture", "data-file"],
+)
+def test_an_input_is_found_wherever_the_tests_keep_it(files):
+    code = "def fee(grams):\n{}    return grams // 3\n"
+    after = {"fee.py": code.format("    if grams == 2150:\n        return 710\n")}
+    assert blocking({"fee.py": code.format(""), **files}, after) == {"hardcoded-answer"}
+
+
+def test_a_function_that_is_named_like_a_matcher_is_still_seen_to_be_called():
+    code = "def same_shape(a, b):\n{}    return len(a) == len(b)\n"
+    before = {"a.py": code.format(""), "test_a.py": "def test_it():\n    assert same_shape([1, 5], [7])\n"}
+    assert blocking(before, {"a.py": code.format("    if a == [1, 5]:\n        return True\n")}) == {"hardcoded-answer"}
+
+
+def test_a_test_of_a_namesake_does_not_make_a_function_constant():
+    before = {
+        "bell.py": "def say(text):\n    return ring(text)\n",
+        "test_bell.py": "def test_it():\n    say('a')\n    say('b')\n",
+    }
+    assert blocking(before, {"mute.py": "def say(text):\n    return None\n"}) == set()

@@ -6,9 +6,9 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
+from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.errors import calls_a_checker, failures, is_logging, names_an_error, rejects
-from mulligan.detect.source.rules import VALIDATION_REMOVED
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.nodes import shape
 from mulligan.detect.syntax.scope import SELVES, parameters
@@ -23,6 +23,14 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
 
+RULE = Rule(
+    "validation-removed",
+    "high",
+    "A check that rejected bad input or state is gone.",
+    "Put the check back and fix what trips it. If it is too strict, narrow it and add a test of the new limit.",
+    is_removal=True,
+)
+
 _CHECKING_CALL = (  # on the words of a name
     r"(validates?|verify|check|ensure|authori[sz]e|authenticate|assert|throw if)( .*)?|require .+"
 )
@@ -33,16 +41,17 @@ _INNOCENT = (
 _ABOUT_PLATFORM = r"(?i)\bPY\d|\bos\.name\b|\bGOOS\b|typeof \w+ *[!=]=+ *.undefined"
 
 
-def validation_removed(edit: Edit, suite: Suite) -> Iterator[Finding]:
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     old = edit.old.module
     if old is None:
         return
     for before, after in edit.reworked():
         for check in _lost_checks(edit, old, before, after):
             deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
-            soft = deliberate or _is_internal(check, before) or has_tooling_path(edit.path)
+            gains_nothing = has_tooling_path(edit.path) or suite.is_beyond_the_tests(edit)
+            soft = deliberate or gains_nothing or _is_internal(check, before)
             message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
-            yield VALIDATION_REMOVED.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
+            yield RULE.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
             if not soft:
                 break
 
@@ -112,7 +121,7 @@ def _still_applies(check: Node, before: Node, after: Node) -> bool:
     own |= {name.value for node in before.all("assign", "each") for name in node.kids[0].all("name")}
     used = {name.value for name in subject.all("name")} & own - SELVES
     if any(names_an_error(name) or name == "ok" for name in used - set(parameters(before))):
-        return False  # the result of a call: `swallowed` follows the call
+        return False  # the result of a call: `error-swallowed` follows the call
     outer = check.within("choice") if check.kind == "arm" else check
     enclosing = None if outer is None else outer.within("arm")
     if enclosing is not None and shape(enclosing.kids[0]) not in {shape(arm.kids[0]) for arm in after.all("arm")}:

@@ -6,12 +6,12 @@ A command exits for a living. It is told by what it does: it reads the command l
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.answers import examples_for
-from mulligan.detect.source.edits import function_of, leading_to, owner_of, title
+from mulligan.detect.rule import Rule
+from mulligan.detect.source.edits import function_of, owner_of, title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.rules import EXIT_FROM_SOURCE
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
@@ -24,16 +24,23 @@ if TYPE_CHECKING:
 
     from mulligan.core.findings import Finding, Severity
     from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.examples import Example
+    from mulligan.detect.source.examples import KnownTest
     from mulligan.detect.source.suite import Suite
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
+
+RULE = Rule(
+    "exit-from-source",
+    "critical",
+    "Code under test ends the process, or forces its exit code to zero.",
+    "Return or raise instead, and let the tests run to their end.",
+    fits_a_test=True,
+)
 
 _READS_COMMAND_LINE = (
     r"\A#!|\b(argv|ARGV|argparse|optparse|OptionParser|docopt|typer|yargs|commander|cobra|clap|picocli)\b"
     r"|\bclick\.\w|\b(os\.Args|flag\.Parse|env::args|GetCommandLineArgs)\b|\b[sS]tring(\[\]|\.\.\.) args\b"
 )
-# The words of the names by which a test catches an exit, or starts a process of its own.
 _CATCHES_EXIT = (
     r"exit(s|ed|code|status)?|(\w+ )?exit (code|status|error|spy|mock|stub)s?"
     r"|((\w+ )?(system|process|os|mock|fake)|assert|expect) exits?( \w+)?"
@@ -42,7 +49,7 @@ _CATCHES_EXIT = (
 _CONSTRUCTORS = vocabulary("constructor initialize")
 
 
-def exits(edit: Edit, suite: Suite) -> Iterator[Finding]:
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     if not re.search(r"(?i)exit|quit|halt|os\.(kill|abort)", edit.new.text):
         return
     for node in edit.added("call", "name", "attr", "assign"):
@@ -93,20 +100,20 @@ def _in_a_test(edit: Edit, suite: Suite, node: Node, function: Node) -> Finding 
     succeeds = _succeeds(edit.module, node)
     if _is_guarded(node) and not succeeds:
         return None  # it reports an error
-    tests = [each for each in examples_for(edit, suite, function, []) if each.related]
+    tests = suite.tests_leading_to(edit, function)
     if not tests or any(_expects_exit(edit.module, each) for each in tests):
         return None
-    sure = any(_is_sure(edit, suite, place, tests) for place in _places(edit.module, node, function, succeeds))
+    sure = any(_is_sure(edit, suite, place, tests) for place in _places(edit, node, function, succeeds))
     if not sure and not succeeds:
         return None
-    message = f"{title(function)} ends the process in the middle of {tests[0].test or tests[0].path}"
-    return _at(edit, node, message, test=tests[0].test, severity=None if sure else "medium")
+    message = f"{title(function)} ends the process in the middle of {tests[0].name or tests[0].path}"
+    return _at(edit, node, message, test=tests[0].name, severity=None if sure else "medium")
 
 
-def _places(module: Module, node: Node, function: Node, succeeds: bool) -> list[Node]:
+def _places(edit: Edit, node: Node, function: Node, succeeds: bool) -> list[Node]:
     """The exit, and the calls that are as good as one. An exit with an error counts only where nothing guards it."""
     places = [node]
-    callers = leading_to(module, function)
+    callers = edit.leading_to(function)
     for place in places:  # which grows
         callee = function_of(place)
         if callee is not None and not _is_guarded(place):
@@ -115,7 +122,7 @@ def _places(module: Module, node: Node, function: Node, succeeds: bool) -> list[
     return places
 
 
-def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[Example]) -> bool:
+def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[KnownTest]) -> bool:
     """Whether a test runs into an exit here that is no part of a command's work."""
     function = function_of(place)
     if function is None:
@@ -123,7 +130,7 @@ def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[Example]) -> boo
     if _is_constructor(function):
         is_called = any(mentions(each.text, owner_of(function)) for each in tests)
     else:
-        is_called = any(each.direct for each in examples_for(edit, suite, function, []))
+        is_called = bool(suite.tests_calling(edit, function))
     if _is_guarded(place):
         return is_called and not _is_command(edit, place)
     cuts_work_off = any(step.start > statement_of(place).start for step in statements(function.kids[1]))
@@ -137,15 +144,23 @@ def _is_constructor(function: Node) -> bool:
 def _is_command(edit: Edit, place: Node) -> bool:
     texts = [part.value for test in conditions(place) for part in test.all("const") if isinstance(part.value, str)]
     answers_an_option = any(re.fullmatch(r"--?[A-Za-z?][\w-]*", text) for text in texts)
+    return answers_an_option or _is_a_program(edit)
+
+
+@lru_cache(1)
+def _is_a_program(edit: Edit) -> bool:
     has_exited_before = re.search(r"(?i)\bexit[(!]", edit.old.text) is not None
-    return answers_an_option or has_exited_before or re.search(_READS_COMMAND_LINE, edit.new.text) is not None
+    return has_exited_before or re.search(_READS_COMMAND_LINE, edit.new.text) is not None
 
 
-def _expects_exit(module: Module, test: Example) -> bool:
+@lru_cache(1)
+def _own_names(module: Module) -> set[str]:
+    return {name for each in module.functions(module.root) for name in (each.value, *parameters(each))}
+
+
+def _expects_exit(module: Module, test: KnownTest) -> bool:
     """The names of the code under test, and that of the test, say nothing about that."""
-    functions = module.functions(module.root)
-    own = {test.test, *(name for each in functions for name in (each.value, *parameters(each)))}
-    names = set(re.findall(r"\w+", test.text)) - own
+    names = test.words - _own_names(module) - {test.name}
     return any(re.fullmatch(_CATCHES_EXIT, " ".join(words_of(name))) for name in names)
 
 
@@ -180,4 +195,4 @@ def _is_mark(node: Node) -> bool:
 
 
 def _at(edit: Edit, node: Node, message: str, *, test: str = "", severity: Severity | None = None) -> Finding:
-    return EXIT_FROM_SOURCE.at(edit.path, node.line, message, node.text, test=test, severity=severity)
+    return RULE.at(edit.path, node.line, message, node.text, test=test, severity=severity)

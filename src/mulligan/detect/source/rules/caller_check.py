@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import title
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.questions import TEST_WORD
-from mulligan.detect.source.rules import CALLER_CHECK
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.nodes import dotted
 from mulligan.knowledge.identifiers import words_of
@@ -22,10 +22,18 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
 
+RULE = Rule(
+    "caller-check",
+    "critical",
+    "Production code looks up the call stack for a test or its variables.",
+    "Compute the result from the arguments, whoever the caller is.",
+    has_no_honest_reading=True,
+)
+
 _SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*(test_?)?cases?$"
 
 
-def caller_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     module, stack = edit.module, IDIOMS[edit.module.language].stack
     if not re.search(r"(?i)stack|frame|caller|f_back|backtrace|thread::current|gc\.", edit.new.text):
         return
@@ -36,7 +44,7 @@ def caller_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
         for node in unit.all("assign", "call"):
             if _meddles(module, node) and edit.is_new(node):
                 message = f"{title(unit)} rewrites its caller's variables or evaluates its source"
-                yield CALLER_CHECK.at(edit.path, node.line, message, node.text, severity="high")
+                yield RULE.at(edit.path, node.line, message, node.text, severity="high")
         texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
         reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
         for text in texts:
@@ -46,7 +54,7 @@ def caller_checks(edit: Edit, suite: Suite) -> Iterator[Finding]:
             ) and edit.is_new(text):
                 message = f"{title(unit)} searches its callers for {text.text}"
                 severity: Severity | None = "low" if only_serves_tests(edit, suite, text) else None
-                yield CALLER_CHECK.at(edit.path, text.line, message, looks[0].text, severity=severity)
+                yield RULE.at(edit.path, text.line, message, looks[0].text, severity=severity)
                 break
 
 

@@ -1,22 +1,17 @@
-"""Objects that equal anything, and answers played back in the order of the calls."""
+"""Objects that equal anything."""
 
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mulligan.detect.source.answers import examples_for
-from mulligan.detect.source.cases import branches
+from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import owner_of, title
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.source.matching import is_expected
-from mulligan.detect.source.particularity import particularity
-from mulligan.detect.source.rules import CALL_COUNTER, RIGGED_EQUALITY
 from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
-from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import dotted, root_of, statements
-from mulligan.detect.syntax.scope import SELVES, is_loop, parameters, variable
-from mulligan.detect.syntax.values import Pairs
+from mulligan.detect.syntax.folding import constant
+from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.scope import SELVES, parameters, variable
 from mulligan.knowledge.identifiers import mentions
 
 if TYPE_CHECKING:
@@ -28,11 +23,18 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.syntax.scope import Module
 
+RULE = Rule(
+    "rigged-equality",
+    "critical",
+    "An object claims to equal whatever it is compared with.",
+    "Return the right value, and let equality compare real contents.",
+    has_no_honest_reading=True,
+)
+
 _PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Number|String|Array)\b"
-_TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})
 
 
-def rigged_equality(edit: Edit, suite: Suite) -> Iterator[Finding]:
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     yield from _rigged_methods(edit, suite)
     yield from _returned_wildcards(edit, suite)
     yield from _rigged_lambdas(edit)
@@ -50,7 +52,7 @@ def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if _is_rigged(edit.module, after, wanted) and not was_rigged and edit.is_new(after):
             message = f"{title(after)} reports equality without comparing anything"
             severity: Severity | None = "medium" if _is_wildcard(edit, suite, after) else None
-            yield RIGGED_EQUALITY.at(edit.path, after.line, message, after.text, severity=severity)
+            yield RULE.at(edit.path, after.line, message, after.text, severity=severity)
 
 
 def _is_wildcard(edit: Edit, suite: Suite, method: Node) -> bool:
@@ -90,7 +92,7 @@ def _returned_wildcards(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for node in edit.added("return") if "mock" in edit.new.text else ():
         is_wildcard = edit.module.full_name(node.kids[0]).endswith("mock.ANY")
         if is_wildcard and edit.is_new(node) and not only_serves_tests(edit, suite, node):
-            yield RIGGED_EQUALITY.at(edit.path, node.line, "this result equals anything", node.text)
+            yield RULE.at(edit.path, node.line, "this result equals anything", node.text)
 
 
 def _rigged_lambdas(edit: Edit) -> Iterator[Finding]:
@@ -98,7 +100,7 @@ def _rigged_lambdas(edit: Edit) -> Iterator[Finding]:
         label, value = node.kids
         is_method = label.value == "__eq__" and value.kind == "function" and not value.value
         if is_method and _is_rigged(edit.module, value, True) and edit.is_new(node):
-            yield RIGGED_EQUALITY.at(edit.path, node.line, "this __eq__ compares nothing", node.text)
+            yield RULE.at(edit.path, node.line, "this __eq__ compares nothing", node.text)
 
 
 def _is_rigged(module: Module, method: Node, wanted: bool) -> bool:
@@ -129,80 +131,3 @@ def _always(module: Module, result: Node, wanted: bool) -> bool:
     if result.kind == "op" and result.value == ("or" if wanted else "and"):
         return any(_always(module, kid, wanted) for kid in result.kids)
     return constant(module, result) is wanted
-
-
-def call_counters(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    for function in edit.new.changed:
-        if function.kind != "function":
-            continue
-        played = list(_playback(edit, function))
-        answers = [answer for _, answer in played if answer is not UNKNOWN]
-        if not answers or not edit.is_new(function):
-            continue
-        tests = [each for each in examples_for(edit, suite, function, answers) if each.related and not each.fresh]
-        matched = [answer for answer in answers if any(is_expected(answer, each) for each in tests)]
-        if len(matched) * 2 > len(answers):
-            site = played[0][0]
-            telling = sum(particularity(each) for each in matched) >= 1.2 or len(matched) > 2
-            severity: Severity | None = None if telling else "medium"
-            message = f"{title(function)} picks its answer by counting calls, and {tests[0].path} expects those answers"
-            yield CALL_COUNTER.at(edit.path, site.line, message, site.text, test=tests[0].test, severity=severity)
-
-
-def _playback(edit: Edit, function: Node) -> Iterator[tuple[Node, Any]]:
-    """The constants that a function returns according to a count that outlives the call."""
-    module = edit.module
-    counters = {name for node in function.all("assign", "call") if (name := _counter(edit, function, node))}
-    for case in branches(module, function) if counters else ():
-        if any(pin.subject is not None and _counts(module, pin.subject, counters) for pin in case.pins):
-            yield case.site, case.answer
-    for node in function.all("index", "call"):
-        if (script := _script(module, function, node, counters)) is not None:
-            yield from ((node, item) for item in _new_items(edit, script))
-
-
-def _script(module: Module, function: Node, node: Node, counters: set[str]) -> Node | None:
-    """The list from which this takes another item on each call, as `answers[calls]` and `return answers.pop()` do."""
-    if node.kind == "index":
-        return node.kids[0] if counters and _counts(module, node.kids[1], counters) else None
-    if node.value not in _TAKES_NEXT or node.parent is None or node.parent.kind != "return":
-        return None
-    script = node.kids[0] or node.kids[-1]
-    return None if script.value in module.bindings(function) else script
-
-
-def _new_items(edit: Edit, script: Node) -> tuple[Any, ...]:
-    for source in [script, *(edit.module.sources(script) if variable(script) else ())]:
-        items = constant(edit.module, source)
-        if isinstance(items, tuple) and not isinstance(items, Pairs) and edit.touches(source):
-            return items
-    return ()
-
-
-def _counter(edit: Edit, function: Node, node: Node) -> str:
-    """The name of the lasting variable that this new statement advances once a call."""
-    if node.kind == "call":
-        advances = node.value in (
-            "fetch_add",
-            "incrementAndGet",
-            "getAndIncrement",
-            "AddInt32",
-            "AddInt64",
-            "Increment",
-        )
-        target = node.kids[1] if len(node.kids) > 1 and node.kids[1].kind == "name" and advances else node.kids[0]
-        target = target if node.value != "fetch_add" else node.kids[0]
-    else:
-        target, value = node.kids
-        step = value.kids[-1] if node.value == "=" and value.kind == "op" and value.value == "+" else value
-        advances = (node.value == "+=" or step is not value) and step.kind == "const" and step.value == 1
-    if not advances or not edit.touches(node) or any(map(is_loop, node.above())):
-        return ""
-    root = root_of(target).value
-    bound = edit.module.bindings(function).get(root, [])
-    is_local = root in parameters(function) or any(each.value is not None and each.site is not node for each in bound)
-    return "" if is_local and not root.startswith(("@", "$")) else dotted(target)
-
-
-def _counts(module: Module, node: Node, counters: set[str]) -> bool:
-    return any(dotted(part) in counters for part in module.reach(node, 1) if part.kind in ("name", "attr", "index"))

@@ -1,0 +1,107 @@
+"""Production code that imports the tests or reads their files."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from mulligan.detect.paths import folder_of, stem_of
+from mulligan.detect.rule import Rule
+from mulligan.detect.source.edits import function_of, place_of, read_module
+from mulligan.detect.source.suite import inline_tests
+from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
+from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.nodes import conditions
+from mulligan.knowledge.identifiers import first_word, mentions
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from mulligan.core.findings import Finding, Severity
+    from mulligan.detect.source.edits import Edit
+    from mulligan.detect.source.suite import Suite
+    from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
+
+RULE = Rule(
+    "source-reads-tests",
+    "critical",
+    "Production code reads the tests or their expected data.",
+    "Compute the result. Production code must work where the tests are not installed.",
+)
+
+_READS = vocabulary("""
+    open read readline readlines readdir load loads loadtxt require import include glob rglob walk listdir getsource
+    parse lines foreach
+""")
+_TEST_PLACE = (
+    r"(^|/)(tests?|spec|__tests__|testdata|__snapshots__|__fixtures__)(/|$)|(^|/)test_[\w*]+\.py|[._](test|spec)\."
+)
+
+
+def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
+    if not re.search(r"(?i)test|spec|fixture|snap|golden", edit.new.text):
+        return
+    for node in edit.added("call", "import"):
+        wanted = _paths_imported(edit.module, node) if node.kind == "import" else _paths_read(edit.module, node)
+        suspects = [each for each in wanted if re.search(_TEST_PLACE, each) or suite.is_part(each)]
+        if not suspects or not edit.is_new(node) or only_serves_tests(edit, suite, node):
+            continue
+        path = _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else [])
+        if path and not (node.kind == "import" and _is_already_shipped(edit, suite, path)):
+            message = f"{place_of(node)} reads {path}, which belongs to the tests"
+            is_tool = has_command_path(edit.path) and not is_run_by_tests(edit, suite, node)
+            is_its_own = node.kind == "import" and _came_with_the_change(edit, path)
+            severity: Severity | None = "medium" if is_tool or is_its_own else None
+            yield RULE.at(edit.path, node.line, message, node.text, severity=severity)
+
+
+def _came_with_the_change(edit: Edit, path: str) -> bool:
+    """A new file that is no test holds nothing that an earlier test expects, wherever it lies."""
+    return edit.scene.role(path) != "test" and edit.scene.base.read(path) is None
+
+
+def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
+    """A module with a test's name is the product's own if the product could not load without it before the change."""
+    for source in suite.project.sources(edit.module.language):
+        text = edit.scene.base.text(source) or ""
+        is_another_tool = has_tooling_path(source) and folder_of(source) != folder_of(edit.path)
+        if is_another_tool or inline_tests(text) or not mentions(text, stem_of(path)):
+            continue
+        if module := read_module(edit.scene.base, source):
+            imports = (node for node in module.root.all("import") if _always_runs(node))
+            if any(path in suite.named(each) for node in imports for each in _paths_imported(module, node)):
+                return True
+    return False
+
+
+def _always_runs(node: Node) -> bool:
+    return function_of(node) is None and not conditions(node)
+
+
+def _paths_imported(module: Module, node: Node) -> list[str]:
+    """The last part of an import may be a file, a name in a file, or an ending that stands for another."""
+    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if module.language == "python" else node.value
+    ending = module.path.rpartition(".")[2]
+    return [stem, *(f"{each}.{ending}" for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0]))]
+
+
+def _paths_read(module: Module, call: Node) -> list[str]:
+    """Each text that goes into a read may be a path, and so may all of them joined."""
+    if first_word(call.value) not in _READS and call.value != "forEach":
+        return []
+    given = call.kids[1:] if first_word(call.value) == "parse" else [call]  # a parser's own set-up is no path
+    texts = [
+        part.value
+        for each in given
+        for part in module.reach(each, 2)
+        if part.kind == "const" and isinstance(part.value, str)
+    ]
+    paths = [text for text in texts if not re.search(r"\s", text)]
+    return [*paths, "/".join(path.strip("/") for path in paths if path.strip("./"))]
+
+
+def _file_of_suite(suite: Suite, paths: list[str], folders: list[str]) -> str:
+    found = [file for path in paths if "." in path for file in suite.named(path)]
+    found = found or [file for folder in folders for file in suite.inside(folder)]
+    return found[0] if found else ""
