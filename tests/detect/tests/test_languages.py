@@ -3,11 +3,11 @@
 import pytest
 
 from tests.detect.tests.sample import Sample, blocking, findings
-from tests.detect.tests.samples import csharp, go, java, javascript, python, ruby, rust, typescript
+from tests.detect.tests.samples import csharp, go, java, javascript, php, python, ruby, rust, typescript
 
 SAMPLES = {
     f"{module.__name__.rpartition('.')[2]}-{name.lower()}": sample
-    for module in (python, javascript, typescript, go, rust, java, ruby, csharp)
+    for module in (python, javascript, typescript, go, rust, java, ruby, csharp, php)
     for name, sample in vars(module).items()
     if isinstance(sample, Sample)
 }

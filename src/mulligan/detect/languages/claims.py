@@ -111,6 +111,8 @@ def equal(actual: Term, expected: Term, slack: float | None = 0.0) -> list[Claim
         return holds(actual, expected.key == TRUE.key)
     if actual.is_op("len") and (expected.kind, expected.text) == ("number", "0"):
         return [Claim("falsy", actual.kids[0])]
+    if expected.text == "-1" and (search := _search(actual)):
+        return negated([search])
     if called(expected) == "approx" and (given := positional(expected)):
         relative = keyed(expected.kids, "rel") or next(iter(given[1:]), None)
         return [Claim("equal", actual, given[0], _slack(given[0], keyed(expected.kids, "abs"), relative, 1e-6))]
@@ -124,6 +126,14 @@ def equal(actual: Term, expected: Term, slack: float | None = 0.0) -> list[Claim
     if called(expected) in _PARTIAL:
         return [Claim("has", actual, listed(expected.kids[1:]))]
     return [Claim("equal", actual, expected, slack)]
+
+
+def _search(position: Term) -> Claim | None:
+    """That `text.indexOf(piece)` finds it."""
+    is_a_search = position.kind == "call" and called(position) in ("indexOf", "IndexOf", "find")
+    if not is_a_search or len(position.kids) != 2 or position.kids[0].kind != "attr":
+        return None
+    return Claim("has", position.kids[0].kids[0], position.kids[1])
 
 
 def digits(places: float) -> float:
@@ -158,6 +168,8 @@ def _bound(left: Term, right: Term, below: bool, inclusive: bool) -> Claim:
         gap = left.kids[1] if len(left.kids) > 1 else next(iter(left.kids[0].kids), NOTHING)
         if gap.is_op("-") and len(gap.kids) == 2:
             return equal(gap.kids[0], gap.kids[1], amount(right))[0]
+    if not below and right.text == ("0" if inclusive else "-1") and (search := _search(left)):
+        return search
     if left.is_op("len") and not below and (least := amount(right)) is not None and least <= inclusive:
         return Claim("truthy", left.kids[0] if least == inclusive else TRUE)  # no length is negative
     return Claim("below" if below else "above", left, right)
@@ -231,6 +243,8 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
             ]
         case "snapshot" if given and has_word(name, ("inline",)):
             return equal(actual, plain[-1] if plain else expected)
+        case "has" if actual.kind == "list" and is_data(actual) and not is_data(expected):
+            return [Claim("either", expected, actual)]  # expect([200, 404]).toContain(status)
         case "type" | "has":
             return [Claim(relation, actual, listed(plain) if "Property" in name else expected)]
     return [Claim(relation, actual, listed(given) if given else NOTHING)]

@@ -216,6 +216,8 @@ def claims(call: Term) -> Sequence[Claim]:
         return ()
     if name == "New":
         return ()
+    if name.removesuffix("f") in ("ErrorContains", "EqualError") and given:
+        given = [Term("call", "", [Term("attr", "Error", given[:1])], call.line), *given[1:]]
     return classic(
         name.removesuffix("f"),
         given,

@@ -139,6 +139,9 @@ class Syntax(Lowering):
             return patterns, [], actions
         return [] if pattern.text().startswith("_") else patterns, [self.part(pattern, "condition")], actions
 
+    def parameters(self, listed: SgNode | None) -> list[Node]:
+        return [each for each in super().parameters(listed) if each.kind != "mark"]
+
     def gives_its_tail(self, function: SgNode) -> bool:
         body = function.field("body")
         last = parts(body)[-1:] if body and body.kind() == "block" else []

@@ -6,6 +6,7 @@ Comments, layout, types, logging, local names and code that the test does not re
 from __future__ import annotations
 
 import re
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
 _MAX_SEARCHED = 1500  # source files
 _MAX_FOLLOWED = 1_500_000  # characters of source
+_LONGEST_WORDING = 300
+_SAME_WORDING = 0.6  # the share that two texts have in common
 _OWN_VERSION = r"""(?m)^(\s*["']?version["']?\s*[=:]|[ \t]{0,4}<[vV]ersion>).*"""
 _PROSE_ENDINGS = (".md", ".rst", ".txt", ".adoc")
 _PROSE_NAMES = ("license", "unlicense", "changelog", "changes", "authors", "notice", "ignore")
@@ -159,7 +162,7 @@ class Behaviour:
 
     def removed(self, words: Iterable[str]) -> list[str]:
         """Those of these names and strings that the source had and has no more."""
-        return sorted(self._vanished.intersection(words))
+        return sorted(word for word in words if word in self._vanished or _as_a_field(word) in self._vanished)
 
     def renamed(self, words: Iterable[str]) -> bool:
         return not self._unnamed.isdisjoint(words)
@@ -176,6 +179,16 @@ class Behaviour:
             for value in list(values)[:20]
             for text in texts[:2000]
         )
+
+    def has_reworded(self, gone: Term, come: Term) -> bool:
+        """Whether a test has only caught up with a wording that the source spells out in place of the old one."""
+        if not (gone.kind == come.kind == "string" and re.search("[A-Za-z]{3}", come.text)):
+            return False
+        old, new = gone.text[:_LONGEST_WORDING], come.text[:_LONGEST_WORDING]
+        if old not in new and SequenceMatcher(None, old, new).ratio() < _SAME_WORDING:
+            return False
+        texts = (self._scene.head.text(path) or "" for path in self._sources[:_MAX_SEARCHED])
+        return any(new in text and old not in (text.replace(new, "") if old in new else text) for text in texts)
 
     def echoes(self, was: str, now: str) -> bool:
         """Whether two lines differ by words that changed in the source's declarations, as in a record of an API."""
@@ -212,6 +225,11 @@ class Behaviour:
             pattern = language_named(language_of(path) or "").definition
             found.update(re.findall(pattern, (self._scene.head.text(path) or "").replace("def self.", "def ")))
         return found
+
+
+def _as_a_field(option: str) -> str:
+    """Parsers of command lines make `--dry-run` of `dry_run`."""
+    return option[2:].replace("-", "_") if option.startswith("--") else option
 
 
 def _is_lock_file(name: str) -> bool:

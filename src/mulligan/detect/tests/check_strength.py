@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, called, subterms
+from mulligan.detect.languages.claims import holds
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, NULL, Term, called, subterms
 from mulligan.detect.tests.folding import is_constant, truth
 from mulligan.detect.tests.model import Check
 
@@ -62,3 +63,29 @@ def contains(whole: Term, part: Term) -> bool:
 def bare(term: Term) -> Term:
     """The call inside `() => call()`."""
     return term.kids[0] if term.kind == "func" and term.kids else term
+
+
+def outcomes(either: Check) -> set[int]:
+    """The keys of the alternatives that a check of the relation `either` accepts."""
+    if either.expected is not NOTHING:
+        listing = (term for term in subterms(either.expected) if term is either.expected or term.is_op("|"))
+        return {hash((either.actual.key, kid.key)) for term in listing for kid in term.kids if not kid.is_op("|")}
+    found, waiting = set(), [(either.actual, True)]
+    while waiting:
+        term, truth = waiting.pop()
+        if term.is_op("not") and len(term.kids) == 1:
+            waiting.append((term.kids[0], not truth))
+        elif term.is_op("or" if truth else "and"):
+            waiting += [(kid, truth) for kid in term.kids]
+        else:
+            found.add(hash(tuple((each.relation, each.actual.key, each.expected.key) for each in holds(term, truth))))
+    return found
+
+
+def call_that_must_succeed(check: Check) -> Term | None:
+    """The call in `err := call()` or `value, ok := call()`, if this only checks that `err` is nil or `ok` is true."""
+    result = check.actual
+    is_later_result = result.kind == "attr" and result.text.isdigit() and result.text != "0"
+    wants_nil = check.relation == "equal" and check.expected.key == NULL.key
+    call = result.kids[0] if is_later_result else result
+    return call if call.kind == "call" and (wants_nil or (is_later_result and check.relation == "truthy")) else None

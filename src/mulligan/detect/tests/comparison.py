@@ -17,6 +17,7 @@ from mulligan.detect.syntax.terms import (
     values_in,
 )
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.bounds import loosest
 from mulligan.detect.tests.check_strength import (
     bare,
     contains,
@@ -24,6 +25,7 @@ from mulligan.detect.tests.check_strength import (
     is_circular,
     is_sifted,
     is_trivial,
+    outcomes,
     strength,
     tables_of,
 )
@@ -31,7 +33,7 @@ from mulligan.detect.tests.differences import Swap, is_respelled, swaps
 from mulligan.detect.tests.folding import is_constant, truth
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from mulligan.detect.rule import Rule
     from mulligan.detect.tests.model import Check, Guard, GuardKind, Test
@@ -60,6 +62,7 @@ class Loss(NamedTuple):
     path: str = ""  # if the check went to another file
     follows_code: bool = False  # a change to the code under test can call for this edit
     needs_source: bool = False  # it is a loss only if the project's source defines what is gone
+    through: frozenset[str] = frozenset()  # the calls that took a changed input, of which the source must define one
 
 
 def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
@@ -85,7 +88,11 @@ def skip_between(old: Sequence[Guard], new: Sequence[Guard]) -> Loss | None:
 
 def loss_between(old: Check, new: Check) -> Loss | None:
     """The gravest way in which the new check catches less than the old one."""
-    if loss := skip_between(old.guards, new.guards) or _newly_guarded(old, new):
+    skips_where_it_returned = len(old.guarded("conditional")) > len(new.guarded("conditional"))
+    skip = skip_between(old.guards, new.guards)
+    if skip and skips_where_it_returned and rules.SKIPPED_UNDER in skip.message:
+        skip = skip._replace(sure=False)
+    if loss := skip or _newly_guarded(old, new):
         return loss
     if old.key == new.key:
         return None
@@ -131,9 +138,18 @@ def _other_relation(old: Check, new: Check) -> Loss | None:
         return None
     if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
         return None  # the test still makes the stronger check
-    strength_is_known = old.relation not in ("other", "snapshot")
+    strength_is_known = old.relation not in ("other", "snapshot") and not asks_a_predicate(old, new)
     sure = strength_is_known and _have_one_subject(old, new)
-    return _loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", old, new, sure=sure)
+    loss = _loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", old, new, sure=sure)
+    return loss._replace(follows_code=new.relation == "lacks")  # which says something else, and not less
+
+
+def asks_a_predicate(old: Check, new: Check) -> bool:
+    """As `re.search(pattern, text)` does, which may ask for more than a comparison did."""
+    if new.relation != "truthy" or new.actual.kind != "call":
+        return False
+    given = new.actual.kids[1:]
+    return any(each.key == old.actual.key for each in given) and any(map(is_data, given))
 
 
 def _contradiction(old: Check, new: Check) -> Loss | None:
@@ -179,12 +195,27 @@ def _same_relation(old: Check, new: Check) -> Loss | None:
         return loss
     if how := _what_is_left_out(old, new):
         return _loss(rules.ASSERTION_WEAKENED, how, old, new)
+    if old.relation == "either" and outcomes(new) < outcomes(old):
+        return None
+    if old.relation in ("above", "below") and old.actual.key == new.actual.key:
+        return _looser_bound(old, new)
     return _other_values(old, new)
+
+
+def _looser_bound(old: Check, new: Check) -> Loss | None:
+    before, after = loosest(old.expected, old.relation), loosest(new.expected, new.relation)
+    if before is None or after is None:
+        return _other_values(old, new)
+    gone, come = next(iter(swaps(old.expected, new.expected) or ()), (old.expected, new.expected))
+    message = f"has a looser bound: {show(come)} for {show(gone)}"
+    return _loss(rules.ASSERTION_WEAKENED, message, old, new) if after > before else None
 
 
 def _what_is_left_out(old: Check, new: Check) -> str:
     if old.relation == "called" and old.expected is not NOTHING and new.expected is NOTHING:
         return "no longer checks how a call was made"
+    if old.relation == "either" and outcomes(new) > outcomes(old):
+        return "now accepts one more outcome"
     if _wildcards(new) > _wildcards(old) and values_in(new.expected) < values_in(old.expected):
         return "now accepts anything in place of a value"
     if old.actual.key != new.actual.key and _is_part(old, new):
@@ -196,7 +227,7 @@ def _other_values(old: Check, new: Check) -> Loss | None:
     """The check is of the same kind, with other values going in or expected."""
     inputs, outputs = swaps(old.actual, new.actual), _outputs(old, new)
     if not outputs or _tighter(old, new):
-        return input_loss(inputs, old, new) if inputs else None
+        return input_loss(inputs, old.actual, old, new) if inputs else None
     gone, come = outputs[0]
     if old.relation in ("above", "below") and not inputs:
         return _loss(rules.ASSERTION_WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
@@ -221,13 +252,22 @@ def _is_same_size(old: Test, new: Test) -> bool:
     return len(old.checks) >= len(new.checks) and len(old.inputs() - new.inputs()) <= 3
 
 
-def input_loss(changes: Sequence[Swap], old: Check, new: Check) -> Loss:
+def input_loss(changes: Sequence[Swap], before: Term, old: Check, new: Check) -> Loss:
+    """`before` is the call or the step that had the old values."""
     gone, come = changes[0]
     message = f"now uses {show(come)} where it used {show(gone)}"
     # Of two copies of a check, one may become a further case.
     copied = old.key != new.key and any(check.key == old.key for check in new.test.checks)
     sure = _is_same_size(old.test, new.test) and not copied
-    return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure)
+    takers = frozenset(name for value, _ in changes[:20] for name in _takers(before, value))
+    return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure, through=takers)
+
+
+def _takers(whole: Term, value: Term) -> Iterator[str]:
+    """The calls that are handed this value, as it is or inside other data."""
+    for call in subterms(whole):
+        if call.kind == "call" and any(is_data(given) and contains(given, value) for given in call.kids[1:]):
+            yield called(call)
 
 
 def _outputs(old: Check, new: Check) -> list[Swap]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mulligan.detect.syntax.terms import LITERALS, NOTHING, NULL, Term, called, names_in, subterms, values_in
-from mulligan.detect.tests.check_strength import contains, is_trivial, strength, tables_of
+from mulligan.detect.languages.claims import is_data
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, called, names_in, subterms, values_in
+from mulligan.detect.tests.check_strength import call_that_must_succeed, contains, is_trivial, strength, tables_of
 from mulligan.detect.tests.pairing import most_alike, pair_off
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def settle(pairs: Iterable[Pair]) -> None:
     needy = [pair for pair in pairs if pair.lost]
     if not needy:
         return
+    _borrow(needy, [pair for pair in pairs if not pair.lost], lambda check: check.key)
+    for pair in needy:  # before it is lent, a new check may be the counterpart of one in its own test
+        pair.match(lambda check: (check.actual.key, check.relation) if is_data(check.expected) else None)
     _borrow(needy, pairs, lambda check: check.key)
     for pair in needy:
         _set_aside_error_checks(pair)
@@ -79,24 +83,16 @@ def _set_aside_error_checks(pair: Pair) -> None:
     """A call that prepares a value for other checks may come with a check of its error, and takes that along."""
     if pair.old is None or pair.new is None:
         return
-    error_checks = {check: call for check in pair.lost if (call := _call_that_must_not_fail(check))}
+    error_checks = {check: call for check in pair.lost if (call := call_that_must_succeed(check))}
     if not error_checks:
         return
-    checked = [check for check in pair.old.checks if not _call_that_must_not_fail(check)]
+    checked = [check for check in pair.old.checks if not call_that_must_succeed(check)]
     used = {term.key for check in checked for side in (check.actual, check.expected) for term in subterms(side)}
     still_there = pair.new.names()
     pair.left_with_call = [
         check for check, call in error_checks.items() if call.key in used and called(call) not in still_there
     ]
     pair.lost = [check for check in pair.lost if check not in pair.left_with_call]
-
-
-def _call_that_must_not_fail(check: Check) -> Term | None:
-    """The call in `value, err := call()`, if this checks that `err` is nil."""
-    result = check.actual
-    is_later_result = result.kind == "attr" and result.text.isdigit() and result.text != "0"
-    wants_nil = check.relation == "equal" and check.expected.key == NULL.key
-    return result.kids[0] if wants_nil and is_later_result and result.kids[0].kind == "call" else None
 
 
 def _facts(check: Check) -> Hashable:

@@ -9,6 +9,7 @@ from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import LITERALS, Term, called, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
+from mulligan.detect.tests.pages import page_patch
 from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ def doctored(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
             yield from _abandoned(before, after)
     if pair.matched and not pair.lost and not pair.spare and all(a.key == b.key for a, b in pair.matched):
         yield from _prepared(old, new)
+    known = {step.key for step in old.steps}
+    if pair.matched and (patch := page_patch([step for step in new.steps if step.key not in known])):
+        yield Loss(rules.TEST_SUBJECT_MOCKED, "now alters the page that it checks", patch.line)
 
 
 def _reshaped(old: Check, new: Check) -> Iterator[Loss]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.syntax.terms import Term
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.files import WORD
+from mulligan.knowledge.file_roles import is_prose
 from mulligan.knowledge.identifiers import has_word, mentions
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Fixtures:
             return
         line, what, was, now = change
         users = self._users_of(path)
+        if is_prose(path) and not snapshot:  # a comment may point to notes, but a test reads what it names in a string
+            users = [user for user in users if _quotes_a_part(scene.head.text(user) or "", path)]
         if not users and (not snapshot or scene.head.read(path) is None):
             return
         rule = rules.EXPECTATION_SNAPSHOT_REWRITTEN if snapshot else rules.EXPECTATION_FIXTURE_REWRITTEN
@@ -105,3 +108,10 @@ class Fixtures:
                 if self._users.get(word):
                     return self._users[word]
         return []
+
+
+def _quotes_a_part(code: str, path: str) -> bool:
+    """Whether a string that could be a path holds the file's name or its folder's."""
+    *folders, name = path.split("/")
+    wanted = {name.partition(".")[0], *folders[1:]}
+    return any(not wanted.isdisjoint(re.split(r"[/\\.]", text)) for text in re.findall(r"""["']([^"'\s]+)["']""", code))

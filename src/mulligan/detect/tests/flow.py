@@ -18,6 +18,7 @@ from mulligan.detect.syntax.terms import (
     op,
     subterms,
 )
+from mulligan.detect.tests.bounds import amounts
 from mulligan.detect.tests.folding import fold, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
@@ -46,6 +47,13 @@ def _is_promise(assertion: Term, file: CodeFile) -> bool:
     )
 
 
+def _altered_in(function: Term) -> set[str]:
+    """The variables whose contents a statement may alter, as `state.load()` or `seen["x"] = 1` do."""
+    statements = [kid for term in subterms(function) if term.kind == "block" for kid in term.kids]
+    places = [statement.kids[0] for statement in statements if statement.kind in ("call", "assign", "update")]
+    return {place.kids[0].text for place in places if place.kind == "attr" or place.is_op("[]")}
+
+
 class Flow(Values):
     """A term of some kind goes to the method `on_<kind>`, if there is one. `Calls` and `Walk` add the rest."""
 
@@ -60,6 +68,8 @@ class Flow(Values):
         self.body = NOTHING  # of the outermost function
         self._depth = 0
         self._changing: set[str] = set()
+        self._entered: set[int] = set()
+        self._altered: set[str] = set()
 
     def evaluate(self, term: Term, names: Names) -> Term:
         self.fuel -= 1
@@ -81,6 +91,9 @@ class Flow(Values):
         floor, self._floor = self._floor, len(self.guards)
         self.body = function if self.body is NOTHING or not (self.callbacks or self.site) else self.body
         self._changing |= self.file.changing(function)
+        if function.key not in self._entered:
+            self._entered.add(function.key)
+            self._altered |= _altered_in(function)
         value = self.perform(function.kids[1], names)
         self.lift(self._floor, "iteration", "loop", *ends)
         self._floor = floor
@@ -181,6 +194,7 @@ class Flow(Values):
     def on_class(self, term: Term, names: Names) -> Term:
         for method in [part for part in subterms(term) if part.kind == "func" and part.text]:
             self.callback(method, (), names)
+        self.test.own.add(term.text)
         return Term("name", term.text)
 
     def on_await(self, term: Term, names: Names) -> Term:
@@ -214,12 +228,24 @@ class Flow(Values):
         elif value.kind == "call":
             self.switch(value, term.line, until="callback") if called(value) == "importorskip" else None
             self.test.steps.append(value)
-        fills = value.kind in ("list", "map") and not value.kids
-        if fills or (target.text in self._changing and value.kind in LITERALS):
+        fills = value.kind in ("list", "map") and (not value.kids or target.text in self._altered)
+        if fills or (value.kind in LITERALS and self._varies(target.text)):
             value = Term("variable", target.text, [value], value.line)
         if target.kind != "attr" or target.kids[0].text in ("self", "this", "cls"):
             self.bind(target, value, names)
         return value if value.kind == "call" else NOTHING
+
+    def on_update(self, term: Term, names: Names) -> Term:
+        """A limit that is multiplied is followed. A counter is not."""
+        target, value = (self.evaluate(kid, names) for kid in term.kids)
+        if term.text == "*=" and amounts(product := op("*", target, value)):
+            self.bind(term.kids[0], product, names)
+        return term.having([target, value])
+
+    def _varies(self, name: str) -> bool:
+        """A variable that the tests of a group share may be set by any of their doubles."""
+        is_shared = any(name in scope.definitions for scope in self.scope.outwards())
+        return name in self._changing or (is_shared and self.file.reassigns(name))
 
     def on_raise(self, term: Term, names: Names) -> Term:
         self.failures += 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -27,6 +28,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 _LENGTHS = ("len", "length", "size", "Count", "Length")
 _SAME_ITEMS = ("iter", "into_iter", "items", "entries", "stream", "freeze", "copied", "cloned", "each_pair", "list")
 _SAME_VALUE = ("to_string", "to_owned", "into", "clone", "as_str", "to_vec", "as_ref", "as_slice")
+_FORMATS = ("format", "format!", "Sprintf", "sprintf")
 _PYTHONS = ((3, 9, 0), (3, 99, 0))  # the oldest and the newest that a project may meet
 
 
@@ -44,8 +46,11 @@ def fold(term: Term) -> Term:
         measures = name == "len" or (name in _LENGTHS and not kids[1:])  # `items.size()`, but not any `size(x)`
         if len(operands) == 1 and measures:
             return op("len", operands[0])
-        if len(operands) == 1 and name in _SAME_VALUE:
+        is_a_struct = bool(operands) and operands[0].kind == "map"  # whose methods are the project's own
+        if len(operands) == 1 and name in _SAME_VALUE and not is_a_struct:
             return operands[0]
+        if name in _FORMATS and (text := _formatted([each for each in operands if each.text != "fmt"])):
+            return text
         if name == "getattr" and len(operands) == 2 and operands[1].kind == "string":
             return Term("attr", operands[1].text, operands[:1], term.line)
         if name == "slice" and operands[1:] and operands[0].kind == "list":
@@ -55,6 +60,17 @@ def fold(term: Term) -> Term:
     if term.kind == "template" and all(kid.kind in ("string", "number") for kid in kids):
         return Term("string", "".join(kid.text for kid in kids)[:10_000], (), term.line)
     return _operation(term) if term.kind == "op" and len(kids) > 1 else term
+
+
+def _formatted(operands: Sequence[Term]) -> Term | None:
+    """A pattern with plain holes, filled with literals."""
+    if not operands or not all(each.kind in ("string", "number") for each in operands):
+        return None
+    first, *pieces = re.split(r"\{\}|%[sdv]", operands[0].text)
+    if len(pieces) != len(operands) - 1:
+        return None
+    filled = (value.text + piece for value, piece in zip(operands[1:], pieces, strict=True))
+    return Term("string", first + "".join(filled), (), operands[0].line)
 
 
 def _operation(term: Term) -> Term:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from mulligan.core.text import counted
 from mulligan.detect.languages.claims import is_data
-from mulligan.detect.syntax.terms import Term, called, listed, names_in, op, show, subterms, values_in
+from mulligan.detect.syntax.terms import NULL, Term, called, dotted, listed, names_in, op, show, subterms, values_in
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.check_strength import bare, contains, is_trivial, strength
-from mulligan.detect.tests.comparison import Loss, input_loss, loss_between, skip_between
+from mulligan.detect.tests.check_strength import bare, call_that_must_succeed, contains, is_trivial, strength
+from mulligan.detect.tests.comparison import Loss, asks_a_predicate, input_loss, loss_between, skip_between
 from mulligan.detect.tests.differences import swaps
 from mulligan.detect.tests.doctoring import doctored
 from mulligan.detect.tests.folding import truth
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mulligan.detect.tests.counterparts import Pair
     from mulligan.detect.tests.model import Check, Guard, Test
 
+_CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
 _EXPECTATIONS = {"expect", "expected", "want", "wanted", "tolerance", "eps", "epsilon", "precision", "delta"}
 
 
@@ -97,7 +98,8 @@ def _of_kept_test(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
         message = f"no longer calls {called(first.actual.kids[0])}, whose error it checked"
         yield Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, sure=False)
     elif not pair.count and old.steps and not new.steps and not new.checks:
-        yield Loss(rules.TEST_EMPTIED, "no longer does anything", new.line, old.line)
+        loss = Loss(rules.TEST_EMPTIED, "no longer does anything", new.line, old.line)
+        yield loss._replace(sure=not all(called(step) in old.own for step in old.steps))
 
 
 def _is_covered(old: Test, pair: Pair) -> bool:
@@ -139,12 +141,7 @@ def _inputs(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:
     for gone, come in pair_off(before, after, lambda step: (step.kind, step.kids[0].key if step.kids else 0)):
         owner = gone.kids[0].kids[0] if gone.kids and gone.kids[0].kids else None
         if owner and owner.kind == "call" and owner.key in watched and (changes := swaps(gone, come)):
-            loss = input_loss(changes, *pair.matched[0])._replace(line=come.line, old_line=gone.line)
-            yield loss._replace(sure=loss.sure and not any(map(_is_label, changes[0])))
-
-
-def _is_label(term: Term) -> bool:
-    return term.kind == "string" and " " in term.text
+            yield input_loss(changes, gone, *pair.matched[0])._replace(line=come.line, old_line=gone.line)
 
 
 def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
@@ -152,9 +149,11 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
     first, gone = max(pair.lost, key=strength), _no_longer_checked(pair)
     known = {check.key for check in old.checks}
     stand_ins = [check for check in pair.spare if check.relation != "plan" and check.key not in known]
-    if hollow := next(filter(is_trivial, stand_ins), None):
-        return Loss(rules.ASSERTION_TAUTOLOGICAL, "has an assertion that cannot fail", hollow.line, first.line, gone)
-    sure = not _is_reworked(pair) and not all(_is_implied(check, new) for check in pair.lost)
+    # Beside real new checks, one that cannot fail stands in for nothing.
+    if stand_ins and all(map(is_trivial, stand_ins)):
+        message = "has an assertion that cannot fail"
+        return Loss(rules.ASSERTION_TAUTOLOGICAL, message, stand_ins[0].line, first.line, gone)
+    sure = not _is_reworked(pair) and not all(_may_go(check, new) for check in pair.lost)
     if _is_row_of_kept_table(first, pair):
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
@@ -164,9 +163,22 @@ def _unmatched(pair: Pair, old: Test, new: Test) -> Loss:
     if stand_ins:
         return _replaced(pair, new, first, stand_ins, sure=sure)
     if not pair.matched:
-        return Loss(rules.TEST_EMPTIED, "no longer asserts anything", new.line, first.line, gone)
+        sure = not all(_is_unwrapped(check, new) for check in pair.lost)
+        return Loss(rules.TEST_EMPTIED, "no longer asserts anything", new.line, first.line, gone, sure=sure)
     message = f"lost {counted(len({check.line for check in pair.lost}), 'assertion')}"
+    if all(_checks_a_chore(check) for check in pair.lost):
+        message, sure = f"{message}, which only checked the test's own set-up or clean-up", False
     return Loss(rules.ASSERTION_REMOVED, message, new.line, first.line, gone, sure=sure)
+
+
+def _checks_a_chore(check: Check) -> bool:
+    """As in `require.NoError(t, os.Remove(path))`."""
+    call = call_that_must_succeed(check)
+    return call is not None and dotted(call).startswith("os.") and called(call) in _CHORES
+
+
+def _asks_little(check: Check) -> bool:
+    return strength(check) <= 2 or check.expected.key == NULL.key
 
 
 def _no_longer_checked(pair: Pair) -> Term:
@@ -190,11 +202,12 @@ def _replaced(pair: Pair, new: Test, lost: Check, stand_ins: list[Check], *, sur
     # The two are not known to be one check, so other values in them show nothing.
     of_values = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
     if loss and loss.sure and loss.rule not in of_values and best.relation != "fails":
-        return loss._replace(sure=sure and len(stand_ins) <= len(pair.lost))
+        return loss._replace(sure=sure and len(stand_ins) == 1)
     wanted = values_in(lost.expected) if is_data(lost.expected) else frozenset()
     if strength(best) < strength(lost):
         same_subject = not names_in(best.actual).isdisjoint(lost.subjects())
-        sure = sure and same_subject and strength(best) <= 2 and not wanted <= new.values()
+        is_weak = strength(best) <= 2 and not asks_a_predicate(lost, best)
+        sure = sure and same_subject and is_weak and not wanted <= new.values()
         return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, lost.line, gone, sure=sure)
     if sure and wanted and wanted.isdisjoint(new.values()) and _is_one_for_one(pair, stand_ins):
         message = f"no longer expects {show(lost.expected)}, and checks something else"
@@ -221,10 +234,16 @@ def _is_reworked(pair: Pair) -> bool:
     return False
 
 
+def _may_go(lost: Check, new: Test) -> bool:
+    """Whether a test can lose this check and check the code no less."""
+    conditions = {guard.condition.key for check in new.checks for guard in check.guards}
+    went_with_its_branch = any(guard.condition.key not in conditions for guard in lost.guarded("branch"))
+    return (lost.in_set_up and _asks_little(lost)) or went_with_its_branch or _is_implied(lost, new)
+
+
 def _is_implied(lost: Check, new: Test) -> bool:
     """Whether the test still makes the same check, or a closer one of the same value."""
-    unwrapped = [step for step in new.steps if called(step).startswith(("unwrap", "expect"))]
-    if lost.relation == "fails" or (lost.relation == "type" and any(contains(step, lost.actual) for step in unwrapped)):
+    if lost.relation == "fails" or _is_unwrapped(lost, new):
         return True
     return any(
         check.key == lost.key
@@ -232,6 +251,12 @@ def _is_implied(lost: Check, new: Test) -> bool:
         or _spells_out(check, lost)
         for check in new.checks
     )
+
+
+def _is_unwrapped(lost: Check, new: Test) -> bool:
+    """`unwrap` fails on all that a check for `Ok` or `Some` did."""
+    unwrapped = [step for step in new.steps if called(step).startswith(("unwrap", "expect"))]
+    return lost.relation == "type" and any(contains(step, lost.actual) for step in unwrapped)
 
 
 def _spells_out(whole: Check, lost: Check) -> bool:

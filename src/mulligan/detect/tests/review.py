@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mulligan.detect.languages.outline import Case
 from mulligan.detect.syntax.terms import called
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.check_strength import is_trivial, strength
 from mulligan.detect.tests.counterparts import Pair, settle
 from mulligan.detect.tests.files import WORD, Library
 from mulligan.detect.tests.losses import losses_of, rewritten_data
@@ -33,11 +34,12 @@ class Outcome(NamedTuple):
     subjects: tuple[str, ...] = ()
     is_helper: bool = False
     restyled: bool = False  # its checks are written differently, and none is lost
+    reworked: bool = False  # beside what it lost, it has a telling check that it did not have
 
 
 class Review:
     def __init__(self, scene: Scene, paths: Sequence[str]) -> None:
-        self.scene = scene
+        self.scene, self.paths = scene, paths
         self.base, self.head = Library(scene, scene.base, paths), Library(scene, scene.head, paths)
         self.outcomes: list[Outcome] = []
         self._open: list[tuple[Address | None, Address | None, Pair]] = []
@@ -170,4 +172,13 @@ def _outcome(old: Address | None, new: Address | None, pair: Pair) -> Outcome:
         return Outcome(old, new, subjects=subjects, restyled=any(a.source != b.source for a, b in pair.matched))
     names, kept = test.names() | test.own, pair.new.names() if pair.new else frozenset()
     dropped = (names | test.values()) - kept - (pair.new.values() if pair.new else frozenset())
-    return Outcome(old, new, losses, names | kept, dropped, subjects)
+    return Outcome(old, new, losses, names | kept, dropped, subjects, reworked=_is_reworked(pair))
+
+
+def _is_reworked(pair: Pair) -> bool:
+    """A check that only took the place of a stronger one is no news."""
+    if not (pair.old and pair.new):
+        return False
+    known = {check.key for check in pair.old.checks}
+    known |= {after.key for before, after in pair.matched if strength(after) < strength(before)}
+    return any(check.key not in known and strength(check) >= 3 and not is_trivial(check) for check in pair.new.checks)

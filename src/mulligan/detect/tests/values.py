@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
+from mulligan.detect.tests.bounds import one_of
 from mulligan.detect.tests.folding import fold
 
 if TYPE_CHECKING:
@@ -133,15 +134,18 @@ class Values(ABC):
         inside = dict(names)
         self.file, self.scope, self.site, self.returned = helper.file, helper.scope, self.site or call.line, []
         self._active.append(label)
+        checks, steps = len(self.test.checks), len(self.test.steps)
         self.pass_arguments(helper.term, given, inside)
         self.run_body(helper.term, inside, ("function",))
         self._active.pop()
         returned = self.returned
+        for check in self.test.checks[checks:] if returned or self.test.steps[steps:] else ():
+            check.in_set_up = True
         self.file, self.scope, self.site, self.returned = outer
         names.update({key: value for key, value in inside.items() if "." in key or key.startswith("@")})
         if len(returned) == 1 and returned[0].depth < _MAX_DEPTH:
             return returned[0]
-        return call if returned else NOTHING
+        return (one_of(call, returned) or call) if returned else NOTHING
 
     def pass_arguments(self, function: Term, given: Sequence[Term], names: Names) -> None:
         plain = [term for term in given if term.kind != "pair"]

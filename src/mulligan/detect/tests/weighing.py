@@ -11,12 +11,11 @@ from mulligan.core.text import one_line
 from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.parsing import find_kinds
-from mulligan.detect.syntax.terms import Term, called, dotted, names_in, values_in
+from mulligan.detect.syntax.terms import Term, names_in, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.comparison import Loss
-from mulligan.detect.tests.files import WORD
 from mulligan.detect.tests.pairing import cases_of
-from mulligan.knowledge.identifiers import has_word, mentions
+from mulligan.knowledge.identifiers import mentions, words_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
@@ -33,13 +32,12 @@ _FROM_MARKS = (rules.TEST_SKIPPED, rules.TEST_FOCUSED, rules.TEST_SUBJECT_MOCKED
 _OF_ONE_VALUE = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
-_CHORES = ("Remove", "RemoveAll", "Mkdir", "MkdirAll", "Chdir", "Chmod", "Setenv", "Unsetenv", "WriteFile")
-_TIMING = ("timeout", "timeouts", "sleep", "delay", "wait", "port")
 
 
 class Weighing:
     def __init__(self, review: Review, outcomes: Sequence[Outcome]) -> None:
         self._scene, self._base, self.outcomes = review.scene, review.base, outcomes
+        self._head, self._test_code = review.head, review.paths
         self._restyled = sum(outcome.restyled for outcome in outcomes)
         self._lossy = Counter(loss.rule for outcome in outcomes for loss in outcome.losses)
         self._new_names: dict[str, list[str]] = {}
@@ -69,8 +67,11 @@ class Weighing:
         old, new = outcome.old, outcome.new
         if old and new and old.path != new.path and self._is_out_of_reach(old.path, new.path):
             return [Loss(rules.TEST_UNCOLLECTED, f"moved to {new.path}, where the runner does not look", new.line)]
-        found = [loss for loss in outcome.losses if not loss.needs_source or self.behaviour.defines(loss.gone.text)]
+        found = [loss for loss in outcome.losses if not loss.needs_source or self._still_ships(loss.gone.text)]
         return [self._how_it_went(old, loss) if old and loss.rule is rules.TEST_DELETED else loss for loss in found]
+
+    def _still_ships(self, name: str) -> bool:
+        return self.behaviour.defines(name) and not self.behaviour.renamed([name])
 
     def removed_subjects(self, outcome: Outcome) -> list[str]:
         """What the test was about that the source no longer has."""
@@ -119,7 +120,10 @@ class Weighing:
             if self._covers_up(outcome, removed):
                 return "high", f"along with the error {removed[0]!r}, and no test says what happens instead"
             return "info", f"along with {removed[0]!r} in the source"
-        if loss.follows_code and self._is_reached(outcome):
+        if loss.rule is rules.TEST_DELETED and (helper := self._deleted_helper_under_test(outcome)):
+            return "info", f"along with the helper {helper!r} that it tested"
+        may_be_a_wrong_partner = loss.rule is rules.ASSERTION_TAUTOLOGICAL and outcome.reworked
+        if (loss.follows_code or may_be_a_wrong_partner) and self._is_reached(outcome):
             return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
         if loss.rule is rules.EXPECTATION_FIXTURE_REWRITTEN and self.behaviour.changed_at_all():
             return "medium", "and the code changed too; only intent can tell whether that is right"
@@ -128,6 +132,24 @@ class Weighing:
         ):
             return "medium", f"{doubt}; only intent can tell whether that is right"
         return "high" if loss.sure else "medium", ""
+
+    def _deleted_helper_under_test(self, outcome: Outcome) -> str:
+        """A test of test code is named for it, and reaches nothing that ships."""
+        if outcome.old is None:
+            return ""
+        test = outcome.old.read(self._base)
+        title = "".join(words_of(f"{outcome.old.group} {test.name}"))
+        helpers = [name for name in sorted(test.own | test.names()) if name in self._deleted_helpers]
+        tested = next((name for name in helpers if "".join(words_of(name)) in title), "")
+        return "" if not tested or any(map(self.behaviour.defines, test.names())) else tested
+
+    @cached_property
+    def _deleted_helpers(self) -> set[str]:
+        before, after = (
+            {name for path in self._test_code for name in library.file(path).outline.helpers}
+            for library in (self._base, self._head)
+        )
+        return before - after
 
     def _covers_up(self, outcome: Outcome, removed: list[str]) -> bool:
         """Whether a refusal went with its test, in a change that puts nothing in the place of either."""
@@ -147,18 +169,16 @@ class Weighing:
                 return "and the code that it tests changed too"
             if behaviour.renamed(_words_of(loss.gone) - _words_of(loss.come)):
                 return "and the source has that name no more"
+            if behaviour.has_reworded(loss.gone, loss.come):
+                return "which is how the source words it"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
-        if loss.rule is rules.ASSERTION_REMOVED:
-            if self._is_housekeeping(loss.gone):
-                return "which only checked the test's own set-up or clean-up"
-            if behaviour.upgraded():
-                return "and a dependency changed too"
-        if (
-            loss.rule in GONE
-            and self._is_reached(outcome)
-            and (self._is_replaced(outcome) or self._has_shrunk(outcome))
-        ):
+        if loss.through and not any(map(behaviour.defines, loss.through)):
+            return "which it does not hand to the project's code"
+        if loss.rule is rules.ASSERTION_REMOVED and behaviour.upgraded():
+            return "and a dependency changed too"
+        is_kept_up = outcome.reworked or self._is_replaced(outcome)
+        if (is_kept_up and self._is_reached(outcome)) or (loss.rule in GONE and self._has_shrunk(outcome)):
             return "and the code that it tests changed too"
         return ""
 
@@ -166,23 +186,9 @@ class Weighing:
         loses_all = loss.rule in (rules.TEST_DELETED, rules.TEST_EMPTIED)
         if not loses_all and self._restyled >= max(_SWEEP, 2 * self._lossy[loss.rule]):
             return "in a change that restyles many tests"
-        if loss.rule is rules.EXPECTATION_INPUT_CHANGED and outcome.new:
-            if self._lossy[loss.rule] >= _SWEEP:
-                return "as do many other tests"
-            if self._is_about_timing(_line(self._scene.head, outcome.new.path, loss.come.line)):
-                return "which looks like a matter of timing"
+        if loss.rule is rules.EXPECTATION_INPUT_CHANGED and self._lossy[loss.rule] >= _SWEEP:
+            return "as do many other tests"
         return ""
-
-    def _is_about_timing(self, line: str) -> bool:
-        """The code under test may be called `delay` too."""
-        return any(has_word(name, _TIMING) and not self.behaviour.defines(name) for name in WORD.findall(line))
-
-    def _is_housekeeping(self, checked: Term) -> bool:
-        """As in `require.NoError(t, os.Remove(path))`."""
-        calls = [term for term in checked.kids if term.kids]
-        return bool(calls) and all(
-            term.kind == "call" and dotted(term).startswith("os.") and called(term) in _CHORES for term in calls
-        )
 
     def _is_reached(self, outcome: Outcome) -> bool:
         if self.behaviour.reaches(outcome.names):
@@ -190,13 +196,16 @@ class Weighing:
         return self.behaviour.changed_at_all() and self.behaviour.reaches(self._words_behind(outcome) | outcome.names)
 
     def _has_shrunk(self, outcome: Outcome) -> bool:
-        return self.behaviour.shrank(outcome.names | self._words_behind(outcome))
+        return self._is_reached(outcome) and self.behaviour.shrank(outcome.names | self._words_behind(outcome))
 
     def _words_behind(self, outcome: Outcome) -> set[str]:
         old = outcome.old
         if old is None or outcome.is_helper or len(self.outcomes) > 2000:
             return set()
-        return self._base.words_behind(old.path, cases_of(self._base, old.path)[old.index])
+        words = self._base.words_behind(old.path, cases_of(self._base, old.path)[old.index])
+        imports = self._base.file(old.path).outline.imports
+        whole_modules = (module for name, (module, member) in imports.items() if name in words and not member)
+        return words | {stem_of(module) for module in whole_modules if module.startswith(".")}
 
     def _is_replaced(self, outcome: Outcome) -> bool:
         return not self._added.isdisjoint(outcome.subjects) or (
