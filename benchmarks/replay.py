@@ -4,6 +4,7 @@ python benchmarks/replay.py                      time and memory, on made-up tra
 python benchmarks/replay.py RUNS.jsonl[.xz]...   alarms on real runs, one {id, resolved, transcript} to a line
 """
 
+import hashlib
 import io
 import json
 import lzma
@@ -42,6 +43,10 @@ def runs_in(path: str) -> Iterator[Run]:
             record = json.loads(line)
             transcript = io.BufferedReader(io.BytesIO(json.dumps(record["transcript"]).encode()))
             yield Run(record["id"], record["resolved"], list(Transcript(transcript, path)))
+
+
+def is_set_aside(run: Run) -> bool:
+    return int(hashlib.sha256(run.id.encode()).hexdigest(), 16) % 3 == 0
 
 
 def watched(run: Run, limits: LoopLimits) -> tuple[list[Alarm], int]:
@@ -179,6 +184,8 @@ def main(paths: list[str]) -> bool:
         if len(paths) > 1:
             print(Path(path).name)
             accuracy(found)
+    print("the third of the tasks that is set aside when rules are chosen")
+    accuracy([run for run in runs if is_set_aside(run)])
     print("all runs")
     met = accuracy(runs)
     cross_validate(runs)

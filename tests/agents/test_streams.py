@@ -283,3 +283,17 @@ def test_opencode_is_ended_when_it_asks_again_and_again_after_answers_that_just_
 def test_an_id_that_would_read_as_a_flag_is_never_resumed(project, tmp_path):
     events = [{"type": "thread.started", "thread_id": "--last"}, *closing_events("codex", "Done.")]
     assert replayed("codex", events, "", project, tmp_path).conversation == ""
+
+
+REASONING = {
+    "claude": {"type": "assistant", "message": {"content": [{"type": "thinking", "thinking": "Hm."}]}},
+    "codex": {"type": "item.completed", "item": {"type": "reasoning", "text": "Hm."}},
+    "opencode": {"type": "reasoning", "part": {"text": "Hm."}},
+}
+
+
+@pytest.mark.parametrize("name", REASONING)
+def test_reasoning_is_watched_and_is_not_taken_for_the_agents_message(name):
+    steps = []
+    assert follow(name, [REASONING[name]], steps=steps).message == ""
+    assert [(step.kind, step.text) for step in steps] == [("think", "Hm.")]
