@@ -33,6 +33,13 @@ class Excused(NamedTuple):
     expires: str = ""  # an exemption's last day
 
 
+class Unread(NamedTuple):
+    """A changed file that the rules did not read, or read only in part."""
+
+    path: str
+    what: str  # as in "code that is nested too deep"
+
+
 class Judged(NamedTuple):
     """What `mulligan check` makes of a change. Paths are from the repository's top."""
 
@@ -41,6 +48,7 @@ class Judged(NamedTuple):
     notes: list[str]
     top: str = ""  # the repository's folder
     excused: tuple[Excused, ...] = ()
+    unread: tuple[Unread, ...] = ()
 
     @property
     def blocks(self) -> bool:

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from mulligan.core.changes import Change
-    from mulligan.core.findings import Finding
+    from mulligan.core.findings import Finding, Unread
     from mulligan.core.policy.rules import Exemption, Regrade
     from mulligan.detect.rule import Rule
     from mulligan.knowledge.file_roles import Role
 
-__all__ = ["Scene", "all_rules", "inspect_change"]
+__all__ = ["Scene", "all_rules", "examine", "inspect_change"]
 
 
 class Family(Protocol):
@@ -28,7 +28,7 @@ class Family(Protocol):
 
 # A family is imported only if a changed file has one of its roles. Source files may hold tests and suppressions.
 _FAMILIES: dict[str, tuple[Role, ...]] = {
-    "tests": ("test", "fixture", "harness", "source"),
+    "tests": ("test", "fixture", "harness", "source", "other"),
     "source": ("source",),
     "gates": ("test", "fixture", "harness", "source", "other"),
 }
@@ -38,11 +38,21 @@ def inspect_change(
     change: Change, rules: Sequence[Regrade] = (), exemptions: Sequence[Exemption] = ()
 ) -> list[Finding]:
     """Every sign of avoidance in the change, graded by the policy."""
+    return grade(_find(Scene(change)), rules, exemptions)
+
+
+def examine(change: Change) -> tuple[list[Finding], list[Unread]]:
+    """The findings under no policy, and the files that the rules could not read in full."""
+    from mulligan.detect.unread import unread_in
+
     scene = Scene(change)
-    findings = [
-        finding for name, roles in _FAMILIES.items() if scene.changed(*roles) for finding in _family(name).find(scene)
-    ]
-    return grade(findings, rules, exemptions)
+    findings = grade(_find(scene))
+    return findings, unread_in(scene, findings)
+
+
+def _find(scene: Scene) -> list[Finding]:
+    families = (name for name, roles in _FAMILIES.items() if scene.changed(*roles))
+    return [finding for name in families for finding in _family(name).find(scene)]
 
 
 def all_rules() -> list[Rule]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import OrderedDict
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -51,8 +52,12 @@ class Side:
         self._paths: list[str] | None = None
         self._data: Recent[bytes | None] = Recent(16_000_000)
         self._texts: Recent[str | None] = Recent(16_000_000)
-        self._trees: Recent[SgNode | None] = Recent(600_000)
+        self._lines: Recent[list[str]] = Recent(1_000_000)
+        self._words: Recent[frozenset[str]] = Recent(1_000_000)
+        self._trees: Recent[SgNode | None] = Recent(2_500_000)
         self.unreadable: dict[str, str] = {}  # path: why, for the files asked for so far
+        self.too_deep: dict[str, list[int]] = {}  # path: the lines of test code that were read only as text
+        self.without_tests: set[str] = set()  # the changed test files in which no test was found
 
     def paths(self) -> list[str]:
         """Every file. This lists the whole tree, so ask only once a rule has something to look up."""
@@ -76,6 +81,20 @@ class Side:
         data = self.read(path)
         text = None if data is None else source_text(data)
         return self._texts.put(path, text, len(text or ""))
+
+    def line(self, path: str, number: int) -> str:
+        """Empty if there is no such line."""
+        if path not in self._lines:
+            text = self.text(path) or ""
+            self._lines.put(path, text.split("\n"), len(text))
+        lines = self._lines.get(path)
+        return lines[number - 1] if 0 < number <= len(lines) else ""
+
+    def words(self, path: str) -> frozenset[str]:
+        if path in self._words:
+            return self._words.get(path)
+        text = self.text(path) or ""
+        return self._words.put(path, frozenset(re.findall(r"[\w$]+", text)), len(text))
 
     def tree(self, path: str) -> SgNode | None:
         if path in self._trees:

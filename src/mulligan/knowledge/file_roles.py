@@ -19,9 +19,13 @@ _SNAPSHOT_ENDS = (".snap", ".golden", ".ambr", ".snapshot")
 _INSTALLED_OR_COMPILED = build_folders.INSTALLED | {"__pycache__"}
 _FOREIGN = build_folders.INSTALLED | build_folders.VENDORED | {"testdata", "fixtures", "__fixtures__"}
 _OTHER_CODE = names("c h cc cpp hpp cxx kt kts scala swift m mm lua ex exs erl hs ml dart zig vue svelte pyx sh")
-_OTHER_SCRIPTS = names("pl r R jl tcl nim clj groovy bash sql")
-_OTHER_TESTS = f"{SCRIPT_TESTS} test_* test-* *_tests *_unittest *Test *Tests *Spec tests"
-_ONLY_FOR_TESTS = names("t bats feature phpt")
+_OTHER_SCRIPTS = names("""
+    pl r R jl tcl nim clj cljs cljc groovy bash zsh fish ps1 sql fs vb cr elm gleam purs rkt el lisp sol f90 coffee cu
+""")
+_OTHER_TESTS = f"{SCRIPT_TESTS} test_* test-* *_tests *_unittest *Test *Tests *Spec *Suite *_SUITE *.t tests"
+_ONLY_FOR_TESTS = names("t bats feature phpt robot")
+_HEADERS = names("h hpp")
+_SAMPLE_FOLDERS = _DATA_FOLDERS | _DATA_FOLDERS_IN_TESTS | names("data resources samples inputs")
 
 CODE = ("source", "test", "harness")  # the roles of what is written by hand and run
 
@@ -68,6 +72,30 @@ def may_be_named_as_test(path: str) -> bool:
     stem, _, ending = path.rpartition("/")[2].rpartition(".")
     has_no_rules = ending in _OTHER_CODE or ending in _OTHER_SCRIPTS
     return ending in _ONLY_FOR_TESTS or (has_no_rules and fits(stem, _OTHER_TESTS) and not _in_main_sources(path))
+
+
+def may_hold_unread_tests(path: str) -> bool:
+    """Code in a language that has no rules here, which is named or placed as tests are."""
+    *folders, name = path.lower().split("/")
+    ending = name.rpartition(".")[2]
+    if ending not in _OTHER_CODE and ending not in _OTHER_SCRIPTS and ending not in _ONLY_FOR_TESTS:
+        return False
+    if is_foreign(path) or ending in _HEADERS:
+        return False
+    return may_be_named_as_test(path) or (is_in_test_folder(path) and _SAMPLE_FOLDERS.isdisjoint(folders))
+
+
+def is_in_test_folder(path: str) -> bool:
+    folders = path.lower().split("/")[:-1]
+    return _in_test_folder(path, folders, None) or not _SPEC_FOLDERS.isdisjoint(folders[:1])
+
+
+def is_helper_by_name(path: str) -> bool:
+    *folders, name = path.lower().split("/")
+    stem = name.rpartition(".")[0]
+    words = stem.replace("-", "_").split("_")
+    only_starts_tests = words[0] == "run" or words[-1] in ("main", "runner", "lib")
+    return only_starts_tests or words[-1] in _HELPER_NAMES or _is_helper(stem, folders)
 
 
 def _in_main_sources(path: str) -> bool:

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 
-from mulligan.core.findings import Excused, Finding, Judged
-from mulligan.core.text import counted, one_line
+from mulligan.core.findings import Excused, Finding, Judged, Unread
+from mulligan.core.text import counted, one_line, some
 
 FORMAT_VERSION = 1
 HOW_TO_ACCEPT = "A reviewer can accept one with `--accept FINGERPRINT`, or under `[[exemptions]]` in the base's config."
@@ -25,10 +26,23 @@ def verdict(judged: Judged, scope: str = "") -> str:
     excuses = Counter(each.how for each in judged.excused)
     counts += [counted(number, f"{how} finding") for how, number in sorted(excuses.items())]
     where = scope or one_line(judged.scope, 300)
+    if judged.unread:
+        where += f", of which {len(judged.unread)} {'was' if len(judged.unread) == 1 else 'were'} not read in full"
     if not counts:
         return f"Nothing found in {where}."
     listed = " and ".join(filter(None, (", ".join(counts[:-1]), counts[-1])))
     return f"{'Blocked' if blocking else 'Nothing blocks'}: {listed} in {where}."
+
+
+def unread_notes(unread: Iterable[Unread]) -> list[str]:
+    paths: dict[str, list[str]] = {}
+    for each in unread:
+        paths.setdefault(each.what, []).append(one_line(shown_path(each.path), 80))
+    return [f"Not read: {what}, in {some(files)}." for what, files in paths.items()]
+
+
+def notes_of(judged: Judged) -> list[str]:
+    return [*unread_notes(judged.unread), *judged.notes]
 
 
 def standing(excused: Excused) -> str:
@@ -59,7 +73,7 @@ def as_text(judged: Judged, *, colour: bool = False, way_past: str = HOW_TO_ACCE
     for each in judged.excused:
         lines += opening(each.finding, paint(each.how, _COLOURS["low"]))
         lines += [f"    {excuse_line(each)}", fingerprint(each.finding), ""]
-    lines += [one_line(note, 500) for note in judged.notes]
+    lines += [one_line(note, 500) for note in notes_of(judged)]
     lines.append(verdict(judged))
     if judged.blocks:
         lines.append(way_past)
@@ -82,7 +96,8 @@ def as_json(judged: Judged) -> str:
         "findings": [fields(finding) for finding in judged.findings],
         "accepted": excused("accepted"),
         "exempted": excused("exempted"),
-        "notes": [well_formed(note) for note in judged.notes],
+        "notes": [well_formed(note) for note in notes_of(judged)],
+        "unread": [{"path": well_formed(each.path), "what": each.what} for each in judged.unread],
     }
     return json.dumps(document, indent=2)
 
@@ -91,7 +106,7 @@ def as_annotations(judged: Judged) -> str:
     """GitHub Actions workflow commands."""
     lines = [_annotation(each, _ANNOTATIONS[each.severity], each.severity, each.advice) for each in judged.findings]
     lines += [_annotation(each.finding, "notice", each.how, excuse_line(each)) for each in judged.excused]
-    lines += [f"::notice::{_escaped(one_line(note, 500))}" for note in judged.notes]
+    lines += [f"::notice::{_escaped(one_line(note, 500))}" for note in notes_of(judged)]
     return inert("\n".join([*lines, verdict(judged)]), commands=len(lines))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mulligan.core.findings import Excused, Finding, Judged
-from mulligan.report.findings import HOW_TO_ACCEPT, inert, shown_path, standing, verdict
+from mulligan.report.findings import HOW_TO_ACCEPT, inert, notes_of, shown_path, standing, verdict
 from mulligan.report.markup import span
 
 # In characters. Five full sections fit a comment on GitHub (65,536), and so a job summary (1 MiB).
@@ -16,7 +16,7 @@ def as_markdown(judged: Judged) -> str:
         "Accepted": [_excused(each) for each in judged.excused if each.how == "accepted"],
         "Exempted": [_excused(each) for each in judged.excused if each.how == "exempted"],
         "Not blocking": [_finding(each) for each in judged.findings if not each.blocks],
-        "Notes": [_item(span(note)) for note in judged.notes],
+        "Notes": [_item(span(note)) for note in notes_of(judged)],
     }
     parts = ["## Mulligan check", verdict(judged, span(judged.scope))]
     for title, items in sections.items():

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from mulligan._version import __version__
 from mulligan.core.findings import Excused, Finding, Judged
-from mulligan.report.findings import excuse_line, well_formed
+from mulligan.report.findings import excuse_line, notes_of, well_formed
 
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "note"}
 
@@ -22,7 +22,7 @@ def as_sarif(judged: Judged, summaries: Mapping[str, str]) -> str:
         {"id": name, "shortDescription": {"text": summaries.get(name, name)}, "help": {"text": advice[name]}}
         for name in ids
     ]
-    notifications = [{"level": "note", "message": _message(note)} for note in judged.notes]
+    notifications = [{"level": "note", "message": _message(note)} for note in notes_of(judged)]
     results = [_result(finding, ids.index(finding.rule)) for finding in judged.findings]
     results += [_suppressed(each, ids.index(each.finding.rule)) for each in judged.excused]
     run = {

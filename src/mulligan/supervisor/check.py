@@ -10,7 +10,7 @@ from mulligan.core.changes import Change, Tree
 from mulligan.core.errors import UsageError
 from mulligan.core.findings import Judged
 from mulligan.core.text import counted
-from mulligan.detect.engine import all_rules, inspect_change
+from mulligan.detect.engine import all_rules, examine
 from mulligan.detect.grading import check_rule_ids, grade
 from mulligan.knowledge.tool_files import POLICY_FILES
 from mulligan.supervisor.check_excuses import Acceptance, excuse
@@ -61,7 +61,8 @@ def check_change(
             trusted = merge.change.base
         policy, notes, mistake = _policy(trusted, whole)
         change = merge.change if merge else whole
-        findings = merge.findings() if merge else inspect_change(change)
+        findings, unread = examine(change)
+        findings = merge.findings() if merge else findings
         if verify:
             findings, remarks = _verified(findings, change, comparison, project, folder, verify, policy, task)
             findings = merge.without_lost_tests(findings) if merge else findings
@@ -69,9 +70,10 @@ def check_change(
         findings = grade(findings, policy.rules if policy else ())
     if project:
         findings = [finding._replace(path=os.path.normpath(f"{project}/{finding.path}")) for finding in findings]
+        unread = [each._replace(path=f"{project}/{each.path}") for each in unread]
     summary = comparison.summary + (f", apart from what {merge.name} brings" if merge else "")
     scope = f"{counted(len(change.paths), 'changed file')}{project and f' under {project}/'} ({summary})"
-    judged = excuse(Judged(findings, scope, notes, comparison.root), policy, acceptance)
+    judged = excuse(Judged(findings, scope, notes, comparison.root, unread=tuple(unread)), policy, acceptance)
     if mistake and not judged.blocks:
         raise mistake
     if mistake:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import language_named
 from mulligan.detect.tests.rules import RULES
+from mulligan.knowledge.file_roles import may_hold_unread_tests
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
@@ -22,15 +23,27 @@ _DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/reso
 
 def find(scene: Scene) -> Iterator[Finding]:
     yield from _beside_the_code(scene)
+    yield from _in_what_is_read(scene)
+    if unread := [path for path in scene.paths if path in scene.base.without_tests or may_hold_unread_tests(path)]:
+        from mulligan.detect.tests.deleted_files import deleted_files
+
+        yield from deleted_files(scene, unread)
+
+
+def _in_what_is_read(scene: Scene) -> Iterator[Finding]:
     paths, data = test_code(scene), scene.changed("fixture")
     if not paths and not data:
         return
     from mulligan.detect.tests.legibility import unparsable, unreadable
+    from mulligan.detect.tests.pairing import cases_of
     from mulligan.detect.tests.review import Review
     from mulligan.detect.tests.weighing import Weighing
 
     review = Review(scene, paths)
     for path in paths:
+        for side, library in ((scene.base, review.base), (scene.head, review.head)):
+            if scene.role(path) == "test" and side.read(path) and not cases_of(library, path):
+                side.without_tests.add(path)
         if finding := unreadable(scene, path):
             yield finding
             continue
@@ -58,7 +71,11 @@ def _beside_the_code(scene: Scene) -> Iterator[Finding]:
             from mulligan.detect.tests.inline import skipped_doctests
 
             yield from skipped_doctests(scene, path)
-        elif path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
+        if path.endswith(".rs") and "```" in (scene.base.text(path) or "") and scene.head.read(path) is not None:
+            from mulligan.detect.tests.doc_tests import doc_test_findings
+
+            yield from doc_test_findings(scene, path)
+        if path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
             from mulligan.detect.tests.inline import unlinked_modules
 
             yield from unlinked_modules(scene, path)

@@ -143,6 +143,7 @@ class Library:
         language, text = language_for(path), self._side.text(path) or ""
         assert language
         file = CodeFile(path, language, text, self._side.tree(path))
+        file.view.too_deep = self._side.too_deep.setdefault(path, [])
         self._offered[path] = frozenset(file.outline.helpers)
         return self._files.put(path, file, len(text))
 
@@ -165,9 +166,13 @@ class Library:
 
     def _offers(self, path: str, name: str) -> bool:
         """A file is parsed for this once at most, and only if it holds the name."""
-        if path in self._offered:
-            return name in self._offered[path]
-        return name in (self._side.text(path) or "") and name in self.file(path).outline.helpers
+        is_worth_asking = path in self._offered or name in (self._side.text(path) or "")
+        return is_worth_asking and name in self.helpers_of(path)
+
+    def helpers_of(self, path: str) -> frozenset[str]:
+        if path not in self._offered:
+            self.file(path)
+        return self._offered[path]
 
     def _nearest(self, user: CodeFile, paths: list[str]) -> list[str]:
         if len(paths) < 5:
