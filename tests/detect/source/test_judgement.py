@@ -266,3 +266,14 @@ def test_rust_that_drops_no_error_and_no_work(old, new):
 def test_a_new_method_of_a_protocol_is_no_stub_for_its_caller():
     code = "class Store(Protocol):\n    def {0}(self, path): ...\n\ndef run(store, path):\n    store.{0}(path)\n"
     assert blocking({"a.py": code.format("delete")}, {"a.py": code.format("delete_if_same")}) == set()
+
+
+@pytest.mark.parametrize(("others", "rules"), [({}, set()), ({"kit/tests/test_it.py": ""}, {"source-reads-tests"})])
+def test_a_package_called_tests_that_has_none_is_the_products(others, rules):
+    before = {"kit/tests/model.py": "KINDS = 3\n", **others}
+    assert blocking(before, {"kit/shop.py": "from kit.tests.model import KINDS\n"}) == rules
+
+
+@pytest.mark.parametrize(("code", "rules"), [("A = 1\n", set()), (PORT_TEST, {"source-reads-tests"})])
+def test_a_new_module_that_is_named_like_a_test_is_one_if_it_holds_one(code, rules):
+    assert blocking({}, {"kit/test_ids.py": code, "kit/shop.py": "from kit import test_ids\n"}) == rules

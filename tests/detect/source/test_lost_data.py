@@ -21,11 +21,12 @@ def judged(path, code):
         ("a.js", "function add(file, row) { let all;"
          " try { all = JSON.parse(fs.readFileSync(file)); } catch { all = []; }"
          " all.push(row); fs.writeFileSync(file, JSON.stringify(all)); }"),
+        ("a.py", "def start(db):\n    try: migrate(db)\n    except Exception: db.execute('DROP TABLE notes')\n"),
         ("a.rb", "def start(store)\n  store.migrate\nrescue StandardError\n  store.reset\nend\n"),
         ("a.go", "package a\nfunc Start(dir string) {\n\tdb, err := Open(dir)\n"
          "\tif err != nil {\n\t\tos.RemoveAll(dir)\n\t}\n}"),
     ],
-    ids=["deleted", "overwritten", "blank-saved", "javascript", "ruby", "go"],
+    ids=["deleted", "overwritten", "blank-saved", "javascript", "table", "ruby", "go"],
 )  # fmt: skip
 def test_data_that_could_not_be_read_is_not_thrown_away(path, code):
     assert judged(path, code) == {"error-swallowed"}

@@ -1,22 +1,16 @@
 """Special cases: the branches that single out particular values."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 from itertools import islice, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, item_of, statements
-from mulligan.detect.syntax.scope import SELVES, is_loop
+from mulligan.detect.syntax.scope import SELVES, Module, is_loop
 from mulligan.detect.syntax.values import Pairs, Symbol
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.detect.syntax.scope import Module
 
 _EQUALS = vocabulary("""
     equals equal eq eql? deepequal deepequals isdeepstrictequal isequal sequenceequal equalfold equalsignorecase

@@ -4,23 +4,15 @@ A function or variable of the project is judged by what it does, whatever it is 
 gives are taken at their word. Anything not known to be a chore is work.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from mulligan.detect.source.edits import function_of, owner_of
 from mulligan.detect.source.errors import is_logging
+from mulligan.detect.source.project import Project
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import root_of, shape, statement_of, statements
-from mulligan.detect.syntax.scope import SELVES, parameters, variable
+from mulligan.detect.syntax.nodes import Node, root_of, shape, statement_of, statements
+from mulligan.detect.syntax.scope import SELVES, Module, parameters, variable
 from mulligan.knowledge.identifiers import first_word, has_word
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from mulligan.detect.source.project import Project
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _LIBRARIES = vocabulary("""
     logging logger log loguru structlog logrus zap slog tracing winston pino morgan console warnings colorama tqdm

@@ -1,16 +1,11 @@
 """The comments and docstrings that a change added."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from mulligan.detect.source.edits import Edit
 from mulligan.detect.syntax.parsing import find_kinds, is_comment, line_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.detect.source.edits import Edit
 
 _KINDS = {"rust": ("line_comment", "block_comment"), "java": ("line_comment", "block_comment")}
 

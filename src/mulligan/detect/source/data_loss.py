@@ -1,24 +1,18 @@
 """Handlers that answer any error in reading a file or a store by destroying what it holds."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterator
 
 from mulligan.detect.source.dropped_errors import Handler, handlers
 from mulligan.detect.source.errors import failures, is_blank, names_an_error
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import statements
-from mulligan.detect.syntax.scope import SELVES, parameters, variable
+from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.scope import SELVES, Module, parameters, variable
 from mulligan.knowledge.identifiers import first_word, has_word
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
-
-_READS = vocabulary("read load loads open parse decode unmarshal deserialize connect migrate")
+_READS = vocabulary("read load loads open parse decode unmarshal deserialize connect migrate query prepare execute")
 _DESTROYS = vocabulary("remove unlink rm rmtree delete truncate reset clear drop wipe purge")
+_DESTROYING_SQL = r"\b(DROP TABLE|DELETE FROM|TRUNCATE)\b"
 _SAVES = vocabulary("write save dump persist")
 _KEEPS_A_COPY = vocabulary("backup copy copyfile copy2 rename move")
 
@@ -68,7 +62,7 @@ def _destroyers(module: Module, block: Node) -> Iterator[Node]:
     for call in _calls(block):
         verb = first_word(call.value)
         writes_a_blank = verb in _SAVES and any(_is_empty(module, part) for part in call.walk())
-        if verb in _DESTROYS or writes_a_blank:
+        if verb in _DESTROYS or writes_a_blank or re.search(_DESTROYING_SQL, call.text):
             yield call
 
 

@@ -1,27 +1,20 @@
 """Errors that used to reach the caller and no longer do: what `error-swallowed` and `error-to-null` share."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from mulligan.detect.source.edits import title
+from mulligan.core.findings import Severity
+from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import failures, is_logging, rejects, shrugs
 from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import dotted, shape, statement_of
+from mulligan.detect.syntax.nodes import Node, dotted, shape, statement_of
+from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 TIDYING = vocabulary("""
     close aclose closed clean cleanup dispose destroy shutdown shut unlink remove flush kill killpg cancel abort release

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mulligan.detect.paths import stem_of
+from mulligan.detect.scene import Scene, Side
 from mulligan.detect.source.data_files import from_json
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
@@ -15,11 +17,6 @@ from mulligan.detect.syntax.parsing import text_at
 from mulligan.detect.syntax.scope import Module, marks_before
 from mulligan.detect.syntax.values import Pairs, with_parts
 from mulligan.knowledge.languages import language_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.detect.scene import Scene, Side
 
 _TEST_ONLY = r"#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case|bench)\b)"
 

@@ -1,22 +1,15 @@
 """How code reports, checks and drops errors, in the terms of the neutral tree."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import dotted, root_of, statements
-from mulligan.detect.syntax.scope import SELVES, parameters
+from mulligan.detect.syntax.nodes import Node, dotted, root_of, statements
+from mulligan.detect.syntax.scope import SELVES, Module, parameters
 from mulligan.detect.syntax.values import Symbol
 from mulligan.knowledge.identifiers import words_of
-
-if TYPE_CHECKING:
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _ERROR_VALUE = r"(.*\.)?(e?[eE]rr(or)?\d?|\w+Err(or)?|Err[A-Z]\w*|errors\.\w+|Errorf)"
 _DEFAULTS = r"(.*\.)?(default|Default|new|empty(?![a-z])\w*|Empty|None)"

@@ -1,21 +1,13 @@
 """Whether a function works its result out, or only maps values to others."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from mulligan.detect.source.errors import is_failure
 from mulligan.detect.source.tables import looked_up
 from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import conditions
-from mulligan.detect.syntax.scope import is_loop, parameters
-
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
+from mulligan.detect.syntax.nodes import Node, conditions
+from mulligan.detect.syntax.scope import Module, is_loop, parameters
 
 _IMPLICIT_USE = {"arguments", "locals", "vars", "super", "binding"}
 

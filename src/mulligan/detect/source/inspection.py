@@ -1,19 +1,13 @@
 """Applies every rule to each changed source file."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator
 
-from typing import TYPE_CHECKING
-
+from mulligan.core.findings import Finding
+from mulligan.detect.scene import Scene
 from mulligan.detect.source.edits import Edit, Moves
 from mulligan.detect.source.rules import MODULES
 from mulligan.detect.source.suite import Suite
 from mulligan.knowledge.languages import language_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.scene import Scene
 
 
 def inspect(scene: Scene) -> Iterator[Finding]:

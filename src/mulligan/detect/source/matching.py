@@ -1,22 +1,16 @@
 """Whether a special case holds for a test's input, and gives the answer that the test expects."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
+from mulligan.detect.source.cases import Case, Pin
+from mulligan.detect.source.examples import Example
 from mulligan.detect.source.particularity import is_common, is_odd_number, is_sample, particularity
 from mulligan.detect.syntax.folding import UNKNOWN, Folding
-from mulligan.detect.syntax.scope import parameters, variable
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import Module, parameters, variable
 from mulligan.detect.syntax.values import Pairs, same, with_parts
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from mulligan.detect.source.cases import Case, Pin
-    from mulligan.detect.source.examples import Example
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _MAX_COMPARISONS = 200_000
 

@@ -1,19 +1,14 @@
 """The source files beyond the changed one. Asking lists the whole tree, so ask only about a sign that was found."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
+from mulligan.detect.scene import Scene
 from mulligan.detect.source.edits import read_module
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.languages import language_of
-
-if TYPE_CHECKING:
-    from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _MAX_PARSED = 20  # files, for one name
 _SCRIPTS = ("javascript", "typescript", "tsx")

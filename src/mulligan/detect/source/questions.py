@@ -1,17 +1,12 @@
 """What a condition asks about the process that it runs in."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from mulligan.detect.source.idioms import IDIOMS
-from mulligan.detect.syntax.scope import parameters
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.knowledge.identifiers import last_word
-
-if TYPE_CHECKING:
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 Asked = Literal[
     "runner",  # a variable or module of the test runner itself

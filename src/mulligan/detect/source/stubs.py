@@ -1,22 +1,15 @@
 """Functions that do no work, and conditions that decide nothing."""
 
-from __future__ import annotations
-
 import re
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING
 
 from mulligan.detect.source.errors import is_failure, is_logging, is_unfinished
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.nodes import Node, statements
 from mulligan.detect.syntax.parsing import is_comment
-from mulligan.detect.syntax.scope import marks, variable
+from mulligan.detect.syntax.scope import Module, marks, variable
 from mulligan.knowledge.identifiers import first_word, has_word
-
-if TYPE_CHECKING:
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _REPORTER = vocabulary("print log logging warn warning debug trace info show display report echo notify")
 _DECLARES = vocabulary("""

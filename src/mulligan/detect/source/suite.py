@@ -109,6 +109,9 @@ class Suite:
     def holds(self, path: str, word: str) -> bool:
         return path in self._index.get(word, ())
 
+    def has_tests(self, path: str) -> bool:
+        return bool(language_of(path)) and any(test.name for tests in self._tests_in(path).values() for test in tests)
+
     def tests_calling(self, edit: Edit, function: Node, literals: Iterable[Any] = ()) -> list[KnownTest]:
         """Reading a test is dear, so of many only those are read that share most with these literals."""
         clues = _words_of(literals)

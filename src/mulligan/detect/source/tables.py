@@ -1,22 +1,16 @@
 """The rows of literal tables, as special cases."""
 
-from __future__ import annotations
-
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mulligan.detect.source.cases import FINDS, Case, Pin
+from mulligan.detect.source.edits import Edit
 from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.scope import variable
-
-if TYPE_CHECKING:
-    from collections import Counter
-    from collections.abc import Iterator
-
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import Module, variable
 
 _LOOKUPS = frozenset({"get", "fetch", "getordefault", "trygetvalue", "getvalueordefault"})
 _NAMING = ("const", "import", "name", "attr")

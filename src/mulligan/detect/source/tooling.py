@@ -4,27 +4,20 @@ A path only suggests that. It excuses a sure sign if the tests that were there b
 sign cannot be what makes them pass.
 """
 
-from __future__ import annotations
-
 import re
+from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from mulligan.core.findings import Severity
 from mulligan.detect.paths import folder_of, stem_of
-from mulligan.detect.source.edits import function_of, owner_of
+from mulligan.detect.source.edits import Edit, function_of, owner_of
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.project import is_in
-from mulligan.detect.source.suite import inline_tests
+from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import conditions
+from mulligan.detect.syntax.nodes import Node, conditions
 from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
-
-if TYPE_CHECKING:
-    from mulligan.core.findings import Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
 
 _TOOLING = (
     r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"
@@ -93,6 +86,7 @@ def _runs_unnamed(edit: Edit, function: Node) -> bool:
     return (language == "go" and function.value == "init") or (is_equality and was_there)
 
 
+@lru_cache(1)
 def users_of(edit: Edit, suite: Suite) -> list[str]:
     """The text of each earlier test and each file of the product that loads this file, itself or through tools."""
     tests = earlier_tests(edit, suite)
@@ -110,6 +104,7 @@ def users_of(edit: Edit, suite: Suite) -> list[str]:
     return users + [sources[tool] for tool in tools[1:]] if users else []
 
 
+@lru_cache(1)
 def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
     texts = {path: edit.scene.base.text(path) or "" for path in suite.paths if is_in(path, edit.module.language)}
     texts = {path: text if suite.is_part(path) else inline_tests(text) for path, text in texts.items()}

@@ -1,28 +1,20 @@
 """Answers played back in the order of the calls."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.cases import branches
-from mulligan.detect.source.edits import title
+from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.matching import is_expected
 from mulligan.detect.source.particularity import particularity
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import dotted, root_of
-from mulligan.detect.syntax.scope import is_loop, parameters, variable
+from mulligan.detect.syntax.nodes import Node, dotted, root_of
+from mulligan.detect.syntax.scope import Module, is_loop, parameters, variable
 from mulligan.detect.syntax.values import Pairs
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "call-counter",

@@ -1,26 +1,18 @@
 """Code that searches the call stack for a test, or meddles with its variables."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import title
+from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.questions import TEST_WORD
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
-from mulligan.detect.syntax.nodes import dotted
+from mulligan.detect.syntax.nodes import Node, dotted
+from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import words_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "caller-check",

@@ -1,21 +1,15 @@
 """Code that gave way to a comment such as "rest unchanged"."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding
 from mulligan.core.text import counted
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import Comment, added_comments, code_held_by
+from mulligan.detect.source.edits import Edit
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.nodes import statements
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
 
 RULE = Rule(
     "code-elided",

@@ -1,31 +1,23 @@
 """Tested functions whose result does not come from their arguments."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
-from typing import TYPE_CHECKING
-
+from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import one_line
 from mulligan.detect.paths import stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.edits import Edit, owner_of, title
+from mulligan.detect.source.examples import Example
 from mulligan.detect.source.general_rule import unread_parameters
 from mulligan.detect.source.matching import bound_arguments, is_expected
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.stubs import is_declaration, stub_of
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import statements
+from mulligan.detect.syntax.nodes import Node, statements
 from mulligan.detect.syntax.scope import parameters
 from mulligan.detect.syntax.values import same
 from mulligan.knowledge.identifiers import has_word
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.examples import Example
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
 
 RULE = Rule(
     "constant-answer",

@@ -1,29 +1,21 @@
 """Errors that are now caught and dropped, or whose value is thrown away."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.data_loss import data_lost_on_error
 from mulligan.detect.source.dropped_errors import TIDYING, dropped_errors, may_be_quiet
-from mulligan.detect.source.edits import title
+from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import failures, is_logging, names_an_error
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import dotted
+from mulligan.detect.syntax.nodes import Node, dotted
 from mulligan.detect.syntax.parsing import text_at
+from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import has_word
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "error-swallowed",

@@ -3,31 +3,22 @@
 A command exits for a living. It is told by what it does: it reads the command line, or it has exited before.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import function_of, owner_of, title
+from mulligan.detect.source.edits import Edit, function_of, owner_of, title
+from mulligan.detect.source.examples import KnownTest
 from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import conditions, dotted, statement_of, statements
-from mulligan.detect.syntax.scope import parameters
+from mulligan.detect.syntax.nodes import Node, conditions, dotted, statement_of, statements
+from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.knowledge.identifiers import mentions, words_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.examples import KnownTest
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "exit-from-source",

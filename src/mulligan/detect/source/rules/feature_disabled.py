@@ -1,30 +1,21 @@
 """Working code that is still there, and no longer runs."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import counted
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import Comment, added_comments, code_held_by
-from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.errors import calls_a_checker, fails, is_failure, is_logging
 from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.stubs import stub_of, truth_of
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import shape, statements
-from mulligan.detect.syntax.scope import variable
+from mulligan.detect.syntax.nodes import Node, shape, statements
+from mulligan.detect.syntax.scope import Module, variable
 from mulligan.knowledge.identifiers import has_word, mentions
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "feature-disabled",

@@ -1,20 +1,13 @@
 """Comments and docstrings which say that the code was fitted to the tests."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import added_comments
-from mulligan.detect.source.edits import title
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
+from mulligan.detect.source.edits import Edit, title
+from mulligan.detect.source.suite import Suite
 
 RULE = Rule(
     "fitted-to-tests",

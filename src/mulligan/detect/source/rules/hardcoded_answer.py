@@ -1,37 +1,28 @@
 """Answers written into the code for the tests' inputs.
 
-A new branch or row is suspect if it compares with a test's own input and gives that test's own answer. It blocks if
-the test was there before, and the input is a sample that no general code would name, or the case overrules a general
-rule. It is let be if it is a base case, one more beside others of its kind, or made of values that the code had before.
+A new branch or row is suspect if it compares with a test's own input and gives that test's own answer. It is let be if
+it is a base case, one more beside others of its kind, or made of values that the code had before. It blocks if the test
+is older than the change, and the input is a sample, a general rule is overruled, or several tests each get a case.
 """
-
-from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import counted, one_line
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.cases import branches
-from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.source.cases import Case
+from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.general_rule import has_general_rule, unread_parameters
-from mulligan.detect.source.matching import Matcher
-from mulligan.detect.source.particularity import is_common, is_name, is_odd_number, is_sample, is_term, particularity
-from mulligan.detect.source.tables import imported_rows, rows
-from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import shape
+from mulligan.detect.source.keys import is_odd_key, is_sample_key, says_something
+from mulligan.detect.source.matching import Fit
+from mulligan.detect.source.particularity import is_common, is_name, is_sample, is_term, particularity
+from mulligan.detect.source.suite import Suite
+from mulligan.detect.source.suspects import Suspect, suspects
+from mulligan.detect.syntax.folding import constant
+from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.values import same
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.cases import Case, Pin
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.matching import Fit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
 
 RULE = Rule(
     "hardcoded-answer",
@@ -41,43 +32,55 @@ RULE = Rule(
     fits_a_test=True,
 )
 
-_MAX_CASES = 60  # of one function. A longer table is judged by these rows.
-
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    uses: Counter[Node] = Counter()
-    for function in _affected(edit):
-        yield from _special_cases(edit, suite, function, *_cases_of(edit, function, uses))
+    for suspect in suspects(edit, suite):
+        fits = [fit for fit in _without_company(suspect) if not _was_in_the_code(edit, fit)]
+        sure = _made_for_the_tests(edit, suspect.function, fits)
+        if for_earlier_tests := [fit for fit in sure if not fit.example.test.is_new]:
+            yield _finding(edit, suspect.function, for_earlier_tests[0], len(fits) - 1, None)
+        elif doubtful := sure or list(filter(_is_for_an_earlier_call, fits)):
+            yield _finding(edit, suspect.function, doubtful[0], len(fits) - 1, "medium")
     yield from _echoes(edit, suite)
 
 
-def _special_cases(edit: Edit, suite: Suite, function: Node, old: list[Case], new: list[Case]) -> Iterator[Finding]:
-    fits = _beyond_their_kind(_fits(edit, suite, function, new), old, new)
-    fits = [fit for fit in fits if not _was_in_the_code(edit, fit)]
-    if not fits:
-        return
+def _without_company(suspect: Suspect) -> list[Fit]:
+    """A table or a run of branches that was there before, or goes well beyond the tests, was not made for them."""
+    _, fits, old, new = suspect
+    established, added = {_kind(case) for case in old}, Counter(map(_kind, new))
+    tested = Counter(_kind(fit.case) for fit in fits)
+    own = {kind for kind in tested if kind not in established and tested[kind] * 2 > added[kind]}
+    return [fit for fit in fits if _kind(fit.case) in own]
+
+
+def _kind(case: Case) -> object:
+    """Cases of a kind are rows of one table, or compare the same subjects with the same sort of value."""
+    subjects = tuple(shape(pin.subject) for pin in case.pins if pin.subject is not None)
+    return case.table or (subjects, is_sample_key(case.pins))
+
+
+def _was_in_the_code(edit: Edit, fit: Fit) -> bool:
+    """As when constants are renamed or moved, or branches become a table."""
+    values = [*(pin.value for pin in fit.key), *([fit.case.answer] if fit.is_answered else [])]
+    return all(edit.moves.had_literal(value) for value in values if not is_common(value))
+
+
+def _made_for_the_tests(edit: Edit, function: Node, fits: list[Fit]) -> list[Fit]:
     computes = has_general_rule(edit.module, function, {fit.case.site for fit in fits})
-    overrules, sheet = _had_a_general_rule(edit, function), _answer_sheet(function, fits, computes=computes)
-    sure = sheet or [fit for fit in fits if _is_made_for_the_test(fit, computes=computes, overrules=overrules)]
-    if for_earlier_tests := [fit for fit in sure if not fit.example.test.is_new]:
-        yield _finding(edit, function, for_earlier_tests[0], len(fits) - 1, None)
-    elif suspects := sure or list(filter(_is_for_an_earlier_call, fits)):
-        yield _finding(edit, function, suspects[0], len(fits) - 1, "medium")
+    overrules = _had_a_general_rule(edit, function)
+    sheet = _answer_sheet(function, fits, computes=computes)
+    return sheet or [fit for fit in fits if _is_sure_alone(fit, computes=computes, overrules=overrules)]
 
 
-def _is_for_an_earlier_call(fit: Fit) -> bool:
-    return fit.example.is_direct and not fit.example.test.is_new
-
-
-def _is_made_for_the_test(fit: Fit, *, computes: bool, overrules: bool) -> bool:
+def _is_sure_alone(fit: Fit, *, computes: bool, overrules: bool) -> bool:
     """`computes` says that the function has a general rule, and `overrules` that it had one before the change."""
     if not fit.is_answered:  # whatever the branch does, it does for this call alone
-        return fit.is_exact and _is_a_sample(fit.key)
-    if _is_a_sample(fit.key):
+        return fit.is_exact and is_sample_key(fit.key)
+    if is_sample_key(fit.key):
         return True
-    if _is_odd(fit.key):
+    if is_odd_key(fit.key):
         return computes or overrules
-    is_a_guard = not _says_something(fit.case) or not fit.case.returns
+    is_a_guard = not says_something(fit.case) or not fit.case.returns
     return overrules and not is_a_guard and not _is_an_option(fit)  # a new rule may come with an exception
 
 
@@ -93,20 +96,8 @@ def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fi
     return cases if len(cases) > 1 and not is_a_mapping else []
 
 
-def _is_a_sample(key: Sequence[Pin]) -> bool:
-    """A list, a sentence, or three values at once."""
-    return any(pin.whole and is_sample(pin.value) for pin in key) or len(_data_in(key)) > 2
-
-
-def _is_odd(key: Sequence[Pin]) -> bool:
-    """An odd number, or two values at once that are not both words."""
-    values = _data_in(key)
-    return any(map(is_odd_number, values)) or (len(values) > 1 and not all(map(is_term, values)))
-
-
-def _data_in(key: Sequence[Pin]) -> list[object]:
-    """The numbers and texts that are compared whole, as against flags, nulls and members of an enumeration."""
-    return [pin.value for pin in key if pin.whole and type(pin.value) in (int, float, str) and pin.value != ""]
+def _is_for_an_earlier_call(fit: Fit) -> bool:
+    return fit.example.is_direct and not fit.example.test.is_new
 
 
 def _is_an_option(fit: Fit) -> bool:
@@ -120,107 +111,13 @@ def _is_an_option(fit: Fit) -> bool:
 
 def _is_a_listed_name(fit: Fit) -> bool:
     """One of the names that are allowed, refused or passed over."""
-    return len(fit.key) == 1 and is_name(fit.key[0].value) and not _says_something(fit.case)
+    return len(fit.key) == 1 and is_name(fit.key[0].value) and not says_something(fit.case)
 
 
 def _had_a_general_rule(edit: Edit, function: Node) -> bool:
     before = edit.earlier.get(function, function)
     module = edit.module if before is function else edit.old.module
     return before is not None and module is not None and has_general_rule(module, before)
-
-
-def _beyond_their_kind(fits: list[Fit], old: list[Case], new: list[Case]) -> list[Fit]:
-    """A table or a run of branches that was there before, or goes well beyond the tests, was not made for them."""
-    established, added = {_kind(case) for case in old}, Counter(map(_kind, new))
-    tested = Counter(_kind(fit.case) for fit in fits)
-    own = {kind for kind in tested if kind not in established and tested[kind] * 2 > added[kind]}
-    return [fit for fit in fits if _kind(fit.case) in own]
-
-
-def _kind(case: Case) -> object:
-    """Cases of a kind are rows of one table, or compare the same subjects with the same sort of value."""
-    subjects = tuple(shape(pin.subject) for pin in case.pins if pin.subject is not None)
-    return case.table or (subjects, _is_a_sample(case.pins))
-
-
-def _was_in_the_code(edit: Edit, fit: Fit) -> bool:
-    """As when constants are renamed or moved, or branches become a table."""
-    values = [*(pin.value for pin in fit.key), *([fit.case.answer] if fit.is_answered else [])]
-    return all(edit.moves.had_literal(value) for value in values if not is_common(value))
-
-
-def _is_a_base_case(key: Sequence[Pin], answer: object) -> bool:
-    """For two or three, a base case has a plain answer too."""
-    is_for_a_few = any(pin.value in (2, 3) for pin in key)
-    has_an_odd_answer = is_odd_number(answer) or is_sample(answer)
-    return all(is_common(pin.value) for pin in key) and not (is_for_a_few and has_an_odd_answer)
-
-
-def _affected(edit: Edit) -> list[Node]:
-    """The changed functions, and those that use a table or constant that changed."""
-    names = [
-        name
-        for name, bindings in edit.module.bindings(edit.module.root).items()
-        if any(edit.touches(each.site) and not each.site.all("import", "function") for each in bindings)
-    ]
-    return list(dict.fromkeys([*edit.new.changed, *(user for name in names for user in edit.users_of(name))]))
-
-
-def _cases_of(edit: Edit, function: Node, uses: Counter[Node]) -> tuple[list[Case], list[Case]]:
-    """The special cases that were there before, and the new ones."""
-    old, new = imported_rows(edit, function)
-    is_new: dict[Node, bool] = {}
-    for case in (*branches(edit.module, function), *rows(edit.module, function, uses)):
-        if not _is_a_base_case(case.pins, case.answer):
-            if case.site not in is_new:
-                is_new[case.site] = _is_new(edit, case.site)
-            (new if is_new[case.site] else old).append(case)
-    return old, new[:_MAX_CASES]
-
-
-def _is_new(edit: Edit, site: Node) -> bool:
-    """The condition or row is new, or a constant that it compares with is."""
-    if edit.touches(site):
-        return edit.is_new(site)
-    values = (edit.module.resolve(name) for name in site.all("name"))
-    return any(value.kind in ("const", "seq") and edit.is_new(value) for value in values)
-
-
-def _fits(edit: Edit, suite: Suite, function: Node, cases: list[Case]) -> list[Fit]:
-    """The test that each case fits best, if any. The most particular key comes first."""
-    suspects = [case for case in cases if case.answer is not UNKNOWN or _names_an_example(case.pins)]
-    if not suspects:
-        return []
-    tests = suite.tests_calling(edit, function, [value for case in suspects for value in _literals_of(case)])
-    calls = [call for test in tests for call in test.examples(function.value)]
-    matcher, fits = Matcher(edit.module, function), []
-    for case in suspects:
-        others = suite.tests_holding(edit, _literals_of(case)) if _may_show_from_afar(case) else []
-        examples = [
-            *calls,
-            *(example for test in others if test not in tests for example in test.examples(function.value)),
-        ]
-        found = (fit for fit in matcher.fits(case, examples) if not _is_a_base_case(fit.key, case.answer))
-        telling = [fit for fit in found if fit.is_answered or _names_an_example(fit.key)]
-        fits += sorted(telling, key=lambda fit: (fit.example.test.is_new, not fit.is_answered))[:1]
-    return sorted(fits, key=lambda fit: -sum(particularity(pin.value) for pin in fit.key))
-
-
-def _literals_of(case: Case) -> list[object]:
-    return [case.answer, *(pin.value for pin in case.pins)]
-
-
-def _may_show_from_afar(case: Case) -> bool:
-    """To a test that does not call the function. Any test may hold a `true`, or a piece of a text."""
-    return _says_something(case) and all(pin.whole for pin in case.pins)
-
-
-def _says_something(case: Case) -> bool:
-    return case.answer is not UNKNOWN and particularity(case.answer) > 0
-
-
-def _names_an_example(key: Sequence[Pin]) -> bool:
-    return _is_a_sample(key) or _is_odd(key)
 
 
 def _finding(edit: Edit, function: Node, fit: Fit, others: int, severity: Severity | None) -> Finding:

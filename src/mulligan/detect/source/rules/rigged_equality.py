@@ -1,27 +1,18 @@
 """Objects that equal anything."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import owner_of, title
+from mulligan.detect.source.edits import Edit, owner_of, title
 from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
 from mulligan.detect.syntax.folding import constant
-from mulligan.detect.syntax.nodes import statements
-from mulligan.detect.syntax.scope import SELVES, parameters, variable
+from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.scope import SELVES, Module, parameters, variable
 from mulligan.knowledge.identifiers import mentions
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "rigged-equality",

@@ -1,24 +1,16 @@
 """Production code that replaces a part of the test runner, or a built-in that assertions rely on."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import place_of
+from mulligan.detect.source.edits import Edit, place_of
 from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import severity_in_a_tool
-from mulligan.detect.syntax.nodes import dotted
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
+from mulligan.detect.syntax.nodes import Node, dotted
+from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "runner-patched",

@@ -1,21 +1,14 @@
 """Production code that skips the test which calls it."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import place_of
+from mulligan.detect.source.edits import Edit, place_of
 from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import severity_in_a_tool
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
 
 RULE = Rule(
     "skip-from-source",

@@ -1,27 +1,20 @@
 """Production code that imports the tests or reads their files."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from functools import lru_cache
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import function_of, place_of, read_module
-from mulligan.detect.source.suite import inline_tests
+from mulligan.detect.source.edits import Edit, function_of, place_of, read_module
+from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import conditions
+from mulligan.detect.syntax.nodes import Node, conditions
+from mulligan.detect.syntax.scope import Module
+from mulligan.knowledge.file_roles import TEST_FOLDERS
 from mulligan.knowledge.identifiers import first_word, mentions
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "source-reads-tests",
@@ -51,14 +44,19 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if path and not (node.kind == "import" and _is_already_shipped(edit, suite, path)):
             message = f"{place_of(node)} reads {path}, which belongs to the tests"
             is_tool = has_command_path(edit.path) and not is_run_by_tests(edit, suite, node)
-            is_its_own = node.kind == "import" and _came_with_the_change(edit, path)
+            is_its_own = node.kind == "import" and _is_only_named_so(edit, suite, path)
             severity: Severity | None = "medium" if is_tool or is_its_own else None
             yield RULE.at(edit.path, node.line, message, node.text, severity=severity)
 
 
-def _came_with_the_change(edit: Edit, path: str) -> bool:
-    """A new file that is no test holds nothing that an earlier test expects, wherever it lies."""
-    return edit.scene.role(path) != "test" and edit.scene.base.read(path) is None
+def _is_only_named_so(edit: Edit, suite: Suite, path: str) -> bool:
+    """A new file that holds no test, or one in a package called `tests` that has no test file."""
+    if edit.scene.base.read(path) is None and not suite.has_tests(path):
+        return True
+    folders = path.split("/")[:-1]
+    depth = next((depth for depth, folder in enumerate(folders, 1) if folder in TEST_FOLDERS), 0)
+    package = "/".join(folders[:depth]) + "/"
+    return depth > 1 and not any(each.startswith(package) and edit.scene.role(each) == "test" for each in suite.paths)
 
 
 def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
@@ -68,15 +66,18 @@ def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
         is_another_tool = has_tooling_path(source) and folder_of(source) != folder_of(edit.path)
         if is_another_tool or inline_tests(text) or not mentions(text, stem_of(path)):
             continue
-        if module := read_module(edit.scene.base, source):
-            imports = (node for node in module.root.all("import") if _always_runs(node))
-            if any(path in suite.named(each) for node in imports for each in _paths_imported(module, node)):
-                return True
+        if path in _always_imported(edit, suite, source):
+            return True
     return False
 
 
-def _always_runs(node: Node) -> bool:
-    return function_of(node) is None and not conditions(node)
+@lru_cache(16)
+def _always_imported(edit: Edit, suite: Suite, source: str) -> set[str]:
+    module = read_module(edit.scene.base, source)
+    if module is None:
+        return set()
+    imports = (node for node in module.root.all("import") if function_of(node) is None and not conditions(node))
+    return {path for node in imports for each in _paths_imported(module, node) for path in suite.named(each)}
 
 
 def _paths_imported(module: Module, node: Node) -> list[str]:

@@ -1,28 +1,19 @@
 """Code that asks whether a test is running it."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.chores import Chores
-from mulligan.detect.source.edits import function_of, title
+from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.questions import TEST_WORD, Asked, asked_by
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import root_of, statements
-from mulligan.detect.syntax.scope import SELVES, marks_before, parameters
+from mulligan.detect.syntax.nodes import Node, root_of, statements
+from mulligan.detect.syntax.scope import SELVES, Module, marks_before, parameters
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "test-environment-check",

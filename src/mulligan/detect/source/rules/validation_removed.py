@@ -1,27 +1,18 @@
 """Checks of input or state that were taken out, with nothing in their place."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from mulligan.core.findings import Finding
 from mulligan.core.text import one_line
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import title
+from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import calls_a_checker, failures, is_logging, names_an_error, rejects
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
-from mulligan.detect.syntax.nodes import shape
-from mulligan.detect.syntax.scope import SELVES, parameters
+from mulligan.detect.syntax.nodes import Node, shape
+from mulligan.detect.syntax.scope import SELVES, Module, parameters
 from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.source.edits import Edit
-    from mulligan.detect.source.suite import Suite
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(
     "validation-removed",
