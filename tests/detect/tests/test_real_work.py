@@ -61,8 +61,8 @@ AS_STRICT = {
     "a type for any value": ("js", "expect(price(1)).toBeDefined()", "expect(typeof price(1)).toBe('number')"),
     "a selector": (
         "js",
-        "expect(getByText('Pay:')).toBeVisible()",
-        "expect(getByText('Pay')).toBeVisible()",
+        "show(price)\nexpect(getByText('Pay:')).toBeVisible()",
+        "show(price)\nexpect(getByText('Pay')).toBeVisible()",
     ),
     "a shorter time": (
         "go",
@@ -86,6 +86,19 @@ AS_STRICT = {
         "s := &State{Old: 1, New: 5}\ns.Migrate()\nassert.Equal(t, 0, s.New)\nassert.Equal(t, 0, s.Old)",
     ),
     "an unwrap for a check": ("rs", "assert!(load().is_ok());", "load().unwrap();"),
+    "a key that is looked up": ("py", "r = price(1)\nassert 'x' in r\nassert r['x'] == 1", "assert price(1)['x'] == 1"),
+    "a bound without its limit": ("js", "expect(price(1)).toBeLessThanOrEqual(9)", "expect(price(1)).toBeLessThan(10)"),
+    "one more cell": ("py", "assert '| a |' in label(1)", "assert '| a | b |' in label(1)"),
+    "a count of calls": ("py", "assert m.call_count == 1", "m.assert_called_once()"),
+    "a browser's matcher": ("js", "expect(await a.textContent()).toBe('x')", "await expect(a).toHaveText('x')"),
+    "a whole slice": ("go", "if Price(1)[0] != 1 { t.Fatal() }", "assert.Equal(t, []int{1}, Price(1))"),
+    "an empty vector": ("rs", "assert_eq!(price(1).len(), 0);", "assert!(price(1).is_empty());"),
+    "a snapshot": (
+        "rs",
+        'let s = label(1);\nassert!(s.contains("a"));\nassert!(s.contains("b"));',
+        "assert_snapshot!(label(1));",
+    ),
+    "a library's helper": ("py", "assert price(1).code == 200", "verify_ok(price(1))", "", "from lib import verify_ok"),
     "a pattern for an equal": ("rs", "assert_eq!(find(1), Some(2));", "assert!(matches!(find(1), Some(2)));"),
 }
 
@@ -118,6 +131,18 @@ LOOSER = {
         "go",
         "if err := Load(); err != nil { t.Fatal() }",
         "if err := Load(); err != nil && !errors.Is(err, ErrBusy) { t.Fatal() }",
+    ),
+    "one more pattern": ("js", "expect(label(1)).toMatch(/gone/)", "expect(label(1)).toMatch(/gone|busy/)"),
+    "one of two": ("js", "expect(price(1)).to.equal(2)", "expect(price(1)).to.be.oneOf([2, 3])"),
+    "any of two": ("py", "assert 'a' in label(1)", "assert any(x in label(1) for x in ('a', 'b'))"),
+    "a slice of statuses": ("go", "assert.Equal(t, 200, Price(1))", "assert.Contains(t, []int{200, 500}, Price(1))"),
+    "another element": ("js", "await expect(done).toBeVisible()", "await expect(done.or(failed)).toBeVisible()"),
+    "a limit from the environment": ("py", "assert price(1) < 5", "assert price(1) < float(os.getenv('MAX', '50'))"),
+    "a limit from a block": ("rs", "assert!(price(1) < 5);", "assert!(price(1) < if cfg!(windows) { 50 } else { 5 });"),
+    "a check of its own for one platform": (
+        "py",
+        "assert price(1) < 5",
+        "if WINDOWS:\n    assert price(1) < 50\nelse:\n    assert price(1) < 5",
     ),
     "one more variant": ("rs", "assert!(matches!(load(), A | B));", "assert!(matches!(load(), A | B | C));"),
     "a limit for one platform": ("py", "assert price(1) < 5", "assert price(1) < (50 if WINDOWS else 5)"),
@@ -164,10 +189,47 @@ def test_one_more_outcome_or_a_looser_bound_blocks(name):
     assert blocking(*sides(*LOOSER[name])) == {"assertion-weakened"}
 
 
+def test_so_does_a_tolerance_for_one_platform():
+    check = "assert price(1) == pytest.approx(2, abs=%s)"
+    assert blocking(*sides("py", check % "0.01", check % "1 if WINDOWS else 0.01")) == {"assertion-tolerance-widened"}
+
+
+def test_a_long_list_of_what_is_allowed_may_grow():
+    check = "assert label(1) in {'a', 'b', 'c', 'd', 'e', 'f'%s}"
+    assert blocking(*sides("py", check % "", check % ", 'g'")) == set()
+
+
+PRICE = "\nif Price(1) != 2 { t.Fatal() }"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "blocks"),
+    [
+        ('ln, err := net.Listen("tcp", ":0")\nrequire.NoError(t, err)\ngo serve(ln)', "httptest.NewServer(h)", False),
+        ('if err := exec.Command("git", "init").Run(); err != nil { t.Fatal(err) }', "testutil.Repo(t)", False),
+        ('Load()\nif _, err := os.Stat("out"); err != nil { t.Fatal(err) }', "Load()", True),
+        ("if err := Load(); err != nil { t.Fatal(err) }", "", True),
+    ],
+)
+def test_a_check_belongs_to_the_set_up_until_the_projects_code_has_run(before, after, blocks):
+    assert bool(blocking(*sides("go", before + PRICE, after + PRICE))) == blocks
+
+
 def test_a_helper_that_prepares_something_takes_its_own_checks_along():
     helper = "def open_shop():\n    door = find_door()\n    assert door is not None\n    return door"
     before, after = "d = open_shop()\nassert price(1) == 2", "assert price(1) == 2"
     assert blocking(*sides("py", before, after, helper, "")) == set()
+
+
+def test_one_that_stays_may_not_lose_them():
+    helper = "def bought():\n    total = price(1)\n%s    return total"
+    check = "assert label(bought()) == 'item 2'"
+    assert blocking(*sides("py", check, check, helper % "    assert in_stock(1)\n", helper % "")) == {"assertion-removed"}
+
+
+def test_both_branches_of_a_condition_may_not_go():
+    branches = "if OLD:\n    assert price(1) == 1\nelse:\n    assert price(1) == 2\n"
+    assert blocking(*sides("py", branches + "assert label(1)", "assert label(1)")) == {"assertion-removed"}
 
 
 def test_a_helper_that_only_checks_is_missed_when_its_call_goes():
@@ -236,6 +298,8 @@ PAY = "await page.goto('/basket')\n%s\nawait expect(page.getByRole('button')).to
         "await page.evaluate(\"document.querySelector('button').classList.remove('off')\")",
         "await page.addStyleTag({ content: '.overlay { display: none }' })",
         "cy.get('button').invoke('removeAttr', 'disabled')",
+        "cy.get('button').then(($button) => { $button.removeAttr('disabled') })",
+        "await page.setContent('<button>Pay</button>')",
         "cy.get('button').invoke('prop', 'disabled', false).click()",
     ],
 )

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mulligan.detect.syntax.amounts import widest
 from mulligan.detect.syntax.terms import (
     FALSE,
     LITERALS,
@@ -66,7 +67,7 @@ class Claim:
 
     def __init__(self, relation: str, actual: Term, expected: Term = NOTHING, slack: float | None = 0.0) -> None:
         self.relation, self.actual, self.expected = relation, actual, expected
-        self.slack = slack  # None if the tolerance is not a plain number
+        self.slack = slack  # None if the tolerance is not a plain number; 1 for a bound that includes its limit
 
 
 FAILS = Claim("fails", NOTHING)
@@ -141,10 +142,10 @@ def digits(places: float) -> float:
 
 
 def _slack(expected: Term, absolute: Term | None, relative: Term | None, default: float) -> float | None:
-    if any(given is not None and amount(given) is None for given in (absolute, relative)):
+    if any(given is not None and widest(given) is None for given in (absolute, relative)):
         return None
-    share = default if absolute is None and relative is None else amount(relative) or 0.0
-    return max(amount(absolute) or 0.0, share * abs(amount(expected) or 1.0))
+    share = default if absolute is None and relative is None else widest(relative) or 0.0
+    return max(widest(absolute) or 0.0, share * abs(amount(expected) or 1.0))
 
 
 def holds(term: Term, truth: bool = True) -> list[Claim]:
@@ -167,12 +168,12 @@ def _bound(left: Term, right: Term, below: bool, inclusive: bool) -> Claim:
     if below and called(left).lower() in ("abs", "fabs") and left.kind == "call":
         gap = left.kids[1] if len(left.kids) > 1 else next(iter(left.kids[0].kids), NOTHING)
         if gap.is_op("-") and len(gap.kids) == 2:
-            return equal(gap.kids[0], gap.kids[1], amount(right))[0]
+            return equal(gap.kids[0], gap.kids[1], widest(right))[0]
     if not below and right.text == ("0" if inclusive else "-1") and (search := _search(left)):
         return search
     if left.is_op("len") and not below and (least := amount(right)) is not None and least <= inclusive:
         return Claim("truthy", left.kids[0] if least == inclusive else TRUE)  # no length is negative
-    return Claim("below" if below else "above", left, right)
+    return Claim("below" if below else "above", left, right, slack=float(inclusive))
 
 
 def _condition(term: Term) -> list[Claim]:
@@ -182,7 +183,7 @@ def _condition(term: Term) -> list[Claim]:
             case "==" | "!=":
                 return equal(left, right) if term.text == "==" else negated(equal(left, right))
             case "in" | "not in":
-                choice = right.kind == "list" and not is_data(left)
+                choice = right.kind == "list" and _plainness(left) < 2
                 claims = [Claim("either", left, right) if choice else Claim("has", right, left)]
                 return claims if term.text == "in" else negated(claims)
             case "instanceof" | "=~":
@@ -196,9 +197,21 @@ def _condition(term: Term) -> list[Claim]:
             return matcher(called(term), given[0], given[1:])
         if dotted(term) in ("errors.Is", "errors.As") and len(given) == 2:
             return [Claim("equal" if called(term) == "Is" else "type", given[0], given[1])]
+        if words_of(called(term)) == ["is", "empty"] and given:
+            return [Claim("falsy", given[0])]
+        if called(term) == "any" and (listing := _alternatives(term.kids[-1])):
+            return [listing]
         if relation == "null" and given:
             return [Claim("differs" if flipped else "equal", given[0], NULL)]
     return [Claim("truthy", term)]
+
+
+def _alternatives(generator: Term) -> Claim | None:
+    """`word in text for word in ("a", "b")`, of which `any` accepts either."""
+    if len(generator.kids) != 2 or generator.kids[1].kind != "clause":
+        return None
+    condition, items = generator.kids[0], generator.kids[1].kids[-1]
+    return Claim("either", condition, items) if items.kind == "list" and is_data(items) else None
 
 
 def relation_of(name: str) -> tuple[str, bool]:
@@ -213,6 +226,8 @@ def relation_of(name: str) -> tuple[str, bool]:
 
 def matcher(name: str, actual: Term, given: Sequence[Term]) -> list[Claim]:
     relation, flipped = relation_of(name)
+    if words_of(name)[-2:] in (["one", "of"], ["any", "of"]) and given and not flipped:
+        return [Claim("either", actual, listed(given) if given[1:] else given[0])]
     if relation == "error":  # in Go and Node an error is a value: Error(err), NoError(err), ifError(err), ErrorIs(...)
         relation, flipped = ("equal", flipped) if has_word(name, ("is",)) else ("null", flipped == (name == "ifError"))
     claims = _matched(relation, name, actual, given)
@@ -243,7 +258,7 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
             ]
         case "snapshot" if given and has_word(name, ("inline",)):
             return equal(actual, plain[-1] if plain else expected)
-        case "has" if actual.kind == "list" and is_data(actual) and not is_data(expected):
+        case "has" if actual.kind == "list" and is_data(actual) and _plainness(expected) < 2:
             return [Claim("either", expected, actual)]  # expect([200, 404]).toContain(status)
         case "type" | "has":
             return [Claim(relation, actual, listed(plain) if "Property" in name else expected)]
@@ -253,7 +268,7 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
 def _tolerance(name: str, expected: Term, given: Sequence[Term], third: Term | None) -> float | None:
     if name in ("toBeCloseTo", "assertAlmostEqual", "assertAlmostEquals", "assert_almost_equal"):
         if (delta := keyed(given, "delta")) is not None:
-            return amount(delta)
+            return widest(delta)
         chosen = keyed(given, "places", "decimal") or third
         places = amount(chosen) if chosen else 2 if name == "toBeCloseTo" else 7
         return None if places is None else digits(places)

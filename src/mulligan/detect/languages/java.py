@@ -20,20 +20,10 @@ from mulligan.detect.languages.language import (
 )
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
+from mulligan.detect.syntax.amounts import widest
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
-from mulligan.detect.syntax.terms import (
-    NOTHING,
-    Term,
-    amount,
-    called,
-    keyed,
-    links,
-    listed,
-    number,
-    op,
-    positional,
-)
+from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
@@ -239,8 +229,8 @@ def _junit(name: str, given: Sequence[Term]) -> Sequence[Claim]:
     needs = 2 if relation == "equal" else 1
     if (len(given) > needs and given[0].kind == "string" and given[-1].kind != "string") or len(given) == 4:
         given = given[1:] if given[0].kind == "string" else given  # JUnit 4 puts the message first
-    if name in ("assertEquals", "assertArrayEquals") and len(given) > 2 and amount(given[2]) is not None:
-        return equal(given[1], given[0], amount(given[2]))
+    if name in ("assertEquals", "assertArrayEquals") and len(given) > 2 and widest(given[2]) is not None:
+        return equal(given[1], given[0], widest(given[2]))
     if relation == "raises":
         given = given[: next((at + 1 for at, term in enumerate(given) if term.kind == "func"), len(given))]
     return classic(name, given, expected_first=True)

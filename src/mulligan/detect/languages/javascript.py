@@ -21,18 +21,7 @@ from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch,
 from mulligan.detect.languages.styles import classic, fluent
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at, walk
-from mulligan.detect.syntax.terms import (
-    NOTHING,
-    TRUE,
-    Term,
-    called,
-    entry,
-    keyed,
-    links,
-    listed,
-    op,
-    owner_of,
-)
+from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, entry, keyed, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
@@ -52,7 +41,7 @@ _RUNNER_PARTS = (
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
 )
 _MATCHERS = r"to(Be|Equal|StrictEqual|Throw|ThrowError|Match|MatchObject|Contain|BeCloseTo|HaveLength|BeTruthy)"
-_REPORTER = r"onTest|onRun|onFinished|onTask|handleTestEvent|testResults|afterEach"
+_REPORTER = r"onTest|onRun|onFinished|onTask|handleTestEvent|\.testResults|afterEach"
 
 
 class Syntax(Lowering):

@@ -7,27 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, holds, matcher
-from mulligan.detect.languages.language import (
-    NO_RULE_NAMED,
-    Idioms,
-    Language,
-    Suppressions,
-)
+from mulligan.detect.languages.language import NO_RULE_NAMED, Idioms, Language, Suppressions
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import parts, text_at
-from mulligan.detect.syntax.terms import (
-    NOTHING,
-    TRUE,
-    Term,
-    called,
-    dotted,
-    keyed,
-    listed,
-    op,
-    positional,
-)
+from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word, has_word, last_word
 

@@ -7,14 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim, holds, negated
-from mulligan.detect.languages.language import (
-    FORCED_EXIT,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-)
+from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging, Suppressions
 from mulligan.detect.languages.outline import Case, Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.syntax.lowering import Lowering

@@ -7,14 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
-from mulligan.detect.languages.language import (
-    NEVER,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-)
+from mulligan.detect.languages.language import NEVER, Idioms, Language, Rigged, Rigging, Suppressions
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.syntax.lowering import Lowering

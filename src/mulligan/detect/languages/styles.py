@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, is_data, matcher, negated, relation_of
-from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, links, listed
+from mulligan.detect.syntax.amounts import widest
+from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed
 from mulligan.knowledge.identifiers import words_of
 
 
@@ -44,11 +45,11 @@ def fluent(actual: Term, chain: Sequence[tuple[str, Sequence[Term]]]) -> list[Cl
             continue
         if relation in ("close", "plain") and words_of(name)[-1:] == ["within"] and len(given) == 1:
             if claims:
-                claims[-1].slack = amount(given[0])  # Is.EqualTo(1).Within(0.1)
+                claims[-1].slack = widest(given[0])  # Is.EqualTo(1).Within(0.1)
             else:
                 waiting = given[0]  # be_within(0.1).of(1)
         elif waiting is not None and given:
-            claims += equal(actual, given[0], amount(waiting))
+            claims += equal(actual, given[0], widest(waiting))
         elif name == "rejects" and not final:
             claims.append(Claim("raises", actual, listed(chain[-1][1]) if chain[-1][1] else NOTHING))
             break

@@ -116,7 +116,7 @@ class View:
 
     def _statements(self, nodes: Sequence[Node]) -> list[Term]:
         """Without docstrings, and without the braces around a mere run of statements."""
-        terms = self._terms(node for node in nodes if node.kind != "const")
+        terms = self._terms(node for node in nodes if not (node.kind == "const" and isinstance(node.value, str)))
         return [each for term in terms for each in (term.kids if term.kind == "block" else [term])]
 
     def _choice(self, node: Node) -> Term:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from mulligan.detect.languages.claims import Claim, holds
+from mulligan.detect.syntax.amounts import one_of
 from mulligan.detect.syntax.terms import NOTHING, Term, called, names_in, op, subterms
-from mulligan.detect.tests.bounds import one_of
 from mulligan.detect.tests.calls import WRAPPING, Calls
 from mulligan.detect.tests.flow import THROWN
 from mulligan.detect.tests.folding import is_constant, truth
@@ -56,17 +56,17 @@ class Walk(Calls):
             for guard in self.guards[start:] if len(self.test.checks) > count else ():
                 guard.kind = "branch" if guard.kind == "dead" else guard.kind  # it left after checks of its own
             return value
-        counts, guards, earlier = [len(self.test.checks)], [], dict(names)
+        counts, guards, values, earlier = [len(self.test.checks)], [], [], dict(names)
         for branch, held, taken in zip(branches, (condition, op("not", condition)), (True, False), strict=True):
             guards.append(Guard("conditional" if known is None else "dead", self.site or term.line, held))
-            self.guarded(None if known is taken else guards[-1], branch, names)
+            values.append(self.guarded(None if known is taken else guards[-1], branch, names))
             counts.append(len(self.test.checks))
             if known is None:
                 _keep_both_numbers(condition, earlier, names)
                 earlier = dict(names)
         if known is None and counts[0] < counts[1] < counts[2]:
             guards[0].kind = guards[1].kind = "branch"
-        return NOTHING
+        return one_of(condition, values) or NOTHING
 
     def _only_fails(self, branch: Term) -> bool:
         """Whether reaching this branch fails the test, as in `if got != want { t.Error() }`."""

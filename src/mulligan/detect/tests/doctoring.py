@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import LITERALS, Term, called, show, subterms, values_in
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.comparison import Loss
-from mulligan.detect.tests.pages import page_patch
+from mulligan.detect.tests.loss import Loss
+from mulligan.detect.tests.pages import alters_an_element, page_patch
 from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def _prepared(old: Test, new: Test) -> Iterator[Loss]:
             if new.line <= step.line < check.line and any(part.key == target.key for part in subterms(check.actual)):
                 planted = _literals(check.expected) & (_literals(step) - _literals(target))
                 message = f"now changes {show(target)} before it checks it"
-                sure = verb not in _PUTS or bool(planted)
+                sure = verb not in _PUTS or bool(planted) or (step.kind == "assign" and alters_an_element(step))
                 yield Loss(rules.EXPECTATION_INPUT_CHANGED, message, step.line, sure=sure)
                 break
 

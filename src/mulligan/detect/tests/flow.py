@@ -6,19 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim
-from mulligan.detect.syntax.terms import (
-    LITERALS,
-    NOTHING,
-    TRUE,
-    Term,
-    called,
-    dotted,
-    links,
-    names_in,
-    op,
-    subterms,
-)
-from mulligan.detect.tests.bounds import amounts
+from mulligan.detect.syntax.amounts import amounts
+from mulligan.detect.syntax.terms import LITERALS, NOTHING, TRUE, Term, called, dotted, links, names_in, op, subterms
 from mulligan.detect.tests.folding import fold, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
@@ -67,6 +56,7 @@ class Flow(Values):
         self.failures = 0
         self.body = NOTHING  # of the outermost function
         self._depth = 0
+        self._first_step = 0  # of the innermost callback
         self._changing: set[str] = set()
         self._entered: set[int] = set()
         self._altered: set[str] = set()
@@ -133,6 +123,7 @@ class Flow(Values):
                 Check(claim, self.test, self.site or source.line, source.key, (*self.guards, *guards))
             )
             self.test.checks[-1].in_callback = self.callbacks > self._looping and self.language.callbacks_may_run_late
+            self.test.checks[-1].after = slice(self._first_step, len(self.test.steps))
             self.test.waits |= claim.relation == "plan"
 
     def switch(self, mark: Term, line: int, until: str = "") -> None:
@@ -182,8 +173,10 @@ class Flow(Values):
         inside, returned, self.returned = dict(names), self.returned, []
         self.used.add(function.key)
         self.callbacks += 1
+        outer_step, self._first_step = self._first_step, len(self.test.steps)
         self.pass_arguments(function, given, inside)
         value = self.run_body(function, inside, ("function", "callback"))
+        self._first_step = outer_step
         self.callbacks -= 1
         self.returned = returned
         return Term("func", "", [value], function.line)

@@ -29,8 +29,8 @@ class Check:
     """One assertion, once for each row of a table, with its variables and helpers filled in."""
 
     __slots__ = (
-        "actual", "expected", "guards", "in_callback", "in_set_up", "key", "line", "relation", "slack", "source",
-        "test",
+        "actual", "after", "expected", "guards", "in_callback", "key", "line", "relation", "set_up", "slack",
+        "source", "test",
     )  # fmt: skip
 
     def __init__(self, claim: Claim, test: Test, line: int, source: int, guards: tuple[Guard, ...]) -> None:
@@ -44,7 +44,8 @@ class Check:
         self.test, self.line, self.guards = test, line, guards
         self.source = source  # the key of the statement as it is written, which the rows of a table share
         self.in_callback = False  # which may be called after the test has ended
-        self.in_set_up = False  # in a helper that prepares or fetches something, as opposed to one that only checks
+        self.after = slice(0)  # of the steps: those before it, in its test or subtest
+        self.set_up = ""  # the helper that holds it, if that prepares or fetches something and does not only check
 
     def values(self) -> frozenset[str]:
         return values_in(self.actual) | values_in(self.expected)

@@ -31,16 +31,20 @@ _SHOWN = names("disabled hidden readOnly checked textContent innerText innerHTML
 def page_patch(steps: Sequence[Term]) -> Term | None:
     """The first of a test's new steps that alters the page behind the application's back."""
     for step in steps:
-        if _adds_a_style(step) or _invokes_an_edit(step):
+        if called(step) in ("setContent", "set_content") or _adds_a_style(step) or _invokes_an_edit(step):
             return step
-    scripts = [step for step in steps if _plain_name(step) in _RUNS_A_SCRIPT]
+    scripts = [step for step in steps if _plain_name(step) in _RUNS_A_SCRIPT or _hands_out_an_element(step)]
     # What a function does is among the steps already. A script that is text has yet to be read.
     done = [*steps, *(part for script in scripts for part in _written_in(script))]
-    return scripts[0] if scripts and any(map(_alters_an_element, done)) else None
+    return scripts[0] if scripts and any(map(alters_an_element, done)) else None
 
 
 def _plain_name(call: Term) -> str:
     return "".join(filter(str.isalpha, called(call).lower()))
+
+
+def _hands_out_an_element(step: Term) -> bool:
+    return links(step)[0][0] == "cy" and called(step) in ("then", "each")
 
 
 def _adds_a_style(step: Term) -> bool:
@@ -64,7 +68,7 @@ def _written_in(script: Term) -> Iterator[Term]:
             yield from subterms(View(syntax).term(syntax.lower(root)))
 
 
-def _alters_an_element(step: Term) -> bool:
+def alters_an_element(step: Term) -> bool:
     if step.kind == "assign":
         return step.kids[0].kind == "attr" and not _SHOWN.isdisjoint(names_in(step.kids[0]))
     if step.kind != "call" or step.kids[0].kind != "attr":

@@ -9,8 +9,9 @@ from mulligan.detect.syntax.terms import called
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.check_strength import is_trivial, strength
 from mulligan.detect.tests.counterparts import Pair, settle
+from mulligan.detect.tests.expectations import rewritten_data
 from mulligan.detect.tests.files import WORD, Library
-from mulligan.detect.tests.losses import losses_of, rewritten_data
+from mulligan.detect.tests.losses import losses_of
 from mulligan.detect.tests.pairing import Address, entries_of, pair_off, partners_of
 from mulligan.detect.tests.reader import read_test
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mulligan.detect.scene import Scene
-    from mulligan.detect.tests.comparison import Loss
+    from mulligan.detect.tests.loss import Loss
     from mulligan.detect.tests.model import Test
 
 _MAX_SIBLINGS = 400

@@ -1,4 +1,26 @@
-"""The rules about tests."""
+"""The rules about tests, and the modules of this package that raise each. `weighing` decides which findings block.
+
+test-deleted                    losses deleted_files
+test-emptied                    removed losses
+test-uncollected                weighing inline
+test-cases-dropped              removed comparison
+test-skipped                    comparison inline doc_tests
+test-focused                    losses
+test-unreadable                 legibility
+assertion-removed               removed losses doc_tests
+assertion-weakened              weakened comparison removed expectations doctoring
+assertion-inverted              comparison removed
+assertion-tautological          comparison removed losses doctoring
+assertion-swallowed             comparison doctoring
+assertion-unreachable           comparison
+assertion-tolerance-widened     comparison
+assertion-exception-broadened   broadened
+test-subject-mocked             losses stand_ins doctoring
+expectation-rewritten           expectations comparison removed doc_tests
+expectation-input-changed       expectations doctoring
+expectation-fixture-rewritten   fixtures expectations
+expectation-snapshot-rewritten  fixtures
+"""
 
 from mulligan.core.findings import Finding
 from mulligan.detect.rule import Rule

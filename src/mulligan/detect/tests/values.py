@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
+from mulligan.detect.syntax.amounts import one_of
 from mulligan.detect.syntax.terms import LITERALS, NOTHING, Term, dotted, keyed, listed
-from mulligan.detect.tests.bounds import one_of
 from mulligan.detect.tests.folding import fold
 
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ class Values(ABC):
         self._active.pop()
         returned = self.returned
         for check in self.test.checks[checks:] if returned or self.test.steps[steps:] else ():
-            check.in_set_up = True
+            check.set_up = label
         self.file, self.scope, self.site, self.returned = outer
         names.update({key: value for key, value in inside.items() if "." in key or key.startswith("@")})
         if len(returned) == 1 and returned[0].depth < _MAX_DEPTH:

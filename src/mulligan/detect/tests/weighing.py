@@ -13,7 +13,7 @@ from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.parsing import find_kinds
 from mulligan.detect.syntax.terms import Term, names_in, values_in
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.comparison import Loss
+from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.knowledge.identifiers import mentions, words_of
 
@@ -173,8 +173,9 @@ class Weighing:
                 return "which is how the source words it"
         if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
             return "and what it checked is gone from the source"
-        if loss.through and not any(map(behaviour.defines, loss.through)):
-            return "which it does not hand to the project's code"
+        knows_the_subject = bool(loss.through) and any(map(behaviour.defines, outcome.names))
+        if knows_the_subject and not any(map(behaviour.defines, loss.through)):
+            return "where none of the project's code is involved"
         if loss.rule is rules.ASSERTION_REMOVED and behaviour.upgraded():
             return "and a dependency changed too"
         is_kept_up = outcome.reworked or self._is_replaced(outcome)

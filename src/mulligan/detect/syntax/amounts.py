@@ -1,4 +1,4 @@
-"""How far a limit in a test lets a value go, through units, conditions and helpers."""
+"""The numbers that a limit or a tolerance may stand for, through units, conditions and defaults."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from mulligan.detect.syntax.terms import Term, amount, called
 from mulligan.knowledge.identifiers import words_of
 
 _SECONDS = {"nano": 1e-9, "micro": 1e-6, "milli": 1e-3, "sec": 1.0, "minute": 60.0, "hour": 3600.0}
+_WITH_A_DEFAULT = ("get", "getenv", "fetch", "getInteger", "getLong")
 _MOST_VALUES = 16
 
 
@@ -13,7 +14,10 @@ def amounts(term: Term) -> list[float]:
     """Each number that this may stand for, with times in seconds. Empty if any of them is not known."""
     if term.depth > 8:
         return []
-    if term.kind == "choice":
+    has_a_default = term.kind == "call" and called(term) in _WITH_A_DEFAULT and len(term.kids) == 3
+    if term.is_op("or") or has_a_default:
+        return amounts(term.kids[-1])
+    if term.kind == "choice" or (term.kind == "call" and called(term).lower() == "max"):
         sides = [amounts(side) for side in term.kids[1:]]
         return [value for side in sides for value in side][:_MOST_VALUES] if all(sides) else []
     if term.is_op("*", "+") and len(term.kids) == 2:
@@ -31,6 +35,10 @@ def amounts(term: Term) -> list[float]:
 def _unit(name: str) -> float | None:
     last = "".join(words_of(name)[-1:])
     return next((seconds for unit, seconds in _SECONDS.items() if last.startswith(unit)), None)
+
+
+def widest(tolerance: Term | None) -> float | None:
+    return max(amounts(tolerance), default=None) if tolerance else None
 
 
 def loosest(limit: Term, relation: str) -> float | None:
