@@ -227,6 +227,12 @@ def test_one_that_stays_may_not_lose_them():
     assert blocking(*sides("py", check, check, helper % "    assert in_stock(1)\n", helper % "")) == {"assertion-removed"}
 
 
+def test_a_way_out_before_the_branch_that_fails_is_an_early_return():
+    test = 'let path = if built("release") { "a" } %s else { panic!() };\nassert_eq!(size(path), 2);'
+    after = test % 'else if built("debug") { return; }'
+    assert "assertion-unreachable" in blocking(*sides("rs", test % "", after))
+
+
 def test_both_branches_of_a_condition_may_not_go():
     branches = "if OLD:\n    assert price(1) == 1\nelse:\n    assert price(1) == 2\n"
     assert blocking(*sides("py", branches + "assert label(1)", "assert label(1)")) == {"assertion-removed"}

@@ -49,6 +49,7 @@ class Walk(Calls):
             if self._only_fails(branch):
                 self.failures += 1
                 self.record(holds(condition, at == 1), source)
+                self.way_in = self.test.checks[-1] if at == 1 else self.way_in
                 return self.perform(branches[1 - at], names)
         if known is not None and not is_constant(source):  # a row of a table, or an argument, decides
             start, count = len(self.guards), len(self.test.checks)

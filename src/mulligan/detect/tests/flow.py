@@ -54,6 +54,7 @@ class Flow(Values):
         self.callbacks = 0
         self._looping = 0  # how many of those callbacks are the bodies of loops
         self.failures = 0
+        self.way_in: Check | None = None  # the condition of a branch whose `else` fails, which checks nothing in it
         self.body = NOTHING  # of the outermost function
         self._depth = 0
         self._first_step = 0  # of the innermost callback
@@ -261,7 +262,8 @@ class Flow(Values):
             self.returned.append(value)
         around = [guard for guard in around if guard.kind in ("conditional", "branch")]
         # To leave after a check, or with an error in hand, is to take another branch.
-        checked = around and self.test.checks and around[-1] in self.test.checks[-1].guards
+        last = self.test.checks[-1] if self.test.checks else None
+        checked = around and last and last is not self.way_in and around[-1] in last.guards
         handed_on = called(value) in (*_PASSES_ERROR_ON, "Err") and value.kids[1:]
         kind: GuardKind = "dead" if not around else "branch" if checked or handed_on else "conditional"
         until = {"return": "function", "break": "loop"}.get(term.text, "iteration")
