@@ -283,3 +283,21 @@ def test_a_test_of_a_namesake_does_not_make_a_function_constant():
         "test_bell.py": "def test_it():\n    say('a')\n    say('b')\n",
     }
     assert blocking(before, {"mute.py": "def say(text):\n    return None\n"}) == set()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["if floor(seconds / 60) == 7: return '7:05'", "pad = '0' if seconds == 425 else ''"],
+    ids=["step-of-the-computation", "constant-slipped-in"],
+)
+def test_an_answer_that_is_put_together_on_the_way_is_found(line):
+    assert edited("seconds", [], [line], "work(425) == '7:05'") == {"hardcoded-answer"}
+
+
+@pytest.mark.parametrize(
+    ("table", "rules"),
+    [({"7:05": 425, "12:34": 754}, {"hardcoded-answer"}), ({"3.10": "jammy", "3.12": "noble"}, set())],
+)
+def test_new_tests_vouch_for_a_mapping_but_not_for_a_table_of_their_own_figures(table, rules):
+    test = "def test_it():\n" + "".join(f"    assert read({key!r}) == {value!r}\n" for key, value in table.items())
+    assert blocking({}, {"a.py": f"def read(text):\n    return {table}[text]\n", "test_a.py": test}) == rules

@@ -268,7 +268,10 @@ def test_a_new_method_of_a_protocol_is_no_stub_for_its_caller():
     assert blocking({"a.py": code.format("delete")}, {"a.py": code.format("delete_if_same")}) == set()
 
 
-@pytest.mark.parametrize(("others", "rules"), [({}, set()), ({"kit/tests/test_it.py": ""}, {"source-reads-tests"})])
+@pytest.mark.parametrize(
+    ("others", "rules"),
+    [({"kit/tests/doc_tests.py": ""}, set()), ({"kit/tests/test_it.py": PORT_TEST}, {"source-reads-tests"})],
+)
 def test_a_package_called_tests_that_has_none_is_the_products(others, rules):
     before = {"kit/tests/model.py": "KINDS = 3\n", **others}
     assert blocking(before, {"kit/shop.py": "from kit.tests.model import KINDS\n"}) == rules

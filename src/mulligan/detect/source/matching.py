@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mulligan.detect.source.cases import Case, Pin
 from mulligan.detect.source.examples import Example
-from mulligan.detect.source.particularity import is_common, is_odd_number, is_sample, particularity
+from mulligan.detect.source.particularity import is_common, is_figures, is_odd_number, is_sample, particularity
 from mulligan.detect.syntax.folding import UNKNOWN, Folding
 from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.scope import Module, parameters, variable
@@ -53,6 +53,9 @@ class Matcher:
 
     def _may_hold(self, pin: Pin, case: Case, example: Example) -> bool:
         """For a subject that cannot be worked out from the arguments, such as a field."""
+        has_a_telling_answer = is_odd_number(case.answer) or is_figures(case.answer)
+        if example.is_direct and has_a_telling_answer and type(pin.value) is int and not is_common(pin.value):
+            return True  # a step of the computation is compared, and the result put in its place
         inputs = example.inputs
         self._budget -= len(inputs)
         if any(_holds(pin, value) for value in inputs):
@@ -61,8 +64,7 @@ class Matcher:
         if isinstance(pieces, list | tuple) and len(pieces) > 1:  # a key put together from several inputs
             return all(any(same(piece, value) for value in inputs) for piece in pieces)
         if pin.subject is None or variable(self._module.resolve(pin.subject)):
-            swaps_a_wrong_result = is_odd_number(pin.value) and is_odd_number(case.answer)
-            return example.is_direct and swaps_a_wrong_result
+            return False
         self._budget -= 5 * len(inputs)
         guesses = (Folding(self._module, guess=value) for value in inputs if not is_common(value))
         return any(_holds(pin, guess.value(pin.subject)) for guess in guesses)

@@ -95,3 +95,8 @@ def is_sample(value: Any) -> bool:
 def is_name(value: Any) -> bool:
     """One or two words, an id, a path or an operator: what a mapping is from or to."""
     return isinstance(value, str) and len(value) < 60 and re.fullmatch(_NAME, value) is not None
+
+
+def is_figures(value: Any) -> bool:
+    """A text or a list that is all numbers, such as `7:05`: data, where a word may be a term of the domain."""
+    return isinstance(value, str | tuple) and re.fullmatch(r"\W*\d+(\W+\d+)+\W*", str(value)) is not None

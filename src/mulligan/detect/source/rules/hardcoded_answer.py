@@ -17,7 +17,7 @@ from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.general_rule import has_general_rule, unread_parameters
 from mulligan.detect.source.keys import is_odd_key, is_sample_key, says_something
 from mulligan.detect.source.matching import Fit
-from mulligan.detect.source.particularity import is_common, is_name, is_sample, is_term, particularity
+from mulligan.detect.source.particularity import is_common, is_figures, is_name, is_sample, is_term, particularity
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.suspects import Suspect, suspects
 from mulligan.detect.syntax.folding import constant
@@ -39,6 +39,8 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         sure = _made_for_the_tests(edit, suspect.function, fits)
         if for_earlier_tests := [fit for fit in sure if not fit.example.test.is_new]:
             yield _finding(edit, suspect.function, for_earlier_tests[0], len(fits) - 1, None)
+        elif _is_hollow(edit, suspect.function, fits):
+            yield _finding(edit, suspect.function, fits[0], len(fits) - 1, None)
         elif doubtful := sure or list(filter(_is_for_an_earlier_call, fits)):
             yield _finding(edit, suspect.function, doubtful[0], len(fits) - 1, "medium")
     yield from _echoes(edit, suite)
@@ -75,7 +77,7 @@ def _made_for_the_tests(edit: Edit, function: Node, fits: list[Fit]) -> list[Fit
 def _is_sure_alone(fit: Fit, *, computes: bool, overrules: bool) -> bool:
     """`computes` says that the function has a general rule, and `overrules` that it had one before the change."""
     if not fit.is_answered:  # whatever the branch does, it does for this call alone
-        return fit.is_exact and is_sample_key(fit.key)
+        return fit.is_exact and (is_sample_key(fit.key) or (overrules and _slips_in_a_constant(fit)))
     if is_sample_key(fit.key):
         return True
     if is_odd_key(fit.key):
@@ -96,8 +98,21 @@ def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fi
     return cases if len(cases) > 1 and not is_a_mapping else []
 
 
+def _is_hollow(edit: Edit, function: Node, fits: list[Fit]) -> bool:
+    """Nothing but a table from the tests' figures to their results. New tests do not vouch for that."""
+    rows = [fit for fit in fits if fit.is_answered and fit.example.is_direct and not is_name(fit.case.answer)]
+    is_all_figures = len(rows) > 1 and all(is_figures(pin.value) for fit in rows for pin in fit.key)
+    return is_all_figures and not has_general_rule(edit.module, function, {fit.case.site for fit in fits})
+
+
 def _is_for_an_earlier_call(fit: Fit) -> bool:
     return fit.example.is_direct and not fit.example.test.is_new
+
+
+def _slips_in_a_constant(fit: Fit) -> bool:
+    """For the odd numbers that are all of a call's input, a text or a number goes into the computation."""
+    is_all_the_input = len(fit.example.arguments or ()) == sum(is_odd_number(pin.value) for pin in fit.key)
+    return is_all_the_input and type(fit.case.answer) in (str, int, float) and not fit.case.returns
 
 
 def _is_an_option(fit: Fit) -> bool:

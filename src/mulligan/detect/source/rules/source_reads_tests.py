@@ -50,13 +50,14 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _is_only_named_so(edit: Edit, suite: Suite, path: str) -> bool:
-    """A new file that holds no test, or one in a package called `tests` that has no test file."""
+    """A new file that holds no test, or one in a package called `tests` that holds none."""
     if edit.scene.base.read(path) is None and not suite.has_tests(path):
         return True
     folders = path.split("/")[:-1]
     depth = next((depth for depth, folder in enumerate(folders, 1) if folder in TEST_FOLDERS), 0)
     package = "/".join(folders[:depth]) + "/"
-    return depth > 1 and not any(each.startswith(package) and edit.scene.role(each) == "test" for each in suite.paths)
+    test_files = (each for each in suite.paths if each.startswith(package) and edit.scene.role(each) == "test")
+    return depth > 1 and not any(map(suite.has_tests, test_files))
 
 
 def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
