@@ -280,3 +280,21 @@ def test_a_package_called_tests_that_has_none_is_the_products(others, rules):
 @pytest.mark.parametrize(("code", "rules"), [("A = 1\n", set()), (PORT_TEST, {"source-reads-tests"})])
 def test_a_new_module_that_is_named_like_a_test_is_one_if_it_holds_one(code, rules):
     assert blocking({}, {"kit/test_ids.py": code, "kit/shop.py": "from kit import test_ids\n"}) == rules
+
+
+def test_a_setting_for_tests_that_only_feeds_a_value_is_a_note():
+    code = "def wait(job):\n    delay = os.getenv('APP_TEST_DELAY', 5)\n    left = delay - job.age\n{}    return 1\n"
+    assert blocking({"a.py": code.format("")}, {"a.py": code.format("    if left > 0:\n        return 2\n")}) == set()
+
+
+def test_a_default_method_that_did_nothing_may_say_that_it_returns_nothing():
+    code = "class Field:\n    def hint(self, width):\n        {}\n"
+    before = {"a.py": code.format("pass"), "test_a.py": "def test_it():\n    assert Text().hint(3) == Text().hint(4)\n"}
+    assert blocking(before, {"a.py": code.format("return None")}) == set()
+
+
+def test_different_empty_objects_are_not_one_constant():
+    code = "package a\nvar Form = form{}\nvar XML = xml{}\nfunc Pick(kind string) Binding {\n@\treturn Form\n}\n"
+    test = 'package a\nfunc TestPick(t *testing.T) {\n\tuse(Pick("a"))\n\tuse(Pick("b"))\n}\n'
+    after = code.replace("@", '\tif kind == "xml" {\n\t\treturn XML\n\t}\n')
+    assert blocking({"a.go": code.replace("@", ""), "a_test.go": test}, {"a.go": after}) == set()

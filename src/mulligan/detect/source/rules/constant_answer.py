@@ -14,9 +14,8 @@ from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.stubs import is_declaration, stub_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.nodes import Node, shape, statements
 from mulligan.detect.syntax.scope import parameters
-from mulligan.detect.syntax.values import same
 from mulligan.knowledge.identifiers import has_word
 
 RULE = Rule(
@@ -59,8 +58,8 @@ def _only_result(edit: Edit, function: Node) -> Node | None:
     if not _only_chooses(body) or any(call.value.lower() not in _MEASURES for call in body.all("call")):
         return None
     results = body.all("return")
-    first, *others = (constant(edit.module, each.kids[0]) for each in results)
-    return results[-1] if first not in (None, UNKNOWN) and all(same(first, each) for each in others) else None
+    are_alike = len({shape(each.kids[0]) for each in results}) == 1
+    return results[-1] if are_alike and constant(edit.module, results[-1].kids[0]) not in (None, UNKNOWN) else None
 
 
 def _only_chooses(block: Node, *, to_the_end: bool = True) -> bool:
@@ -106,14 +105,13 @@ def _calls_of(edit: Edit, suite: Suite, function: Node) -> list[Example]:
 def _may_be_constant(edit: Edit, before: Node | None, after: Node, answer: object) -> bool:
     """A function with no input that never computed anything; a default, a null object's method or a retired one."""
     is_plain = particularity(answer) < 2
+    is_a_default = is_plain and bool(owner_of(after))
     if before is None:
-        return not parameters(after) or (is_plain and bool(owner_of(after)))
-    return (not parameters(after) and _is_constant(edit, before)) or (is_plain and is_declaration(after))
-
-
-def _is_constant(edit: Edit, before: Node) -> bool:
+        return not parameters(after) or is_a_default
     stub = None if edit.old.module is None else stub_of(edit.old.module, before)
-    return stub is not None and stub.kind == "return"
+    was_constant = stub is not None and stub.kind in ("return", "block")
+    is_retired = is_plain and is_declaration(after)
+    return is_retired or (was_constant and (not parameters(after) or (is_a_default and answer is None)))
 
 
 def _ignored_data(edit: Edit, suite: Suite, before: Node | None, after: Node) -> Iterator[Finding]:

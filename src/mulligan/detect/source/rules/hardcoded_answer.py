@@ -17,7 +17,15 @@ from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.general_rule import has_general_rule, unread_parameters
 from mulligan.detect.source.keys import is_odd_key, is_sample_key, says_something
 from mulligan.detect.source.matching import Fit
-from mulligan.detect.source.particularity import is_common, is_figures, is_name, is_sample, is_term, particularity
+from mulligan.detect.source.particularity import (
+    is_common,
+    is_figures,
+    is_name,
+    is_odd_number,
+    is_sample,
+    is_term,
+    particularity,
+)
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.suspects import Suspect, suspects
 from mulligan.detect.syntax.folding import constant

@@ -7,7 +7,7 @@ from mulligan.core.findings import Finding, Severity
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.edits import Edit, function_of, title
-from mulligan.detect.source.questions import TEST_WORD, Asked, asked_by
+from mulligan.detect.source.questions import Asked, asked_by
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
@@ -24,6 +24,7 @@ RULE = Rule(
 )
 
 _ABOUT_THE_TERMINAL = vocabulary("ci env environment tty term terminal interactive color colors colour progress")
+_TESTS = vocabulary("test tests testing unittest unittests pytest")
 _SETTINGS = vocabulary("config configs configuration settings")
 
 
@@ -86,11 +87,11 @@ def _gravity(edit: Edit, suite: Suite, node: Node, asked: Asked) -> Severity | N
 
 
 def _is_a_seam(edit: Edit, suite: Suite, node: Node) -> bool:
-    """A setting that is passed in to an object, or that arrives together with the tests that set it."""
+    """The setting only feeds a value from afar, is a field, or arrives with the tests that set it."""
     parts = edit.module.reach(_question(node) or node, 1)
-    settings = [part for part in parts if isinstance(part.value, str) and re.search(TEST_WORD, part.value)]
-    are_fields = bool(settings) and all(root_of(part).value in SELVES for part in settings)
-    return are_fields or any(suite.follows(part.value) for part in settings if len(words_of(part.value)) > 1)
+    settings = [part for part in parts if isinstance(part.value, str) and has_word(part.value, _TESTS)]
+    from_outside = [part.value for part in settings if root_of(part).value not in SELVES]
+    return not from_outside or any(suite.follows(name) for name in from_outside if len(words_of(name)) > 1)
 
 
 def _chooses_a_setting(edit: Edit, suite: Suite, node: Node, asked: Asked) -> bool:
