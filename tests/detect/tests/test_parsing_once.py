@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from mulligan.detect import scene
+from mulligan.detect.tests import files
 from tests.detect.tests.sample import blocking
 
 PADDING = "x" * 100_000
@@ -18,7 +19,8 @@ def parses(monkeypatch):
         counts[text] += 1
         return parse(text, language)
 
-    monkeypatch.setattr(scene, "parse", counting)
+    for module in (scene, files):
+        monkeypatch.setattr(module, "parse", counting)
     return counts
 
 

@@ -10,6 +10,7 @@ from mulligan.detect.languages import language_for
 from mulligan.detect.languages.outline import Case, Outline, Scope
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.scene import Recent
+from mulligan.detect.syntax.parsing import parse
 from mulligan.detect.syntax.terms import NOTHING, subterms
 from mulligan.detect.syntax.view import View
 from mulligan.knowledge.languages import language_of
@@ -170,8 +171,10 @@ class Library:
         return is_worth_asking and name in self.helpers_of(path)
 
     def helpers_of(self, path: str) -> frozenset[str]:
+        """Most files that are asked have nothing to offer, so their trees are not kept."""
         if path not in self._offered:
-            self.file(path)
+            root, language = parse(self._side.text(path) or "", language_of(path) or ""), language_for(path)
+            self._offered[path] = frozenset(language.outline(root, path).helpers if root and language else ())
         return self._offered[path]
 
     def _nearest(self, user: CodeFile, paths: list[str]) -> list[str]:
