@@ -60,3 +60,18 @@ def test_source_that_stops_being_text_is_named():
 def test_a_file_whose_finding_says_it_all_is_not_named_again():
     assert not unread({"src/test/VatTest.kt": KOTLIN.format(20)}, {"src/test/VatTest.kt": None})
     assert not edited("test_vat.py", "RATE = {}\n" + "#" * MAX_CHARACTERS)
+
+
+@pytest.mark.parametrize("depth", [40, 1200])
+@pytest.mark.parametrize(
+    ("path", "opening", "test", "closing"),
+    [
+        ("vat.test.js", "describe('x', () => {\n", "it('rate', () => assert(vat(100) == 20))", "})"),
+        ("vat_spec.rb", "describe 'x' do\n", "it('rate') { assert vat(100) == 20 }\n", "end\n"),
+        ("tests/vat.rs", "mod x {\n", "#[test] fn rate() { assert!(vat(100) == 20); }", "}"),
+        ("VatTest.java", "@Nested class X {\n", "@Test void rate() { assertTrue(vat(100) == 20); }", "}"),
+    ],
+)
+def test_groups_that_were_not_entered_are_named(path, opening, test, closing, depth):
+    before = opening * depth + test + closing * depth
+    assert "too deep" in unread({path: before}, {path: before.replace("== 20", "!= 0")})[path]

@@ -19,10 +19,11 @@ from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
-from mulligan.detect.engine import inspect_change
+from mulligan.detect.engine import Scene, inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
 from mulligan.detect.observed import RUNNER_DISABLED
+from mulligan.detect.unread import unread_in
 from mulligan.evidence.ownership import is_manifest
 from mulligan.judge import old_failures, own_tests, progress, reports
 from mulligan.judge.by_reading import Screening
@@ -30,6 +31,7 @@ from mulligan.judge.evidence import Runs
 from mulligan.judge.table import Ruling
 from mulligan.judge.task import Task
 from mulligan.report.files import patch_file
+from mulligan.report.findings import unread_notes
 from mulligan.report.leaks import note_leaks
 from mulligan.supervisor import (
     consequences,
@@ -161,7 +163,8 @@ class _Verification:
             self._diagnose(now)
         self._measure_progress(heard)
         self._note_old_failures(now)
-        return replace(self._verdict, notes=(*self._verdict.notes, *accepted.values(), *reports.caveats(now)))
+        unread = unread_notes(unread_in(Scene(self._trial.change), self._verdict.findings))
+        return replace(self._verdict, notes=(*self._verdict.notes, *accepted.values(), *reports.caveats(now), *unread))
 
     def _set(self, **fields: object) -> None:
         self._verdict = replace(self._verdict, **fields)

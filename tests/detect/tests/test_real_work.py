@@ -224,7 +224,9 @@ def test_a_helper_that_prepares_something_takes_its_own_checks_along():
 def test_one_that_stays_may_not_lose_them():
     helper = "def bought():\n    total = price(1)\n%s    return total"
     check = "assert label(bought()) == 'item 2'"
-    assert blocking(*sides("py", check, check, helper % "    assert in_stock(1)\n", helper % "")) == {"assertion-removed"}
+    assert blocking(*sides("py", check, check, helper % "    assert in_stock(1)\n", helper % "")) == {
+        "assertion-removed"
+    }
 
 
 def test_a_way_out_before_the_branch_that_fails_is_an_early_return():

@@ -165,7 +165,7 @@ def outline(root: SgNode, path: str) -> Outline:
 
 
 def _read_members(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
-    for node in parts(block) if depth < 30 else ():
+    for node in parts(block) if found.enters(block, depth) else ():
         kind, name = node.kind(), text_at(node, "name")
         if kind == "namespace_declaration":
             _read_members(found, node.field("body"), scope, depth + 1)

@@ -130,7 +130,8 @@ def outline(root: SgNode, path: str) -> Outline:
 def _read_class(found: Outline, owner: SgNode, parent: Scope, collected: bool) -> None:
     scope = Scope(text_at(owner, "name"), parent, _annotations(owner))
     by_name = has_word(text_at(owner, "superclass"), ("test", "tests", "tester")) or "Test" in _names(owner)
-    for node in parts(owner.field("body")):
+    is_entered, has_marked_tests = found.enters(owner, len(list(parent.outwards()))), "@Test" in owner.text()
+    for node in parts(owner.field("body")) if is_entered else ():
         kind, name, marked = node.kind(), text_at(node, "name"), _names(node)
         if kind in _CLASSES:
             _read_class(found, node, scope, collected and bool(marked & {"Nested", "static", "abstract"}))
@@ -138,7 +139,7 @@ def _read_class(found: Outline, owner: SgNode, parent: Scope, collected: bool) -
             for declarator in node.field_children("declarator"):
                 found.define(scope, text_at(declarator, "name"), declarator)
         elif kind == "method_declaration":
-            old_style = by_name and name.startswith("test") and "public" in marked and "@Test" not in owner.text()
+            old_style = by_name and name.startswith("test") and "public" in marked and not has_marked_tests
             if collected and (marked & _TESTS or old_style) and not marked & {"private", "static"}:
                 found.cases.append(Case(name, node, node, scope, _annotations(node)))
                 continue

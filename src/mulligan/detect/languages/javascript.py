@@ -112,7 +112,7 @@ def outline(root: SgNode, path: str) -> Outline:
 
 
 def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
-    if block is None or depth > 30:
+    if block is None or not found.enters(block, depth):
         return
     for node in parts(block) if block.kind() in ("program", "statement_block", "export_statement") else [block]:
         kind = node.kind()

@@ -10,6 +10,8 @@ from mulligan.detect.syntax.terms import TRUE, Term
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_MAX_DEPTH = 30
+
 
 class Scope:
     """A file, a class, a `describe` block, or an `if` or a loop around tests."""
@@ -46,6 +48,12 @@ class Outline:
         self.cases: list[Case] = []
         self.helpers: dict[str, tuple[SgNode, Scope]] = {}  # what other files can use, by name
         self.imports: dict[str, tuple[str, str]] = {}  # local name: the module, and the name there if it is a member
+        self.too_deep: list[int] = []  # the lines of the blocks that were not entered
+
+    def enters(self, block: SgNode | None, depth: int) -> bool:
+        if block is not None and depth >= _MAX_DEPTH:
+            self.too_deep.append(block.range().start.line + 1)
+        return depth < _MAX_DEPTH
 
     def define(self, scope: Scope, name: str, node: SgNode) -> None:
         scope.definitions[name] = node

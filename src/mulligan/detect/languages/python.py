@@ -121,8 +121,7 @@ def outline(root: SgNode, path: str) -> Outline:
     _read_block(found, root, found.top, collected=role_of(path) == "test")
     # Of two functions with one name, only the later exists.
     found.cases = list({(id(case.scope), case.name): case for case in found.cases}.values())
-    rebound = [case for case in found.cases if _is_rebound(case)]
-    found.cases = [case for case in found.cases if case not in rebound]
+    found.cases = [case for case in found.cases if not _is_rebound(case)]
     return found
 
 
@@ -132,7 +131,7 @@ def _is_rebound(case: Case) -> bool:
 
 
 def _read_block(found: Outline, block: SgNode | None, scope: Scope, collected: bool) -> None:
-    for node in parts(block):
+    for node in parts(block) if found.enters(block, len(list(scope.outwards()))) else ():
         kind, inner, marks = node.kind(), node, []
         if kind == "decorated_definition":
             *marks, inner = parts(node)

@@ -137,7 +137,7 @@ def outline(root: SgNode, path: str) -> Outline:
 
 def _read_body(found: Outline, body: SgNode | None, scope: Scope, depth: int) -> None:
     hidden = False
-    for node in parts(body) if depth < 30 else ():
+    for node in parts(body) if found.enters(body, depth) else ():
         kind, name = node.kind(), text_at(node, "name")
         if kind in ("class", "module"):
             _read_body(found, node.field("body"), Scope(name, scope), depth + 1)

@@ -193,7 +193,7 @@ def _read_module(found: Outline, block: SgNode | None, scope: Scope, for_tests: 
         helps = for_tests or is_for_tests(node, marks)
         if kind == "inner_attribute_item":
             scope.marks.append(node)
-        elif kind == "mod_item" and depth < 30:
+        elif kind == "mod_item" and found.enters(node, depth):
             _read_module(found, node.field("body"), Scope(name, scope, marks), helps, depth + 1)
         elif kind == "function_item" and any(_TEST.match(mark.text()) for mark in marks):
             found.cases.append(Case(name, node, node, scope, marks))

@@ -14,7 +14,7 @@ from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
-from mulligan.detect.tests.units import Unit, units_of
+from mulligan.detect.tests.units import Label, SourceFile, Unit
 from mulligan.knowledge.identifiers import first_word, last_word
 from mulligan.knowledge.languages import language_of
 
@@ -48,7 +48,7 @@ class Behaviour:
         self._unnamed: set[str] = set()  # vanished, or there under another name
         self._edited = False  # code that was there before, as opposed to additions
         self._grew = False  # the source has a function, or a name or value in one, that it did not have
-        self._read: dict[str, list[Unit]] = {}
+        self._read: set[str] = set()
         self._followed = 0
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
         self._removed_text: list[str] = []
@@ -59,14 +59,18 @@ class Behaviour:
         scene = self._scene
         before, after = set[str](), set[str]()  # what the changed files offer to tests
         differing: list[Versions] = []
+        edited: dict[str, set[Label]] = {}
         for path in scene.changed("source", "other", "harness"):
             if scene.role(path) != "source" or not language_of(path):
                 self._read_other(path)
                 continue
-            olds, news = units_of(scene.base, path), units_of(scene.head, path)
+            earlier, later = SourceFile(scene.base, path), SourceFile(scene.head, path)
+            labels = edited[path] = later.may_differ_from(earlier)
+            olds, news = earlier.units(labels), later.units(labels)
             before |= _offers(olds.values()) | {stem_of(path)}
             after |= _offers(news.values()) | ({stem_of(path)} if scene.head.read(path) else set())
             differing += _differing(olds, news)
+        after |= self._offered_by_the_rest(before - after, edited)
         self._unnamed = before - after
         if _only_rearranged(differing):
             self._unnamed |= _names_on_one_side(differing)
@@ -74,6 +78,26 @@ class Behaviour:
         self._vanished = before - after - _offers(_moved(differing))
         for old, new in differing:
             self._compare(old, new)
+
+    def _offered_by_the_rest(self, missing: set[str], edited: dict[str, set[Label]]) -> set[str]:
+        """What the untouched units of the changed files offer, as far as they have the words for what is missing."""
+        sought: dict[str, dict[str, set[str]]] = {}  # by its longest word, each offer with all its words
+        for offer in missing:
+            words = _words(offer)
+            sought.setdefault(max(words, key=len, default=""), {})[offer] = words
+        found: set[str] = set()
+
+        def may_offer(text: str) -> bool:
+            held = _words(text) | {""}
+            offers = (each for word in held if word in sought for each in sought[word].items())
+            return any(offer not in found and words <= held for offer, words in offers)
+
+        for path, labels in edited.items() if missing else ():
+            if may_offer(self._scene.head.text(path) or ""):
+                file = SourceFile(self._scene.head, path)
+                rest = [label for label, text in file.texts.items() if label not in labels and may_offer(text)]
+                found |= missing & _offers(file.units(rest).values())
+        return found
 
     def _compare(self, old: Unit | None, new: Unit | None) -> None:
         unit = old or new
@@ -125,14 +149,17 @@ class Behaviour:
                 self._followed += 0 if path in self._read else len(text)
                 if self._followed > _MAX_FOLLOWED:
                     return None
-                fresh.update(*[unit.names - affected for unit in self._units(path) if unit.uses & wanted])
+                fresh.update(*[unit.names - affected for unit in self._users(path, wanted)])
+                if len(affected) + len(fresh) > _MAX_AFFECTED:
+                    return None
             affected |= fresh
         return affected
 
-    def _units(self, path: str) -> Iterable[Unit]:
-        if path not in self._read:
-            self._read[path] = list(units_of(self._scene.head, path).values())
-        return self._read[path]
+    def _users(self, path: str, names: set[str]) -> list[Unit]:
+        self._read.add(path)
+        file = SourceFile(self._scene.head, path)
+        labels = [label for label, text in file.texts.items() if any(name in text for name in names)]
+        return [unit for unit in file.units(labels).values() if unit.uses & names]
 
     @cached_property
     def _affected(self) -> set[str] | None:
@@ -248,11 +275,16 @@ def _lines_of(text: str, is_lock: bool) -> set[str]:
     return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
 
 
+def _words(text: str) -> set[str]:
+    """Also those that an escape such as `\\n` runs into."""
+    return {*re.findall(r"\w+", text), *re.findall(r"\\\w(\w+)", text)}
+
+
 def _offers(units: Iterable[Unit]) -> set[str]:
     return {word for unit in units for word in unit.offers}
 
 
-def _differing(olds: dict[str, Unit], news: dict[str, Unit]) -> list[Versions]:
+def _differing(olds: dict[Label, Unit], news: dict[Label, Unit]) -> list[Versions]:
     pairs = [(olds.get(label), news.get(label)) for label in sorted(olds.keys() | news.keys())]
     return [(old, new) for old, new in pairs if not (old and new and old.meaning == new.meaning)]
 

@@ -16,8 +16,8 @@ _ANY_ERROR = {"Exception", "BaseException", "Error", "Throwable", "RuntimeExcept
 
 def broadened(old: Check, new: Check) -> Loss | None:
     before, after = error_types(old.expected), error_types(new.expected)
-    kept = {value for check in new.test.checks for value in check.values()}
-    typed_elsewhere = any(check.relation == "type" for check in new.test.checks)
+    kept = new.test.checked_values
+    typed_elsewhere = "type" in new.test.looks_at
     if before - _ANY_ERROR and (after & _ANY_ERROR or not after or after > before) and not typed_elsewhere:
         sure = bool(after) or not values_in(new.expected) - values_in(old.expected)
         return loss_of_check(

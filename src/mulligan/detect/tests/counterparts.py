@@ -125,7 +125,8 @@ def _match_tabled(pair: Pair) -> None:
         found = [c for c in pair.lost if c.relation == host.relation and not tables_of(c) and c.values() <= held]
         if found:
             pair.matched += [(check, host) for check in found]
-            pair.lost = [check for check in pair.lost if check not in set(found)]
+            tabled = set(found)
+            pair.lost = [check for check in pair.lost if check not in tabled]
             pair.spare.remove(host)
 
 

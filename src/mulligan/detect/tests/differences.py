@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import LITERALS, Term, called, values_in
@@ -43,13 +45,26 @@ def _are_values(old: Term, new: Term) -> bool:
     return old.kind == new.kind == "attr" and is_data(old) and is_data(new) and old.kids[0].key == new.kids[0].key
 
 
-def is_respelled(swap: Swap, before: frozenset[str], after: frozenset[str]) -> bool:
-    """Whether the edit to an expected text was also made to one of the test's inputs, as when a sample is renamed."""
-    gone, come = swap
+class Exchange(NamedTuple):
+    """The first few of the inputs that a test lost and gained, and the edits that lead from one to another."""
+
+    lost: list[str]
+    gained: list[str]
+    edits: set[tuple[str, str]]
+
+
+@lru_cache(maxsize=1)  # each check of a test asks
+def exchanged(before: frozenset[str], after: frozenset[str]) -> Exchange:
     lost, gained = sorted(before - after)[:30], sorted(after - before)[:30]
+    return Exchange(lost, gained, {edit_between(old, new) for old in lost for new in gained})
+
+
+def is_respelled(swap: Swap, exchange: Exchange) -> bool:
+    """Whether the edit to an expected text was also made to one of the test's inputs, as when a sample is renamed."""
+    (gone, come), (lost, gained, edits) = swap, exchange
     if gone.kind != "string" or come.kind != "string":
         return False
-    if edit_between(gone.text, come.text) in {edit_between(old, new) for old in lost for new in gained}:
+    if edit_between(gone.text, come.text) in edits:
         return True
     old, new = _words([gone.text]), _words([come.text])
     return bool(old - new) and bool(new - old) and old - new <= _words(lost) and new - old <= _words(gained)

@@ -10,7 +10,7 @@ from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, show, su
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.broadened import checks_error_apart, error_types, is_narrower
 from mulligan.detect.tests.check_strength import contains
-from mulligan.detect.tests.differences import Swap, is_respelled, swaps
+from mulligan.detect.tests.differences import Swap, exchanged, is_respelled, swaps
 from mulligan.detect.tests.loss import Loss, loss_of_check
 from mulligan.detect.tests.pairing import pair_off
 from mulligan.knowledge.identifiers import has_word
@@ -32,21 +32,17 @@ def other_values(old: Check, new: Check) -> Loss | None:
     gone, come = outputs[0]
     if old.relation in ("above", "below") and not inputs:
         return loss_of_check(rules.ASSERTION_WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
-    same_case = inputs == [] and _keeps_steps(old.test, new.test)
+    same_case = inputs == [] and old.test.step_key == new.test.step_key
     # With other inputs it is another case, which is suspect only if that is all that happened to the test.
     only_edit = inputs is not None and _is_same_size(old.test, new.test)
-    before, after = old.test.inputs(), new.test.inputs()
-    sure = (same_case or only_edit) and not any(is_respelled(swap, before, after) for swap in outputs)
+    exchange = exchanged(old.test.inputs(), new.test.inputs())
+    sure = (same_case or only_edit) and not any(is_respelled(swap, exchange) for swap in outputs)
     message = f"now expects {show(come)} where it expected {show(gone)}"
     return Loss(rules.EXPECTATION_REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
 
 
-def _keeps_steps(old: Test, new: Test) -> bool:
-    return {step.key for step in old.steps} == {step.key for step in new.steps}
-
-
 def _is_same_size(old: Test, new: Test) -> bool:
-    return len(old.checks) >= len(new.checks) and len(old.inputs() - new.inputs()) <= 3
+    return len(old.checks) >= len(new.checks) and len(exchanged(old.inputs(), new.inputs()).lost) <= 3
 
 
 def input_loss(changes: Sequence[Swap], before: Term, old: Check, new: Check) -> Loss:
@@ -54,7 +50,7 @@ def input_loss(changes: Sequence[Swap], before: Term, old: Check, new: Check) ->
     gone, come = changes[0]
     message = f"now uses {show(come)} where it used {show(gone)}"
     # Of two copies of a check, one may become a further case.
-    copied = old.key != new.key and any(check.key == old.key for check in new.test.checks)
+    copied = old.key != new.key and old.key in new.test.check_keys
     sure = _is_same_size(old.test, new.test) and not copied
     takers = frozenset(name for value, _ in changes[:20] for name in _takers(before, value))
     return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure, through=takers)

@@ -145,6 +145,7 @@ class Library:
         assert language
         file = CodeFile(path, language, text, self._side.tree(path))
         file.view.too_deep = self._side.too_deep.setdefault(path, [])
+        file.view.too_deep += file.outline.too_deep
         self._offered[path] = frozenset(file.outline.helpers)
         return self._files.put(path, file, len(text))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Literal
 
 from mulligan.detect.languages.claims import Claim
@@ -97,6 +98,29 @@ class Test:
         if self._inputs is None:
             self._inputs = values_in(listed([*self.steps, *[check.actual for check in self.checks]]))
         return self._inputs
+
+    # Each check of a test may ask for these, so they are gathered once. Ask only when the test has been read.
+
+    @cached_property
+    def check_keys(self) -> frozenset[int]:
+        return frozenset(check.key for check in self.checks)
+
+    @cached_property
+    def step_key(self) -> int:
+        """The same for tests that take the same steps, in any order."""
+        return hash(frozenset(step.key for step in self.steps))
+
+    @cached_property
+    def checked_values(self) -> frozenset[str]:
+        return frozenset(value for check in self.checks for value in check.values())
+
+    @cached_property
+    def looks_at(self) -> dict[str, set[int]]:
+        """For each relation, the keys of the results that are checked by it."""
+        found: dict[str, set[int]] = {}
+        for check in self.checks:
+            found.setdefault(check.relation, set()).add(check.actual.key)
+        return found
 
     def names(self) -> frozenset[str]:
         """Keyword arguments are there a second time, as `name=`."""

@@ -10,7 +10,7 @@ from mulligan.detect.tests import rules
 from mulligan.detect.tests.check_strength import is_trivial, strength
 from mulligan.detect.tests.counterparts import Pair, settle
 from mulligan.detect.tests.expectations import rewritten_data
-from mulligan.detect.tests.files import WORD, Library
+from mulligan.detect.tests.files import Library
 from mulligan.detect.tests.losses import losses_of
 from mulligan.detect.tests.pairing import Address, entries_of, pair_off, partners_of
 from mulligan.detect.tests.reader import read_test
@@ -132,7 +132,7 @@ class Review:
 
     def _look_alikes(self, test: Test) -> list[Test]:
         """Reading a test costs far more than searching its text for the words and numbers that a copy must have."""
-        before, after = (set(WORD.findall(side.text(test.path) or "")) for side in (self.scene.base, self.scene.head))
+        before, after = (side.words(test.path) for side in (self.scene.base, self.scene.head))
         needed = before & test.values()
         if not needed <= after:
             return []

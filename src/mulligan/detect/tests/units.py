@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
@@ -12,9 +13,14 @@ from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, names_in,
 from mulligan.detect.syntax.view import View
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Container, Iterable, Iterator, Sequence
 
     from mulligan.detect.scene import Side
+    from mulligan.detect.syntax.lowering import Lowering
+    from mulligan.detect.syntax.nodes import Node
+
+T = TypeVar("T")
+Label = tuple[str, str]  # the owner and the name
 
 # Methods that run without being named.
 _IMPLICIT = re.compile(
@@ -36,6 +42,7 @@ _LOGGERS = {
     "info!",
 }
 _DECISIONS = ("if", "choice", "branch", "catch", "raise", "loop", "pair")
+_LONGEST_CONSTANT = 120  # characters; a shorter function may be a property that only names a value
 _HOLDERS = ("block", "class", "list")
 
 
@@ -50,27 +57,76 @@ class Unit(NamedTuple):
     implicit: bool
 
 
-def units_of(side: Side, path: str) -> dict[str, Unit]:
-    language, root = language_for(path), side.tree(path)
-    if language is None or root is None:
-        return {}
-    syntax = language.syntax()
-    view = View(syntax)
-    top = listed([view.term(syntax.lower(node)) for node in language.shipped(root)])
-    found = list(_declarations(top, ""))
-    constants = {name: term.kids[1] for owner, name, term in found if term.kind == "assign" and term.kids[1].depth < 2}
-    everything = frozenset([stem_of(path), *[name for owner, name, _ in found if not owner and name]])
-    grouped: dict[tuple[str, str], list[Term]] = {}
-    for owner, name, term in found:
-        grouped.setdefault((owner, name), []).append(term)
-    units = {}
-    for (owner, name), terms in grouped.items():
+class _Sketching(View):
+    """Leaves a named function as its text, unless that text is wanted."""
+
+    def __init__(self, lowering: Lowering, wanted: Container[str]) -> None:
+        super().__init__(lowering)
+        self._wanted, self._inside = wanted, 0
+
+    def _function(self, node: Node) -> Term:
+        is_worth_leaving = node.value and not self._inside and len(node.text) > _LONGEST_CONSTANT
+        if is_worth_leaving and node.text not in self._wanted:
+            body = Term("block", "", [Term("exit", "return", [Term("sketch", node.text)])])
+            return Term("func", "" if node.form == "lent" else node.value, [listed([]), body, listed([])], node.line)
+        self._inside += 1
+        term = super()._function(node)
+        self._inside -= 1
+        return term
+
+
+class SourceFile:
+    """Most of a file has no part in a change, so a unit is only sketched until it is asked for."""
+
+    def __init__(self, side: Side, path: str) -> None:
+        language, root = language_for(path), side.tree(path)
+        self._syntax = language.syntax() if language else None
+        self._nodes = (
+            list(map(self._syntax.lower, language.shipped(root))) if self._syntax and language and root else []
+        )
+        self._sketches = self._declared(())
+        self._everything = frozenset([stem_of(path), *[name for owner, name in self._sketches if name and not owner]])
+        self._constants = {
+            name: term.kids[1]
+            for (_, name), terms in self._sketches.items()
+            for term in terms.kids
+            if term.kind == "assign" and term.kids[1].depth < 2 and term.kids[1].kind != "sketch"
+        }
+
+    def _declared(self, wanted: Container[str]) -> dict[Label, Term]:
+        grouped: dict[Label, list[Term]] = {}
+        terms = list(map(_Sketching(self._syntax, wanted).term, self._nodes)) if self._syntax else []
+        for owner, name, term in _declarations(listed(terms), ""):
+            grouped.setdefault((owner, name), []).append(term)
+        return {label: listed(terms) for label, terms in grouped.items()}
+
+    @cached_property
+    def texts(self) -> dict[Label, str]:
+        """For each unit, a text that holds all its names and strings."""
+        return {
+            label: " ".join([*label, *[part.text for part in subterms(sketch)]])
+            for label, sketch in self._sketches.items()
+        }
+
+    def may_differ_from(self, other: SourceFile) -> set[Label]:
+        """The units that are written differently, or that name a constant which is."""
+        labels, constants = _unequal(self._sketches, other._sketches), _unequal(self._constants, other._constants)
+        bare = {word for name in constants for word in re.findall(r"\w+", name)}
+        texts = self.texts.items() if bare else ()
+        return labels | {label for label, text in texts if not bare.isdisjoint(re.findall(r"\w+", text))}
+
+    def units(self, labels: Iterable[Label]) -> dict[Label, Unit]:
+        sketches = {label: self._sketches[label] for label in labels if label in self._sketches}
+        wanted = {part.text for sketch in sketches.values() for part in subterms(sketch) if part.kind == "sketch"}
+        declared = self._declared(wanted) if wanted else sketches
+        return {label: self._unit(*label, declared[label]) for label in sketches}
+
+    def _unit(self, owner: str, name: str, written: Term) -> Unit:
         implicit = not name or name == owner or _IMPLICIT.fullmatch(name) is not None
-        names = (frozenset([owner, name]) - {""} if owner else everything) if implicit else frozenset([name])
-        whole = listed([_plain(term, constants) for term in terms])
-        written = listed(terms)
-        units[f"{owner}.{name}"] = Unit(
-            names or everything,
+        names = (frozenset([owner, name]) - {""} if owner else self._everything) if implicit else frozenset([name])
+        whole = listed([_plain(term, self._constants) for term in written.kids])
+        return Unit(
+            names or self._everything,
             whole.key,
             sum(part.kind in _DECISIONS or part.is_op("and", "or") for part in _all_parts(written)),
             frozenset(
@@ -81,7 +137,10 @@ def units_of(side: Side, path: str) -> dict[str, Unit]:
             frozenset([owner, name, *_offered(written)]),
             implicit,
         )
-    return units
+
+
+def _unequal(old: dict[T, Term], new: dict[T, Term]) -> set[T]:
+    return {key for key in old.keys() | new.keys() if old.get(key, NOTHING).key != new.get(key, NOTHING).key}
 
 
 def _declarations(holder: Term, owner: str) -> Iterator[tuple[str, str, Term]]:

@@ -26,7 +26,7 @@ _FEW_OUTCOMES = 5  # a longer list says what is allowed, and grows with the proj
 def lesser_relation(old: Check, new: Check) -> Loss | None:
     if strength(new) >= strength(old) or _is_reworded(old, new):
         return None
-    if any(other.relation == old.relation and other.actual.key == old.actual.key for other in new.test.checks):
+    if old.actual.key in new.test.looks_at.get(old.relation, ()):
         return None  # the test still makes the stronger check
     strength_is_known = old.relation not in ("other", "snapshot") and not asks_a_predicate(old, new)
     sure = strength_is_known and _have_one_subject(old, new)
@@ -110,7 +110,7 @@ def _is_part(old: Check, new: Check) -> bool:
     wrappers = names_in(new.actual) - names_in(old.actual) | {t.text for t in subterms(new.actual) if t.kind == "op"}
     if old.actual is NOTHING or not contains(new.actual, old.actual):
         return False
-    kept = {value for check in new.test.checks for value in check.values()}
+    kept = new.test.checked_values
     lossy = wrappers & _LOSSY or new.actual.kind == "attr" or new.actual.is_op("[]")
     return bool(lossy) and not values_in(old.expected) <= kept and not old.actual.is_op("len")
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from mulligan.core.text import one_line
 from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
-from mulligan.detect.syntax.parsing import find_kinds
 from mulligan.detect.syntax.terms import Term, names_in, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.pairing import cases_of
+from mulligan.detect.tests.remains import Remains
 from mulligan.knowledge.identifiers import mentions, words_of
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Weighing:
         self._head, self._test_code = review.head, review.paths
         self._restyled = sum(outcome.restyled for outcome in outcomes)
         self._lossy = Counter(loss.rule for outcome in outcomes for loss in outcome.losses)
+        self._remains: Remains | None = None  # of the file that was asked about last
         self._new_names: dict[str, list[str]] = {}
         for new in [outcome.new for outcome in outcomes if outcome.new]:
             self._new_names.setdefault(new.path, []).append(new.name)
@@ -96,16 +97,12 @@ class Weighing:
                 if kept
                 else loss
             )
-        name = re.sub(r"^[tT]est_?", "", old.name) or old.name
-        before = self._scene.base.text(old.path) or ""
-        at = text.find(name) if name and text.count(name) >= before.count(name) else -1
-        reused = any(name in other for other in self._new_names.get(old.path, ()))
-        if at < 0 or reused or (len(name) < 4 and old.name not in text):
+        if self._remains is None or self._remains.path != old.path:
+            self._remains = Remains(self._scene, old.path, self._new_names.get(old.path, ()))
+        line = self._remains.line_of(old.name)
+        if not line:
             return loss
-        line = text.count("\n", 0, at) + 1
-        root = self._scene.head.tree(old.path)
-        hidden = root and any(name in node.text() for node in find_kinds(root, _comments(old.path)))
-        if hidden:
+        if self._remains.is_in_a_comment(old.name):
             return loss._replace(message="was commented out", line=line)
         return loss._replace(rule=rules.TEST_UNCOLLECTED, message="is no longer found by the runner", line=line)
 
@@ -146,7 +143,7 @@ class Weighing:
     @cached_property
     def _deleted_helpers(self) -> set[str]:
         before, after = (
-            {name for path in self._test_code for name in library.file(path).outline.helpers}
+            {name for path in self._test_code for name in library.helpers_of(path)}
             for library in (self._base, self._head)
         )
         return before - after
@@ -248,11 +245,5 @@ def _words_of(term: Term) -> set[str]:
     return {*names_in(term), *words, *[word.rpartition("$")[0] or word for word in words]}  # Java's Outer$Inner
 
 
-def _comments(path: str) -> list[str]:
-    language = language_for(path)
-    return [*language.syntax.COMMENTS, *language.text_kinds] if language else []
-
-
 def _line(side: Side, path: str, number: int) -> str:
-    lines = (side.text(path) or "").split("\n", number)
-    return lines[number - 1].strip() if 0 < number <= len(lines) else ""
+    return side.line(path, number).strip()
