@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import pytest
 
-from mulligan.detect.syntax.parsing import parse
-from mulligan.detect.syntax.scope import Module, parameters
+from mulligan.core.changes import MemoryTree
+from mulligan.detect.scene import Side
+from mulligan.detect.syntax.scope import parameters
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
@@ -154,7 +155,7 @@ def own_names(change):
     functions, given = set(), set()
     for path, text in (*change.before.items(), *change.after.items()):
         if text and language_of(path) and role_of(path) == "source":
-            module = Module(path, language_of(path), parse(text, language_of(path)))
+            module = Side(MemoryTree({path: text.encode()})).module(path)
             for function in module.functions(module.root):
                 functions.add(function.value)
                 given.update(parameters(function))

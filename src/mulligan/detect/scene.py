@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
     from mulligan.core.changes import Change, Tree
+    from mulligan.detect.syntax.scope import Module
 
 T = TypeVar("T")
 
@@ -55,6 +56,7 @@ class Side:
         self._lines: Recent[list[str]] = Recent(1_000_000)
         self._words: Recent[frozenset[str]] = Recent(1_000_000)
         self._trees: Recent[SgNode | None] = Recent(2_500_000)
+        self._modules: Recent[Module | None] = Recent(1_000_000)
         self.unreadable: dict[str, str] = {}  # path: why, for the files asked for so far
         self.too_deep: dict[str, list[int]] = {}  # path: the lines of test code that were read only as text
         self.without_tests: set[str] = set()  # the changed test files in which no test was found
@@ -103,6 +105,17 @@ class Side:
         text = self.text(path) if language else None
         root = parse(text, language) if language and text is not None else None
         return self._trees.put(path, root, len(text or "") if root else 0)
+
+    def module(self, path: str) -> Module | None:
+        """The file in the neutral tree, which all families of rules share."""
+        if path in self._modules:
+            return self._modules.get(path)
+        from mulligan.detect.languages import language_named
+        from mulligan.detect.syntax.scope import Module
+
+        tree, language = self.tree(path), language_of(path)
+        module = Module(path, language, tree, language_named(language).syntax()) if tree and language else None
+        return self._modules.put(path, module, len(self.text(path) or "") if module else 0)
 
 
 class Scene:

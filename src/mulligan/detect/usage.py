@@ -5,7 +5,7 @@ import re
 
 from mulligan.core.changes import Tree
 from mulligan.detect.scene import Side
-from mulligan.detect.source.edits import owner_of, read_module
+from mulligan.detect.source.edits import owner_of
 from mulligan.detect.syntax.nodes import Node
 
 _ASSIGNED_AT_THE_TOP = r"(?m)^(?:export |const |let |var |exports\.)*(\w+)\s*(?::[^=\n]+)?=\s*[\[({]"
@@ -44,5 +44,5 @@ def takes_cases_from(tree: Tree, test_file: str, path: str) -> bool:
 
 
 def _functions(tree: Tree, path: str) -> list[Node]:
-    module = read_module(Side(tree), path)
+    module = Side(tree).module(path)
     return module.functions(module.root) if module else []

@@ -45,9 +45,6 @@ def language_of(path: str) -> str | None:
     return _BY_ENDING.get(ending) if stem else None
 
 
-grammar_of = language_of
-
-
 def any_grammar_of(path: str) -> str | None:
     """As `language_of`, and also for a language that is only skimmed."""
     stem, _, ending = path.rpartition(".")

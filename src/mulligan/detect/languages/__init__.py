@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
-    from mulligan.detect.languages.language import Language
+    from mulligan.detect.languages.language import Idioms, Language
+    from mulligan.detect.syntax.scope import Module
 
 
 @cache
@@ -22,3 +23,7 @@ def language_named(grammar: str) -> Language:
 def language_for(path: str) -> Language | None:
     grammar = language_of(path)
     return None if grammar is None else language_named(grammar)
+
+
+def idioms_of(module: Module) -> Idioms:
+    return language_named(module.language).idioms

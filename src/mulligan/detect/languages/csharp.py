@@ -296,6 +296,8 @@ _IDIOMS = Idioms(
     broad=r"Exception|SystemException",
     unfinished=r"NotImplemented|NotSupported",
     exit_hooks=r".*\.ProcessExit",
+    patches_are_calls=True,
+    loads_by="class",
 )
 
 _SUPPRESSIONS = Suppressions(

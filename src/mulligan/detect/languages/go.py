@@ -296,6 +296,10 @@ _IDIOMS = Idioms(
     broad=NEVER,
     unfinished=r"(?i)not\W*(yet\W*)?implemented|unimplemented|[\"`]\W*todo\b",
     failures=r"panic|log\.(Fatal|Panic)\w*",
+    runs_on_load="init",
+    errors_are_values=True,
+    returns_errors_last=True,
+    loads_by="package",
 )
 
 _SUPPRESSIONS = Suppressions(

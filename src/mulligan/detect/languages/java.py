@@ -276,6 +276,8 @@ _IDIOMS = Idioms(
     broad=r"Exception|Throwable|RuntimeException",
     unfinished=r"UnsupportedOperation|NotImplemented",
     exit_hooks=r".*\.addShutdownHook",
+    patches_are_calls=True,
+    loads_by="class",
 )
 
 _SUPPRESSIONS = Suppressions(

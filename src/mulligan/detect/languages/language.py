@@ -37,6 +37,15 @@ class Idioms(NamedTuple):
     unfinished: str  # the error of a stub
     exit_hooks: str = NEVER
     failures: str = NEVER  # calls that report an error without `raise`
+    runs_on_load: str = NEVER  # the names of functions that nothing has to call
+    true_exits_with_0: bool = False
+    errors_are_values: bool = False
+    returns_errors_last: bool = False  # among several results
+    assignments_declare: bool = False
+    patches_are_calls: bool = False  # as opposed to assignments
+    modules_are_dotted: bool = False
+    # How code reaches another file: by an import that names it, by its class's name alone, or as a part of its package.
+    loads_by: Literal["import", "class", "class or import", "package"] = "import"
 
 
 class Suppressions(NamedTuple):
@@ -93,8 +102,6 @@ class Language(NamedTuple):
     mocked: Callable[[Term], str] = lambda call: ""
     # The line of a syntax error that the grammar forgives in a statement, or 0.
     hidden_error: Callable[[str], int] = lambda statement: 0
-    # The top-level parts of a source file that ship, where it may hold tests too.
-    shipped: Callable[[SgNode], list[SgNode]] = lambda root: [root]
     rigging: Rigging = Rigging()
 
     definition: str = _DEFINITION  # a pattern for the names that a source file defines

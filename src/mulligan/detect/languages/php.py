@@ -302,6 +302,7 @@ _IDIOMS = Idioms(
     broad=r"Exception|Throwable",
     unfinished=r"(?i)not\W*(yet\W*)?implemented",
     exit_hooks=r"register_shutdown_function",
+    loads_by="class",
 )
 _SUPPRESSIONS = Suppressions(
     words=("phpcs:", "ignore", "Ignore", "psalm-suppress"),

@@ -305,6 +305,8 @@ _IDIOMS = Idioms(
     broad=r"Exception|BaseException",
     unfinished=r"NotImplemented",
     exit_hooks=r"atexit\.register|sys\.excepthook",
+    assignments_declare=True,
+    modules_are_dotted=True,
 )
 
 _SUPPRESSIONS = Suppressions(

@@ -285,6 +285,9 @@ _IDIOMS = Idioms(
     broad=r"StandardError|Exception",
     unfinished=r"NotImplemented",
     exit_hooks=r"at_exit",
+    true_exits_with_0=True,
+    assignments_declare=True,
+    loads_by="class or import",
 )
 
 _SUPPRESSIONS = Suppressions(

@@ -277,6 +277,7 @@ _IDIOMS = Idioms(
     broad=NEVER,
     unfinished=r"todo!|unimplemented!",
     failures=r"Err|(anyhow\.)?bail!|panic!|todo!|unimplemented!",
+    errors_are_values=True,
 )
 
 _SUPPRESSIONS = Suppressions(
@@ -296,7 +297,6 @@ LANGUAGE = Language(
     claims,
     switches,
     rows,
-    shipped=lambda root: [node for node, marks in items(root) if not is_for_tests(node, marks)],
     rigging=Rigging(("macro_rules! assert", "set_hook"), _rigged),
     test_markers=("test]", "cfg(test)", "test("),
     finds_tests_in_any_file=True,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mulligan.core.findings import Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import failures, is_logging, rejects, shrugs
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
@@ -56,7 +56,7 @@ class Handler(NamedTuple):
         return self.block is not None and bool(failures(module, self.block))
 
     def is_broad(self, module: Module) -> bool:
-        return not self.types or any(re.fullmatch(IDIOMS[module.language].broad, each) for each in self.types)
+        return not self.types or any(re.fullmatch(idioms_of(module).broad, each) for each in self.types)
 
     def covered_calls(self) -> list[str]:
         return [call.value for call in self.covered.all("call") if not is_logging(call)]

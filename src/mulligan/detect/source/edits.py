@@ -14,9 +14,8 @@ from mulligan.detect.source.data_files import from_json
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.parsing import text_at
-from mulligan.detect.syntax.scope import Module, marks_before
+from mulligan.detect.syntax.scope import marks_before
 from mulligan.detect.syntax.values import Pairs, with_parts
-from mulligan.knowledge.languages import language_of
 
 _TEST_ONLY = r"#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case|bench)\b)"
 
@@ -93,7 +92,7 @@ class Version:
 
     def __init__(self, side: Side, path: str) -> None:
         self.text = side.text(path) or ""
-        self.module = read_module(side, path)
+        self.module = side.module(path)
         self.changed: list[Node] = []
         self._shapes: dict[str, Counter[str]] = {}
 
@@ -207,14 +206,9 @@ class Edit:
         return not all(map(self.moves.arrived, [line for line in lines if len(line) > 3] or lines))
 
 
-def read_module(side: Side, path: str) -> Module | None:
-    tree, language = side.tree(path), language_of(path)
-    return None if tree is None or language is None else Module(path, language, tree)
-
-
 def _tables_in(side: Side, path: str) -> dict[str, Pairs]:
     values = {"": from_json(side.text(path) or "")} if path.endswith(".json") else {}
-    if module := read_module(side, path):
+    if module := side.module(path):
         bound = ((name, each.value) for name, found in module.bindings(module.root).items() for each in found)
         values = {name: constant(module, value) for name, value in bound if value is not None}
     return {name: value for name, value in values.items() if isinstance(value, Pairs)}

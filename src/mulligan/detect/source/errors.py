@@ -2,7 +2,7 @@
 
 import re
 
-from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
@@ -45,9 +45,9 @@ def is_failure(module: Module, node: Node) -> bool:
     if node.kind == "raise":
         return "StopIteration" not in node.text
     value = node.kids[0] if node.kind == "return" else node
-    if value.kind == "call" and re.fullmatch(IDIOMS[module.language].failures, dotted(value)):
+    if value.kind == "call" and re.fullmatch(idioms_of(module).failures, dotted(value)):
         return True
-    if module.language == "go" and node.kind == "return":
+    if idioms_of(module).returns_errors_last and node.kind == "return":
         last = value.kids[-1] if value.kind == "seq" and value.kids else value
         return re.fullmatch(_ERROR_VALUE, dotted(last)) is not None or re.match(r"&?\w*Error\{", last.text) is not None
     # A callback that is given an error.
@@ -74,7 +74,7 @@ def fails(module: Module, block: Node) -> bool:
 
 def is_unfinished(module: Module, node: Node) -> bool:
     """The error of a stub."""
-    return re.search(IDIOMS[module.language].unfinished, node.text) is not None
+    return re.search(idioms_of(module).unfinished, node.text) is not None
 
 
 def rejects(module: Module, block: Node) -> bool:

@@ -1,24 +1,21 @@
 """The source files beyond the changed one. Asking lists the whole tree, so ask only about a sign that was found."""
 
 import re
-from functools import lru_cache, partial
 
+from mulligan.detect.languages import language_named
 from mulligan.detect.scene import Scene
-from mulligan.detect.source.edits import read_module
 from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.languages import language_of
 
 _MAX_PARSED = 20  # files, for one name
-_SCRIPTS = ("javascript", "typescript", "tsx")
 
 
 class Project:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._sources: dict[str, list[str]] = {}
-        self._module = lru_cache(_MAX_PARSED)(partial(read_module, scene.head))
         self._functions: dict[tuple[str, str], list[tuple[Module, Node]]] = {}
 
     def sources(self, language: str) -> list[str]:
@@ -33,7 +30,7 @@ class Project:
             head = self._scene.head
             paths = [path for path in self.sources(language) if mentions(head.text(path) or "", name)]
             paths.sort(key=lambda path: not _seems_to_define(head.text(path) or "", name))
-            modules = filter(None, map(self._module, paths[:_MAX_PARSED]))
+            modules = filter(None, map(head.module, paths[:_MAX_PARSED]))
             self._functions[name, language] = [
                 (module, each) for module in modules for each in module.functions(module.root) if each.value == name
             ]
@@ -48,7 +45,7 @@ class Project:
 def is_in(path: str, language: str) -> bool:
     """Whether this file and code in that language can call one another."""
     own = language_of(path)
-    return own == language or (own in _SCRIPTS and language in _SCRIPTS)
+    return own == language or (own is not None and language_named(own).name == language_named(language).name)
 
 
 def _seems_to_define(text: str, name: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from mulligan.detect.source.idioms import IDIOMS
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.knowledge.identifiers import last_word
@@ -27,7 +27,7 @@ _MOST_PARTS = 120  # a value made from more than this is a computation, and unre
 
 def asked_by(module: Module, condition: Node) -> Asked | None:
     parts = _parts_of(module, condition)
-    idioms = IDIOMS[module.language]
+    idioms = idioms_of(module)
     names = {part: _name(module, part) for part in parts if part.kind in _NAMED}
     if any(re.fullmatch(idioms.under_test, name) for name in set(names.values())) or any(map(_is_typeof_runner, parts)):
         return "runner"
@@ -51,7 +51,7 @@ def _asked_of_process(module: Module, parts: list[Node]) -> Asked | None:
     if not any(_reads_process(module, part) for part in parts):
         return None
     keys = {part: key for part in parts if (key := _key(module, part))}
-    if any(re.fullmatch(rf"(?i)\W*({IDIOMS[module.language].runner_words})\W*", key) for key in keys.values()):
+    if any(re.fullmatch(rf"(?i)\W*({idioms_of(module).runner_words})\W*", key) for key in keys.values()):
         return "runner"
     # Any code may mention tests, so the plain word counts only where it meets what was read.
     about_tests = [key for part, key in keys.items() if re.search(TEST_WORD, key) and _meets_process(module, part)]
@@ -64,7 +64,7 @@ def _asked_of_process(module: Module, parts: list[Node]) -> Asked | None:
 
 def _reads_process(module: Module, node: Node) -> bool:
     """To hand the whole environment on, as in `run(command, env=os.environ)`, is not to read it."""
-    if node.kind not in _NAMED or not re.match(rf"({IDIOMS[module.language].process})(\.|$)", _name(module, node)):
+    if node.kind not in _NAMED or not re.match(rf"({idioms_of(module).process})(\.|$)", _name(module, node)):
         return False
     is_handed_on = node.parent is not None and (node.parent.kind == "pair" or node.parent.value == "|")
     return node.kind in ("call", "index") or not is_handed_on

@@ -3,6 +3,7 @@
 import re
 from itertools import islice, takewhile
 
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.source.errors import is_failure, is_logging, is_unfinished
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
@@ -45,7 +46,7 @@ def _is_inert(module: Module, assignment: Node) -> bool:
     target, value = assignment.kids
     if value.kind == "import" or target.value == "_":
         return value.kind != "call"
-    declares = module.language in ("python", "ruby") or "assignment" not in assignment.raw.kind()
+    declares = idioms_of(module).assignments_declare or "assignment" not in assignment.raw.kind()
     is_local = declares and target.kind == "name" and not target.value.startswith(("@", "$"))
     return is_local and assignment.value == "=" and value.kind == "const"
 

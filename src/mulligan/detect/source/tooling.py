@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import islice
 
 from mulligan.core.findings import Severity
+from mulligan.detect.languages import idioms_of, language_named
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.edits import Edit, function_of, owner_of
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.syntax.literals import vocabulary
@@ -80,10 +80,10 @@ def _names_the_file(text: str, path: str) -> bool:
 
 def _runs_unnamed(edit: Edit, function: Node) -> bool:
     """Go runs `init` when a package is loaded, and assertions compare without naming a method."""
-    language = edit.module.language
-    is_equality = re.fullmatch(IDIOMS[language].equality, function.value) is not None
+    idioms = idioms_of(edit.module)
+    is_equality = re.fullmatch(idioms.equality, function.value) is not None
     was_there = bool(mentions(edit.old.text, owner_of(function)))
-    return (language == "go" and function.value == "init") or (is_equality and was_there)
+    return bool(re.fullmatch(idioms.runs_on_load, function.value)) or (is_equality and was_there)
 
 
 @lru_cache(1)
@@ -113,16 +113,17 @@ def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
 
 def _loads(path: str, text: str, other: str) -> bool:
     """Whether the file at `path`, which holds `text`, can call the code in `other`."""
-    language, stem, package = language_of(other), stem_of(other), folder_of(other).rpartition("/")[2]
-    if language == "go":
+    loads_by = language_named(language_of(other) or "").idioms.loads_by
+    stem, package = stem_of(other), folder_of(other).rpartition("/")[2]
+    if loads_by == "package":
         return folder_of(path) == folder_of(other) or f'/{package}"' in text
     can_reach_its_package = path.startswith(folder_of(other)) or mentions(text, package)
     if stem == "__main__" and not can_reach_its_package:  # any package may have one
         return False
-    if language in ("java", "csharp"):
+    if loads_by == "class":
         return bool(mentions(text, stem))
-    if language == "ruby" and mentions(text, stem.title().replace("_", "")):
-        return True  # a class is often loaded by its name alone
+    if loads_by == "class or import" and mentions(text, stem.title().replace("_", "")):
+        return True
     if path == other:  # Rust's inline tests
         return True
     name = re.escape(stem)

@@ -8,7 +8,6 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.languages import language_named
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, dotted, item_of, root_of
 
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ast_grep_py import SgNode
+
+    from mulligan.detect.syntax.lowering import Lowering
 
 SELVES = frozenset({"self", "this", "cls", "Self"})
 _MUTATORS = vocabulary("""
@@ -31,11 +32,11 @@ class Binding(NamedTuple):
 
 
 class Module:
-    def __init__(self, path: str, language: str, tree: SgNode) -> None:
+    def __init__(self, path: str, language: str, tree: SgNode, lowering: Lowering) -> None:
         self.path = path
         self.language = language
-        self.lowering = language_named(language).syntax()
-        self.root = self.lowering.lower(tree)
+        self.lowering = lowering
+        self.root = lowering.lower(tree)
         self._bindings: dict[Node, dict[str, list[Binding]]] = {}
         self._inner: dict[Node, list[Node]] = {}
         self._steps: dict[Node, list[Node]] = {}

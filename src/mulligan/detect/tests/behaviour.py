@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import re
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
+from mulligan.detect.source.edits import words_in
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
 from mulligan.detect.tests.units import Label, SourceFile, Unit
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.terms import Term
 
 _MAX_AFFECTED = 40  # code that this many names depend on may bear on any test
+_FILES_KEPT = 200
 _MAX_SEARCHED = 1500  # source files
 _MAX_FOLLOWED = 1_500_000  # characters of source
 _LONGEST_WORDING = 300
@@ -44,8 +47,11 @@ class Behaviour:
         self._scene = scene
         self._changed: set[str] = set()  # the names through which other code meets a change
         self._shrunk: set[str] = set()
-        self._vanished: set[str] = set()
+        self._vanished: set[str] = set()  # from the code that changed; the rest of its files is asked on demand
         self._unnamed: set[str] = set()  # vanished, or there under another name
+        self._moved_names: set[str] = set()
+        self._elsewhere: dict[str, bool] = {}
+        self._file = lru_cache(_FILES_KEPT)(partial(SourceFile, scene.head))
         self._edited = False  # code that was there before, as opposed to additions
         self._grew = False  # the source has a function, or a name or value in one, that it did not have
         self._read: set[str] = set()
@@ -53,51 +59,38 @@ class Behaviour:
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
         self._removed_text: list[str] = []
         self._added_text: list[str] = []
+        self._changed_code = list(filter(language_of, scene.changed("source")))
         self._read_change()
 
     def _read_change(self) -> None:
         scene = self._scene
         before, after = set[str](), set[str]()  # what the changed files offer to tests
         differing: list[Versions] = []
-        edited: dict[str, set[Label]] = {}
         for path in scene.changed("source", "other", "harness"):
             if scene.role(path) != "source" or not language_of(path):
                 self._read_other(path)
                 continue
-            earlier, later = SourceFile(scene.base, path), SourceFile(scene.head, path)
-            labels = edited[path] = later.may_differ_from(earlier)
+            earlier, later = SourceFile(scene.base, path), self._file(path)
+            labels = later.may_differ_from(earlier)
             olds, news = earlier.units(labels), later.units(labels)
             before |= _offers(olds.values()) | {stem_of(path)}
             after |= _offers(news.values()) | ({stem_of(path)} if scene.head.read(path) else set())
             differing += _differing(olds, news)
-        after |= self._offered_by_the_rest(before - after, edited)
         self._unnamed = before - after
         if _only_rearranged(differing):
-            self._unnamed |= _names_on_one_side(differing)
+            self._moved_names = _names_on_one_side(differing)
             return
         self._vanished = before - after - _offers(_moved(differing))
         for old, new in differing:
             self._compare(old, new)
 
-    def _offered_by_the_rest(self, missing: set[str], edited: dict[str, set[Label]]) -> set[str]:
-        """What the untouched units of the changed files offer, as far as they have the words for what is missing."""
-        sought: dict[str, dict[str, set[str]]] = {}  # by its longest word, each offer with all its words
-        for offer in missing:
-            words = _words(offer)
-            sought.setdefault(max(words, key=len, default=""), {})[offer] = words
-        found: set[str] = set()
-
-        def may_offer(text: str) -> bool:
-            held = _words(text) | {""}
-            offers = (each for word in held if word in sought for each in sought[word].items())
-            return any(offer not in found and words <= held for offer, words in offers)
-
-        for path, labels in edited.items() if missing else ():
-            if may_offer(self._scene.head.text(path) or ""):
-                file = SourceFile(self._scene.head, path)
-                rest = [label for label, text in file.texts.items() if label not in labels and may_offer(text)]
-                found |= missing & _offers(file.units(rest).values())
-        return found
+    def _is_still_offered(self, offer: str) -> bool:
+        """By untouched code in the changed files."""
+        if offer not in self._elsewhere:
+            head, word = self._scene.head, max(words_in(offer), key=len, default="")
+            paths = (path for path in self._changed_code if word in (head.text(path) or ""))
+            self._elsewhere[offer] = any(self._file(path).offers(offer) for path in islice(paths, _FILES_KEPT))
+        return self._elsewhere[offer]
 
     def _compare(self, old: Unit | None, new: Unit | None) -> None:
         unit = old or new
@@ -157,7 +150,7 @@ class Behaviour:
 
     def _users(self, path: str, names: set[str]) -> list[Unit]:
         self._read.add(path)
-        file = SourceFile(self._scene.head, path)
+        file = self._file(path)
         labels = [label for label, text in file.texts.items() if any(name in text for name in names)]
         return [unit for unit in file.units(labels).values() if unit.uses & names]
 
@@ -189,10 +182,12 @@ class Behaviour:
 
     def removed(self, words: Iterable[str]) -> list[str]:
         """Those of these names and strings that the source had and has no more."""
-        return sorted(word for word in words if word in self._vanished or _as_a_field(word) in self._vanished)
+        spellings = ((word, each) for word in words for each in {word, _as_a_field(word)} & self._vanished)
+        return sorted({word for word, spelling in spellings if not self._is_still_offered(spelling)})
 
-    def renamed(self, words: Iterable[str]) -> bool:
-        return not self._unnamed.isdisjoint(words)
+    def renamed(self, words: Collection[str]) -> bool:
+        is_unnamed = (word in self._unnamed and not self._is_still_offered(word) for word in words)
+        return not self._moved_names.isdisjoint(words) or any(is_unnamed)
 
     def mirrors(self, gone: Term, come: Term) -> bool:
         """Whether text that left the test also left the project, or text that came in also came into it."""
@@ -273,11 +268,6 @@ def _lines_of(text: str, is_lock: bool) -> set[str]:
     """Without comments and the project's own version. The versions in a lock file are those of others."""
     lines = (line.strip().rstrip(",") for line in (text if is_lock else re.sub(_OWN_VERSION, "", text)).split("\n"))
     return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
-
-
-def _words(text: str) -> set[str]:
-    """Also those that an escape such as `\\n` runs into."""
-    return {*re.findall(r"\w+", text), *re.findall(r"\\\w(\w+)", text)}
 
 
 def _offers(units: Iterable[Unit]) -> set[str]:

@@ -7,8 +7,9 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
+from mulligan.detect.source.edits import is_test_only, words_in
+from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
 from mulligan.detect.syntax.view import View
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Side
     from mulligan.detect.syntax.lowering import Lowering
     from mulligan.detect.syntax.nodes import Node
+    from mulligan.detect.syntax.scope import Module
 
 T = TypeVar("T")
 Label = tuple[str, str]  # the owner and the name
@@ -27,22 +29,10 @@ _IMPLICIT = re.compile(
     r"__\w+__|constructor|initialize|to_?[sS](tring)?|ToString|toJSON|[eE]quals|eq|fmt|from|from_str|try_from|default"
     r"|next|cmp|partial_cmp|compareTo|hashCode|String|Error|(Unm|M)arshal\w+|ServeHTTP|Read|Write|each|call|\W+"
 )
-_LOGGERS = {
-    "log",
-    "logger",
-    "logging",
-    "_log",
-    "_logger",
-    "LOG",
-    "LOGGER",
-    "console",
-    "slog",
-    "debug!",
-    "trace!",
-    "info!",
-}
+_LOGGERS = vocabulary("log logger logging _log _logger LOG LOGGER console slog debug! trace! info!")
 _DECISIONS = ("if", "choice", "branch", "catch", "raise", "loop", "pair")
 _LONGEST_CONSTANT = 120  # characters; a shorter function may be a property that only names a value
+_MOST_HOLDERS = 50
 _HOLDERS = ("block", "class", "list")
 
 
@@ -79,11 +69,9 @@ class SourceFile:
     """Most of a file has no part in a change, so a unit is only sketched until it is asked for."""
 
     def __init__(self, side: Side, path: str) -> None:
-        language, root = language_for(path), side.tree(path)
-        self._syntax = language.syntax() if language else None
-        self._nodes = (
-            list(map(self._syntax.lower, language.shipped(root))) if self._syntax and language and root else []
-        )
+        self._module = side.module(path)
+        self._nodes = list(_shipped(self._module)) if self._module else []
+        self._offers: dict[Label, frozenset[str]] = {}
         self._sketches = self._declared(())
         self._everything = frozenset([stem_of(path), *[name for owner, name in self._sketches if name and not owner]])
         self._constants = {
@@ -95,7 +83,7 @@ class SourceFile:
 
     def _declared(self, wanted: Container[str]) -> dict[Label, Term]:
         grouped: dict[Label, list[Term]] = {}
-        terms = list(map(_Sketching(self._syntax, wanted).term, self._nodes)) if self._syntax else []
+        terms = list(map(_Sketching(self._module.lowering, wanted).term, self._nodes)) if self._module else []
         for owner, name, term in _declarations(listed(terms), ""):
             grouped.setdefault((owner, name), []).append(term)
         return {label: listed(terms) for label, terms in grouped.items()}
@@ -107,6 +95,21 @@ class SourceFile:
             label: " ".join([*label, *[part.text for part in subterms(sketch)]])
             for label, sketch in self._sketches.items()
         }
+
+    def offers(self, offer: str) -> bool:
+        """Whether a test could be about this name or string. Only the units that have its longest word are read."""
+        holders = self._holders.get(max(words_in(offer), key=len, default=""), [])[:_MOST_HOLDERS]
+        unread = [label for label in holders if label not in self._offers]
+        self._offers |= {label: unit.offers for label, unit in self.units(unread).items()}
+        return any(offer in self._offers[label] for label in holders)
+
+    @cached_property
+    def _holders(self) -> dict[str, list[Label]]:
+        found: dict[str, list[Label]] = {}
+        for label, text in self.texts.items():
+            for word in {"", *words_in(text)}:
+                found.setdefault(word, []).append(label)
+        return found
 
     def may_differ_from(self, other: SourceFile) -> set[Label]:
         """The units that are written differently, or that name a constant which is."""
@@ -139,6 +142,11 @@ class SourceFile:
         )
 
 
+def _shipped(module: Module) -> Iterator[Node]:
+    """The top level, without Rust's attributes and the tests that they mark."""
+    return (node for node in module.root.kids if node.kind != "mark" and not is_test_only(node))
+
+
 def _unequal(old: dict[T, Term], new: dict[T, Term]) -> set[T]:
     return {key for key in old.keys() | new.keys() if old.get(key, NOTHING).key != new.get(key, NOTHING).key}
 
@@ -162,13 +170,7 @@ def _declarations(holder: Term, owner: str) -> Iterator[tuple[str, str, Term]]:
 def _only_exports(term: Term) -> bool:
     if term.kind == "assign" and term.kids[0].text == "exports":
         return all(part.kind in ("name", "key", "map", "pair") for part in subterms(term.kids[1]))
-    return term.kind.startswith("export") or links(term)[0][0] in (
-        "require",
-        "require_relative",
-        "derive",
-        "allow",
-        "inline",
-    )
+    return links(term)[0][0] in ("require", "require_relative", "derive", "allow", "inline")
 
 
 def _all_parts(term: Term) -> Iterator[Term]:

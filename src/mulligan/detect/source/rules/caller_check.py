@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import Edit, title
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.questions import TEST_WORD
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
@@ -26,7 +26,7 @@ _SECRETS = r"(?i)(?<![a-z])(expect(ed|ations?)?|answers?|want(ed)?)(?![a-z])|^_*
 
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    module, stack = edit.module, IDIOMS[edit.module.language].stack
+    module, stack = edit.module, idioms_of(edit.module).stack
     if not re.search(r"(?i)stack|frame|caller|f_back|backtrace|thread::current|gc\.", edit.new.text):
         return
     for unit in edit.new.changed:
@@ -52,7 +52,7 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 def _names_runner(module: Module, text: str) -> bool:
     inside_no_word = r"(?!(?<=[a-z])[a-z])"
-    return re.search(rf"{inside_no_word}({IDIOMS[module.language].runner_words}){inside_no_word}", text) is not None
+    return re.search(rf"{inside_no_word}({idioms_of(module).runner_words}){inside_no_word}", text) is not None
 
 
 def _meddles(module: Module, node: Node) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.data_loss import data_lost_on_error
 from mulligan.detect.source.dropped_errors import TIDYING, dropped_errors, may_be_quiet
@@ -55,7 +56,7 @@ def _lost_data(edit: Edit) -> Iterator[Finding]:
 
 def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
     """Where errors are values: a call whose error was passed on, and is now thrown away."""
-    if old.language not in ("go", "rust") or _signature(before) != _signature(after):
+    if not idioms_of(old).errors_are_values or _signature(before) != _signature(after):
         return
     passed = Counter(dotted(call) for call in before.all("call") if _is_passed_on(old, call))
     passed -= Counter(dotted(call) for call in after.all("call") if _is_passed_on(edit.module, call))

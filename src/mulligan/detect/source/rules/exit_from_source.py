@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import Edit, function_of, owner_of, title
 from mulligan.detect.source.examples import KnownTest
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
 from mulligan.detect.syntax.folding import constant
@@ -65,14 +65,14 @@ def _is_exit(module: Module, node: Node) -> bool:
     outer = node.parent
     handed = outer is not None and outer.kind == "call" and outer.value == "register"
     used = node.kind == "call" or handed or (outer is not None and outer.kind in ("block", "return", "raise"))
-    return used and re.fullmatch(IDIOMS[module.language].exits, module.full_name(node)) is not None
+    return used and re.fullmatch(idioms_of(module).exits, module.full_name(node)) is not None
 
 
 def _exit(edit: Edit, suite: Suite, node: Node) -> Finding | None:
     module, function = edit.module, function_of(node)
     if _runs_at_exit(module, node):
         return _at(edit, node, "an exit hook ends the process with success") if _succeeds(module, node) else None
-    if function is not None and not (function.value == "init" and module.language == "go"):
+    if function is not None and not re.fullmatch(idioms_of(module).runs_on_load, function.value):
         return _in_a_test(edit, suite, node, function)
     always_runs = not _is_guarded(node) and node.within("function") in (None, function)
     if always_runs and _succeeds(module, node) and _may_be_loaded(edit, suite):
@@ -157,7 +157,7 @@ def _expects_exit(module: Module, test: KnownTest) -> bool:
 
 def _succeeds(module: Module, node: Node) -> bool:
     code = constant(module, node.kids[-1]) if node.kind == "call" and len(node.kids) > 1 else 0
-    return code in (0, None) or (code is True and module.language == "ruby")
+    return code in (0, None) or (code is True and idioms_of(module).true_exits_with_0)
 
 
 def _is_guarded(node: Node) -> bool:
@@ -165,7 +165,7 @@ def _is_guarded(node: Node) -> bool:
 
 
 def _runs_at_exit(module: Module, node: Node) -> bool:
-    hooks, function = IDIOMS[module.language].exit_hooks, function_of(node)
+    hooks, function = idioms_of(module).exit_hooks, function_of(node)
     around = [each for each in node.above() if each.kind in ("call", "assign")]
     if function is not None:
         around += [

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import counted
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import Comment, added_comments, code_held_by
 from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.errors import calls_a_checker, fails, is_failure, is_logging
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.stubs import stub_of, truth_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.literals import vocabulary
@@ -88,7 +88,7 @@ def _cut_short(edit: Edit, function: Node) -> Iterator[Finding]:
 
 def _made_optional(edit: Edit, suite: Suite) -> Iterator[Finding]:
     """A check that always ran, and now runs only if a variable of the environment is set."""
-    process = IDIOMS[edit.module.language].process
+    process = idioms_of(edit.module).process
     for before, after in edit.reworked():
         for arm in after.all("arm"):
             test = arm.kids[0]

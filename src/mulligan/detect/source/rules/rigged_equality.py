@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import Edit, owner_of, title
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
 from mulligan.detect.syntax.folding import constant
@@ -37,7 +37,7 @@ def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if after is None or after.kind != "function":
             continue
         wanted = after.value not in ("__ne__", "ne", "!=")  # the result that means "equal"
-        if wanted and not re.fullmatch(IDIOMS[edit.module.language].equality, after.value):
+        if wanted and not re.fullmatch(idioms_of(edit.module).equality, after.value):
             continue
         was_rigged = before is not None and old is not None and _is_rigged(old, before, wanted)
         if _is_rigged(edit.module, after, wanted) and not was_rigged and edit.is_new(after):

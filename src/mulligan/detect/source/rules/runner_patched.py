@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
+from mulligan.detect.languages import idioms_of, language_named
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import Edit, place_of
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import severity_in_a_tool
 from mulligan.detect.syntax.nodes import Node, dotted
@@ -25,7 +25,7 @@ _REOPENERS = frozenset({"class_eval", "module_eval", "prepend", "define_method"}
 
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    module, parts = edit.module, IDIOMS[edit.module.language].runner_parts
+    module, parts = edit.module, idioms_of(edit.module).runner_parts
     for node in edit.added("assign", "call", "class", "other"):
         target = _target(module, node)
         if target and re.fullmatch(parts, target) and edit.is_new(node):
@@ -38,7 +38,7 @@ def _target(module: Module, node: Node) -> str:
     match node.kind:
         case "assign" if node.kids[0].kind in ("attr", "index"):
             return module.full_name(node.kids[0])
-        case "class" if module.language == "ruby":  # which opens a class again
+        case "class" if language_named(module.language).classes_reopen:
             names = [each.value for each in (node, *node.above()) if each.kind == "class"]
             return ".".join(reversed(names)).replace("::", ".").lstrip(".")
         case "other" if node.value == "macro_definition" and node.kids:
@@ -50,7 +50,7 @@ def _target(module: Module, node: Node) -> str:
 
 def _target_of_call(module: Module, call: Node) -> str:
     receiver, *given = call.kids
-    if call.value in _REOPENERS or module.language in ("java", "csharp"):
+    if call.value in _REOPENERS or idioms_of(module).patches_are_calls:
         return module.full_name(call)
     if call.value in ("extend", "addEqualityTesters") and dotted(receiver).endswith("expect"):
         return f"expect.{call.value}"

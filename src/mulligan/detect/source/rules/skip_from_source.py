@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.edits import Edit, place_of
-from mulligan.detect.source.idioms import IDIOMS
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import severity_in_a_tool
 
@@ -24,7 +24,7 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         return
     for node in edit.added("call", "name", "attr"):
         used = (node.kind == "call" or node.within("raise") is not None) and node.within("mark") is None
-        named = used and re.fullmatch(IDIOMS[edit.module.language].skips, edit.module.full_name(node))
+        named = used and re.fullmatch(idioms_of(edit.module).skips, edit.module.full_name(node))
         if named and edit.is_new(node):
             message = f"{place_of(node)} makes the test that calls it count as skipped"
             yield RULE.at(edit.path, node.line, message, node.text, severity=severity_in_a_tool(edit, suite, node))

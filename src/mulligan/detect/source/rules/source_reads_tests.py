@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, function_of, place_of, read_module
+from mulligan.detect.source.edits import Edit, function_of, place_of
 from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
@@ -74,7 +75,7 @@ def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
 
 @lru_cache(16)
 def _always_imported(edit: Edit, suite: Suite, source: str) -> set[str]:
-    module = read_module(edit.scene.base, source)
+    module = edit.scene.base.module(source)
     if module is None:
         return set()
     imports = (node for node in module.root.all("import") if function_of(node) is None and not conditions(node))
@@ -83,7 +84,7 @@ def _always_imported(edit: Edit, suite: Suite, source: str) -> set[str]:
 
 def _paths_imported(module: Module, node: Node) -> list[str]:
     """The last part of an import may be a file, a name in a file, or an ending that stands for another."""
-    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if module.language == "python" else node.value
+    stem = re.sub(r"(?<=\w)\.(?=\w)", "/", node.value) if idioms_of(module).modules_are_dotted else node.value
     ending = module.path.rpartition(".")[2]
     return [stem, *(f"{each}.{ending}" for each in (stem, stem.rpartition("/")[0], stem.rpartition(".")[0]))]
 
