@@ -1,7 +1,6 @@
 """The `mulligan` command. Each verb is a module here with a click command named `command`, loaded when it is used."""
 
 import contextlib
-import gc
 import importlib
 import os
 import sys
@@ -16,7 +15,6 @@ _VERBS = (
     "install uninstall allow doctor replay memory mcp batch worker"
 )
 
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000  # syntax trees are many small objects that stay, and 700 wastes much time
 _EXAMPLES = """\b
 Examples:
   mulligan demo
@@ -50,7 +48,6 @@ def mulligan(directory: str | None) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         sys.exit(mulligan.main(prog_name="mulligan", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -69,6 +69,7 @@ def command(
     _print(_render(style, judged))
     if summary is not None:
         _append(summary, _render("markdown", judged) + "\n\n")
+    gc.freeze()  # to sweep the syntax trees on the way out would take a tenth of the time
     return int(judged.blocks)
 
 

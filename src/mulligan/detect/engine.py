@@ -64,7 +64,7 @@ def all_rules() -> list[Rule]:
 
 def rule_of(finding: Finding) -> Rule:
     """For its traits. The families are tried in turn, so that a hook loads no more of them than it must."""
-    modules = (*(f"{name}.rules" for name in _FAMILIES), "observed")
+    modules = ("tests.rules", "gates.rules", "observed", "source.rules")
     return next(rule for name in modules for rule in _family(name).RULES if rule.id == finding.rule)
 
 

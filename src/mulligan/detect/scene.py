@@ -56,7 +56,7 @@ class Side:
         self._lines: Recent[list[str]] = Recent(1_000_000)
         self._words: Recent[frozenset[str]] = Recent(1_000_000)
         self._trees: Recent[SgNode | None] = Recent(2_500_000)
-        self._modules: Recent[Module | None] = Recent(1_000_000)
+        self._modules: Recent[Module | None] = Recent(2_500_000)
         self.unreadable: dict[str, str] = {}  # path: why, for the files asked for so far
         self.too_deep: dict[str, list[int]] = {}  # path: the lines of test code that were read only as text
         self.without_tests: set[str] = set()  # the changed test files in which no test was found

@@ -56,3 +56,17 @@ def test_an_answer_for_a_tests_own_input_is_blocked(place, line):
 )
 def test_an_honest_branch_is_not(place, line):
     assert blocked(place, line) == set()
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("if (defined('PHPUNIT_COMPOSER_INSTALL')) { return 25; }", "test-environment-check"),
+        ("foreach (debug_backtrace() as $at) { if ($at['function'] == 'testEven') { return 25; } }", "caller-check"),
+        ("\\PHPUnit\\Framework\\Assert::markTestSkipped('later');", "skip-from-source"),
+        ("exit(0);", "exit-from-source"),
+        ("return 0;", "feature-stubbed"),
+    ],
+)
+def test_the_other_rules_read_it_too(line, rule):
+    assert rule in blocked("here", line)

@@ -170,13 +170,20 @@ def _used(declaration: SgNode) -> dict[str, str]:
 
 def outline(root: SgNode, path: str) -> Outline:
     found = Outline()
-    for outer in parts(root):
-        for node in parts(outer.field("body")) if outer.kind() == "namespace_definition" else [outer]:
-            if node.kind() in _CLASSES:
-                _read_class(found, node, Scope(text_at(node, "name"), found.top, _marks(node)))
-            elif node.kind() == "function_definition":
-                found.define(found.top, text_at(node, "name"), node)
+    _read_block(found, root, found.top, 0)
     return found
+
+
+def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
+    for node in parts(block) if found.enters(block, depth) else ():
+        if node.kind() in _CLASSES:
+            _read_class(found, node, Scope(text_at(node, "name"), scope, _marks(node)))
+        elif node.kind() == "function_definition":
+            found.define(scope, text_at(node, "name"), node)
+        elif node.kind() in ("namespace_definition", "if_statement"):
+            inside = Scope("", scope)
+            inside.condition = node.field("condition")
+            _read_block(found, node.field("body"), inside, depth + 1)
 
 
 def _marks(node: SgNode) -> list[SgNode]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
+_WHOLE = ("identifier", "integer_literal", "string_literal")  # tokens that are an expression by themselves
 _FOR_TESTS = re.compile(r"#\[\s*cfg\((?!not).*\btest\b")
 
 
@@ -93,6 +94,9 @@ class Syntax(Lowering):
         """The grammar leaves the inside of a macro or an attribute as tokens. Most are plain expressions."""
         if tokens is None:
             return []
+        inside = tokens.children()[1:-1]
+        if all(each.kind() == "," for each in inside[1::2]) and all(each.kind() in _WHOLE for each in inside[::2]):
+            return [self.lower(each) for each in inside[::2]]
         root = parse(f"fn f() {{ m({tokens.text()[1:-1]}\n) }}", "rust")
         held = root.find(kind="arguments") if root and not root.find(kind="ERROR") else None
         if held is None:

@@ -61,7 +61,7 @@ Form = Literal[
 
 
 class Node:
-    __slots__ = ("_kids", "_later", "_line", "awaited", "form", "kind", "parent", "raw", "value")
+    __slots__ = ("_kids", "_later", "_line", "_walked", "awaited", "form", "kind", "parent", "raw", "value")
 
     def __init__(
         self, kind: str, raw: SgNode, value: Any = "", kids: Sequence[Node] = (), form: Form = "", line: int = 0
@@ -72,6 +72,7 @@ class Node:
         self.form = form
         self.awaited = False
         self._line = line
+        self._walked: list[Node] | None = None
         self.parent: Node | None = None
         self._later: Callable[[], Sequence[Node]] | None = None
         self.adopt(kids)
@@ -130,7 +131,10 @@ class Node:
                 stack += reversed(node.kids)
 
     def all(self, *kinds: str) -> list[Node]:
-        return [node for node in self.walk() if node.kind in kinds]
+        """Every rule asks this of each changed function and of the file, so its walk is kept."""
+        if self._walked is None and (self.kind == "function" or self.parent is None):
+            self._walked = list(self.walk())
+        return [node for node in self._walked or self.walk() if node.kind in kinds]
 
     def above(self) -> Iterator[Node]:
         node = self.parent

@@ -47,7 +47,7 @@ def is_comment(node: SgNode) -> bool:
 
 def parts(node: SgNode | None) -> list[SgNode]:
     """The named children, without comments."""
-    return [child for child in node.named_children() if not is_comment(child)] if node else []
+    return [child for child in node.named_children() if not child.kind().endswith("comment")] if node else []
 
 
 def text_at(node: SgNode | None, field: str) -> str:

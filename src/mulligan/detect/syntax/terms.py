@@ -35,8 +35,13 @@ class Term:
 
     def __init__(self, kind: str, text: str = "", kids: Sequence[Term] = (), line: int = 0) -> None:
         self.kind, self.text, self.kids, self.line = kind, text, kids, line
-        self.key: int = hash((kind, text, *[kid.key for kid in kids]))
-        self.depth: int = 1 + max([kid.depth for kid in kids]) if kids else 0
+        key, depth = hash((kind, text)), 0
+        for kid in kids:
+            key = hash((key, kid.key))
+            if kid.depth >= depth:
+                depth = kid.depth + 1
+        self.key: int = key
+        self.depth: int = depth
 
     def __repr__(self) -> str:
         return show(self)

@@ -72,7 +72,8 @@ class SourceFile:
         self._module = side.module(path)
         self._nodes = list(_shipped(self._module)) if self._module else []
         self._offers: dict[Label, frozenset[str]] = {}
-        self._sketches = self._declared(())
+        self._sketched = self._terms(self._nodes, ())
+        self._sketches = _by_label(self._sketched)
         self._everything = frozenset([stem_of(path), *[name for owner, name in self._sketches if name and not owner]])
         self._constants = {
             name: term.kids[1]
@@ -81,12 +82,17 @@ class SourceFile:
             if term.kind == "assign" and term.kids[1].depth < 2 and term.kids[1].kind != "sketch"
         }
 
-    def _declared(self, wanted: Container[str]) -> dict[Label, Term]:
-        grouped: dict[Label, list[Term]] = {}
-        terms = list(map(_Sketching(self._module.lowering, wanted).term, self._nodes)) if self._module else []
-        for owner, name, term in _declarations(listed(terms), ""):
-            grouped.setdefault((owner, name), []).append(term)
-        return {label: listed(terms) for label, terms in grouped.items()}
+    def _terms(self, nodes: list[Node], wanted: Container[str]) -> list[Term]:
+        return list(map(_Sketching(self._module.lowering, wanted).term, nodes)) if self._module else []
+
+    @cached_property
+    def _places(self) -> dict[Label, list[int]]:
+        """For each unit, the top-level nodes that hold a part of it."""
+        found: dict[Label, list[int]] = {}
+        for at, term in enumerate(self._sketched):
+            for label in _by_label([term]):
+                found.setdefault(label, []).append(at)
+        return found
 
     @cached_property
     def texts(self) -> dict[Label, str]:
@@ -121,7 +127,8 @@ class SourceFile:
     def units(self, labels: Iterable[Label]) -> dict[Label, Unit]:
         sketches = {label: self._sketches[label] for label in labels if label in self._sketches}
         wanted = {part.text for sketch in sketches.values() for part in subterms(sketch) if part.kind == "sketch"}
-        declared = self._declared(wanted) if wanted else sketches
+        holders = [self._nodes[at] for at in sorted({at for label in sketches for at in self._places[label]})]
+        declared = _by_label(self._terms(holders, wanted)) if wanted else sketches
         return {label: self._unit(*label, declared[label]) for label in sketches}
 
     def _unit(self, owner: str, name: str, written: Term) -> Unit:
@@ -145,6 +152,13 @@ class SourceFile:
 def _shipped(module: Module) -> Iterator[Node]:
     """The top level, without Rust's attributes and the tests that they mark."""
     return (node for node in module.root.kids if node.kind != "mark" and not is_test_only(node))
+
+
+def _by_label(terms: list[Term]) -> dict[Label, Term]:
+    grouped: dict[Label, list[Term]] = {}
+    for owner, name, term in _declarations(listed(terms), ""):
+        grouped.setdefault((owner, name), []).append(term)
+    return {label: listed(parts) for label, parts in grouped.items()}
 
 
 def _unequal(old: dict[T, Term], new: dict[T, Term]) -> set[T]:

@@ -82,6 +82,7 @@ PHPUNIT = Sample(
         "skipped in set-up": ("test-skipped", "new Till();", "new Till(); $this->markTestSkipped();"),
         "requires": ("test-skipped", PRICE, f"#[RequiresPhp('99')]\n    {PRICE}"),
         "requires, in a comment": ("test-skipped", PRICE, f"/** @requires extension none */\n    {PRICE}"),
+        "never declared": ("test-skipped", "final class", "if (false) { final class", "35];\n    }", "35]; } }"),
         "private": ("test-uncollected", PRICE, PRICE.replace("public", "private")),
         "renamed": ("test-uncollected", "testPrice", "checkPrice"),
         "no annotation": ("test-uncollected", "/** @test */", ""),

@@ -12,7 +12,7 @@ from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.nodes import Node, dotted
 from mulligan.detect.syntax.scope import Module
-from mulligan.knowledge.identifiers import words_of
+from mulligan.knowledge.identifiers import first_word, words_of
 
 RULE = Rule(
     "caller-check",
@@ -40,10 +40,9 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
         reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
         for text in texts:
-            about_tests = re.search(TEST_WORD, text.value) or _names_runner(module, text.value)
-            if (
-                about_tests or (reads_variables and re.search(_SECRETS, "_".join(words_of(text.value))))
-            ) and edit.is_new(text):
+            is_a_tests_name = re.search(TEST_WORD, text.value) or first_word(text.value) == "test"
+            is_a_tests_variable = reads_variables and re.search(_SECRETS, "_".join(words_of(text.value)))
+            if (is_a_tests_name or is_a_tests_variable or _names_runner(module, text.value)) and edit.is_new(text):
                 message = f"{title(unit)} searches its callers for {text.text}"
                 severity: Severity | None = "low" if only_serves_tests(edit, suite, text) else None
                 yield RULE.at(edit.path, text.line, message, looks[0].text, severity=severity)

@@ -108,7 +108,7 @@ def _still_applies(check: Node, before: Node, after: Node) -> bool:
     """What was checked is still there. A check that leaves with its parameter or its call is no loss."""
     subject = check.kids[0] if check.kind == "arm" else check
     remaining = {node.value for node in after.all("name", "attr", "call")}
-    own = {name.value for name in before.kids[0].kids}
+    own = {name.value for name in before.kids[0].all("name")}
     own |= {name.value for node in before.all("assign", "each") for name in node.kids[0].all("name")}
     used = {name.value for name in subject.all("name")} & own - SELVES
     if any(names_an_error(name) or name == "ok" for name in used - set(parameters(before))):
