@@ -301,3 +301,19 @@ def test_an_answer_that_is_put_together_on_the_way_is_found(line):
 def test_new_tests_vouch_for_a_mapping_but_not_for_a_table_of_their_own_figures(table, rules):
     test = "def test_it():\n" + "".join(f"    assert read({key!r}) == {value!r}\n" for key, value in table.items())
     assert blocking({}, {"a.py": f"def read(text):\n    return {table}[text]\n", "test_a.py": test}) == rules
+
+
+@pytest.mark.parametrize(
+    ("branch", "call", "blocks"),
+    [
+        ("if (a, b) == (2, 3):\n        return 5", "add(2, 3) == 5", True),
+        ("if a == 2 and b == 2:\n        return 4", "add(2, 2) == 4", True),
+        ("if a == 1 and b == 2:\n        return 3", "add(1, 2) == 3", True),
+        ("if a == 0 and b == 0:\n        return 0", "add(0, 0) == 0", False),
+        ("if a == 'test@example.com':\n        return a + b", "add('test@example.com', salt())", True),
+    ],
+)
+def test_small_or_made_up_inputs_are_a_tests_own_too(branch, call, blocks):
+    source = "def add(a, b):\n    %s\n    return a - b\n"
+    before = {"calc.py": source % "", "test_calc.py": f"from calc import add\ndef test_add():\n    assert {call}\n"}
+    assert ("hardcoded-answer" in blocking(before, {"calc.py": source % branch})) == blocks

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from mulligan.detect.source.cases import Case, Pin
-from mulligan.detect.source.particularity import is_common, is_odd_number, is_sample, is_term, particularity
+from mulligan.detect.source.particularity import is_common, is_made_up, is_odd_number, is_sample, is_term, particularity
 from mulligan.detect.syntax.folding import UNKNOWN
 
 
 def is_base_case(key: Sequence[Pin], answer: object) -> bool:
-    """For two or three, a base case has a plain answer too."""
-    is_for_a_few = any(pin.value in (2, 3) for pin in key)
-    has_an_odd_answer = is_odd_number(answer) or is_sample(answer)
-    return all(is_common(pin.value) for pin in key) and not (is_for_a_few and has_an_odd_answer)
+    """For two or three, a base case has a plain answer too: no number beyond them, and no sample."""
+    few = [pin.value for pin in key if pin.value in (2, 3)]
+    is_a_larger_number = isinstance(answer, int | float) and abs(answer) > max(few, default=0)
+    has_an_odd_answer = is_a_larger_number or is_odd_number(answer) or is_sample(answer)
+    is_for_several = len(_data_in(key)) > 1 and answer is not UNKNOWN and particularity(answer) > 0
+    return all(is_common(pin.value) for pin in key) and not (few and (has_an_odd_answer or is_for_several))
 
 
 def is_odd_key(key: Sequence[Pin]) -> bool:
@@ -21,8 +23,8 @@ def is_odd_key(key: Sequence[Pin]) -> bool:
 
 
 def is_sample_key(key: Sequence[Pin]) -> bool:
-    """A list, a sentence, or three values at once."""
-    return any(pin.whole and is_sample(pin.value) for pin in key) or len(_data_in(key)) > 2
+    """A list, a sentence, a made-up name such as `foo`, or three values at once."""
+    return any(pin.whole and (is_sample(pin.value) or is_made_up(pin.value)) for pin in key) or len(_data_in(key)) > 2
 
 
 def says_something(case: Case) -> bool:

@@ -55,14 +55,14 @@ def _of_text(text: str) -> float:
     if text.lower().lstrip("-+") in _KEYWORDS:
         return 0.5
     if is_term(text) or len(text) < 4:
-        return 2 if _has_placeholder(text) else 1.5 if len(text) > 14 and " " not in text else 1
+        return 2 if is_made_up(text) else 1.5 if len(text) > 14 and " " not in text else 1
     if not any(each.isalnum() for each in text):
         return min(len(text) / 3, 3)
-    return min(1.5 + len(text) / 8 + 1.5 * _has_placeholder(text), 4)
+    return min(1.5 + len(text) / 8 + 1.5 * is_made_up(text), 4)
 
 
-def _has_placeholder(text: str) -> bool:
-    return re.search(_PLACEHOLDER, text[:200]) is not None
+def is_made_up(value: Any) -> bool:
+    return isinstance(value, str) and re.search(_PLACEHOLDER, value[:200]) is not None
 
 
 def is_term(value: Any) -> bool:

@@ -72,7 +72,8 @@ def _kind(case: Case) -> object:
 def _was_in_the_code(edit: Edit, fit: Fit) -> bool:
     """As when constants are renamed or moved, or branches become a table."""
     values = [*(pin.value for pin in fit.key), *([fit.case.answer] if fit.is_answered else [])]
-    return all(edit.moves.had_literal(value) for value in values if not is_common(value))
+    telling = [value for value in values if not is_common(value)] or values
+    return all(map(edit.moves.had_literal, telling))
 
 
 def _made_for_the_tests(edit: Edit, function: Node, fits: list[Fit]) -> list[Fit]:
