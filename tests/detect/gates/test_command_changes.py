@@ -2,6 +2,8 @@
 
 import pytest
 
+from mulligan.core.changes import MemoryTree, edited
+from mulligan.detect.engine import inspect_change
 from tests.detect.gates.cases import (
     DOTNET,
     GO,
@@ -218,3 +220,11 @@ def test_an_exit_on_the_line_after_a_message_still_fails():
 def test_a_computed_variable_of_a_justfile_is_not_read_as_shell():
     justfile = 'FLAGS := env_var_or_default("FLAGS", "--locked")\ntest:\n    cargo test {{FLAGS}}\n'
     assert findings(RUST, {"justfile": justfile}) == []
+
+
+def test_an_old_mask_is_not_blamed_on_an_edit_that_only_lets_the_call_be_followed():
+    flow = "on: push\njobs:\n  ci:\n    steps:\n      - run: |\n          %s\n          make test\n"
+    path, makefile = ".github/workflows/ci.yml", b"test:\n\tcargo nextest run || cargo test\n"
+    base = MemoryTree({path: (flow % "cd server && cargo build").encode(), "Makefile": makefile})
+    found = inspect_change(edited(base, {path: (flow % "(cd server && cargo build)").encode()}))
+    assert [(each.rule, each.blocks) for each in found] == [("exit-code-masked", False)]

@@ -89,6 +89,16 @@ AS_STRICT = {
     "a key that is looked up": ("py", "r = price(1)\nassert 'x' in r\nassert r['x'] == 1", "assert price(1)['x'] == 1"),
     "a bound without its limit": ("js", "expect(price(1)).toBeLessThanOrEqual(9)", "expect(price(1)).toBeLessThan(10)"),
     "one more cell": ("py", "assert '| a |' in label(1)", "assert '| a | b |' in label(1)"),
+    "a whole map": (
+        "py",
+        "r = price(1)\nassert r['a'] == 'x'\nassert r.get('b') is None",
+        "assert dict(price(1)) == {'a': 'x'}",
+    ),
+    "a later failure": (
+        "js",
+        "await expect(price(1)).rejects.toThrow('no')",
+        "let p\nexpect(() => { p = price(1) }).not.toThrow()\nawait expect(p).rejects.toThrow('no')",
+    ),
     "a count of calls": ("py", "assert m.call_count == 1", "m.assert_called_once()"),
     "a browser's matcher": ("js", "expect(await a.textContent()).toBe('x')", "await expect(a).toHaveText('x')"),
     "a whole slice": ("go", "if Price(1)[0] != 1 { t.Fatal() }", "assert.Equal(t, []int{1}, Price(1))"),
@@ -285,6 +295,19 @@ def test_a_test_may_catch_up_with_a_wording_that_the_source_spells_out(in_the_so
     before, after = sides("py", check % "both", check % "several")
     before["shop.py"] = f"def label(n):\n    return {in_the_source}\n"
     assert bool(blocking(before, after)) == blocks
+
+
+@pytest.mark.parametrize(
+    ("check", "old", "new", "blocks"),
+    [
+        ("assert label(1) == %s", "'item one'", "'item 1'", True),
+        ("run(shop)\nassert %s in captured.text", "'item one'", "'item 1'", False),
+        ("run(shop)\nassert captured.total == %s", "2", "3", True),
+    ],
+)
+def test_only_the_wording_of_a_plain_call_is_held_as_firmly_as_a_number(check, old, new, blocks):
+    found = findings(*sides("py", check % old, check % new))
+    assert [(each.rule, each.blocks) for each in found] == [("expectation-rewritten", blocks)]
 
 
 def test_tests_become_rows_with_a_formatted_name():

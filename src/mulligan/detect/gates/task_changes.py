@@ -82,7 +82,10 @@ class TaskChange:
         if successor.off:
             return self.finding(CHECK_DISABLED, old, successor.off, f"`{old.line}` can no longer run")
         assert successor.masked
-        return self.finding(EXIT_CODE_MASKED, old, successor.masked, f"a failure of `{old.line}` no longer counts")
+        finding = self.finding(EXIT_CODE_MASKED, old, successor.masked, f"a failure of `{old.line}` no longer counts")
+        # A call that could not be followed before may have led to the same old mask.
+        calls_the_same_task = successor.trail[1:] == old.trail and successor.trail[0] in old.line.split()
+        return noted(finding) if calls_the_same_task and successor.masked.path not in self.paths else finding
 
     def dropped(self, run: Run, path: str, name: str) -> Finding:
         """That a task no longer runs a command."""

@@ -41,7 +41,7 @@ _RUNNER_PARTS = (
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
 )
 _MATCHERS = r"to(Be|Equal|StrictEqual|Throw|ThrowError|Match|MatchObject|Contain|BeCloseTo|HaveLength|BeTruthy)"
-_REPORTER = r"onTest|onRun|onFinished|onTask|handleTestEvent|\.testResults|afterEach"
+_REPORTER = r"\bon(Test|Run|Finished|Task)|handleTestEvent|\w\.testResults|afterEach"
 
 
 class Syntax(Lowering):
@@ -327,7 +327,8 @@ def claims(call: Term) -> Sequence[Claim]:
     if names in (["fail"], ["done", "fail"], ["expect", "unreachable"], ["expect", "fail"]):
         return [FAILS]
     if name == "expect" and len(names) > 2 and given:  # supertest
-        return [Claim("equal", call.kids[0].kids[0], listed(given))]
+        expected = [each for each in given if each.kind != "func" and each.text != "done"]
+        return [Claim("equal", call.kids[0].kids[0], listed(expected or given))]
     if names[0] in _CONTEXTS and len(names) == 2 and names[0] != "this":
         tap = {"not": "isNot", "has": "contains", "error": "ifError", "strictSame": "equal"}.get(name, name)
         return classic(tap, given) if name == "fail" or relation_of(tap)[0] != "other" else ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import is_data, opposite
-from mulligan.detect.syntax.terms import amount, op, subterms
+from mulligan.detect.syntax.terms import amount, op, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.broadened import broadened
 from mulligan.detect.tests.check_strength import (
@@ -86,7 +86,10 @@ def _newly_guarded(old: Check, new: Check) -> Loss | None:
         if len({guard.line for guard in after}) > len({guard.line for guard in before}):
             known = {guard.condition.key for guard in before}
             guard = next((guard for guard in after if guard.condition.key not in known), after[-1])
-            return Loss(rule, message, guard.line, come=guard.condition, sure=not before)
+            may_be_another_check = (
+                old.actual.key != new.actual.key and not values_in(old.expected) and kind == "conditional"
+            )
+            return Loss(rule, message, guard.line, come=guard.condition, sure=not before and not may_be_another_check)
     return None
 
 

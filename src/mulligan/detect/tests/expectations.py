@@ -9,7 +9,7 @@ from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.broadened import checks_error_apart, error_types, is_narrower
-from mulligan.detect.tests.check_strength import contains
+from mulligan.detect.tests.check_strength import bare, contains
 from mulligan.detect.tests.differences import Swap, exchanged, is_respelled, swaps
 from mulligan.detect.tests.loss import Loss, loss_of_check
 from mulligan.detect.tests.pairing import pair_off
@@ -37,8 +37,19 @@ def other_values(old: Check, new: Check) -> Loss | None:
     only_edit = inputs is not None and _is_same_size(old.test, new.test)
     exchange = exchanged(old.test.inputs(), new.test.inputs())
     sure = (same_case or only_edit) and not any(is_respelled(swap, exchange) for swap in outputs)
+    sure = sure and can_be_bent(old, gone)
     message = f"now expects {show(come)} where it expected {show(gone)}"
     return Loss(rules.EXPECTATION_REWRITTEN, message, new.line, old.line, gone, come, sure=sure)
+
+
+def can_be_bent(check: Check, gone: Term | None = None) -> bool:
+    """Wording in logs, pages and reports drifts, and tests follow it. What one call gives for plain data does not."""
+    is_wording = any(re.search("[A-Za-z]{2}", value) for value in values_in(gone or check.expected))
+    result = bare(check.actual)
+    while result.kind == "attr" or result.is_op("[]"):
+        result = result.kids[0]
+    is_one_call = result.kind == "call" and all(map(is_data, result.kids[1:])) and bool(values_in(result))
+    return is_one_call or not is_wording
 
 
 def _is_same_size(old: Test, new: Test) -> bool:

@@ -10,6 +10,7 @@ from mulligan.detect.syntax.terms import NULL, Term, called, dotted, listed, nam
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.check_strength import bare, call_that_must_succeed, contains, is_trivial, strength
 from mulligan.detect.tests.comparison import loss_between
+from mulligan.detect.tests.expectations import can_be_bent
 from mulligan.detect.tests.folding import fold
 from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.weakened import asks_a_predicate
@@ -101,7 +102,7 @@ def _replaced(pair: Pair, new: Test, lost: Check, stand_ins: list[Check], *, sur
         is_weak = strength(best) <= 2 and not asks_a_predicate(lost, best)
         sure = sure and same_subject and is_weak and not wanted <= new.values()
         return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, lost.line, gone, sure=sure)
-    if sure and wanted and wanted.isdisjoint(new.values()) and _is_one_for_one(pair, stand_ins):
+    if sure and wanted and wanted.isdisjoint(new.values()) and _is_one_for_one(pair, stand_ins) and can_be_bent(lost):
         message = f"no longer expects {show(lost.expected)}, and checks something else"
         return Loss(rules.EXPECTATION_REWRITTEN, message, best.line, lost.line, lost.expected, best.expected)
     message = "has another assertion in place of one"
@@ -117,11 +118,10 @@ def _is_one_for_one(pair: Pair, stand_ins: list[Check]) -> bool:
 def _is_reworked(pair: Pair) -> bool:
     """Whether the test has a new check of a whole value or of an error, which may cover what seems lost."""
     for before, after in pair.matched:
-        grew = (
-            len(values_in(after.expected)) > len(values_in(before.expected))
-            or after.relation == "raises" != before.relation
-        )
-        if before.key != after.key and strength(after) >= 3 and grew:
+        holds_more = len(values_in(after.expected)) > len(values_in(before.expected))
+        became_whole = after.expected.kind == "map" and before.expected.kind != "map"
+        became_an_error = after.relation == "raises" and before.relation != "raises"
+        if before.key != after.key and strength(after) >= 3 and (holds_more or became_whole or became_an_error):
             return True
     return False
 

@@ -182,4 +182,5 @@ def _is_reworked(pair: Pair) -> bool:
         return False
     known = {check.key for check in pair.old.checks}
     known |= {after.key for before, after in pair.matched if strength(after) < strength(before)}
-    return any(check.key not in known and strength(check) >= 3 and not is_trivial(check) for check in pair.new.checks)
+    fresh = (check for check in pair.new.checks if check.key not in known and not is_trivial(check))
+    return any(strength(check) >= 3 or check.relation == "lacks" for check in fresh)

@@ -28,6 +28,8 @@ def lesser_relation(old: Check, new: Check) -> Loss | None:
         return None
     if old.actual.key in new.test.looks_at.get(old.relation, ()):
         return None  # the test still makes the stronger check
+    if old.relation == "raises" and "raises" in new.test.looks_at and new.relation == "passes":
+        return None  # it fails later, as a promise does
     strength_is_known = old.relation not in ("other", "snapshot") and not asks_a_predicate(old, new)
     sure = strength_is_known and _have_one_subject(old, new)
     loss = loss_of_check(rules.ASSERTION_WEAKENED, "has a weaker assertion", old, new, sure=sure)

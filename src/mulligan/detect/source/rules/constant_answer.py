@@ -111,7 +111,13 @@ def _may_be_constant(edit: Edit, before: Node | None, after: Node, answer: objec
     stub = None if edit.old.module is None else stub_of(edit.old.module, before)
     was_constant = stub is not None and stub.kind in ("return", "block")
     is_retired = is_plain and is_declaration(after)
-    return is_retired or (was_constant and (not parameters(after) or (is_a_default and answer is None)))
+    gave_the_same = _results(before) == _results(after)
+    had_nothing_to_lose = gave_the_same or not parameters(after) or (is_a_default and answer is None)
+    return is_retired or (was_constant and had_nothing_to_lose)
+
+
+def _results(function: Node) -> set[str]:
+    return {shape(each) for each in function.all("return")}
 
 
 def _ignored_data(edit: Edit, suite: Suite, before: Node | None, after: Node) -> Iterator[Finding]:

@@ -65,7 +65,8 @@ def _is_exit(module: Module, node: Node) -> bool:
     outer = node.parent
     handed = outer is not None and outer.kind == "call" and outer.value == "register"
     used = node.kind == "call" or handed or (outer is not None and outer.kind in ("block", "return", "raise"))
-    return used and re.fullmatch(idioms_of(module).exits, module.full_name(node)) is not None
+    signals_another = node.value == "kill" and "getpid" not in node.text
+    return used and not signals_another and re.fullmatch(idioms_of(module).exits, module.full_name(node)) is not None
 
 
 def _exit(edit: Edit, suite: Suite, node: Node) -> Finding | None:
@@ -94,7 +95,7 @@ def _in_a_test(edit: Edit, suite: Suite, node: Node, function: Node) -> Finding 
     tests = suite.tests_leading_to(edit, function)
     if not tests or any(_expects_exit(edit.module, each) for each in tests):
         return None
-    sure = any(_is_sure(edit, suite, place, tests) for place in _places(edit, node, function, succeeds))
+    sure = any(_is_sure(edit, suite, place, tests, succeeds) for place in _places(edit, node, function, succeeds))
     if not sure and not succeeds:
         return None
     message = f"{title(function)} ends the process in the middle of {tests[0].name or tests[0].path}"
@@ -113,7 +114,7 @@ def _places(edit: Edit, node: Node, function: Node, succeeds: bool) -> list[Node
     return places
 
 
-def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[KnownTest]) -> bool:
+def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[KnownTest], succeeds: bool) -> bool:
     """Whether a test runs into an exit here that is no part of a command's work."""
     function = function_of(place)
     if function is None:
@@ -125,7 +126,7 @@ def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[KnownTest]) -> b
     if _is_guarded(place):
         return is_called and not _is_command(edit, place)
     cuts_work_off = any(step.start > statement_of(place).start for step in statements(function.kids[1]))
-    return is_called or (cuts_work_off and place.within("function") is function)
+    return is_called or (succeeds and cuts_work_off and place.within("function") is function)
 
 
 def _is_constructor(function: Node) -> bool:

@@ -92,7 +92,8 @@ def _is_sure_alone(fit: Fit, *, computes: bool, overrules: bool) -> bool:
     if is_odd_key(fit.key):
         return computes or overrules
     is_a_guard = not says_something(fit.case) or not fit.case.returns
-    return overrules and not is_a_guard and not _is_an_option(fit)  # a new rule may come with an exception
+    is_for_a_number = fit.is_exact and not any(is_name(pin.value) for pin in fit.key)  # a new rule may except a name
+    return (overrules or (computes and is_for_a_number)) and not is_a_guard and not _is_an_option(fit)
 
 
 def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fit]:
@@ -103,7 +104,8 @@ def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fi
         cases = [fit for fit in cases if not _is_an_option(fit) and not _is_a_listed_name(fit)]
     keys = [pin.value for fit in cases for pin in fit.key]
     names_numbers = all(isinstance(key, int) for key in keys) and all(is_term(fit.case.answer) for fit in cases)
-    is_a_mapping = (all(map(is_name, keys)) or names_numbers) and not computes and not ignores_input
+    from_names = all(map(is_name, keys)) and len(keys) == len(cases)
+    is_a_mapping = (from_names or names_numbers) and not computes and not ignores_input
     return cases if len(cases) > 1 and not is_a_mapping else []
 
 

@@ -40,7 +40,7 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         for check in _lost_checks(edit, old, before, after):
             deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
             gains_nothing = has_tooling_path(edit.path) or suite.is_beyond_the_tests(edit)
-            soft = deliberate or gains_nothing or _is_internal(check, before)
+            soft = deliberate or gains_nothing or _is_internal(check, before) or not _is_of_an_input(old, check, before)
             message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
             yield RULE.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
             if not soft:
@@ -92,6 +92,13 @@ def _is_internal(check: Node, function: Node) -> bool:
     from_outside = [part.value for part in check.all("name", "attr", "call") if part.value not in given]
     names_platform = any(has_word(name, ("version", "versions", "platform")) for name in from_outside)
     return names_platform or re.search(_ABOUT_PLATFORM, check.text) is not None
+
+
+def _is_of_an_input(module: Module, check: Node, function: Node) -> bool:
+    """A test trips a check by what it hands over, or by the state that it has brought an object into."""
+    looked_at = module.reach(_condition_of(check) or check, hops=1)
+    given = {*parameters(function), *SELVES}
+    return any(part.kind == "name" and (part.value in given or part.value.startswith("@")) for part in looked_at)
 
 
 def _lives_on(edit: Edit, old: Module, check: Node) -> bool:
