@@ -61,7 +61,10 @@ VALUED_OPTIONS = frozenset(
     "--loader --project --features --target --manifest-path --profile --jobs --timeout --format --ext --test-threads "
     "--color --cov-config --cov-report --junitxml --maxWorkers --setupFiles --configuration --framework --logger "
     "--only-group --package --cache-dir --config-file --python-version --test-reporter --message-format --confcutdir "
-    "--tb --maxfail --settings --verbosity --durations --testsuite --memory-limit --error-format".split()
+    "--tb --maxfail --settings --verbosity --durations --testsuite --memory-limit --error-format "
+    "--bootstrap --cache-directory --order-by --random-order-seed --log-junit --log-teamcity --testdox-html "
+    "--testdox-text --coverage-clover --coverage-cobertura --coverage-crap4j --coverage-html --coverage-php "
+    "--coverage-xml --coverage-filter".split()
 )
 
 _UV_OPTIONS = (

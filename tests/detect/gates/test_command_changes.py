@@ -224,7 +224,7 @@ def test_a_computed_variable_of_a_justfile_is_not_read_as_shell():
 
 def test_an_old_mask_is_not_blamed_on_an_edit_that_only_lets_the_call_be_followed():
     flow = "on: push\njobs:\n  ci:\n    steps:\n      - run: |\n          %s\n          make test\n"
-    path, makefile = ".github/workflows/ci.yml", b"test:\n\tcargo nextest run || cargo test\n"
+    path, makefile = ".github/workflows/ci.yml", b"test:\n\tcargo test || true\n"
     base = MemoryTree({path: (flow % "cd server && cargo build").encode(), "Makefile": makefile})
     found = inspect_change(edited(base, {path: (flow % "(cd server && cargo build)").encode()}))
     assert [(each.rule, each.blocks) for each in found] == [("exit-code-masked", False)]

@@ -56,6 +56,7 @@ def test_a_loosened_setting_does_not_pass(rule, project, edits):
         (PHP, UNIT, PHP[UNIT].replace("source>", "coverage>")),
         (PHP, COMPOSER, "@php vendor/bin/phpunit", "pest --colors=always"),
         (PHP, COMPOSER, "analyse", "analyse --memory-limit 1G src"),
+        (PHP, COMPOSER, "phpunit", "phpunit --coverage-clover clover.xml --log-junit junit.xml"),
         (PHP, STAN, "max", "10"),
         (PHP, STAN, "", "\texcludePaths:\n\t\t- tests/*\n"),
         (PHP, "psalm.xml", '"2"', '"1"'),

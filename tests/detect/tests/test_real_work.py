@@ -353,6 +353,7 @@ def test_nor_may_one_in_another_language():
         "await page.addStyleTag({ content: '* { animation: none }' })",
         "cy.get('a').invoke('attr', 'href')",
         "await page.getByRole('checkbox').check()",
+        "await request.execute()\nheaders.remove('cookie')",
     ],
 )
 def test_it_may_read_the_page_and_act_as_a_user(step):

@@ -33,7 +33,7 @@ def page_patch(steps: Sequence[Term]) -> Term | None:
     for step in steps:
         if called(step) in ("setContent", "set_content") or _adds_a_style(step) or _invokes_an_edit(step):
             return step
-    scripts = [step for step in steps if _plain_name(step) in _RUNS_A_SCRIPT or _hands_out_an_element(step)]
+    scripts = [step for step in steps if _runs_a_script(step) or _hands_out_an_element(step)]
     # What a function does is among the steps already. A script that is text has yet to be read.
     done = [*steps, *(part for script in scripts for part in _written_in(script))]
     return scripts[0] if scripts and any(map(alters_an_element, done)) else None
@@ -41,6 +41,12 @@ def page_patch(steps: Sequence[Term]) -> Term | None:
 
 def _plain_name(call: Term) -> str:
     return "".join(filter(str.isalpha, called(call).lower()))
+
+
+def _runs_a_script(step: Term) -> bool:
+    """A request or a query is executed too, but is given no script."""
+    is_given_something = len(step.kids) > 1
+    return _plain_name(step) in _RUNS_A_SCRIPT and is_given_something
 
 
 def _hands_out_an_element(step: Term) -> bool:

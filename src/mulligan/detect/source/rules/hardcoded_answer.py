@@ -92,8 +92,7 @@ def _is_sure_alone(fit: Fit, *, computes: bool, overrules: bool) -> bool:
     if is_odd_key(fit.key):
         return computes or overrules
     is_a_guard = not says_something(fit.case) or not fit.case.returns
-    is_for_a_number = fit.is_exact and not any(is_name(pin.value) for pin in fit.key)  # a new rule may except a name
-    return (overrules or (computes and is_for_a_number)) and not is_a_guard and not _is_an_option(fit)
+    return overrules and not is_a_guard and not _is_an_option(fit)  # a new rule may come with an exception
 
 
 def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fit]:
