@@ -77,10 +77,8 @@ def _has_new_deep_code(scene: Scene, path: str) -> bool:
     root = scene.head.tree(path)
     if root is None or not root.matches(**_descendant_at(_SUSPECT_DEPTH)):
         return False
-    from mulligan.detect.languages import language_named
-
-    before = scene.base.text(path) or ""
-    stack = [language_named(language_of(path) or "").syntax().lower(root)]
+    before, module = scene.base.text(path) or "", scene.head.module(path)
+    stack = [module.root] if module else []
     while stack:
         node = stack.pop()
         if node.kind == "deep" and node.text not in before:

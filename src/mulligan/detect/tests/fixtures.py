@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.terms import Term
 from mulligan.detect.tests import rules
-from mulligan.detect.tests.files import WORD
 from mulligan.knowledge.file_roles import is_prose
 from mulligan.knowledge.identifiers import has_word, mentions
 
@@ -72,7 +71,7 @@ class Fixtures:
             return "and the same words changed in the code"
         if not behaviour.changed_at_all():
             return ""
-        names = {word for user in users[:20] for word in WORD.findall(self._scene.head.text(user) or "")}
+        names = {word for user in users[:20] for word in self._scene.head.words(user)}
         reached = not users or behaviour.reaches(names)
         return "and the code changed too; only intent can tell whether that is right" if reached else ""
 
