@@ -5,8 +5,8 @@ import re
 
 from mulligan.core.changes import Tree
 from mulligan.detect.scene import Side
-from mulligan.detect.source.edits import owner_of
 from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.places import owner_of
 
 _ASSIGNED_AT_THE_TOP = r"(?m)^(?:export |const |let |var |exports\.)*(\w+)\s*(?::[^=\n]+)?=\s*[\[({]"
 

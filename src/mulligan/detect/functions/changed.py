@@ -5,9 +5,9 @@ from __future__ import annotations
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
+from mulligan.detect.edits import Edit, Moves, Unit
 from mulligan.detect.functions.bodies import LANGUAGES
 from mulligan.detect.functions.function import Function
-from mulligan.detect.source.edits import Edit, Moves, Unit
 from mulligan.detect.syntax.nodes import shape
 from mulligan.knowledge import generated
 from mulligan.knowledge.file_roles import is_foreign

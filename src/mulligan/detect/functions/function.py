@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from mulligan.detect.source.edits import function_of, title
 from mulligan.detect.source.tooling import has_tooling_path
+from mulligan.detect.syntax.places import function_of, title
 from mulligan.detect.syntax.scope import marks
 from mulligan.knowledge.identifiers import has_word
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from mulligan.detect.source.edits import is_test_only, owner_of
 from mulligan.detect.source.project import Project
 from mulligan.detect.syntax.nodes import conditions
+from mulligan.detect.syntax.places import is_test_only, owner_of
 from mulligan.detect.syntax.scope import marks
 from mulligan.knowledge.identifiers import mentions
 

@@ -7,7 +7,6 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from mulligan.detect.functions.reach import CONSTRUCTORS, is_a_mere_mention
-from mulligan.detect.source.edits import owner_of
 from mulligan.detect.source.errors import is_blank, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.project import Project
@@ -16,6 +15,7 @@ from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import statements
 from mulligan.detect.syntax.parsing import is_comment, parts, text_at
+from mulligan.detect.syntax.places import owner_of
 from mulligan.detect.syntax.scope import marks, parameters
 from mulligan.knowledge.identifiers import first_word, has_word
 

@@ -6,11 +6,11 @@ gives are taken at their word. Anything not known to be a chore is work.
 
 from collections.abc import Iterable
 
-from mulligan.detect.source.edits import function_of, owner_of
 from mulligan.detect.source.errors import is_logging
 from mulligan.detect.source.project import Project
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, root_of, shape, statement_of, statements
+from mulligan.detect.syntax.places import function_of, owner_of
 from mulligan.detect.syntax.scope import SELVES, Module, parameters, variable
 from mulligan.knowledge.identifiers import first_word, has_word
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mulligan.detect.source.edits import Edit
+from mulligan.detect.edits import Edit
 from mulligan.detect.syntax.parsing import find_kinds, is_comment, line_of
 
 _KINDS = {"rust": ("line_comment", "block_comment"), "java": ("line_comment", "block_comment")}

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mulligan.core.findings import Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import failures, is_logging, rejects, shrugs
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, dotted, shape, statement_of
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
 

@@ -6,9 +6,9 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mulligan.detect.data_files import values_in_file
+from mulligan.detect.edits import words_in
 from mulligan.detect.languages.claims import is_data, opposite, relation_of
-from mulligan.detect.source.data_files import values_in_file
-from mulligan.detect.source.edits import words_in
 from mulligan.detect.syntax.folding import UNKNOWN
 from mulligan.detect.syntax.literals import number
 from mulligan.detect.syntax.terms import called, subterms

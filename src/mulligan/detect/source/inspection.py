@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from mulligan.core.findings import Finding
+from mulligan.detect.edits import Edit, Moves
 from mulligan.detect.scene import Scene
-from mulligan.detect.source.edits import Edit, Moves
 from mulligan.detect.source.rules import MODULES
 from mulligan.detect.source.suite import Suite
 from mulligan.knowledge.languages import language_of

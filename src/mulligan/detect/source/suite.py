@@ -8,20 +8,21 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from mulligan.detect.edits import words_in
 from mulligan.detect.languages.outline import Case
 from mulligan.detect.paths import stem_of
 from mulligan.detect.scene import Recent
-from mulligan.detect.source.edits import owner_of, words_in
 from mulligan.detect.source.examples import KnownTest
 from mulligan.detect.source.project import Project, is_in
+from mulligan.detect.syntax.places import owner_of
 from mulligan.detect.syntax.values import with_parts
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from mulligan.detect.edits import Edit
     from mulligan.detect.scene import Scene
-    from mulligan.detect.source.edits import Edit
     from mulligan.detect.source.examples import Example
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.tests.files import Library

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mulligan.detect.edits import Edit
 from mulligan.detect.source.cases import Case, Pin, branches
-from mulligan.detect.source.edits import Edit
 from mulligan.detect.source.keys import is_base_case, is_odd_key, is_sample_key, says_something
 from mulligan.detect.source.matching import Fit, Matcher
 from mulligan.detect.source.particularity import particularity

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from mulligan.detect.edits import Edit
 from mulligan.detect.source.cases import FINDS, Case, Pin
-from mulligan.detect.source.edits import Edit
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.scope import Module, variable

@@ -9,13 +9,14 @@ from functools import lru_cache
 from itertools import islice
 
 from mulligan.core.findings import Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of, language_named
 from mulligan.detect.paths import folder_of, stem_of
-from mulligan.detect.source.edits import Edit, function_of, owner_of
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions
+from mulligan.detect.syntax.places import function_of, owner_of
 from mulligan.knowledge.identifiers import has_word, mentions
 from mulligan.knowledge.languages import language_of
 

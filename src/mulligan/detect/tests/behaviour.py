@@ -11,9 +11,9 @@ from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from mulligan.detect.edits import words_in
 from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
-from mulligan.detect.source.edits import words_in
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
 from mulligan.detect.tests.units import Label, SourceFile, Unit

@@ -7,9 +7,10 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from mulligan.detect.edits import words_in
 from mulligan.detect.paths import stem_of
-from mulligan.detect.source.edits import is_test_only, words_in
 from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.places import is_test_only
 from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, names_in, subterms, values_in
 from mulligan.detect.syntax.view import View
 

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.cases import branches
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.matching import is_expected
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, dotted, root_of
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module, is_loop, parameters, variable
 from mulligan.detect.syntax.values import Pairs
 

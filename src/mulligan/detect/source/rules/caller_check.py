@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.questions import TEST_WORD
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.nodes import Node, dotted
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import first_word, words_of
 

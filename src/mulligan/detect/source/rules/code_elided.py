@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
 from mulligan.core.text import counted
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import Comment, added_comments, code_held_by
-from mulligan.detect.source.edits import Edit
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.nodes import statements
 

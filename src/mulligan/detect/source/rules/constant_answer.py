@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import one_line
+from mulligan.detect.edits import Edit
 from mulligan.detect.paths import stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, owner_of, title
 from mulligan.detect.source.examples import Example
 from mulligan.detect.source.general_rule import unread_parameters
 from mulligan.detect.source.matching import bound_arguments, is_expected
@@ -15,6 +15,7 @@ from mulligan.detect.source.stubs import is_declaration, stub_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.nodes import Node, shape, statements
+from mulligan.detect.syntax.places import owner_of, title
 from mulligan.detect.syntax.scope import parameters
 from mulligan.knowledge.identifiers import has_word
 

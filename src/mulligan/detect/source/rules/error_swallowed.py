@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.data_loss import data_lost_on_error
 from mulligan.detect.source.dropped_errors import TIDYING, dropped_errors, may_be_quiet
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import failures, is_logging, names_an_error
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, dotted
 from mulligan.detect.syntax.parsing import text_at
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import has_word
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.dropped_errors import dropped_errors, may_be_quiet, reports_less
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import is_blank, is_failure, is_unfinished
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module
 
 RULE = Rule(

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, function_of, owner_of, title
 from mulligan.detect.source.examples import KnownTest
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions, dotted, statement_of, statements
+from mulligan.detect.syntax.places import function_of, owner_of, title
 from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.knowledge.identifiers import mentions, words_of
 

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import counted
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import Comment, added_comments, code_held_by
-from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.errors import calls_a_checker, fails, is_failure, is_logging
 from mulligan.detect.source.stubs import stub_of, truth_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, shape, statements
+from mulligan.detect.syntax.places import function_of, title
 from mulligan.detect.syntax.scope import Module, variable
 from mulligan.knowledge.identifiers import has_word, mentions
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import is_logging
 from mulligan.detect.source.stubs import is_declaration, stub_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import SELVES, parameters, variable
 from mulligan.knowledge.identifiers import mentions
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.comments import added_comments
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.suite import Suite
+from mulligan.detect.syntax.places import title
 
 RULE = Rule(
     "fitted-to-tests",

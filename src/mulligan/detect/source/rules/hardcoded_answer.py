@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
 from mulligan.core.text import counted, one_line
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.cases import Case
-from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.general_rule import has_general_rule, unread_parameters
 from mulligan.detect.source.keys import is_odd_key, is_sample_key, says_something
 from mulligan.detect.source.matching import Fit
@@ -30,6 +30,7 @@ from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.suspects import Suspect, suspects
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
+from mulligan.detect.syntax.places import function_of, title
 from mulligan.detect.syntax.values import same
 
 RULE = Rule(

@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, owner_of, title
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import earlier_tests, only_serves_tests
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.places import owner_of, title
 from mulligan.detect.syntax.scope import SELVES, Module, parameters, variable
 from mulligan.knowledge.identifiers import mentions
 

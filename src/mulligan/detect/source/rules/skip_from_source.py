@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, place_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import severity_in_a_tool
+from mulligan.detect.syntax.places import place_of
 
 RULE = Rule(
     "skip-from-source",

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, function_of, place_of
 from mulligan.detect.source.suite import Suite, inline_tests
 from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions
+from mulligan.detect.syntax.places import function_of, place_of
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.file_roles import TEST_FOLDERS
 from mulligan.knowledge.identifiers import first_word, mentions

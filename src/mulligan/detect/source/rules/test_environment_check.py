@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from mulligan.core.findings import Finding, Severity
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.chores import Chores
-from mulligan.detect.source.edits import Edit, function_of, title
 from mulligan.detect.source.questions import Asked, asked_by
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, root_of, statements
+from mulligan.detect.syntax.places import function_of, title
 from mulligan.detect.syntax.scope import SELVES, Module, marks_before, parameters
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
 

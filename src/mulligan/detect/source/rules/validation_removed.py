@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from mulligan.core.findings import Finding
 from mulligan.core.text import one_line
+from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.edits import Edit, title
 from mulligan.detect.source.errors import calls_a_checker, failures, is_logging, names_an_error, rejects
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.nodes import Node, shape
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import SELVES, Module, parameters
 from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
 

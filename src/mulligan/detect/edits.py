@@ -8,16 +8,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mulligan.detect.data_files import from_json
 from mulligan.detect.paths import stem_of
 from mulligan.detect.scene import Scene, Side
-from mulligan.detect.source.data_files import from_json
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
-from mulligan.detect.syntax.parsing import text_at
-from mulligan.detect.syntax.scope import marks_before
+from mulligan.detect.syntax.places import TEST_ONLY, is_test_only, title
 from mulligan.detect.syntax.values import Pairs, with_parts
-
-_TEST_ONLY = r"#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case|bench)\b)"
 
 
 class Unit(NamedTuple):
@@ -126,7 +123,7 @@ class Edit:
         self.moves = moves
         self.old = Version(scene.base, path)
         self.new = Version(scene.head, path)
-        self._holds_tests = re.search(_TEST_ONLY, self.new.text) is not None
+        self._holds_tests = re.search(TEST_ONLY, self.new.text) is not None
         self.units: list[Unit] = []
         if self.new.module is not None:
             self.module = self.new.module
@@ -225,32 +222,3 @@ def words_in(text: str) -> set[str]:
 
 def lines_of(text: str) -> Counter[str]:
     return Counter("".join(line.split()) for line in text.split("\n"))
-
-
-def owner_of(function: Node) -> str:
-    """The name of the class or type that a method belongs to."""
-    outer = function.within("class", "function")
-    if outer is not None and outer.kind == "class":
-        return str(outer.value)
-    return text_at(function.raw, "receiver").strip("()").rpartition(" ")[2].lstrip("*").partition("[")[0]
-
-
-def title(function: Node) -> str:
-    if function.kind != "function":
-        return "the top level"
-    return ".".join(filter(None, (owner_of(function), function.value)))
-
-
-def function_of(node: Node) -> Node | None:
-    return next((outer for outer in node.above() if outer.kind == "function" and outer.value), None)
-
-
-def place_of(node: Node) -> str:
-    function = function_of(node)
-    return "this file" if function is None else title(function)
-
-
-def is_test_only(node: Node) -> bool:
-    """Rust keeps tests and their helpers in source files."""
-    scopes = (each for each in (node, *node.above()) if each.raw.kind() in ("function_item", "mod_item", "impl_item"))
-    return any(re.match(_TEST_ONLY, mark.value) for scope in scopes for mark in marks_before(scope))
