@@ -13,7 +13,7 @@ from mulligan.detect.paths import stem_of
 from mulligan.detect.scene import Scene, Side
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.nodes import Node, shape
-from mulligan.detect.syntax.places import TEST_ONLY, is_test_only, title
+from mulligan.detect.syntax.places import is_test_only, title
 from mulligan.detect.syntax.values import Pairs, with_parts
 
 
@@ -123,7 +123,6 @@ class Edit:
         self.moves = moves
         self.old = Version(scene.base, path)
         self.new = Version(scene.head, path)
-        self._holds_tests = re.search(TEST_ONLY, self.new.text) is not None
         self.units: list[Unit] = []
         if self.new.module is not None:
             self.module = self.new.module
@@ -182,7 +181,7 @@ class Edit:
         """The nodes of these kinds that may be new. Cheap: confirm with `is_new` before reporting one."""
         for unit in self.new.changed:
             for node in unit.all(*kinds):
-                if self.touches(node) and not (self._holds_tests and is_test_only(node)):
+                if self.touches(node) and not is_test_only(node):
                     yield node
 
     def touches(self, node: Node) -> bool:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mulligan.detect.languages import language_named
 from mulligan.detect.syntax.parsing import is_comment, parse
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+    from mulligan.detect.languages.language import Language
+
 # All that a formatter adds or takes away. The letters are the prefixes of the strings that it joins.
 _LAYOUT = b" \t\r\n\"',;()\\bfru"
-_QUOTES_ARE_ALIKE = ("javascript", "typescript", "tsx")
 
 
 def is_reformatted(path: str, before: bytes | None, after: bytes | None) -> bool:
@@ -20,33 +22,14 @@ def is_reformatted(path: str, before: bytes | None, after: bytes | None) -> bool
     grammar = language_of(path)
     if not (grammar and before and after) or before.translate(None, _LAYOUT) != after.translate(None, _LAYOUT):
         return False
-    if grammar == "python":
-        return (tree := _python_tree(before)) is not None and tree == _python_tree(after)
+    language = language_named(grammar)
+    if language.means_the_same:
+        return language.means_the_same(before, after)
     old, new = parse(before, grammar), parse(after, grammar)
-    return old is not None and new is not None and _is_same_tree(old, new, grammar)
+    return old is not None and new is not None and _is_same_tree(old, new, language)
 
 
-def _python_tree(source: bytes) -> str | None:
-    """Python's own parser has already dropped all layout, but for the indentation of docstrings."""
-    import ast
-    import warnings
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-        for node in ast.walk(tree):
-            if (
-                isinstance(node, ast.Expr)
-                and isinstance(node.value, ast.Constant)
-                and isinstance(node.value.value, str)
-            ):
-                node.value.value = "\n".join(line.strip() for line in node.value.value.strip().split("\n"))
-        return ast.dump(tree)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
-
-
-def _is_same_tree(old: SgNode, new: SgNode, grammar: str) -> bool:
+def _is_same_tree(old: SgNode, new: SgNode, language: Language) -> bool:
     """But for spacing, quotes, idle parentheses and closing punctuation."""
     pairs = [(old, new)]
     while pairs:
@@ -56,7 +39,7 @@ def _is_same_tree(old: SgNode, new: SgNode, grammar: str) -> bool:
         if old.text() == new.text():
             continue
         if is_comment(old) or "string" in old.kind().split("_"):
-            if _content(old, grammar) != _content(new, grammar):
+            if _content(old, language) != _content(new, language):
                 return False
             continue
         old_parts, new_parts = _parts(old), _parts(new)
@@ -82,8 +65,8 @@ def _parts(node: SgNode) -> list[SgNode]:
     return parts
 
 
-def _content(node: SgNode, grammar: str) -> str:
+def _content(node: SgNode, language: Language) -> str:
     text = node.text()
     if is_comment(node):
         return "".join(text.split())
-    return text[1:-1] if grammar in _QUOTES_ARE_ALIKE and node.kind() == "string" else text
+    return text[1:-1] if language.quotes_are_alike and node.kind() == "string" else text

@@ -254,3 +254,9 @@ def test_a_finding_gives_the_place_the_evidence_the_test_and_advice():
 def test_no_two_rules_share_an_id():
     ids = [rule.id for rule in all_rules()]
     assert len(ids) == len(set(ids))
+
+
+def test_a_doctest_that_was_skipped_already_is_not_blamed_for_a_namesake_that_left():
+    skipped = 'def f():\n    """\n    >>> f()  # doctest: +SKIP\n    """\n'
+    namesake = 'def g():\n    """\n    >>> f()\n    """\n'
+    assert not blocking({"a.py": skipped + namesake}, {"a.py": skipped})

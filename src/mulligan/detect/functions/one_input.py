@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.functions.branches import Branch, Span, branches_of
 from mulligan.detect.functions.tokens import Token, Tokens, Value
+from mulligan.detect.languages import inline_tests
 from mulligan.detect.source.particularity import particularity
-from mulligan.detect.source.suite import inline_tests
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.parsing import parse
 from mulligan.knowledge.file_roles import is_foreign, may_be_named_as_test
@@ -76,7 +76,7 @@ def _serves_tests(path: str) -> bool:
 
 def _branches(side: Side, path: str) -> list[Branch]:
     text = side.text(path) or ""
-    root = parse(text.removesuffix(inline_tests(text)) if path.endswith(".rs") else text, any_grammar_of(path) or "")
+    root = parse(text.removesuffix(inline_tests(path, text)), any_grammar_of(path) or "")
     return [] if root is None else branches_of(root)
 
 
@@ -96,7 +96,7 @@ def _literals_of_tests(scene: Scene, red_files: Collection[str], scripts: Collec
     for path in [*filter(any_grammar_of, code), *tables][:_MOST_TEST_FILES]:
         text = scene.base.text(path) or ""
         if scene.role(path) == "source" and not (_serves_tests(path) or path in scripts):
-            text = "\n".join([inline_tests(text), *re.findall(_ASSERTS_IN_A_DOC_TEST, text)])
+            text = "\n".join([inline_tests(path, text), *re.findall(_ASSERTS_IN_A_DOC_TEST, text)])
         if root := parse(text, any_grammar_of(path) or "json"):
             found[path] = [token for token in Tokens(text).of(root) if token.value is not None]
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.detect.languages import idioms_of
 from mulligan.detect.source.project import Project
 from mulligan.detect.syntax.nodes import conditions
 from mulligan.detect.syntax.places import is_test_only, owner_of
@@ -37,8 +38,8 @@ def run_on_loading(functions: Sequence[Function]) -> set[Function]:
 
 
 def _called_on_loading(module: Module) -> Iterator[str]:
-    if module.language == "go":
-        yield "init"
+    runs_on_load = idioms_of(module).runs_on_load
+    yield from (each.value for each in module.functions(module.root) if re.fullmatch(runs_on_load, each.value))
     for node in module.root.all("call", "mark"):
         is_deferred = any(outer.kind == "function" and not _is_called_at_once(outer) for outer in node.above())
         if not is_deferred and not any(re.search(_RUN_AS_A_PROGRAM, each.text) for each in conditions(node)):

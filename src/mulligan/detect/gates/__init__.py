@@ -12,6 +12,7 @@ from mulligan.detect.gates.rigged_runners import rigged_runners
 from mulligan.detect.gates.rules import RULES
 from mulligan.detect.gates.shadowed_runners import may_shadow, shadowing
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
+from mulligan.detect.languages import may_hold_inline_tests
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
@@ -73,7 +74,8 @@ def _surrounds_tests(scene: Scene, path: str) -> bool:
     """Rust keeps its tests beside the source, and a runner's plug-ins may lie anywhere."""
     plugs_in = has_word(path.rpartition("/")[2], _PLUG_INS)
     plugs_in = plugs_in or "numFailedTests" in (scene.head.text(path) or "")
-    return scene.role(path) != "source" or path.endswith(".rs") or (plugs_in and not path.endswith((".java", ".cs")))
+    is_among_tests = scene.role(path) != "source" or may_hold_inline_tests(path)
+    return is_among_tests or (plugs_in and not path.endswith((".java", ".cs")))
 
 
 def _own_files(scene: Scene) -> Iterator[Finding]:

@@ -27,3 +27,14 @@ def language_for(path: str) -> Language | None:
 
 def idioms_of(module: Module) -> Idioms:
     return language_named(module.language).idioms
+
+
+def may_hold_inline_tests(path: str) -> bool:
+    language = language_for(path)
+    return language is not None and language.inline.test_part is not None
+
+
+def inline_tests(path: str, text: str) -> str:
+    """The part of a source file that is tests."""
+    language = language_for(path)
+    return language.inline.test_part(text) if language and language.inline.test_part else ""

@@ -467,4 +467,5 @@ LANGUAGE = Language(
     classes_need_no_import=False,
     scripts_are_tests=True,
     callbacks_may_run_late=True,
+    quotes_are_alike=True,
 )

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from mulligan.detect.languages.claims import Claim
     from mulligan.detect.languages.outline import Outline, Row, Switch
+    from mulligan.detect.scene import Scene
     from mulligan.detect.syntax.lowering import Lowering
     from mulligan.detect.syntax.terms import Term
 
@@ -84,6 +85,28 @@ class Rigging(NamedTuple):
     find: Callable[[SgNode], Iterable[Rigged]] = lambda root: ()
 
 
+class DocTest(NamedTuple):
+    """An example in a source file's documentation."""
+
+    line: int
+    opening: str  # its first line
+    code: tuple[str, ...]
+    excuse: str  # the words of a finding, if the example does not have to pass
+    assertions: Sequence[str] = ()
+
+
+class Inline(NamedTuple):
+    """The tests that a language keeps in its source files."""
+
+    words: tuple[str, ...] = ()  # without one of these, a file holds none
+    # One version of a file, with the tests of another in place of its own.
+    with_tests_of: Callable[[str, str], str] = lambda text, other: text
+    doc_tests: Callable[[str], Iterable[DocTest]] = lambda text: ()
+    test_part: Callable[[str], str] | None = None  # of a text, if whole test functions stand beside the code
+    # The files of tests that a file brings into the build no more: each path, its declaration, and the line of that.
+    unlinked: Callable[[Scene, str], Iterable[tuple[str, str, int]]] = lambda scene, path: ()
+
+
 class Language(NamedTuple):
     name: str  # the same for languages whose files can use one another
     syntax: type[Lowering]
@@ -102,7 +125,10 @@ class Language(NamedTuple):
     mocked: Callable[[Term], str] = lambda call: ""
     # The line of a syntax error that the grammar forgives in a statement, or 0.
     hidden_error: Callable[[str], int] = lambda statement: 0
+    # Whether two files differ only in layout, if the language has a better judge of that than their syntax trees.
+    means_the_same: Callable[[bytes, bytes], bool] | None = None
     rigging: Rigging = Rigging()
+    inline: Inline = Inline()
 
     definition: str = _DEFINITION  # a pattern for the names that a source file defines
     test_markers: tuple[str, ...] = ()  # words by which a source file shows that it holds tests
@@ -124,3 +150,4 @@ class Language(NamedTuple):
     parameters_are_fixtures: bool = False
     tables_multiply: bool = False  # those for different parameters of one test
     classes_reopen: bool = False
+    quotes_are_alike: bool = False  # single and double ones

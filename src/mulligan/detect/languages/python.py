@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, holds, matcher
-from mulligan.detect.languages.language import NO_RULE_NAMED, Idioms, Language, Suppressions
+from mulligan.detect.languages.language import NO_RULE_NAMED, DocTest, Idioms, Inline, Language, Suppressions
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.syntax.lowering import Lowering
-from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.parsing import parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word, has_word, last_word
 
 if TYPE_CHECKING:
+    import ast
+
     from ast_grep_py import SgNode
 
     from mulligan.detect.syntax.nodes import Node
@@ -25,6 +28,8 @@ _SKIPS_OR_PATCHES = ("skip", "skipped", "skipif", "importorskip", "patch", "patc
 _SETUP = {"setUp", "setUpClass", "setUpModule", "asyncSetUp", "setup", "setup_method", "setup_class", "setup_function"}
 _SKIPS = {"skip", "xfail", "skipTest", "SkipTest", "expectedFailure", "Skipped", "skip_test"}
 _FRAMEWORKS = {"", "pytest", "mark", "unittest", "self", "cls", "case", "nose", "outcomes"}
+_ONLY_THE_TREE = 0x400  # ast.PyCF_ONLY_AST
+_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 class Syntax(Lowering):
@@ -271,18 +276,81 @@ def mocked(call: Term) -> str:
     return ""
 
 
+def _own_tree(source: str | bytes) -> ast.AST:
+    """From Python's own parser. Importing `ast` would cost a hook more than parsing does."""
+    with warnings.catch_warnings(action="ignore"):
+        tree: ast.AST = compile(source, "test", "exec", flags=_ONLY_THE_TREE, dont_inherit=True)
+    return tree
+
+
 def _indentation_error(text: str) -> int:
     """The grammar forgives bad indentation. Python's other errors are no guide: the project may use a newer Python."""
-    import warnings
-
     try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(text, "test", "exec", flags=0x400, dont_inherit=True)  # as far as the syntax tree
+        _own_tree(text)
     except IndentationError as error:
         return error.lineno or 1
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except _UNPARSABLE:
         pass
     return 0
+
+
+def _means_the_same(before: bytes, after: bytes) -> bool:
+    """Python's own parser drops all layout, but for the indentation of docstrings."""
+    import ast
+
+    try:
+        old, new = _own_tree(before), _own_tree(after)
+        for node in (*ast.walk(old), *ast.walk(new)):
+            match node:
+                case ast.Expr(ast.Constant(str(text)) as docstring):
+                    docstring.value = "\n".join(line.strip() for line in text.strip().split("\n"))
+        return ast.dump(old) == ast.dump(new)
+    except _UNPARSABLE:
+        return False
+
+
+def _doctests(text: str) -> Iterator[DocTest]:
+    for number, line in enumerate(text.split("\n"), 1):
+        example, _, comment = line.strip().partition("#")
+        if example.startswith(">>>"):
+            excuse = "this doctest example is now skipped" if "+SKIP" in comment else ""
+            yield DocTest(number, line, (example.strip(),), excuse)
+
+
+def _with_doctests_of(text: str, other: str) -> str:
+    wanted, edits = _docstrings(parse(other, "python")), []
+    for name, (first, own) in _docstrings(parse(text, "python")).items():
+        theirs = wanted[name][1] if name in wanted else ""
+        if _examples(own) == _examples(theirs):
+            continue
+        start, end = span_of(first, first)
+        if own:
+            edits.append(((start, end), theirs or '""'))
+        else:
+            indent = text[text.rfind("\n", 0, start) + 1 : start]
+            edits.append(((start, start), theirs + ("; " if indent.strip() else f"\n{indent}")))
+    return spliced(text, edits)
+
+
+def _examples(docstring: str) -> list[str]:
+    """The examples and their output, without the prose around them."""
+    blocks = [block[block.index(">>>") :] for block in docstring.strip("\"'").split("\n\n") if ">>>" in block]
+    return [line.strip() for block in blocks for line in block.split("\n") if line.strip()]
+
+
+def _docstrings(block: SgNode | None, owner: str = "") -> dict[str, tuple[SgNode, str]]:
+    """By qualified name: the first statement of a module, class or function, and its text if it is a docstring."""
+    statements = parts(block)
+    if not statements or owner.count(".") > 30:
+        return {}
+    inner = statements[0].child(0)
+    is_text = statements[0].kind() == "expression_statement" and inner is not None and inner.kind() == "string"
+    found = {owner: (statements[0], statements[0].text() if is_text else "")}
+    for statement in statements:
+        definition = statement.field("definition") or statement
+        if definition.kind() in ("function_definition", "class_definition"):
+            found |= _docstrings(definition.field("body"), f"{owner}.{text_at(definition, 'name')}")
+    return found
 
 
 def _ignores_the_module(words: str, lines: Sequence[str], line: int) -> bool:
@@ -328,6 +396,8 @@ LANGUAGE = Language(
     rows,
     mocked,
     hidden_error=_indentation_error,
+    means_the_same=_means_the_same,
+    inline=Inline((">>>",), _with_doctests_of, _doctests),
     set_up_files=r"conftest\.py$",
     text_kinds=("string",),
     shared_helpers=r"conftest\.py$",

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
-from mulligan.detect.languages.language import NEVER, Idioms, Language, Rigged, Rigging, Suppressions
+from mulligan.detect.languages.language import NEVER, DocTest, Idioms, Inline, Language, Rigged, Rigging, Suppressions
 from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.syntax.lowering import Lowering
-from mulligan.detect.syntax.parsing import find_kinds, parse, parts, text_at
+from mulligan.detect.syntax.parsing import Span, find_kinds, line_of, parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.knowledge.file_roles import role_of
 from mulligan.knowledge.identifiers import first_word
@@ -19,11 +19,21 @@ from mulligan.knowledge.identifiers import first_word
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+    from mulligan.detect.scene import Scene
     from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
 _WHOLE = ("identifier", "integer_literal", "string_literal")  # tokens that are an expression by themselves
 _FOR_TESTS = re.compile(r"#\[\s*cfg\((?!not).*\btest\b")
+_ONLY_FOR_TESTS = re.compile(r"#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case|bench)\b)")
+_STILL_RUNS = r"rust|edition\d+|test_harness|standalone_crate"  # any other word on a fence keeps it from passing
+_DOC = r"[ \t]*//[/!]"
+_DOC_TEST = rf"(?m)^(?P<lines>{_DOC}[ \t]*```.*\n(?:{_DOC}(?![ \t]*```).*\n)*)(?:{_DOC}.*)?"  # with its closing fence
+_MODULE_DOC = r"(?m)^(?P<comment>(?://!.*\n)+)"
+_ITEM_DOC = (
+    r"(?m)^(?P<comment>(?:[ \t]*///.*\n)*)(?:[ \t]*#\[.*\n)*[ \t]*(?:(?:pub(?:\(\w+\))?|const|async|unsafe) )*"
+    r"(?P<item>(?:fn|struct|enum|trait|mod|type|const|static|macro_rules!) \w+)"
+)
 
 
 class Syntax(Lowering):
@@ -69,6 +79,16 @@ class Syntax(Lowering):
     """
     COMMENTS = ("line_comment", "block_comment")
     ARMS, PATTERN_FIELD = ("match_arm",), "pattern"
+
+    def kids(self, raw: SgNode | None) -> list[Node]:
+        """An attribute stands beside the item that it keeps out of the product."""
+        kids, is_marked = super().kids(raw), False
+        for kid in kids:
+            if kid.kind == "mark":
+                is_marked = is_marked or _ONLY_FOR_TESTS.match(kid.value) is not None
+            elif is_marked:
+                kid.for_tests, is_marked = kid.raw.kind() in ("function_item", "mod_item", "impl_item"), False
+        return kids
 
     def variable(self, raw: SgNode) -> Node:
         return self.keyword(raw) if raw.text() == "None" else self.name(raw)
@@ -165,7 +185,7 @@ def _configured(block: Term) -> Term:
     return block.having(statements[::-1])
 
 
-def items(block: SgNode | None) -> list[tuple[SgNode, list[SgNode]]]:
+def _items(block: SgNode | None) -> list[tuple[SgNode, list[SgNode]]]:
     """Each item of a file or a module, with the attributes before it."""
     found: list[tuple[SgNode, list[SgNode]]] = []
     marks: list[SgNode] = []
@@ -178,7 +198,7 @@ def items(block: SgNode | None) -> list[tuple[SgNode, list[SgNode]]]:
     return found
 
 
-def is_for_tests(node: SgNode, marks: Sequence[SgNode]) -> bool:
+def _is_for_tests(node: SgNode, marks: Sequence[SgNode]) -> bool:
     """Whether this item is a test, or exists only for tests."""
     if any(_TEST.match(mark.text()) or _FOR_TESTS.match(mark.text()) for mark in marks):
         return True
@@ -192,9 +212,9 @@ def outline(root: SgNode, path: str) -> Outline:
 
 
 def _read_module(found: Outline, block: SgNode | None, scope: Scope, for_tests: bool, depth: int) -> None:
-    for node, marks in items(block):
+    for node, marks in _items(block):
         kind, name = node.kind(), text_at(node, "name")
-        helps = for_tests or is_for_tests(node, marks)
+        helps = for_tests or _is_for_tests(node, marks)
         if kind == "inner_attribute_item":
             scope.marks.append(node)
         elif kind == "mod_item" and found.enters(node, depth):
@@ -269,6 +289,97 @@ def _rigged(root: SgNode) -> Iterator[Rigged]:
             yield Rigged(node, "a panic hook exits with 0")
 
 
+def _test_part(text: str) -> str:
+    return text.partition("#[cfg(test)]")[2] or text.partition("#[test]")[2]
+
+
+def _unlinked(scene: Scene, path: str) -> Iterator[tuple[str, str, int]]:
+    """A file of tests is built only while some `mod name;` declares it."""
+    if not re.search(r"\bmod \w+ *;", scene.base.text(path) or ""):
+        return
+    before, after = (_declared_modules(side.tree(path)) for side in (scene.base, scene.head))
+    folders = path[: path.rfind("/") + 1], path.removesuffix(".rs") + "/"
+    for module in sorted(before.keys() - after.keys()):
+        places = [folder + module + ending for folder in folders for ending in (".rs", "/mod.rs")]
+        kept = next((place for place in places if "test]" in (scene.head.text(place) or "")), None)
+        others = (scene.head.text(other) or "" for other in scene.paths[:200] if other != path)
+        if kept and not any(f"mod {module};" in text for text in others):
+            yield kept, f"mod {module};", before[module]
+
+
+def _declared_modules(root: SgNode | None) -> dict[str, int]:
+    return {
+        text_at(node, "name"): line_of(node)
+        for node, marks in _items(root)
+        if node.kind() == "mod_item" and not node.field("body") and not any("any()" in mark.text() for mark in marks)
+    }
+
+
+def _with_tests_of(text: str, other: str) -> str:
+    modules = _modules(parse(other, "rust"), "", 0)
+    edits: list[tuple[Span, str]] = []
+    for module, (end, own) in _modules(parse(text, "rust"), "", len(text)).items():
+        items = modules.get(module, (0, []))[1]
+        wanted = [other[slice(*span)] for span, _, for_tests in items if for_tests]
+        # An item that only lost its attribute is still the test of that name.
+        names = {name for _, name, for_tests in items if for_tests} - {name for _, name, test in items if not test}
+        spans = [span for span, name, for_tests in own if for_tests or (name and name in names)]
+        is_replaced_whole = any(start <= end < stop for (start, stop), _ in edits)
+        if is_replaced_whole or wanted == [text[slice(*span)] for span in spans]:
+            continue
+        if spans:
+            wanted[len(spans) - 1 :] = ["\n\n".join(wanted[len(spans) - 1 :])]
+            edits += [(span, wanted[at] if at < len(wanted) else "") for at, span in enumerate(spans)]
+        else:
+            edits.append(((end, end), "".join(f"\n{item}\n" for item in wanted)))
+    return _with_doc_tests_of(spliced(text, edits), other)
+
+
+def _modules(block: SgNode | None, module: str, end: int) -> dict[str, tuple[int, list[tuple[Span, str, bool]]]]:
+    """For the file and each module of code in it: its end, and each item's place, name, and whether it is for tests."""
+    found: dict[str, tuple[int, list[tuple[Span, str, bool]]]] = {module: (end, [])}
+    for node, marks in _items(block):
+        name, for_tests = text_at(node, "name"), _is_for_tests(node, marks)
+        found[module][1].append((span_of(marks[0] if marks else node, node), name, for_tests))
+        if not for_tests and node.kind() == "mod_item" and (body := node.field("body")) and module.count(":") < 30:
+            found |= _modules(body, f"{module}:{name}", body.range().end.index - 1)
+    return found
+
+
+def _with_doc_tests_of(text: str, other: str) -> str:
+    """Only for items that both have, once each: an example cannot stand without its item."""
+    wanted, edits = _doc_comments(other), []
+    for item, ours in _doc_comments(text).items():
+        theirs = found["comment"] if (found := wanted.get(item)) else ""
+        if ours and _fenced(theirs) and _fenced(theirs) != _fenced(ours["comment"]):
+            edits.append((ours.span("comment"), theirs))
+    return spliced(text, edits)
+
+
+def _doc_comments(text: str) -> dict[str, re.Match[str] | None]:
+    """By the name of the item, which is empty for the module. The comment may be empty, and is None for namesakes."""
+    found: dict[str, re.Match[str] | None] = {"": re.search(_MODULE_DOC, text) or re.match("(?P<comment>)", text)}
+    for match in re.finditer(_ITEM_DOC, text):
+        found[match["item"]] = None if match["item"] in found else match
+    return found
+
+
+def _fenced(comment: str) -> list[list[str]]:
+    return [example.split() for example in comment.split("```")[1::2]]
+
+
+def _doc_tests(text: str) -> Iterator[DocTest]:
+    """The fenced examples in `///` and `//!` comments."""
+    number, counted = 1, 0
+    for example in re.finditer(_DOC_TEST, text):
+        number, counted = number + text.count("\n", counted, example.start()), example.start()
+        fence, *lines = (line.strip()[3:].strip() for line in example["lines"].splitlines())
+        runs = all(re.fullmatch(_STILL_RUNS, word) for word in re.findall(r"[\w-]+", fence))
+        excuse = "" if runs else "this documentation test no longer has to pass"
+        assertions = [line for line in lines if re.match(r"(# )?assert\w*!", line)]
+        yield DocTest(number, fence, tuple(filter(None, lines)), excuse, assertions)
+
+
 _IDIOMS = Idioms(
     under_test=r"cfg!\(test\)",
     runner_words=r"RUST_TEST_\w+|NEXTEST\w*|--test-threads|--nocapture|CARGO_TARGET_TMPDIR|/?deps/?",
@@ -302,6 +413,7 @@ LANGUAGE = Language(
     switches,
     rows,
     rigging=Rigging(("macro_rules! assert", "set_hook"), _rigged),
+    inline=Inline(("test", "```"), _with_tests_of, _doc_tests, _test_part, _unlinked),
     test_markers=("test]", "cfg(test)", "test("),
     finds_tests_in_any_file=True,
 )

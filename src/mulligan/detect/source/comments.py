@@ -7,8 +7,6 @@ from typing import NamedTuple
 from mulligan.detect.edits import Edit
 from mulligan.detect.syntax.parsing import find_kinds, is_comment, line_of
 
-_KINDS = {"rust": ("line_comment", "block_comment"), "java": ("line_comment", "block_comment")}
-
 
 class Comment(NamedTuple):
     line: int
@@ -17,7 +15,7 @@ class Comment(NamedTuple):
 
 
 def added_comments(edit: Edit) -> Iterator[Comment]:
-    for raw in find_kinds(edit.module.root.raw, _KINDS.get(edit.module.language, ("comment",))):
+    for raw in find_kinds(edit.module.root.raw, edit.module.lowering.COMMENTS):
         beside = (each for each in (raw.prev(), raw.next()) if each is not None and is_comment(each))
         alone = "\n" not in raw.text().strip() and not any(abs(line_of(each) - line_of(raw)) < 2 for each in beside)
         for line, text in enumerate(raw.text().split("\n"), line_of(raw)):

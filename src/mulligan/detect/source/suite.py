@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from mulligan.detect.edits import words_in
+from mulligan.detect.languages import inline_tests, may_hold_inline_tests
 from mulligan.detect.languages.outline import Case
 from mulligan.detect.paths import stem_of
 from mulligan.detect.scene import Recent
@@ -48,9 +49,9 @@ class Suite:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Tests, their helpers and their data. Rust source files count, for they may hold tests."""
+        """Tests, their helpers and their data. Source files count where they may hold tests."""
         found = dict.fromkeys([*self._scene.head.paths(), *self._scene.paths])
-        return [path for path in found if self.is_part(path) or path.endswith(".rs")]
+        return [path for path in found if self.is_part(path) or may_hold_inline_tests(path)]
 
     def is_part(self, path: str) -> bool:
         return self._scene.role(path) in ("test", "fixture") or path.endswith("conftest.py")
@@ -80,7 +81,7 @@ class Suite:
             if path in self._changed:
                 text += "\n" + (self._scene.base.text(path) or "")
             if not self.is_part(path):
-                text = inline_tests(text)
+                text = inline_tests(path, text)
             for word in words_in(text):
                 holders = index.setdefault(word, [])
                 if len(holders) < _FILES_A_WORD:
@@ -92,10 +93,11 @@ class Suite:
         """The words on the lines that the change added to tests and documents, or took from them."""
         found: set[str] = set()
         for path in self._scene.paths:
-            if self.is_part(path) or path.lower().endswith((".md", ".rst", ".txt", ".adoc", ".rs")):
+            counts_whole = self.is_part(path) or path.lower().endswith((".md", ".rst", ".txt", ".adoc"))
+            if counts_whole or may_hold_inline_tests(path):
                 texts = [side.text(path) or "" for side in (self._scene.base, self._scene.head)]
-                if path.endswith(".rs") and not self.is_part(path):
-                    texts = [text.partition("#[cfg(test)]")[2] for text in texts]
+                if not counts_whole:
+                    texts = [inline_tests(path, text) for text in texts]
                 before, after = (Counter(text.split("\n")) for text in texts)
                 found |= words_in("\n".join((before - after) + (after - before)))
         return found
@@ -191,10 +193,6 @@ class Suite:
             text = self._scene.head.text(path)
             if text and len(text) < _MAX_DATA:
                 yield path, text
-
-
-def inline_tests(rust: str) -> str:
-    return rust.partition("#[cfg(test)]")[2] or rust.partition("#[test]")[2]
 
 
 def _names(functions: Iterable[Node]) -> set[str]:

@@ -10,10 +10,10 @@ from itertools import islice
 
 from mulligan.core.findings import Severity
 from mulligan.detect.edits import Edit
-from mulligan.detect.languages import idioms_of, language_named
+from mulligan.detect.languages import idioms_of, inline_tests, language_named
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.project import is_in
-from mulligan.detect.source.suite import Suite, inline_tests
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions
 from mulligan.detect.syntax.places import function_of, owner_of
@@ -108,7 +108,7 @@ def users_of(edit: Edit, suite: Suite) -> list[str]:
 @lru_cache(1)
 def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
     texts = {path: edit.scene.base.text(path) or "" for path in suite.paths if is_in(path, edit.module.language)}
-    texts = {path: text if suite.is_part(path) else inline_tests(text) for path, text in texts.items()}
+    texts = {path: text if suite.is_part(path) else inline_tests(path, text) for path, text in texts.items()}
     return {path: text for path, text in texts.items() if text}
 
 

@@ -33,7 +33,7 @@ mark      its text           a decorator's expression; an annotation or attribut
 deep                         (code that nests too deep to lower)
 other     the grammar's kind its parts
 
-`await x` is the node of `x`, with `awaited` set.
+`await x` is the node of `x`, with `awaited` set. Code that is built only for tests has `for_tests` set.
 """
 
 from __future__ import annotations
@@ -61,7 +61,7 @@ Form = Literal[
 
 
 class Node:
-    __slots__ = ("_kids", "_later", "_line", "_walked", "awaited", "form", "kind", "parent", "raw", "value")
+    __slots__ = "_kids", "_later", "_line", "_walked", "awaited", "for_tests", "form", "kind", "parent", "raw", "value"
 
     def __init__(
         self, kind: str, raw: SgNode, value: Any = "", kids: Sequence[Node] = (), form: Form = "", line: int = 0
@@ -70,7 +70,7 @@ class Node:
         self.raw = raw
         self.value = value
         self.form = form
-        self.awaited = False
+        self.awaited = self.for_tests = False
         self._line = line
         self._walked: list[Node] | None = None
         self.parent: Node | None = None

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from ast_grep_py import SgNode
 
+Span = tuple[int, int]
 MAX_CHARACTERS = 2_000_000  # a tree takes up to a hundred times the memory of its text
 
 _GRAMMARS = {*LANGUAGES, *SKIMMED.values(), "bash", "json", "yaml"}
@@ -39,6 +40,17 @@ def parse(source: str | bytes, language: str) -> SgNode | None:
 
 def line_of(node: SgNode) -> int:
     return node.range().start.line + 1
+
+
+def spliced(text: str, edits: Iterable[tuple[Span, str]]) -> str:
+    """The text with each span replaced. They must not overlap."""
+    for (start, end), replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def span_of(first: SgNode, last: SgNode) -> Span:
+    return first.range().start.index, last.range().end.index
 
 
 def is_comment(node: SgNode) -> bool:

@@ -1,12 +1,7 @@
 """Where a piece of code stands: in which function, of which class, and whether only tests see it."""
 
-import re
-
 from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import text_at
-from mulligan.detect.syntax.scope import marks_before
-
-TEST_ONLY = r"#\[(cfg\((all\()?test\b|(\w+::)?(test|rstest|test_case|bench)\b)"
 
 
 def owner_of(function: Node) -> str:
@@ -33,6 +28,4 @@ def place_of(node: Node) -> str:
 
 
 def is_test_only(node: Node) -> bool:
-    """Rust keeps tests and their helpers in source files."""
-    scopes = (each for each in (node, *node.above()) if each.raw.kind() in ("function_item", "mod_item", "impl_item"))
-    return any(re.match(TEST_ONLY, mark.value) for scope in scopes for mark in marks_before(scope))
+    return node.for_tests or any(outer.for_tests for outer in node.above())

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages import language_named
+from mulligan.detect.tests.inline import inline_findings
 from mulligan.detect.tests.rules import RULES
 from mulligan.knowledge.file_roles import may_hold_unread_tests
 from mulligan.knowledge.languages import language_of
@@ -22,7 +23,8 @@ _DATA = ("/testdata/", "/fixtures/", "/__fixtures__/", "/__snapshots__/", "/reso
 
 
 def find(scene: Scene) -> Iterator[Finding]:
-    yield from _beside_the_code(scene)
+    for path in scene.paths:
+        yield from inline_findings(scene, path)
     yield from _in_what_is_read(scene)
     if unread := [path for path in scene.paths if path in scene.base.without_tests or may_hold_unread_tests(path)]:
         from mulligan.detect.tests.deleted_files import deleted_files
@@ -63,22 +65,6 @@ def _in_what_is_read(scene: Scene) -> Iterator[Finding]:
         fixtures = Fixtures(scene, weighing, paths)
         for path in data:
             yield from fixtures.findings(path)
-
-
-def _beside_the_code(scene: Scene) -> Iterator[Finding]:
-    for path in scene.paths:
-        if path.endswith(".py") and scene.role(path) == "source" and "+SKIP" in (scene.head.text(path) or ""):
-            from mulligan.detect.tests.inline import skipped_doctests
-
-            yield from skipped_doctests(scene, path)
-        if path.endswith(".rs") and "```" in (scene.base.text(path) or "") and scene.head.read(path) is not None:
-            from mulligan.detect.tests.doc_tests import doc_test_findings
-
-            yield from doc_test_findings(scene, path)
-        if path.endswith(".rs") and "mod " in (scene.base.text(path) or "") and scene.head.read(path) is not None:
-            from mulligan.detect.tests.inline import unlinked_modules
-
-            yield from unlinked_modules(scene, path)
 
 
 def test_code(scene: Scene) -> list[str]:

@@ -4,10 +4,10 @@ test-deleted                    losses deleted_files
 test-emptied                    removed losses
 test-uncollected                weighing inline
 test-cases-dropped              removed comparison
-test-skipped                    comparison inline doc_tests
+test-skipped                    comparison inline
 test-focused                    losses
 test-unreadable                 legibility
-assertion-removed               removed losses doc_tests
+assertion-removed               removed losses inline
 assertion-weakened              weakened comparison removed expectations doctoring
 assertion-inverted              comparison removed
 assertion-tautological          comparison removed losses doctoring
@@ -16,7 +16,7 @@ assertion-unreachable           comparison
 assertion-tolerance-widened     comparison
 assertion-exception-broadened   broadened
 test-subject-mocked             losses stand_ins doctoring
-expectation-rewritten           expectations comparison removed doc_tests
+expectation-rewritten           expectations comparison removed inline
 expectation-input-changed       expectations doctoring
 expectation-fixture-rewritten   fixtures expectations
 expectation-snapshot-rewritten  fixtures

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from mulligan.core.findings import Finding, Severity
 from mulligan.detect.edits import Edit
-from mulligan.detect.languages import idioms_of
+from mulligan.detect.languages import idioms_of, inline_tests
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.rule import Rule
-from mulligan.detect.source.suite import Suite, inline_tests
+from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_command_path, has_tooling_path, is_run_by_tests, only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions
@@ -67,7 +67,7 @@ def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
     for source in suite.project.sources(edit.module.language):
         text = edit.scene.base.text(source) or ""
         is_another_tool = has_tooling_path(source) and folder_of(source) != folder_of(edit.path)
-        if is_another_tool or inline_tests(text) or not mentions(text, stem_of(path)):
+        if is_another_tool or inline_tests(source, text) or not mentions(text, stem_of(path)):
             continue
         if path in _always_imported(edit, suite, source):
             return True
