@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 from mulligan.detect.grading import grade
-from mulligan.detect.scene import Scene
+from mulligan.detect.scene import Scene, collecting_seldom
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -50,6 +50,7 @@ def examine(change: Change) -> tuple[list[Finding], list[Unread]]:
     return findings, unread_in(scene, findings)
 
 
+@collecting_seldom()
 def _find(scene: Scene) -> list[Finding]:
     families = (name for name, roles in _FAMILIES.items() if scene.changed(*roles))
     return [finding for name in families for finding in _family(name).find(scene)]

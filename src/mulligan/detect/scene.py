@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections import OrderedDict
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from mulligan.detect.syntax.parsing import parse, source_text
@@ -11,6 +13,8 @@ from mulligan.knowledge.file_roles import Role, role_of
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ast_grep_py import SgNode
 
     from mulligan.core.changes import Change, Tree
@@ -18,12 +22,18 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_MOST_HELD = 250  # more files than a real change has in hand at once
+_COLLECTOR_THRESHOLDS = 100_000, 1  # seldom, yet before the trees that left a cache count as long-lived
+
 
 class Recent(Generic[T]):
-    """The values used last, up to a total weight. The heaviest comes on top, or it and the rest would take turns."""
+    """The values used last, up to a number and a total weight.
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    The heaviest comes on top of that weight, or it and the rest would take turns.
+    """
+
+    def __init__(self, limit: int, most: int = _MOST_HELD) -> None:
+        self._limit, self._most = limit, most
         self._total = self._heaviest = 0
         self._held: OrderedDict[str, tuple[T, int]] = OrderedDict()
 
@@ -35,14 +45,24 @@ class Recent(Generic[T]):
         return self._held[key][0]
 
     def put(self, key: str, value: T, weight: int) -> T:
-        weight += 200  # so that empty files count too
         self._total += weight
         self._heaviest = max(self._heaviest, weight)
-        while self._total > self._limit + self._heaviest:
+        while self._total > self._limit + self._heaviest or len(self._held) >= self._most:
             _, (_, freed) = self._held.popitem(last=False)
             self._total -= freed
         self._held[key] = value, weight
         return value
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Syntax trees are many small objects, which the garbage collector by default visits over and over."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Side:
@@ -51,8 +71,8 @@ class Side:
     def __init__(self, files: Tree) -> None:
         self._files = files
         self._paths: list[str] | None = None
-        self._data: Recent[bytes | None] = Recent(16_000_000)
-        self._texts: Recent[str | None] = Recent(16_000_000)
+        self._data: Recent[bytes | None] = Recent(16_000_000, most=50_000)
+        self._texts: Recent[str | None] = Recent(16_000_000, most=50_000)
         self._lines: Recent[list[str]] = Recent(1_000_000)
         self._words: Recent[frozenset[str]] = Recent(1_000_000)
         self._trees: Recent[SgNode | None] = Recent(2_500_000)

@@ -1,5 +1,6 @@
 """Files are parsed a bounded number of times, however little of the project fits in memory."""
 
+import gc
 from collections import Counter
 
 import pytest
@@ -43,3 +44,17 @@ def test_a_huge_file_and_its_helpers_do_not_push_each_other_out(parses):
     before = {"test_shop.py": tests("total"), "conftest.py": "@fixture\ndef shop():\n    return Shop()\n"}
     blocking(before, {"test_shop.py": tests("price"), "conftest.py": before["conftest.py"] + "\n"})
     assert max(parses.values()) == 1
+
+
+def test_few_trees_of_many_small_files_are_kept():
+    recent = scene.Recent(1_000_000, most=3)
+    for name in "abcd":
+        recent.put(name, name, 1)
+        recent.get("a")
+    assert [name for name in "abcd" if name in recent] == ["a", "c", "d"]
+
+
+def test_the_callers_garbage_collector_is_left_as_it_was():
+    usual = gc.get_threshold()
+    assert blocking({"test_a.py": "def test_a():\n    assert f() == 1\n"}, {"test_a.py": ""})
+    assert gc.get_threshold() == usual
