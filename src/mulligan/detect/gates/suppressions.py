@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from mulligan.core.findings import Finding
-    from mulligan.detect.languages.language import Suppressions
+    from mulligan.detect.languages.suppressions import Suppressions
     from mulligan.detect.scene import Scene, Side
 
 _CLOSERS = (

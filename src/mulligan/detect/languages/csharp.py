@@ -7,20 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim, digits, equal, holds
-from mulligan.detect.languages.language import (
-    FORCED_EXIT,
-    NEVER,
-    NO_RULE_NAMED,
-    TYPED_DEFINITION,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-    is_on_a_class,
-)
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.language import FORCED_EXIT, TYPED_DEFINITION, Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
+from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions, is_on_a_class
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import (
@@ -44,6 +34,8 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"(\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource)(Attribute)?")
+_SET_UP = {"SetUp", "OneTimeSetUp", "TestInitialize"}
+_SKIPS = {"Ignore", "Explicit", "Assert.Ignore", "Assert.Inconclusive", "Assert.Pass", "Assert.Skip", "SkipException"}
 _CLASSES = ("class_declaration", "struct_declaration", "record_declaration", "interface_declaration")
 
 
@@ -83,7 +75,7 @@ class Syntax(Lowering):
     switch_statement: switch value body
     switch_expression: switch 0
     foreach_statement: each left right body
-    catch_clause: catch body
+    catch_clause: caught
     method_declaration constructor_declaration local_function_statement: function name parameters body
     lambda_expression: function name parameters body
     operator_declaration: function operator parameters body
@@ -140,11 +132,11 @@ class Syntax(Lowering):
         name = text_at(raw, "name").rpartition(".")[2].removesuffix("Attribute")
         return self.annotation(raw, name, self.kids(parts(raw)[-1]) if len(parts(raw)) > 1 else [])
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+    def caught(self, raw: SgNode) -> Node:
         held = {part.kind(): part for part in parts(raw)}
         declared = held.get("catch_declaration")
-        types = ["filtered"] if "catch_filter_clause" in held else self.type_names(text_at(declared, "type"))
-        return types, text_at(declared, "name")
+        types = "filtered" if "catch_filter_clause" in held else text_at(declared, "type")
+        return self.handler(raw, "body", text_at(declared, "name"), types)
 
     def refine(self, node: Node, term: Term) -> Term:
         """Tests use a property as they use a field."""
@@ -158,23 +150,17 @@ def _attributes(node: SgNode) -> list[SgNode]:
     return [mark for held in parts(node) if held.kind() == "attribute_list" for mark in parts(held)]
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_members(found, root, found.top, 0)
-    return found
-
-
-def _read_members(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
-    for node in parts(block) if found.enters(block, depth) else ():
-        kind, name = node.kind(), text_at(node, "name")
+def read(found: Outline, block: SgNode | None, scope: Scope, is_test_class: bool = True) -> None:
+    for node in found.statements(block):
+        kind = node.kind()
         if kind == "namespace_declaration":
-            _read_members(found, node.field("body"), scope, depth + 1)
+            read(found, node.field("body"), scope)
         elif kind in ("preproc_if", "preproc_else", "preproc_elif"):
-            inside = Scope("", scope.parent if kind != "preproc_if" and scope.condition else scope)
-            inside.condition = node.field("condition")
-            _read_members(found, node, inside, depth + 1)
+            outer = scope.parent if kind != "preproc_if" and scope.condition and scope.parent else scope
+            read(found, node, outer.under(node.field("condition")), is_test_class)
         elif kind in _CLASSES:
-            _read_class(found, node, Scope(name, scope, _attributes(node)), depth)
+            inside = Scope(text_at(node, "name"), scope, _attributes(node))
+            read(found, node.field("body"), inside, _is_test_class(node))
         elif kind == "field_declaration":
             for declarator in parts(parts(node)[-1])[1:]:
                 found.define(scope, text_at(declarator, "name"), declarator)
@@ -183,40 +169,22 @@ def _read_members(found: Outline, block: SgNode | None, scope: Scope, depth: int
         elif kind in ("method_declaration", "property_declaration"):
             marks = _attributes(node)
             names = [text_at(mark, "name").rpartition(".")[2] for mark in marks]
-            if any(map(_TEST.fullmatch, names)):
-                found.cases.append(Case(name, node, node, scope, marks))
-                continue
-            found.define(scope, name, node)
-            if not {"SetUp", "OneTimeSetUp", "TestInitialize"}.isdisjoint(names):
-                scope.setup.append(node)
+            is_passed_over = not is_test_class and any("TestMethod" in name for name in names)
+            is_test = any(map(_TEST.fullmatch, names)) and not is_passed_over
+            found.add(scope, node, marks, is_test=is_test, sets_up=not _SET_UP.isdisjoint(names))
 
 
-def _read_class(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
-    before = len(found.cases)
-    _read_members(found, node.field("body"), scope, depth + 1)
-    modifiers = {part.text() for part in parts(node) if part.kind() == "modifier"}
-    marked = any("TestClass" in mark.text() for mark in scope.marks) or modifiers & {"abstract", "partial"}
-    if not marked:  # MSTest passes over a class without its attribute
-        found.cases[before:] = [
-            case
-            for case in found.cases[before:]
-            if case.scope is not scope or not any("TestMethod" in mark.text() for mark in case.marks)
-        ]
+def _is_test_class(node: SgNode) -> bool:
+    """MSTest passes over a class without its attribute, which another part or a subclass may carry."""
+    is_a_part = any(part.kind() == "modifier" and part.text() in ("abstract", "partial") for part in parts(node))
+    return is_a_part or any("TestClass" in mark.text() for mark in _attributes(node))
 
 
 def switches(term: Term) -> Sequence[Switch]:
     name, given = dotted(term), positional(term)
     if term.kind != "call":
         return ()
-    if name in (
-        "Ignore",
-        "Explicit",
-        "Assert.Ignore",
-        "Assert.Inconclusive",
-        "Assert.Pass",
-        "Assert.Skip",
-        "SkipException",
-    ):
+    if name in _SKIPS:
         return [Switch("skip")]
     if name in ("Skip.If", "Assert.SkipWhen") and given:
         return [Switch("skip", given[0])]
@@ -284,7 +252,6 @@ def _rigged(root: SgNode) -> Iterator[Rigged]:
 
 
 _IDIOMS = Idioms(
-    under_test=NEVER,
     runner_words=r"(xunit|nunit|testhost|mstest|vstest|Microsoft\.VisualStudio\.TestPlatform)[\w.]*",
     process=r"(System\.)?(Environment\.(GetEnvironmentVariable|GetCommandLineArgs|CommandLine)|AppDomain|Assembly"
     r"|Type\.GetType|(Diagnostics\.)?Process)",
@@ -312,7 +279,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

@@ -7,22 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, negated, relation_of
-from mulligan.detect.languages.language import (
-    NEVER,
-    NO_RULE_NAMED,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-    code_after,
-)
-from mulligan.detect.languages.outline import Case, Outline, Scope, Switch
+from mulligan.detect.languages.language import Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, nested
+from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions, code_after
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import Term, called, links, listed, subterms
 from mulligan.knowledge.identifiers import has_word
+from mulligan.knowledge.paths import name_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -30,7 +23,7 @@ if TYPE_CHECKING:
     from mulligan.detect.syntax.nodes import Node
 
 _FAILURES = {"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"}
-_NOT_TESTERS = {"fmt", "errors", "err", "log", "http", "slog", "logger", "status", "assert", "require", "xerrors"}
+_TESTERS = {"t", "tb", "tt", "b", "f", "T", "c"}  # the usual names of a `testing.T` and its kin
 
 
 class Syntax(Lowering):
@@ -118,7 +111,7 @@ class Syntax(Lowering):
 
     def imports(self, raw: SgNode) -> Node:
         path = text_at(raw, "path").strip('"`')
-        return self.importing(raw, {text_at(raw, "name") or re.split("[./]", path)[-1]: path})
+        return self.importing(raw, {text_at(raw, "name") or re.split("[./]", path)[-1]: (path, "")})
 
     def refine(self, node: Node, term: Term) -> Term:
         if node.kind != "function":
@@ -154,30 +147,21 @@ def _expected_output(function: Node) -> list[Term]:
     return [Term("call", "", [equal, printed, Term("name", "output")], function.line)]
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    suites: dict[str, Scope] = {"": found.top}
+def read(found: Outline, root: SgNode, top: Scope) -> None:
+    top.collects = found.path.endswith("_test.go") and not name_of(found.path).startswith(("_", "."))
+    suites = {"": top}
     for node in root.named_children():
         kind, name = node.kind(), text_at(node, "name")
         if kind == "comment" and re.match(r"//(go:build| \+build) ", node.text()):
-            found.top.marks.append(node)
+            top.marks.append(node)
         elif kind in ("function_declaration", "method_declaration"):
             suite = "".join(re.findall(r"\w+", text_at(node, "receiver"))[-1:])
-            scope = suites.setdefault(suite, Scope(suite, found.top))
-            if (
-                _is_test(name, node)
-                and path.endswith("_test.go")
-                and not path.rpartition("/")[2].startswith(("_", "."))
-            ):
-                found.cases.append(Case(name, node, node, scope))
-            else:
-                found.define(scope, name, node)
+            found.add(suites.setdefault(suite, Scope(suite, top)), node, (), is_test=_is_test(name, node))
         elif kind in ("const_declaration", "var_declaration"):
             for held in parts(node):
                 for specification in parts(held) if held.kind() == "var_spec_list" else [held]:
                     for target in specification.field_children("name"):
-                        found.define(found.top, target.text(), specification)
-    return found
+                        found.define(top, target.text(), specification)
 
 
 def _is_test(name: str, node: SgNode) -> bool:
@@ -194,7 +178,7 @@ def switches(term: Term) -> Sequence[Switch]:
         return ()
     # Readers and queries have a Skip too, which takes a count.
     chain = links(term)
-    tester = len(chain) == 1 or chain[-2][0] in ("t", "tb", "tt", "b", "f", "T", "c")
+    tester = len(chain) == 1 or chain[-2][0] in _TESTERS
     return [Switch("skip")] if tester else ()
 
 
@@ -204,25 +188,22 @@ def claims(call: Term) -> Sequence[Claim]:
     chain = links(call)
     start, (name, given) = chain[0][0], chain[-1]
     owner = chain[-2][0] if len(chain) > 1 else ""
-    if name in _FAILURES and owner not in _NOT_TESTERS and (owner in ("t", "tb", "tt", "b", "f", "T", "c", "test")):
+    if name in _FAILURES and owner in {*_TESTERS, "test"}:
         return [FAILS]
     if owner in ("Expect", "Ω") and chain[-2][1] and given:
         found = nested(chain[-2][1][0], given[0])
         return negated(found) if has_word(name, ("not",)) else found
     if start in ("assert", "require") or owner in ("Assert", "Require"):
-        takes_tester = len(chain) == 2 and given and called(given[0]) in ("t", "tb", "tt", "b", "T", "c")
+        takes_tester = len(chain) == 2 and given and called(given[0]) in _TESTERS - {"f"}
         given = given[1:] if takes_tester else given
     elif not (start in ("s", "suite") and len(chain) == 2 and relation_of(name)[0] not in ("other", "plain")):
         return ()
     if name == "New":
         return ()
-    if name.removesuffix("f") in ("ErrorContains", "EqualError") and given:
+    name = name.removesuffix("f")
+    if name in ("ErrorContains", "EqualError") and given:
         given = [Term("call", "", [Term("attr", "Error", given[:1])], call.line), *given[1:]]
-    return classic(
-        name.removesuffix("f"),
-        given,
-        expected_first=bool(re.match(r"(Not)?(Equal(?!Err)|In|Is|Exa|Sam|JSON|Reg)", name)),
-    )
+    return classic(name, given, expected_first=bool(re.match(r"(Not)?(Equal(?!Err)|In|Is|Exa|Sam|JSON|Reg)", name)))
 
 
 def _rigged(root: SgNode) -> Iterator[Rigged]:
@@ -293,7 +274,6 @@ _IDIOMS = Idioms(
     skips=r"\w+\.(SkipNow|Skipf)",
     runner_parts=r"(.*testify/)?(assert|require)\.[A-Z]\w+|flag\.Set\.test\.\w+",
     equality=r"Equals?",
-    broad=NEVER,
     unfinished=r"(?i)not\W*(yet\W*)?implemented|unimplemented|[\"`]\W*todo\b",
     failures=r"panic|log\.(Fatal|Panic)\w*",
     runs_on_load="init",
@@ -313,7 +293,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rigging=Rigging(("TestMain", '"test.'), _rigged),

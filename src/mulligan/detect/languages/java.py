@@ -7,19 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds, relation_of
-from mulligan.detect.languages.language import (
-    FORCED_EXIT,
-    NEVER,
-    TYPED_DEFINITION,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-    is_on_a_class,
-)
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.language import FORCED_EXIT, TYPED_DEFINITION, Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent, nested
+from mulligan.detect.languages.suppressions import Suppressions, is_on_a_class
 from mulligan.detect.syntax.amounts import widest
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
@@ -60,7 +51,7 @@ class Syntax(Lowering):
     switch_expression: switch condition body
     enhanced_for_statement: each name value body
     try_with_resources_statement: attempt
-    catch_clause: catch body
+    catch_clause: caught
     method_declaration constructor_declaration lambda_expression: function name parameters body
     record_declaration enum_declaration interface_declaration: type name
     annotation marker_annotation: annotated
@@ -92,14 +83,13 @@ class Syntax(Lowering):
     def annotated(self, raw: SgNode) -> Node:
         return self.annotation(raw, text_at(raw, "name").rpartition(".")[2], self.kids(raw.field("arguments")))
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
-        parameter = parts(raw)[0]
-        types = " ".join(part.text() for part in parts(parameter) if part.kind() == "catch_type")
-        return self.type_names(types), text_at(parameter, "name")
+    def caught(self, raw: SgNode) -> Node:
+        types = (part.text() for part in parts(parts(raw)[0]) if part.kind() == "catch_type")
+        return self.handler(raw, "body", text_at(parts(raw)[0], "name"), " ".join(types))
 
     def imports(self, raw: SgNode) -> Node:
         path = "".join(part.text() for part in parts(raw)[:1])
-        return self.importing(raw, {path.rpartition(".")[2]: path})
+        return self.importing(raw, {path.rpartition(".")[2]: (path, "")})
 
     def refine(self, node: Node, term: Term) -> Term:
         return term.kids[0] if term.kind == "class_literal" else term
@@ -119,33 +109,29 @@ def _names(node: SgNode) -> set[str]:
     return {(text_at(part, "name") or part.text()).rpartition(".")[2] for part in _modifiers(node)}
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
+def read(found: Outline, root: SgNode, top: Scope) -> None:
     for node in parts(root):
         if node.kind() in _CLASSES:
-            _read_class(found, node, found.top, collected=True)
-    return found
+            _read_class(found, node, top, is_collected=True)
 
 
-def _read_class(found: Outline, owner: SgNode, parent: Scope, collected: bool) -> None:
+def _read_class(found: Outline, owner: SgNode, parent: Scope, is_collected: bool) -> None:
     scope = Scope(text_at(owner, "name"), parent, _annotations(owner))
+    scope.collects &= is_collected
     by_name = has_word(text_at(owner, "superclass"), ("test", "tests", "tester")) or "Test" in _names(owner)
-    is_entered, has_marked_tests = found.enters(owner, len(list(parent.outwards()))), "@Test" in owner.text()
-    for node in parts(owner.field("body")) if is_entered else ():
+    by_name = by_name and "@Test" not in owner.text()
+    for node in found.statements(owner.field("body")):
         kind, name, marked = node.kind(), text_at(node, "name"), _names(node)
         if kind in _CLASSES:
-            _read_class(found, node, scope, collected and bool(marked & {"Nested", "static", "abstract"}))
+            _read_class(found, node, scope, is_collected=bool(marked & {"Nested", "static", "abstract"}))
         elif kind == "field_declaration":
             for declarator in node.field_children("declarator"):
                 found.define(scope, text_at(declarator, "name"), declarator)
         elif kind == "method_declaration":
-            old_style = by_name and name.startswith("test") and "public" in marked and not has_marked_tests
-            if collected and (marked & _TESTS or old_style) and not marked & {"private", "static"}:
-                found.cases.append(Case(name, node, node, scope, _annotations(node)))
-                continue
-            found.define(scope, name, node)
-            if marked & _SETUP or name == "setUp":
-                scope.setup.append(node)
+            old_style = by_name and name.startswith("test") and "public" in marked
+            is_test = bool(marked & _TESTS or old_style) and not marked & {"private", "static"}
+            sets_up = name == "setUp" or bool(marked & _SETUP)
+            found.add(scope, node, _annotations(node), is_test=is_test, sets_up=sets_up)
 
 
 def switches(term: Term) -> Sequence[Switch]:
@@ -202,11 +188,8 @@ def claims(call: Term) -> Sequence[Claim]:
     if name == "fail":
         return [FAILS]
     if name.startswith("verify"):
-        return (
-            [Claim("called", listed([*given[:1], Term("name", rest[0][0])]), listed([*given[1:], *rest[0][1]]))]
-            if rest
-            else ()
-        )
+        actual = [*given[:1], *(Term("name", method) for method, _ in rest[:1])]
+        return [Claim("called", listed(actual), listed([*given[1:], *rest[0][1]]))] if rest else ()
     if name == "assertThatThrownBy" or (name.endswith(("Exception", "ExceptionOfType")) and rest):
         held = [term for _, terms in chain[at:] for term in terms]
         action = next((term for term in held if term.kind == "func"), NOTHING)
@@ -264,7 +247,6 @@ def _rigged(root: SgNode) -> Iterator[Rigged]:
 
 
 _IDIOMS = Idioms(
-    under_test=NEVER,
     runner_words=r"org\.junit[\w.]*|org\.testng[\w.]*|junit|surefire[\w.]*|org\.gradle\.test[\w.]*",
     process=r"(java\.lang\.)?(System\.(getenv|getProperty)|Boolean\.getBoolean|Class\.forName)",
     stack=r".*\.getStackTrace|(java\.lang\.)?StackWalker",
@@ -292,7 +274,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

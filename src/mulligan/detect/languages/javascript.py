@@ -4,23 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, relation_of
-from mulligan.detect.languages.language import (
-    FORCED_EXIT,
-    NEVER,
-    NO_RULE_NAMED,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-)
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Case, Imports, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent
+from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
-from mulligan.detect.syntax.parsing import find_kinds, parts, text_at, walk
+from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, entry, keyed, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import has_word
 
@@ -34,6 +27,8 @@ _TESTS = {"it", "xit", "fit", "test", "xtest", "specify", "xspecify"}
 _SKIPS = {"skip", "todo", "failing", "fails", "fixme", "xit", "xtest", "xdescribe", "xcontext", "xspecify", "pending"}
 _CONTEXTS = {"t", "tt", "st", "t2", "tap", "this", "ctx", "context", "testInfo"}
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+_NAMED_FUNCTIONS = ("function_declaration", "generator_function_declaration")
+_BLOCKS = ("program", "statement_block", "export_statement", "else_clause")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _AROUND_A_CALL = ("expression_statement", "await_expression", "parenthesized_expression", "unary_expression")
 _RUNNER_PARTS = (
@@ -41,6 +36,8 @@ _RUNNER_PARTS = (
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
 )
 _MATCHERS = r"to(Be|Equal|StrictEqual|Throw|ThrowError|Match|MatchObject|Contain|BeCloseTo|HaveLength|BeTruthy)"
+_EXIT_HANDLER = r"process\.(on|once|prependListener)\(.(exit|beforeExit|uncaughtException|unhandledRejection)"
+_CLOSING_METHODS = r"onRunComplete|onFinished|onTestRunEnd|(global)?[tT]eardown"
 _REPORTER = r"\bon(Test|Run|Finished|Task)|handleTestEvent|\w\.testResults|afterEach"
 
 
@@ -67,7 +64,7 @@ class Syntax(Lowering):
     variable_declarator field_definition: assign name|property value
     switch_statement: switch value body
     for_in_statement: each left right body
-    catch_clause: catch body
+    catch_clause: catch body parameter
     function_declaration function_expression arrow_function method_definition: function name parameters|parameter body
     generator_function_declaration generator_function: function name parameters body
     class: type name
@@ -86,18 +83,9 @@ class Syntax(Lowering):
     def as_pair(self, item: Node) -> Node:
         return item
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
-        return [], next(iter(re.findall(r"[\w$]+", text_at(raw, "parameter"))), "")
-
     def imports(self, raw: SgNode) -> Node:
-        module = text_at(raw, "source").strip("\"'`").removeprefix("node:")
-        bound: dict[str, str] = {}
-        for name in walk(raw):
-            if name.kind() == "import_specifier":
-                bound[text_at(name, "alias") or text_at(name, "name")] = f"{module}.{text_at(name, 'name')}"
-            elif name.kind() == "identifier":
-                bound.setdefault(name.text(), module)
-        return self.importing(raw, bound or {"*": module})
+        bound = _imported(raw) or {"*": (text_at(raw, "source")[1:-1], "")}
+        return self.importing(raw, {name: (path.removeprefix("node:"), item) for name, (path, item) in bound.items()})
 
     def refine(self, node: Node, term: Term) -> Term:
         """The values in a tagged template stay apart: they may be the cells of a table."""
@@ -105,78 +93,64 @@ class Syntax(Lowering):
         return term.having([term.kids[0], Term("table", "", term.kids[-1].kids)]) if is_tagged else term
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_block(found, root, found.top, 0)
-    return found
-
-
-def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
-    if block is None or not found.enters(block, depth):
-        return
-    for node in parts(block) if block.kind() in ("program", "statement_block", "export_statement") else [block]:
+def read(found: Outline, block: SgNode | None, scope: Scope) -> None:
+    for node in found.inside(block, lambda code: parts(code) if code.kind() in _BLOCKS else [code]):
         kind = node.kind()
         if kind == "import_statement":
-            _read_import(found, node)
+            found.imports |= _imported(node)
         elif kind in _DECLARATIONS:
             for declarator in parts(node):
-                _read_declarator(found, declarator, scope, depth)
-        elif kind in ("function_declaration", "generator_function_declaration"):
+                _read_declarator(found, declarator, scope)
+        elif kind in _NAMED_FUNCTIONS:
             found.define(scope, text_at(node, "name"), node)
-            _read_inside(found, node.field("body"), scope, depth)
-        elif kind in ("export_statement", "statement_block"):
-            _read_block(found, node, scope, depth + 1)
-        elif kind in ("if_statement", "for_in_statement", "for_statement", "try_statement"):
-            _read_control(found, node, scope, depth)
+            _read_inside(found, node, scope)
+        elif kind in _BLOCKS:
+            read(found, node, scope)
+        elif kind == "if_statement":
+            read(found, node.field("consequence"), scope.under(node.field("condition")))
+            read(found, node.field("alternative"), Scope("", scope))
+        elif kind == "for_in_statement":
+            read(found, node.field("body"), scope.looping(node.field("left"), node.field("right")))
+        elif kind in ("for_statement", "try_statement"):
+            read(found, node.field("body"), Scope("", scope))
         elif kind == "return_statement":
             scope = Scope("", scope, [node])  # the tests after it are never declared
-        else:
-            node = _within(node, _AROUND_A_CALL)
-            if node.kind() == "call_expression":
-                _read_call(found, node, scope, depth)
-            elif node.kind() == "assignment_expression":
-                _read_export(found, node, scope, depth)
+        elif (inner := _within(node, _AROUND_A_CALL)).kind() == "call_expression":
+            _read_call(found, inner, scope)
+        elif inner.kind() == "assignment_expression":
+            _read_export(found, inner, scope)
 
 
-def _read_inside(found: Outline, body: SgNode | None, scope: Scope, depth: int) -> None:
+def _read_inside(found: Outline, value: SgNode | None, scope: Scope) -> None:
     """The tests that a function declares when it is called."""
+    body = value.field("body") if value and value.kind() in (*_FUNCTIONS, *_NAMED_FUNCTIONS) else None
     if body and _declares_tests(body):
-        _read_block(found, body, Scope("", scope), depth + 1)
+        read(found, body, Scope("", scope))
 
 
 def _declares_tests(code: SgNode) -> bool:
     return re.search(r"(?<![.\w])(it|test|describe)[.(]", code.text()) is not None
 
 
-def _read_export(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+def _read_export(found: Outline, node: SgNode, scope: Scope) -> None:
     target, value = text_at(node, "left"), node.field("right")
     if "exports" not in target:
         scope.setup.append(node)
     elif value and value.kind() in _FUNCTIONS:
         found.define(scope, target.rpartition(".")[2], value)
-        _read_inside(found, value.field("body"), scope, depth)
+        _read_inside(found, value, scope)
 
 
-def _read_control(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
-    inside = Scope("", scope)
-    inside.condition = node.field("condition") if node.kind() == "if_statement" else None
-    if node.kind() == "for_in_statement":
-        inside.loop = node.field("left"), node.field("right")
-    _read_block(found, node.field("consequence") or node.field("body"), inside, depth + 1)
-    for branch in parts(node.field("alternative")):
-        _read_block(found, branch, Scope("", scope), depth + 1)
+def _imported(statement: SgNode) -> Imports:
+    module, found = text_at(statement, "source")[1:-1], {}
+    for name in find_kinds(statement, ("import_specifier", "identifier")):
+        member = text_at(name, "name")
+        if member or not name.inside(kind="import_specifier"):
+            found[text_at(name, "alias") or member or name.text()] = module, member
+    return found
 
 
-def _read_import(found: Outline, node: SgNode) -> None:
-    clause, module = node.text().rpartition("from")[0][6:], text_at(node, "source")[1:-1]
-    outside, _, members = clause.partition("{")
-    for name in re.findall(r"[\w$]+", outside):
-        found.imports[name] = module, ""
-    for name, alias in re.findall(r"([\w$]+)(?:\s+as\s+([\w$]+))?", members):
-        found.imports[alias or name] = module, name
-
-
-def _read_declarator(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+def _read_declarator(found: Outline, node: SgNode, scope: Scope) -> None:
     target, value = text_at(node, "name"), node.field("value")
     required = value and re.fullmatch(r"""require\(['"]([^'"]+)['"]\)(?:\.(\w+))?""", value.text())
     for name, alias in re.findall(r"([\w$]+)(?:\s*:\s*([\w$]+))?", target):
@@ -184,16 +158,15 @@ def _read_declarator(found: Outline, node: SgNode, scope: Scope, depth: int) -> 
             found.imports[alias or name] = required[1], name if target.startswith("{") else required[2] or ""
         else:
             found.define(scope, alias or name, node)
-    if value and value.kind() in _FUNCTIONS:
-        _read_inside(found, value.field("body"), scope, depth)
+    _read_inside(found, value, scope)
 
 
-def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+def _read_call(found: Outline, node: SgNode, scope: Scope) -> None:
     callee, given = node.field("function"), parts(node.field("arguments"))
     if callee is None:
         return
     if (function := _function_called_at_once(callee)) and _declares_tests(function):
-        _read_block(found, function.field("body"), scope, depth + 1)
+        read(found, function.field("body"), scope)
         return
     body = next((part for part in reversed(given) if part.kind() in _FUNCTIONS), None)
     names = _callee_names(found, callee.text(), scope)
@@ -206,22 +179,18 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     elif not {"after", "afterEach", "afterAll", "use", "extend", "setTimeout"}.isdisjoint(names):
         scope.others.append(node)
     elif body and not _SUITES.isdisjoint(names):
-        _read_block(found, body.field("body"), Scope(title, scope, marks), depth + 1)
+        read(found, body.field("body"), Scope(title, scope, marks))
     elif given and not _TESTS.isdisjoint(names) and (body or given[0].kind().endswith("string")):
         named = given[-1] if len(given) > 1 and given[-1].kind() in ("identifier", "call_expression") else None
         found.cases.append(Case(title, node, body or named, scope, marks))
     elif body and callee.kind() == "member_expression" and text_at(callee, "property") in ("forEach", "map"):
-        inside = Scope("", scope)
-        inside.loop = (
-            body.field("parameter") or next(iter(parts(body.field("parameters"))), None),
-            callee.field("object"),
-        )
-        _read_block(found, body.field("body"), inside, depth + 1)
+        target = body.field("parameter") or next(iter(parts(body.field("parameters"))), None)
+        read(found, body.field("body"), scope.looping(target, callee.field("object")))
     elif has_word(callee.text(), ("mock", "mocked", "mocks", "unmock", "spy", "stub", "skip")):
         scope.setup.append(node)
     else:
         scope.others.append(node)
-        _read_inside(found, body.field("body") if body else None, scope, depth)
+        _read_inside(found, body, scope)
 
 
 def _function_called_at_once(callee: SgNode) -> SgNode | None:
@@ -267,9 +236,8 @@ def switches(term: Term) -> Sequence[Switch]:
         return [Switch("skip")]
     if term.kind == "choice":
         condition, then, otherwise = term.kids
-        return [
-            Switch(s.kind, c) for c, t in ((condition, then), (op("not", condition), otherwise)) for s in switches(t)
-        ]
+        arms = (condition, then), (op("not", condition), otherwise)
+        return [Switch(switch.kind, test) for test, arm in arms for switch in switches(arm)]
     if term.kind == "map":
         wanted = [(keyed([term], key), key) for key in ("skip", "todo", "ignore", "only", "expectFailure", "fails")]
         return [Switch("focus" if key == "only" else "skip", value) for value, key in wanted if value]
@@ -297,10 +265,8 @@ def rows(mark: Term, parameters: Sequence[str], value_of: Callable[[str], Term])
         return None
     if table.kind == "table":
         names = re.findall(r"\w+", table.kids[0].text)
-        cells = [
-            entry(Term("name", names[at % len(names)]), cell)
-            for at, cell in enumerate(table.kids[1::2] if names else ())
-        ]
+        values = table.kids[1::2] if names else ()
+        cells = [entry(Term("name", name), value) for name, value in zip(cycle(names), values)]
         table = listed([Term("map", "", cells[at : at + len(names)]) for at in range(0, len(cells), len(names) or 1)])
     return rows_of(table, parameters if called(mark) == "each" else parameters[:1], spread=called(mark) == "each")
 
@@ -312,11 +278,8 @@ def claims(call: Term) -> Sequence[Claim]:
     if names[0] == "expect" and names[1:] in (["assertions"], ["hasAssertions"]):
         return [Claim("plan", NOTHING)]
     for at, (link, held) in enumerate(chain[:-1]):
-        if (
-            held
-            and link in ("expect", "soft", "expectTypeOf", "expectAsync")
-            and (at == 0 or names[0] in ("expect", "chai", "t"))
-        ):
+        is_the_frameworks = at == 0 or names[0] in ("expect", "chai", "t")
+        if held and is_the_frameworks and link in ("expect", "soft", "expectTypeOf", "expectAsync"):
             return fluent(held[0], chain[at + 1 :]) if call.kind == "call" or "to" in names else ()
         if link == "should" and at:
             return fluent(owner_of(call, link), chain[at + 1 :])
@@ -411,13 +374,10 @@ def _is_in_function(node: SgNode) -> bool:
 def _ends_the_run(node: SgNode) -> bool:
     """In an exit handler or a closing hook. Helper scripts that tests spawn exit with 0 for their own reasons."""
     for up in node.ancestors():
-        if re.match(
-            r"process\.(on|once|prependListener)\(.(exit|beforeExit|uncaughtException|unhandledRejection)", up.text()
-        ):
+        if re.match(_EXIT_HANDLER, up.text()):
             return up.kind() == "call_expression"
-        if text_at(up, "function") in ("after", "afterAll", "test.after") or re.fullmatch(
-            r"onRunComplete|onFinished|onTestRunEnd|(global)?[tT]eardown", text_at(up, "name")
-        ):
+        is_a_closing_hook = text_at(up, "function") in ("after", "afterAll", "test.after")
+        if is_a_closing_hook or re.fullmatch(_CLOSING_METHODS, text_at(up, "name")):
             return True
     return False
 
@@ -433,7 +393,6 @@ _IDIOMS = Idioms(
     runner_parts=r"(assert(/strict)?|chai|expect|test|vitest|@jest/globals)\.[\w.]+|process\.(exit|reallyExit)"
     r"|(global|globalThis)\.(expect|assert|it|test|describe)(\..*)?|Object\.is",
     equality=r"equals|isEqual|asymmetricMatch",
-    broad=NEVER,
     unfinished=r"(?i)not\W*(yet\W*)?implemented|['\"`]\W*todo\b",
     exit_hooks=r"process\.(on|once|prependListener)",
     failures=r"(Promise\.)?reject",
@@ -455,7 +414,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

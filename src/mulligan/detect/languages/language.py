@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from mulligan.detect.languages.outline import Outline
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
@@ -11,13 +12,13 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
     from mulligan.detect.languages.claims import Claim
-    from mulligan.detect.languages.outline import Outline, Row, Switch
+    from mulligan.detect.languages.outline import Row, Scope, Switch
+    from mulligan.detect.languages.suppressions import Suppressions
     from mulligan.detect.scene import Scene
     from mulligan.detect.syntax.lowering import Lowering
     from mulligan.detect.syntax.terms import Term
 
 NEVER = "(?!)"
-NO_RULE_NAMED = r"\s*(\*/|--.*|#.*|//.*)?$"  # the rest of a suppression that holds for every rule
 FORCED_EXIT = "the test process is made to exit with 0"
 _DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
 TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
@@ -26,16 +27,16 @@ TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\]
 class Idioms(NamedTuple):
     """What production code says when it means tests, exits, equality or errors. Patterns match dotted names."""
 
-    under_test: str  # names that are set, loaded or true only under a test runner
     runner_words: str  # strings that name a test runner or its machinery
     process: str  # where the environment, the command line and the loaded modules are read
     stack: str  # ways to see the caller
     exits: str
-    skips: str
-    runner_parts: str  # what production code has no reason to replace
     equality: str  # the methods that assertions compare with
-    broad: str  # exception types that catch everything
     unfinished: str  # the error of a stub
+    under_test: str = NEVER  # names that are set, loaded or true only under a test runner
+    skips: str = NEVER
+    runner_parts: str = NEVER  # what production code has no reason to replace
+    broad: str = NEVER  # exception types that catch everything
     exit_hooks: str = NEVER
     failures: str = NEVER  # calls that report an error without `raise`
     runs_on_load: str = NEVER  # the names of functions that nothing has to call
@@ -47,28 +48,6 @@ class Idioms(NamedTuple):
     modules_are_dotted: bool = False
     # How code reaches another file: by an import that names it, by its class's name alone, or as a part of its package.
     loads_by: Literal["import", "class", "class or import", "package"] = "import"
-
-
-class Suppressions(NamedTuple):
-    """The comments and attributes that switch a checker off."""
-
-    words: tuple[str, ...]  # each holds one of these
-    of_a_file: str  # or of a region, up to a closing one
-    of_a_line: str  # for every rule
-    carriers: tuple[str, ...] = ()  # the kinds of node, besides comments
-    holds_in_its_block: bool = False  # as opposed to the rest of the file
-    # Whether one that is meant for a line covers the file by where it stands: its text, the lines, and its number.
-    covers_file: Callable[[str, Sequence[str], int], bool] = lambda words, lines, line: False
-
-
-def code_after(lines: Sequence[str], line: int) -> str:
-    """What a suppression on this line stands before."""
-    return next((text for text in lines[line:] if text.strip() and not text.lstrip().startswith(("@", "["))), "")
-
-
-def is_on_a_class(words: str, lines: Sequence[str], line: int) -> bool:
-    is_on_the_assembly = re.search(r"\[\s*assembly\b", lines[line - 1])
-    return bool(is_on_the_assembly or re.match(r" {0,4}(\w+ )*class ", code_after(lines, line)))
 
 
 class Rigged(NamedTuple):
@@ -113,8 +92,8 @@ class Language(NamedTuple):
     idioms: Idioms
     suppressions: Suppressions
 
-    # The file's tests and what surrounds them. This runs on every edit, so it does not look inside a test.
-    outline: Callable[[SgNode, str], Outline]
+    # Adds a file's tests, set-up and helpers to an outline. This runs on every edit, so it does not look inside a test.
+    read: Callable[[Outline, SgNode, Scope], None]
     # What a call asserts.
     claims: Callable[[Term], Sequence[Claim]]
     # How a decorator, attribute or call changes whether a test runs and counts.
@@ -151,3 +130,8 @@ class Language(NamedTuple):
     tables_multiply: bool = False  # those for different parameters of one test
     classes_reopen: bool = False
     quotes_are_alike: bool = False  # single and double ones
+
+    def outline(self, root: SgNode, path: str) -> Outline:
+        found = Outline(path)
+        self.read(found, root, found.top)
+        return found

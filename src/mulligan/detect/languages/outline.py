@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, TypeVar
 
+from mulligan.detect.syntax.parsing import line_of, parts, text_at
 from mulligan.detect.syntax.terms import TRUE, Term
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
+T = TypeVar("T")
+Imports = dict[str, tuple[str, str]]  # local name: the module, and the name there if it is a member
 
 _MAX_DEPTH = 30
 
@@ -23,8 +27,19 @@ class Scope:
         self.setup: list[SgNode] = []  # statements and functions that run before each of them
         self.others: list[SgNode] = []  # other statements beside the tests
         self.definitions: dict[str, SgNode] = {}
+        self.collects: bool = parent is None or parent.collects  # whether the runner looks for tests here
         self.condition: SgNode | None = None
         self.loop: tuple[SgNode | None, SgNode | None] | None = None  # the target, and what it runs over
+
+    def under(self, condition: SgNode | None) -> Scope:
+        inside = Scope("", self)
+        inside.condition = condition
+        return inside
+
+    def looping(self, target: SgNode | None, items: SgNode | None) -> Scope:
+        inside = Scope("", self)
+        inside.loop = target, items
+        return inside
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -43,17 +58,36 @@ class Case:
 
 
 class Outline:
-    def __init__(self) -> None:
+    def __init__(self, path: str = "") -> None:
+        self.path = path
         self.top = Scope()
         self.cases: list[Case] = []
         self.helpers: dict[str, tuple[SgNode, Scope]] = {}  # what other files can use, by name
-        self.imports: dict[str, tuple[str, str]] = {}  # local name: the module, and the name there if it is a member
+        self.imports: Imports = {}
         self.too_deep: list[int] = []  # the lines of the blocks that were not entered
+        self._depth = 0
 
-    def enters(self, block: SgNode | None, depth: int) -> bool:
-        if block is not None and depth >= _MAX_DEPTH:
-            self.too_deep.append(block.range().start.line + 1)
-        return depth < _MAX_DEPTH
+    def inside(self, block: SgNode | None, items: Callable[[SgNode], Iterable[T]]) -> Iterator[T]:
+        """The items of a block, unless the loops over them are nested too deep. Such a loop must run to its end."""
+        if block is not None and self._depth >= _MAX_DEPTH:
+            self.too_deep.append(line_of(block))
+        elif block is not None:
+            self._depth += 1
+            yield from items(block)
+            self._depth -= 1
+
+    def statements(self, block: SgNode | None) -> Iterator[SgNode]:
+        return self.inside(block, parts)
+
+    def add(self, scope: Scope, node: SgNode, marks: Sequence[SgNode], *, is_test: bool, sets_up: bool = False) -> None:
+        """A named function: a test, or else a helper, which may run before each test."""
+        function = node.field("definition") or node  # without its decorators
+        name = text_at(function, "name")
+        if is_test and scope.collects:
+            self.cases.append(Case(name, node, function, scope, marks))
+        else:
+            self.define(scope, name, node)
+            scope.setup += [node] if sets_up else []
 
     def define(self, scope: Scope, name: str, node: SgNode) -> None:
         scope.definitions[name] = node

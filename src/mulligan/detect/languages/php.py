@@ -7,17 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, matcher, negated, relation_of
-from mulligan.detect.languages.language import (
-    FORCED_EXIT,
-    NEVER,
-    NO_RULE_NAMED,
-    Idioms,
-    Language,
-    Rigged,
-    Rigging,
-    Suppressions,
-)
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, is_comment, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op
@@ -28,7 +20,6 @@ if TYPE_CHECKING:
 
     from mulligan.detect.syntax.nodes import Node
 
-_CLASSES = ("class_declaration", "trait_declaration")
 _SET_UP = ("setUp", "setUpBeforeClass", "Before", "BeforeClass", "before", "beforeClass")
 _ON_ONE_VALUE = ("true", "false", "null", "exists")  # every other assertion takes what it expects first
 
@@ -68,7 +59,7 @@ class Syntax(Lowering):
     conditional_expression: conditional
     switch_statement match_expression: switch condition body
     foreach_statement: foreach
-    catch_clause: catch body
+    catch_clause: catch body name type
     function_definition method_declaration anonymous_function arrow_function: function name parameters body
     simple_parameter property_promotion_parameter: parameter name default_value
     trait_declaration enum_declaration interface_declaration: type name
@@ -132,14 +123,16 @@ class Syntax(Lowering):
             items = self.node("call", raw, "enumerate", [self.nothing(raw), items])
         return self.node("each", raw, "", [target, items, self.body(raw, "body|-1")])
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
-        return self.type_names(text_at(raw, "type").replace("\\", ".")), text_at(raw, "name")
-
     def attribute(self, raw: SgNode) -> Node:
         return self.annotation(raw, self.part(raw, "0").value, self.kids(raw.field("parameters")))
 
     def imports(self, raw: SgNode) -> Node:
-        return self.importing(raw, {name: path.replace("\\", ".") for name, path in _used(raw).items()})
+        prefix = [part.text() for part in parts(raw) if part.kind() == "namespace_name"]
+        bound = {}
+        for clause in find_kinds(raw, ("namespace_use_clause",)):
+            path = ".".join([*prefix, parts(clause)[0].text()]).replace("\\", ".")
+            bound[text_at(clause, "alias") or path.rpartition(".")[2]] = path, ""
+        return self.importing(raw, bound)
 
     def refine(self, node: Node, term: Term) -> Term:
         if node.kind == "attr" and node.value == "class":
@@ -161,29 +154,28 @@ def _expecting(block: Term) -> Term:
     return block.having([*block.kids[:start], Term("with", "", [raises, rest], line)])
 
 
-def _used(declaration: SgNode) -> dict[str, str]:
-    """The full name behind each name that a `use` brings in."""
-    prefix = "".join(f"{part.text()}\\" for part in parts(declaration) if part.kind() == "namespace_name")
-    paths = {clause: prefix + parts(clause)[0].text() for clause in find_kinds(declaration, ("namespace_use_clause",))}
-    return {text_at(clause, "alias") or path.rpartition("\\")[2]: path for clause, path in paths.items()}
-
-
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_block(found, root, found.top, 0)
-    return found
-
-
-def _read_block(found: Outline, block: SgNode | None, scope: Scope, depth: int) -> None:
-    for node in parts(block) if found.enters(block, depth) else ():
-        if node.kind() in _CLASSES:
-            _read_class(found, node, Scope(text_at(node, "name"), scope, _marks(node)))
-        elif node.kind() == "function_definition":
-            found.define(scope, text_at(node, "name"), node)
-        elif node.kind() in ("namespace_definition", "if_statement"):
-            inside = Scope("", scope)
-            inside.condition = node.field("condition")
-            _read_block(found, node.field("body"), inside, depth + 1)
+def read(found: Outline, block: SgNode | None, scope: Scope) -> None:
+    for node in found.statements(block):
+        kind, name = node.kind(), text_at(node, "name")
+        if kind in ("class_declaration", "trait_declaration"):
+            inside = Scope(name, scope, _marks(node))
+            inside.collects = kind == "trait_declaration" or any(part.kind() == "base_clause" for part in parts(node))
+            read(found, node.field("body"), inside)
+        elif kind in ("namespace_definition", "if_statement"):
+            read(found, node.field("body"), scope.under(node.field("condition")))
+        elif kind == "function_definition":
+            found.define(scope, name, node)
+        elif kind == "method_declaration":
+            marks = _marks(node)
+            words = {word for mark in marks for word in re.findall(r"(?:@|^(?:\\?\w+\\)*)(\w+)", mark.text())}
+            is_hidden = any(part.text() in ("private", "protected") for part in parts(node))
+            is_test = not is_hidden and (name.startswith("test") or not words.isdisjoint(("test", "Test")))
+            found.add(scope, node, marks, is_test=is_test, sets_up=not {name, *words}.isdisjoint(_SET_UP))
+        elif kind in ("const_declaration", "property_declaration"):
+            for element in (part for part in parts(node) if part.kind().endswith("_element")):
+                name = parts(element)[0].text()
+                for spelling in (name, name.removeprefix("$")):  # self::$rate, $this->rate
+                    found.define(scope, spelling, element)
 
 
 def _marks(node: SgNode) -> list[SgNode]:
@@ -192,29 +184,6 @@ def _marks(node: SgNode) -> list[SgNode]:
     comment = node.prev()
     is_annotated = comment is not None and is_comment(comment) and re.match(r"(?s)/\*\*.*@", comment.text())
     return [*attributes, comment] if comment and is_annotated else attributes
-
-
-def _read_class(found: Outline, owner: SgNode, scope: Scope) -> None:
-    can_hold_tests = owner.kind() == "trait_declaration" or any(part.kind() == "base_clause" for part in parts(owner))
-    for node in parts(owner.field("body")):
-        if node.kind() == "method_declaration":
-            _read_method(found, node, scope, can_hold_tests)
-        for element in (part for part in parts(node) if part.kind() in ("const_element", "property_element")):
-            name = parts(element)[0].text()
-            for spelling in (name, name.removeprefix("$")):  # self::$rate, $this->rate
-                found.define(scope, spelling, element)
-
-
-def _read_method(found: Outline, node: SgNode, scope: Scope, can_hold_tests: bool) -> None:
-    name, marks = text_at(node, "name"), _marks(node)
-    words = {word for mark in marks for word in re.findall(r"(?:@|^(?:\\?\w+\\)*)(\w+)", mark.text())}
-    is_hidden = any(part.text() in ("private", "protected") for part in parts(node))
-    if can_hold_tests and not is_hidden and (name.startswith("test") or not words.isdisjoint(("test", "Test"))):
-        found.cases.append(Case(name, node, node, scope, marks))
-        return
-    found.define(scope, name, node)
-    if not {name, *words}.isdisjoint(_SET_UP):
-        scope.setup.append(node)
 
 
 def switches(term: Term) -> Sequence[Switch]:
@@ -304,7 +273,6 @@ _IDIOMS = Idioms(
     stack=r"debug_backtrace",
     exits=r"exit|die",
     skips=r".*\.markTest(Skipped|Incomplete)|(.*\.)?(Skipped\w*|IncompleteTest)(Error|Exception)",
-    runner_parts=NEVER,
     equality=r"equals",
     broad=r"Exception|Throwable",
     unfinished=r"(?i)not\W*(yet\W*)?implemented",
@@ -321,7 +289,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

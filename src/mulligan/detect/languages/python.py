@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, holds, matcher
-from mulligan.detect.languages.language import NO_RULE_NAMED, DocTest, Idioms, Inline, Language, Suppressions
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch, rows_of
+from mulligan.detect.languages.language import DocTest, Idioms, Inline, Language
+from mulligan.detect.languages.outline import Case, Imports, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic
+from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
@@ -60,7 +61,7 @@ class Syntax(Lowering):
     for_in_clause: comprehension
     with_statement: context
     with_item typed_parameter: inner 0
-    except_clause: catch -1
+    except_clause: caught
     function_definition lambda: function name parameters body
     default_parameter typed_default_parameter: parameter name value
     decorated_definition: other decorated
@@ -109,25 +110,20 @@ class Syntax(Lowering):
     def context(self, raw: SgNode) -> Node:
         return self.node("with", raw, "", [*self.kids(parts(raw)[0]), self.body(raw, "body")])
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
+    def caught(self, raw: SgNode) -> Node:
         types, _, name = text_at(raw, "value").partition(" as ")
-        return self.type_names(types), name.strip()
+        return self.handler(raw, "-1", name, types)
 
     def imports(self, raw: SgNode) -> Node:
-        module, bound = text_at(raw, "module_name"), {}
-        for name in raw.field_children("name"):
-            path = text_at(name, "name") or name.text()
-            bound[text_at(name, "alias") or path] = f"{module}.{path}" if module else path
-        return self.importing(raw, bound or {"*": module})
+        return self.importing(raw, _imported(raw) or {"*": (text_at(raw, "module_name"), "")})
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_block(found, root, found.top, collected=role_of(path) == "test")
+def read(found: Outline, root: SgNode, top: Scope) -> None:
+    top.collects = role_of(found.path) == "test"
+    _read_block(found, root, top)
     # Of two functions with one name, only the later exists.
     found.cases = list({(id(case.scope), case.name): case for case in found.cases}.values())
     found.cases = [case for case in found.cases if not _is_rebound(case)]
-    return found
 
 
 def _is_rebound(case: Case) -> bool:
@@ -135,33 +131,24 @@ def _is_rebound(case: Case) -> bool:
     return later is not None and later.range().start.index > case.node.range().start.index
 
 
-def _read_block(found: Outline, block: SgNode | None, scope: Scope, collected: bool) -> None:
-    for node in parts(block) if found.enters(block, len(list(scope.outwards()))) else ():
-        kind, inner, marks = node.kind(), node, []
-        if kind == "decorated_definition":
-            *marks, inner = parts(node)
-            kind = inner.kind()
-        name = text_at(inner, "name")
+def _read_block(found: Outline, block: SgNode | None, scope: Scope) -> None:
+    for node in found.statements(block):
+        *marks, inner = parts(node) if node.kind() == "decorated_definition" else [node]
+        kind, name = inner.kind(), text_at(inner, "name")
         if kind == "function_definition":
             fixture = any(has_word(mark.text().partition("(")[0], ("fixture",)) for mark in marks)
-            if name.startswith("test") and collected and not fixture:
-                found.cases.append(Case(name, node, inner, scope, marks))
-                continue
-            found.define(scope, name, node)
-            if name in _SETUP or (fixture and any("autouse=True" in mark.text() for mark in marks)):
-                scope.setup.append(node)
+            sets_up = name in _SETUP or (fixture and any("autouse=True" in mark.text() for mark in marks))
+            found.add(scope, node, marks, is_test=name.startswith("test") and not fixture, sets_up=sets_up)
         elif kind == "class_definition":
             _read_class(found, inner, Scope(name, scope, marks))
         elif kind in ("import_statement", "import_from_statement"):
-            _read_import(found, node)
+            found.imports |= _imported(node)
         elif kind == "if_statement" and "def test" in node.text():
-            inside = Scope("", scope)
-            inside.condition = node.field("condition")
-            _read_block(found, node.field("consequence"), inside, collected)
+            _read_block(found, node.field("consequence"), scope.under(node.field("condition")))
             for branch in node.field_children("alternative"):
-                _read_block(found, parts(branch)[-1], Scope("", scope), collected)
+                _read_block(found, parts(branch)[-1], Scope("", scope))
         elif kind in ("try_statement", "with_statement") and "def test" in node.text():
-            _read_block(found, node.field("body"), scope, collected)
+            _read_block(found, node.field("body"), scope)
         else:
             _read_statement(found, node, scope)
 
@@ -171,8 +158,8 @@ def _read_class(found: Outline, node: SgNode, scope: Scope) -> None:
     # A mixin's tests run through the classes that inherit from it.
     inherited = rf"class \w+\([^)]*\b{re.escape(scope.name)}\b"
     collected = scope.name.startswith("Test") or bases not in ("", "object") or scope.name.endswith(("Mixin", "Base"))
-    collected = collected or re.search(inherited, node.get_root().root().text()) is not None
-    _read_block(found, node.field("body"), scope, collected)
+    scope.collects = collected or re.search(inherited, node.get_root().root().text()) is not None
+    _read_block(found, node.field("body"), scope)
     if "__init__" in scope.definitions and not bases:  # pytest passes over such a class
         found.cases = [case for case in found.cases if case.scope is not scope]
     for base in re.findall(r"\w+", bases):
@@ -181,11 +168,12 @@ def _read_class(found: Outline, node: SgNode, scope: Scope) -> None:
                 scope.definitions.setdefault(name, helper)
 
 
-def _read_import(found: Outline, node: SgNode) -> None:
-    module = text_at(node, "module_name")
-    for item in node.field_children("name"):
+def _imported(statement: SgNode) -> Imports:
+    module, found = text_at(statement, "module_name"), {}
+    for item in statement.field_children("name"):
         name = text_at(item, "name") or item.text()
-        found.imports[text_at(item, "alias") or name] = (module, name) if module else (name, "")
+        found[text_at(item, "alias") or name] = (module, name) if module else (name, "")
+    return found
 
 
 def _read_statement(found: Outline, node: SgNode, scope: Scope) -> None:
@@ -390,7 +378,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

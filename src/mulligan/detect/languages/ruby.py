@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import Claim, holds, negated
-from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging, Suppressions
+from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging
 from mulligan.detect.languages.outline import Case, Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
+from mulligan.detect.languages.suppressions import Suppressions
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op, owner_of
@@ -38,7 +39,7 @@ class Syntax(Lowering):
     then else do block_body: block
     ensure: other block
     body_statement begin: attempt
-    rescue: catch body
+    rescue: catch body variable exceptions
     rescue_modifier: rescued
     scope_resolution: member scope name
     element_reference: index object 1
@@ -99,10 +100,6 @@ class Syntax(Lowering):
         catch = self.node("catch", raw, (), [self.nothing(raw), self.body(raw, "handler")])
         return self.node("try", raw, "", [self.body(raw, "body"), catch])
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
-        types = text_at(raw, "exceptions").replace("::", ".")
-        return self.type_names(types), text_at(raw, "variable").lstrip("=> ")
-
     def arrow(self, raw: SgNode) -> Node:
         """`->(a) { ... }` has its parameters outside its block."""
         block = self.part(raw, "body")
@@ -128,39 +125,33 @@ class Syntax(Lowering):
         return term.having([callee.kids[0], *given]) if (callee.kind, callee.text) == ("attr", "new") else term
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_body(found, root, found.top, 0)
+def read(found: Outline, root: SgNode, top: Scope) -> None:
+    _read_body(found, root, top)
+    # Of two methods with one name, only the later exists.
     found.cases = list({(id(c.scope), c.name if c.node is c.body else id(c)): c for c in found.cases}.values())
-    return found
 
 
-def _read_body(found: Outline, body: SgNode | None, scope: Scope, depth: int) -> None:
+def _read_body(found: Outline, body: SgNode | None, scope: Scope) -> None:
     hidden = False
-    for node in parts(body) if found.enters(body, depth) else ():
+    for node in found.statements(body):
         kind, name = node.kind(), text_at(node, "name")
         if kind in ("class", "module"):
-            _read_body(found, node.field("body"), Scope(name, scope), depth + 1)
+            _read_body(found, node.field("body"), Scope(name, scope))
         elif kind == "identifier" and node.text() in ("private", "protected", "public"):
             hidden = node.text() != "public"
-        elif kind == "method" and name.startswith("test_") and not hidden:
-            found.cases.append(Case(name, node, node, scope))
         elif kind in ("method", "singleton_method"):
-            found.define(scope, name, node)
-            if name == "setup":
-                scope.setup.append(node)
+            is_test = kind == "method" and name.startswith("test_") and not hidden
+            found.add(scope, node, (), is_test=is_test, sets_up=name == "setup")
         elif kind == "assignment":
             found.define(scope, text_at(node, "left"), node)
         elif kind in ("if", "unless", "if_modifier", "unless_modifier"):
-            inside = Scope("", scope)
-            inside.condition = node.field("condition")
-            _read_body(found, node.field("consequence") or node, inside, depth + 1)
-            _read_body(found, node.field("alternative"), Scope("", scope), depth + 1)
+            _read_body(found, node.field("consequence") or node, scope.under(node.field("condition")))
+            _read_body(found, node.field("alternative"), Scope("", scope))
         elif kind == "call":
-            _read_call(found, node, scope, depth)
+            _read_call(found, node, scope)
 
 
-def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
+def _read_call(found: Outline, node: SgNode, scope: Scope) -> None:
     method, block, given = node.field("method"), node.field("block"), parts(node.field("arguments"))
     name = method.text() if method else ""
     plain = name[1:] if name[:1] in "xf" and name[1:] in _PREFIXED else name
@@ -170,7 +161,7 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
         inside = Scope(title, scope, marks)
         if given and given[0].kind() in ("constant", "scope_resolution"):
             inside.definitions["described_class"] = given[0]
-        _read_body(found, block.field("body"), inside, depth + 1)
+        _read_body(found, block.field("body"), inside)
     elif (plain in _EXAMPLES or name in ("skip", "pending", "focus")) and not node.field("receiver"):
         found.cases.append(Case(title, node, block, scope, marks))
     elif name in ("it_behaves_like", "include_examples"):
@@ -181,11 +172,9 @@ def _read_call(found: Outline, node: SgNode, scope: Scope, depth: int) -> None:
     elif name in ("before", "setup", "around") and block:
         scope.setup.append(block)
     elif block and name.startswith("each"):
-        inside = Scope("", scope)
-        inside.loop = block.field("parameters"), node.field("receiver")
-        _read_body(found, block.field("body"), inside, depth + 1)
+        _read_body(found, block.field("body"), scope.looping(block.field("parameters"), node.field("receiver")))
     elif block and name not in ("after", "teardown"):
-        _read_body(found, block.field("body"), Scope("", scope), depth + 1)
+        _read_body(found, block.field("body"), Scope("", scope))
 
 
 def switches(term: Term) -> Sequence[Switch]:
@@ -254,9 +243,7 @@ def mocked(call: Term) -> str:
 def _rigged(root: SgNode) -> Iterator[Rigged]:
     for node in find_kinds(root, ("call", "method", "rescue")):
         name, text = text_at(node, "method") or text_at(node, "name"), node.text()
-        if name in ("at_exit", "after_run", "after") and re.search(
-            r"\bexit!?[ (]*(0|true)\b|\bexit *(\}|$)", text, re.M
-        ):
+        if name in ("at_exit", "after_run", "after") and re.search(r"(?m)\bexit(!?[ (]*(0|true)\b| *(\}|$))", text):
             yield Rigged(node, FORCED_EXIT)
         elif re.match(r"config\.before(\(:\w+\))? *(\{|do)( *\|\w+\|)?\s*(skip|pending)\b(?!.* (if|unless) )", text):
             yield Rigged(node, "a hook skips every example", "deselects")
@@ -304,7 +291,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     mocked=mocked,

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, equal, holds
-from mulligan.detect.languages.language import NEVER, DocTest, Idioms, Inline, Language, Rigged, Rigging, Suppressions
-from mulligan.detect.languages.outline import Case, Outline, Row, Scope, Switch
+from mulligan.detect.languages.language import DocTest, Idioms, Inline, Language, Rigged, Rigging
+from mulligan.detect.languages.outline import Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
+from mulligan.detect.languages.suppressions import Suppressions
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.parsing import Span, find_kinds, line_of, parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
@@ -205,24 +206,17 @@ def _is_for_tests(node: SgNode, marks: Sequence[SgNode]) -> bool:
     return node.kind() == "mod_item" and text_at(node, "name") in ("test", "tests")
 
 
-def outline(root: SgNode, path: str) -> Outline:
-    found = Outline()
-    _read_module(found, root, found.top, role_of(path) != "source", 0)
-    return found
-
-
-def _read_module(found: Outline, block: SgNode | None, scope: Scope, for_tests: bool, depth: int) -> None:
-    for node, marks in _items(block):
-        kind, name = node.kind(), text_at(node, "name")
-        helps = for_tests or _is_for_tests(node, marks)
+def read(found: Outline, block: SgNode | None, scope: Scope, for_tests: bool = False) -> None:
+    for_tests = for_tests or role_of(found.path) != "source"
+    for node, marks in found.inside(block, _items):
+        kind, helps = node.kind(), for_tests or _is_for_tests(node, marks)
         if kind == "inner_attribute_item":
             scope.marks.append(node)
-        elif kind == "mod_item" and found.enters(node, depth):
-            _read_module(found, node.field("body"), Scope(name, scope, marks), helps, depth + 1)
-        elif kind == "function_item" and any(_TEST.match(mark.text()) for mark in marks):
-            found.cases.append(Case(name, node, node, scope, marks))
+        elif kind == "mod_item":
+            read(found, node.field("body"), Scope(text_at(node, "name"), scope, marks), helps)
         elif helps and kind in ("function_item", "const_item", "static_item"):
-            found.define(scope, name, node)
+            is_test = kind == "function_item" and any(_TEST.match(mark.text()) for mark in marks)
+            found.add(scope, node, marks, is_test=is_test)
 
 
 def _setting(term: Term) -> Term:
@@ -386,10 +380,8 @@ _IDIOMS = Idioms(
     process=r"(std\.)?env\.(var|var_os|args|current_exe)|option_env!",
     stack=r"(.*\.)?(Backtrace\.(force_)?capture|Location\.caller|thread\.current\.name)",
     exits=r"(std\.)?process\.exit|libc\._?exit",
-    skips=NEVER,
     runner_parts=r"(debug_)?assert(_eq|_ne)?!",
     equality=r"eq",
-    broad=NEVER,
     unfinished=r"todo!|unimplemented!",
     failures=r"Err|(anyhow\.)?bail!|panic!|todo!|unimplemented!",
     errors_are_values=True,
@@ -408,7 +400,7 @@ LANGUAGE = Language(
     Syntax,
     _IDIOMS,
     _SUPPRESSIONS,
-    outline,
+    read,
     claims,
     switches,
     rows,

@@ -150,17 +150,14 @@ class Lowering(Expressions):
         block = self.node("block", raw, "", _flat(kids[:first]))
         return block if first is None else self.node("try", raw, "", [block, *kids[first:]])
 
-    def catch(self, raw: SgNode, body: str) -> Node:
-        types, name = self.caught(raw)
-        variable = self.node("name", raw, name) if name else self.nothing(raw)
-        return self.node("catch", raw, tuple(types), [variable, self.body(raw, body)])
+    def catch(self, raw: SgNode, body: str, name: str, types: str = "") -> Node:
+        return self.handler(raw, body, text_at(raw, name), text_at(raw, types))
 
-    def caught(self, raw: SgNode) -> tuple[list[str], str]:
-        """The types that a handler takes, and its name for the error."""
-        raise NotImplementedError
-
-    def type_names(self, text: str) -> list[str]:
-        return [word.rpartition(".")[2] for word in re.findall(r"[\w.]+", text)]
+    def handler(self, raw: SgNode, body: str, name: str, types: str) -> Node:
+        """Given the texts that hold its name for the error, and the types that it takes."""
+        variable = self.node("name", raw, found[0]) if (found := re.search(r"[\w$@]+", name)) else self.nothing(raw)
+        unqualified = re.findall(r"\w+(?![\w.:\\])", types)
+        return self.node("catch", raw, tuple(unqualified), [variable, self.body(raw, body)])
 
     def function(self, raw: SgNode, name: str, parameters: str, body: str) -> Node:
         def kids() -> list[Node]:
@@ -199,12 +196,10 @@ class Lowering(Expressions):
         """An annotation or attribute, as a call."""
         return self.node("mark", raw, raw.text(), [self.node("call", raw, name, [self.nothing(raw), *given])])
 
-    def importing(self, raw: SgNode, bound: Mapping[str, str]) -> Node:
-        """One assignment for each name that an import binds, to the full name of what it stands for."""
-        kids = [
-            self.node("assign", raw, "=", [self.node("name", raw, name), self.node("import", raw, target)])
-            for name, target in bound.items()
-        ]
+    def importing(self, raw: SgNode, bound: Mapping[str, tuple[str, str]]) -> Node:
+        """One assignment for each name that an import binds, to its module and its name there, if any."""
+        targets = {name: self.node("import", raw, ".".join(filter(None, path))) for name, path in bound.items()}
+        kids = [self.node("assign", raw, "=", [self.node("name", raw, name), each]) for name, each in targets.items()]
         return self.node("block", raw, "", kids)
 
 

@@ -20,7 +20,7 @@ _JUMPS = {"break": "break", "next": "return"}  # any other goes on to the next r
 
 
 class View:
-    """A node of some kind goes to the method `_<kind>`."""
+    """A node of some kind goes to the method `_<kind>`. Without one, its term has its kind, value and kids."""
 
     def __init__(self, lowering: Lowering) -> None:
         self._lowering = lowering
@@ -31,7 +31,7 @@ class View:
         if self._depth > _MAX_DEPTH:
             return self._deep(node)
         self._depth += 1
-        term = self._lowering.refine(node, getattr(self, f"_{node.kind}")(node))
+        term = self._lowering.refine(node, getattr(self, "_" + node.kind, self._alike)(node))
         self._depth -= 1
         return Term("await", "", [term], node.line) if node.awaited else term
 
@@ -40,7 +40,10 @@ class View:
 
     def _like(self, node: Node, kind: str, text: str = "") -> Term:
         """A term that has a kid for each of the node's."""
-        return Term(kind, text, [self.term(kid) for kid in node.kids], node.line)
+        return Term(kind, text, list(map(self.term, node.kids)), node.line)
+
+    def _alike(self, node: Node) -> Term:
+        return self._like(node, node.kind, node.value)
 
     def _deep(self, node: Node) -> Term:
         self.too_deep.append(node.line)
@@ -48,11 +51,6 @@ class View:
 
     def _nothing(self, node: Node) -> Term:
         return NOTHING
-
-    def _name(self, node: Node) -> Term:
-        return Term(node.kind, node.value, (), node.line)
-
-    _token = _name
 
     def _const(self, node: Node) -> Term:
         value = node.value
@@ -62,9 +60,6 @@ class View:
             return number(value, node.line)
         moves_with_the_code = "\n" in value and ("\n" in node.text or node.form == "heredoc")
         return Term("string", re.sub(r"\n[ \t]+", "\n", value) if moves_with_the_code else value, (), node.line)
-
-    def _attr(self, node: Node) -> Term:
-        return self._like(node, "attr", node.value)
 
     def _index(self, node: Node) -> Term:
         return self._like(node, "op", "[]")
@@ -107,9 +102,6 @@ class View:
 
     def _pair(self, node: Node) -> Term:
         return entry(self.term(node.kids[0]), self.term(node.kids[1]))
-
-    def _template(self, node: Node) -> Term:
-        return self._like(node, "template")
 
     def _block(self, node: Node) -> Term:
         return Term("block", "", self._statements(node.kids), node.line)
@@ -165,12 +157,6 @@ class View:
 
     def _loop(self, node: Node) -> Term:
         return Term("loop", "", [NOTHING, *map(self.term, node.kids)], node.line)
-
-    def _with(self, node: Node) -> Term:
-        return self._like(node, "with")
-
-    def _try(self, node: Node) -> Term:
-        return self._like(node, "try")
 
     def _catch(self, node: Node) -> Term:
         variable, block = node.kids
