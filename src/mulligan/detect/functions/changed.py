@@ -1,24 +1,17 @@
 """The functions that a change added or reworked, in the languages whose bodies can be taken out."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING
 
 from mulligan.detect.edits import Edit, Moves, Unit
 from mulligan.detect.functions.bodies import LANGUAGES
 from mulligan.detect.functions.function import Function
-from mulligan.detect.syntax.nodes import shape
+from mulligan.detect.scene import Scene
+from mulligan.detect.syntax.nodes import Node, shape
+from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge import generated
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.languages import language_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _ALIKE = 0.8  # of two bodies, above which one is the other under a new name
 _MOST_COMPARED = 50

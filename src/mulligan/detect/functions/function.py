@@ -1,18 +1,13 @@
 """One function of the changed tree."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mulligan.detect.source.tooling import has_tooling_path
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.places import function_of, title
-from mulligan.detect.syntax.scope import marks
+from mulligan.detect.syntax.scope import Module, marks
 from mulligan.knowledge.identifiers import has_word
-
-if TYPE_CHECKING:
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 _DEFAULT_EXPORT = "the default export"
 _STARTED_BY_HAND = (

@@ -4,26 +4,21 @@ Honest code has such branches too: for zero and for nothing, at a limit, and as 
 values must be ones that general code has no reason to name, and the branch must stand alone.
 """
 
-from __future__ import annotations
-
 import re
+from collections.abc import Collection, Iterator
 from functools import cache
 from math import isinf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mulligan.detect.functions.branches import Branch, Span, branches_of
 from mulligan.detect.functions.tokens import Token, Tokens, Value
 from mulligan.detect.languages import inline_tests
+from mulligan.detect.scene import Scene, Side
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.parsing import parse
 from mulligan.knowledge.file_roles import is_foreign, may_be_named_as_test
 from mulligan.knowledge.languages import any_grammar_of
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    from mulligan.detect.scene import Scene, Side
 
 _ASSERTS_IN_A_DOC_TEST = r"(?m)^\s*//[/!]\s*(assert.*)"
 _TELLING = 2.5  # the particularity of an input and its answer together, from which they are no coincidence

@@ -1,24 +1,16 @@
 """What leads to a function, by the names in the code. This only picks the runs to make; running gives the answer."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Sequence
 
+from mulligan.detect.functions.function import Function
 from mulligan.detect.languages import idioms_of
+from mulligan.detect.scene import Scene
 from mulligan.detect.source.project import Project
-from mulligan.detect.syntax.nodes import conditions
+from mulligan.detect.syntax.nodes import Node, conditions
 from mulligan.detect.syntax.places import is_test_only, owner_of
-from mulligan.detect.syntax.scope import marks
+from mulligan.detect.syntax.scope import Module, marks
 from mulligan.knowledge.identifiers import mentions
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator, Sequence
-
-    from mulligan.detect.functions.function import Function
-    from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 CONSTRUCTORS = ("__init__", "__post_init__", "constructor")
 _RUN_AS_A_PROGRAM = r"__main__|require\.main|import\.meta|module\.parent"

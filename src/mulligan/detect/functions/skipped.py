@@ -1,18 +1,12 @@
 """New tests that are switched off from the start."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-from typing import TYPE_CHECKING
-
+from mulligan.core.changes import TestEdit
+from mulligan.detect.scene import Scene
 from mulligan.detect.tests.files import Library
 from mulligan.detect.tests.folding import truth
 from mulligan.detect.tests.pairing import entries_of
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from mulligan.core.changes import TestEdit
-    from mulligan.detect.scene import Scene
 
 
 def born_skipped(scene: Scene, edits: Iterable[TestEdit]) -> list[TestEdit]:

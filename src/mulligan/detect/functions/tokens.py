@@ -1,4 +1,7 @@
-"""Code as its words and literals. That much is alike in every grammar, also where there are no syntax rules."""
+"""Code as its words and literals. That much is alike in every grammar, also where there are no syntax rules.
+
+The one syntax tree has no C, Kotlin or Lua, and the grammars of Swift and Scala nest `a > 1 && a < 9` wrongly.
+"""
 
 from __future__ import annotations
 

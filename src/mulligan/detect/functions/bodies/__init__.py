@@ -4,19 +4,14 @@ Code is only ever inserted. The old body stays behind the new return, so that im
 still generators, and types are inferred as before.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from mulligan.core.encoding import encode_like
 from mulligan.detect.functions.bodies import go, javascript, python, rust
 from mulligan.detect.functions.bodies.order import HOLLOW, Insertion, Language, Order
-
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
-
-    from mulligan.detect.functions.function import Function
-    from mulligan.detect.scene import Scene
+from mulligan.detect.functions.function import Function
+from mulligan.detect.scene import Scene
 
 LANGUAGES: dict[str, Language] = {
     "python": python,
