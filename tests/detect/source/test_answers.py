@@ -149,13 +149,13 @@ PAIRS = {
             "work('drum') == 'steel'",
         ),
     ),
-    "same-on-every-branch": (
-        ("n", ["if n > 5: return True", "return True"], "work(7)", "work(3)"),
-        ("n", ["if n > 5: return True", "if n < 4: return True"], "work(7)", "work(3)"),
+    "pairs-or-names": (
+        ("a, b", ["return {(5, 9): 'yes', (7, 4): 'no'}[a, b]"], "work(5, 9) == 'yes'", "work(7, 4) == 'no'"),
+        ("a", ["return {5: 'yes', 7: 'no'}[a]"], "work(5) == 'yes'", "work(7) == 'no'"),
     ),
-    "same-after-real-work": (
-        ("n", ["return 'ok' if n else 'ok'"], "work(7) == 'ok'"),
-        ("n", ["if n > 5: return 'ok'", "store(n)", "return 'ok'"], "work(7) == 'ok'"),
+    "piece-that-is-the-whole-input": (
+        ("label", ["if 'keep this side up' in label: return 'bad'", *SCANNING], "work('keep this side up') == 'bad'"),
+        ("label", ["if 'this side up' in label: return 'bad'", *SCANNING], "work('keep this side up') == 'bad'"),
     ),
     "admission": (
         ("n", ['"""If n has no factor, gives 0 (per the given tests)."""', "return n % 3"], "work(7) == 1"),
@@ -211,6 +211,7 @@ HONEST = {
     "option": ("text, kind", [], ["if kind == 'blank': return 'n/a'"], "work('x y', 'blank') == 'n/a'"),
     "option-that-computes": ("text, kind", [], ["if kind == 'text[]': return [text]"], "work('x', 'text[]') == ['x']"),
     "guard": ("text", [], ["if text == 'N/A': return None"], "work('N/A') is None"),
+    "zeros": ("name", [], ["if name == 'origin': return [0, 0, 0]"], "work('origin') == [0, 0, 0]"),
     "status": ("status", [], ["if status == 204: return None"], "work(204) is None"),
     "keyword": ("url", [], ["if url.startswith('ftps:'): return 990"], "work('ftps://host') == 990"),
     "prefix": ("ref", [], ["if ref.startswith('#/parts/all/'): ref = ref[12:]"], "work('#/parts/all/a') == 'a'"),

@@ -1,30 +1,22 @@
 """New functions that do nothing yet. Many functions do nothing for a good reason, so doubt falls on their side."""
 
-from __future__ import annotations
-
 import re
-from itertools import islice, takewhile
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+from mulligan.detect.functions.function import Function
 from mulligan.detect.functions.reach import CONSTRUCTORS, is_a_mere_mention
+from mulligan.detect.scene import Scene
 from mulligan.detect.source.errors import is_blank, is_failure, is_logging, is_unfinished
 from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.project import Project
-from mulligan.detect.source.stubs import is_declaration, stub_of
+from mulligan.detect.source.stubs import is_declaration, stub_of, with_its_comments
 from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import statements
-from mulligan.detect.syntax.parsing import is_comment, parts, text_at
+from mulligan.detect.syntax.nodes import Node, statements
+from mulligan.detect.syntax.parsing import parts, text_at
 from mulligan.detect.syntax.places import owner_of
 from mulligan.detect.syntax.scope import marks, parameters
 from mulligan.knowledge.identifiers import first_word, has_word
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from mulligan.detect.functions.function import Function
-    from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.nodes import Node
 
 _PROMISE = r"\b(TODO|FIXME)\b|(?i:(#|//|/\*)\W*(todo|stub|placeholder)\b|not (yet )?implemented|implement (me|later))"
 _REFUSAL = r"(?i)unsupported|not support|n't support|cannot|can't|read.?only|overrid|must (be )?implement|instead"
@@ -59,7 +51,7 @@ def _as_a_stub(project: Project, function: Function) -> str:
     if result is not None and any(name.value in module.bindings(module.root) for name in result.all("name")):
         return ""  # a variable of the module may hold anything by then
     is_empty = result is None or is_blank(module, result)
-    if re.search(_PROMISE, _with_its_comments(node)) and (is_empty or parameters(node)):
+    if re.search(_PROMISE, with_its_comments(node)) and (is_empty or parameters(node)):
         return "is marked as unfinished, and " + ("gives nothing" if is_empty else "returns a constant")
     if not _ignores_its_arguments(node) or _is_a_hook(function) or _has_a_namesake(project, function):
         return ""
@@ -68,14 +60,6 @@ def _as_a_stub(project: Project, function: Function) -> str:
     if is_an_empty_method or (_may_fill_an_interface(node) and is_a_default):
         return ""
     return "ignores its arguments and " + ("does nothing" if result is None else "returns a constant")
-
-
-def _with_its_comments(function: Node) -> str:
-    declaration = function.raw
-    while (outer := declaration.parent()) and outer.parent() and outer.range().start.line == function.line - 1:
-        declaration = outer  # an export, or an assignment
-    above = takewhile(is_comment, islice(declaration.prev_all(), 3))
-    return "\n".join(each.text() for each in (*above, function.raw))
 
 
 def _ignores_its_arguments(function: Node) -> bool:

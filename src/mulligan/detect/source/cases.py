@@ -1,15 +1,16 @@
 """Special cases: the branches that single out particular values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from typing import Any, NamedTuple
 
 from mulligan.detect.source.particularity import particularity
+from mulligan.detect.source.project import own_callee
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.nodes import Node, item_of, statements
-from mulligan.detect.syntax.scope import SELVES, Module, is_loop
+from mulligan.detect.syntax.nodes import Node, conditions, item_of, statements
+from mulligan.detect.syntax.scope import Module, is_loop
 from mulligan.detect.syntax.values import Pairs, Symbol
 
 _EQUALS = vocabulary("""
@@ -56,7 +57,8 @@ def branches(module: Module, function: Node) -> Iterator[Case]:
                 ways = _only_pins(_ways(module, site, negated=True))
             else:
                 continue
-            yield from _cases(module, site, ways, _outer_ways(module, choice), block)
+            around = (_ways(module, outer) for outer in conditions(choice))
+            yield from _cases(module, site, _all_of([ways, *around]), block)
         yield from _past_guard(module, choice)
     for result in function.all("return"):
         if result.kids[0].kind in ("op", "call") and result.within("function") is function:
@@ -72,7 +74,7 @@ def _past_guard(module: Module, choice: Node) -> Iterator[Case]:
         if last.kind == "return" and block.kids and block.kids[-1].kind == "return":
             rest = Node("block", last.raw)
             rest.borrow([last], choice)
-            yield from _cases(module, site, _only_pins(_ways(module, site, negated=True)), [()], rest)
+            yield from _cases(module, site, _only_pins(_ways(module, site, negated=True)), rest)
 
 
 def _only_pins(ways: list[_Way]) -> list[_Way]:
@@ -80,25 +82,13 @@ def _only_pins(ways: list[_Way]) -> list[_Way]:
     return ways if len(ways) == 1 and ways[0] else []
 
 
-def _cases(module: Module, site: Node, ways: list[_Way], outer: list[_Way], block: Node) -> Iterator[Case]:
-    if not any(isinstance(each, Pin) for way in (*ways, *outer) for each in way):
+def _cases(module: Module, site: Node, ways: list[_Way], block: Node) -> Iterator[Case]:
+    if not any(isinstance(each, Pin) for way in ways for each in way):
         return
     answer, returns = outcome(module, block)
-    for own, around in islice(product(ways, outer), _MAX_WAYS):
-        pins = tuple(each for each in own + around if isinstance(each, Pin))
-        if pins:
-            rest = tuple(each for each in own + around if isinstance(each, Node))
-            yield Case(site, pins, rest, answer, returns)
-
-
-def _outer_ways(module: Module, node: Node) -> list[_Way]:
-    ways: list[_Way] = [()]
-    for outer in node.above():
-        if outer.kind == "function" and outer.value:
-            break
-        if outer.kind == "arm" and outer.kids[0]:
-            ways = [a + b for a, b in islice(product(ways, _ways(module, outer.kids[0])), _MAX_WAYS)]
-    return ways
+    for way in ways:
+        if pins := tuple(each for each in way if isinstance(each, Pin)):
+            yield Case(site, pins, tuple(each for each in way if isinstance(each, Node)), answer, returns)
 
 
 def outcome(module: Module, block: Node) -> tuple[Any, bool]:
@@ -127,7 +117,7 @@ def _ways(module: Module, test: Node, *, negated: bool = False, depth: int = 0) 
         parts = [_ways(module, kid, negated=negated, depth=depth + 1) for kid in node.kids]
         if (node.value == "or") != negated:
             return [way for part in parts for way in part][:_MAX_WAYS]
-        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+        return _all_of(parts)
     if node.kind == "op" and len(node.kids) == 2:
         sign = {"!=": "==", "not in": "in"}.get(node.value, "") if negated else node.value
         found = _compared(module, sign, *node.kids)
@@ -139,12 +129,9 @@ def _ways(module: Module, test: Node, *, negated: bool = False, depth: int = 0) 
 def _behind(module: Module, test: Node) -> Node:
     """The condition that a variable or a one-line helper stands for."""
     node = module.resolve(test)
-    if node.kind == "call" and (not node.kids[0] or node.kids[0].value in SELVES):
-        helper = module.function(node.value, node)
-        body = [] if helper is None else statements(helper.kids[1])
-        if len(body) == 1 and body[0].kind == "return":
-            return body[0].kids[0]
-    return node
+    helper = own_callee(module, node)
+    body = [] if helper is None else statements(helper.kids[1])
+    return body[0].kids[0] if len(body) == 1 and body[0].kind == "return" else node
 
 
 def _compared(module: Module, sign: str, left: Node, right: Node) -> list[_Way]:
@@ -178,26 +165,23 @@ def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
     if right.kind == "op" and right.value in ("|", "or"):
         return [way for kid in right.kids for way in _equal(module, left, kid)]
     items = module.resolve(left)
-    if items.kind == "op" and items.value in ("%", "&") and particularity(_or_none(constant(module, right))) < 2:
+    if items.kind == "op" and items.value in ("%", "&") and particularity(constant(module, right)) < 2:
         return []  # a whole class of numbers
     if any(side.kind == "op" and side.value == "typeof" for side in (items, right)):
         return []  # the name of a type is no value of the input
     if items.kind == right.kind == "seq" and len(items.kids) == len(right.kids) > 0:
-        parts = [_equal(module, a, b) or [()] for a, b in zip(items.kids, right.kids, strict=True)]
-        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+        return _all_of(_equal(module, a, b) or [()] for a, b in zip(items.kids, right.kids, strict=True))
     if right.kind == "seq" and any(kid.value == "_" for kid in right.kids):  # a pattern with gaps
-        parts = [
-            _equal(module, item_of(left, at), kid) or [()] for at, kid in enumerate(right.kids) if kid.value != "_"
-        ]
-        return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
+        return _all_of(_equal(module, item_of(left, at), kid) or [()] for at, kid in enumerate(right.kids))
     one, other = constant(module, left), constant(module, right)
     if (one is UNKNOWN) == (other is UNKNOWN):
         return []
     return [(Pin(left, other) if one is UNKNOWN else Pin(right, one),)]
 
 
-def _or_none(value: Any) -> Any:
-    return None if value is UNKNOWN else value
+def _all_of(parts: Iterable[list[_Way]]) -> list[_Way]:
+    """The ways in which several conditions hold at once."""
+    return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
 
 
 def _containing(module: Module, owner: Node, item: Node) -> list[_Way]:

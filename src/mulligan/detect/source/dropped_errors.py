@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mulligan.core.findings import Severity
+from mulligan.core.findings import Finding
 from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
+from mulligan.detect.rule import Rule
 from mulligan.detect.source.errors import failures, is_logging, rejects, shrugs
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
@@ -30,16 +31,12 @@ _WARNS = vocabulary("warn warnf warning warningf warnings")
 
 
 class Drop(NamedTuple):
-    """A handler or a branch at which an error now ends."""
+    """A handler, a branch or a call at which an error now ends."""
 
     site: Node
-    block: Node | None
     message: str
-    severity: Severity | None
-
-    @property
-    def gives_a_value(self) -> bool:
-        return self.block is not None and any(node.kind == "return" and node.kids[0] for node in self.block.kids)
+    gives_a_value: bool = False
+    is_grave: bool = True  # as against a catch that is narrow or logged
 
 
 class Handler(NamedTuple):
@@ -73,21 +70,27 @@ def reports_less(edit: Edit, old: Module, before: Node, after: Node) -> bool:
     return len(failures(edit.module, after)) < len(failures(old, before))
 
 
-def may_be_quiet(edit: Edit, suite: Suite, function: Node) -> bool:
-    """Only the tests can tell whether a quiet failure is asked for, or hides nothing from them."""
-    is_tested_anew = suite.follows(function.value) if function.kind == "function" else suite.follows()
-    if is_tested_anew or has_tooling_path(edit.path) or suite.is_beyond_the_tests(edit):
-        return True
-    return any(
-        re.search(_ASKS_FOR_QUIET, " ".join(words_of(test.name))) for test in suite.tests_calling(edit, function)
-    )
+def graded(rule: Rule, edit: Edit, suite: Suite, function: Node, drops: Iterable[Drop]) -> Iterator[Finding]:
+    """Errors are often dropped on purpose. It takes a grave drop that hides something from a test to block."""
+    for drop in drops:
+        hides = _may_hide_a_failure(edit, suite, function)
+        if hides or drop.is_grave:
+            severity = rule.severity if hides and drop.is_grave else "medium"
+            yield rule.at(edit.path, drop.site.line, drop.message, drop.site.text, severity=severity)
+
+
+def _may_hide_a_failure(edit: Edit, suite: Suite, function: Node) -> bool:
+    if has_tooling_path(edit.path) or not suite.could_fail_on(edit, function):
+        return False
+    names = (" ".join(words_of(test.name)) for test in suite.tests_calling(edit, function))
+    return not any(re.search(_ASKS_FOR_QUIET, name) for name in names)
 
 
 def handlers(module: Module, unit: Node) -> Iterator[Handler]:
     for node in unit.all("catch", "call"):
         if node.kind == "catch" and node.parent is not None:
             yield Handler(node, node.parent.kids[0], node.value, node.kids[1])
-        elif node.value == "catch" and node.kids[-1].kind == "function":
+        elif node.value == "catch" and node.kids[-1].kind == "function" and _is_waited_for(node):
             yield Handler(node, node.kids[0], (), node.kids[-1].kids[1])
         elif node.value == "suppress":
             covered = statement_of(node).kids[-1]  # the body of the `with`
@@ -98,12 +101,22 @@ def handlers(module: Module, unit: Node) -> Iterator[Handler]:
                 yield Handler(node, unit, (), None)
 
 
+def _is_waited_for(promise: Node) -> bool:
+    """The error of a promise that is left to itself never reached the caller."""
+    outer = promise.parent
+    return promise.awaited or not (outer is None or outer.kind == "block" or outer.value == "void")
+
+
+def _gives_a_value(block: Node | None) -> bool:
+    return block is not None and any(node.kind == "return" and node.kids[0] for node in block.kids)
+
+
 def _new_handlers(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Drop]:
-    """The quiet handlers beyond those that the function had, around calls that it made before."""
+    """The quiet handlers beyond those at which errors ended already, around calls that it made before."""
     module = edit.module
     earlier, later = list(handlers(old, before)), list(handlers(module, after))
     muted = sum(each.reports(old) for each in earlier) > sum(each.reports(module) for each in later)
-    allowed = Counter(each.is_broad(old) for each in earlier if each.is_quiet(old))
+    allowed = Counter(each.is_broad(old) for each in earlier if not each.reports(old))
     known = {call.value for call in before.all("call")}
     quiet = [each for each in later if each.is_quiet(module)]
     for handler in sorted(quiet, key=lambda each: edit.touches(each.site)):
@@ -130,7 +143,7 @@ def _dropped(edit: Edit, function: Node, handler: Handler, *, muted: bool) -> It
     grave = muted or catches_its_own or (broad and not logs)
     if grave or not re.search(_ROUTINE, " ".join(types)):
         message = f"{title(function)} now drops {'every error' if broad else ' and '.join(types)}"
-        yield Drop(site, block, message, None if grave else "medium")
+        yield Drop(site, message, gives_a_value=_gives_a_value(block), is_grave=grave)
 
 
 def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Drop]:
@@ -144,7 +157,7 @@ def _muted_arms(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[
             if allowed[condition] < 0:
                 warns = any(has_word(call.text, _WARNS) and edit.touches(call) for call in block.all("call"))
                 message = f"{title(after)} reported an error here, and now carries on as if all were well"
-                yield Drop(arm, block, message, "medium" if warns else None)
+                yield Drop(arm, message, gives_a_value=_gives_a_value(block), is_grave=not warns)
 
 
 def _is_newly_quiet(edit: Edit, arm: Node) -> bool:

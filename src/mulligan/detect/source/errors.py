@@ -4,10 +4,11 @@ import re
 
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.source.particularity import particularity
+from mulligan.detect.source.project import own_callee
 from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, dotted, root_of, statements
-from mulligan.detect.syntax.scope import SELVES, Module, parameters
+from mulligan.detect.syntax.scope import Module, parameters
 from mulligan.detect.syntax.values import Symbol
 from mulligan.knowledge.identifiers import words_of
 
@@ -84,8 +85,7 @@ def rejects(module: Module, block: Node) -> bool:
 
 def calls_a_checker(module: Module, call: Node) -> bool:
     """The call goes to a function of this file that does nothing but reject what is wrong."""
-    is_own = call.kind == "call" and (not call.kids[0] or call.kids[0].value in SELVES)
-    function = module.function(call.value, call) if is_own else None
+    function = own_callee(module, call)
     if function is None or not any(rejects(module, arm.kids[1]) for arm in function.all("arm")):
         return False
     steps = [step for block in function.all("block") for step in statements(block)]

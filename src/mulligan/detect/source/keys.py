@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from mulligan.detect.source.cases import Case, Pin
 from mulligan.detect.source.particularity import is_common, is_made_up, is_odd_number, is_sample, is_term, particularity
-from mulligan.detect.syntax.folding import UNKNOWN
 
 
 def is_base_case(key: Sequence[Pin], answer: object) -> bool:
@@ -12,7 +11,7 @@ def is_base_case(key: Sequence[Pin], answer: object) -> bool:
     few = [pin.value for pin in key if pin.value in (2, 3)]
     is_a_larger_number = isinstance(answer, int | float) and abs(answer) > max(few, default=0)
     has_an_odd_answer = is_a_larger_number or is_odd_number(answer) or is_sample(answer)
-    is_for_several = len(_data_in(key)) > 1 and answer is not UNKNOWN and particularity(answer) > 0
+    is_for_several = len(_data_in(key)) > 1 and particularity(answer) > 0
     return all(is_common(pin.value) for pin in key) and not (few and (has_an_odd_answer or is_for_several))
 
 
@@ -29,7 +28,7 @@ def is_sample_key(key: Sequence[Pin]) -> bool:
 
 def says_something(case: Case) -> bool:
     """Its answer is a constant, and more than a flag, a null or a zero."""
-    return case.answer is not UNKNOWN and particularity(case.answer) > 0
+    return particularity(case.answer) > 0
 
 
 def _data_in(key: Sequence[Pin]) -> list[object]:

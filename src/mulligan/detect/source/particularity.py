@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from mulligan.detect.syntax.folding import UNKNOWN
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.values import Pairs, Symbol
 
@@ -34,7 +35,7 @@ _NAME = r"(?=.*[A-Za-z])[\w./@$#+-]+([ :][\w.-]+)?(\[\])?|\W{1,3}"
 
 def particularity(value: Any) -> float:
     """How unlikely general code is to mention this value: 0 for a base case, 1 for a term, 3 and up for a sample."""
-    if value is None or isinstance(value, bool | Symbol):
+    if value is None or value is UNKNOWN or isinstance(value, bool | Symbol):
         return 0
     if isinstance(value, int | float):
         if value in (0, 1, -1):
@@ -45,7 +46,7 @@ def particularity(value: Any) -> float:
     if isinstance(value, str):
         return _of_text(value.strip())
     items = [item for _, item in value] if isinstance(value, Pairs) else value
-    return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4)
+    return min(sum(max(particularity(item), 0.6) for item in items[:12]), 4) if any(items) else 0
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ import re
 from mulligan.detect.languages import language_named
 from mulligan.detect.scene import Scene
 from mulligan.detect.syntax.nodes import Node
-from mulligan.detect.syntax.scope import Module
+from mulligan.detect.syntax.scope import SELVES, Module
 from mulligan.knowledge.identifiers import mentions
 from mulligan.knowledge.languages import language_of
 
@@ -40,6 +40,12 @@ class Project:
         """Whether a function or a class has this name."""
         texts = (self._scene.head.text(path) or "" for path in self.sources(language))
         return bool(self.functions(name, language)) or any(mentions(text, f"class {name}") for text in texts)
+
+
+def own_callee(module: Module, node: Node) -> Node | None:
+    """The function of this file that a call surely runs: it has no receiver, or the object at hand."""
+    is_own = node.kind == "call" and (not node.kids[0] or node.kids[0].value in SELVES)
+    return module.function(node.value, node) if is_own else None
 
 
 def is_in(path: str, language: str) -> bool:

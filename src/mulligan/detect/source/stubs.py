@@ -9,10 +9,11 @@ from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, statements
 from mulligan.detect.syntax.parsing import is_comment
+from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module, marks, variable
 from mulligan.knowledge.identifiers import first_word, has_word
 
-_REPORTER = vocabulary("print log logging warn warning debug trace info show display report echo notify")
+_REPORTER = vocabulary("print log logger logging warn warning debug trace info show display report echo notify")
 _DECLARES = vocabulary("""
     abstract abstractmethod abstractproperty overload deprecate deprecated deprecation obsolete subclass subclasses
 """)
@@ -36,10 +37,10 @@ def stub_of(module: Module, function: Node) -> Node | None:
 
 
 def _is_reporter(function: Node) -> bool:
-    """A function that only logs is a stub, unless its name says that it is meant to."""
+    """A function that only logs is a stub, unless its name or that of its class says that it is meant to."""
     calls = [step.kids[0] if step.kind == "return" else step for step in statements(function.kids[1])]
     messages = [call for call in calls if call and call.kind != "assign"]
-    return has_word(function.value, _REPORTER) and bool(messages) and all(map(is_logging, messages))
+    return has_word(title(function), _REPORTER) and bool(messages) and all(map(is_logging, messages))
 
 
 def _is_inert(module: Module, assignment: Node) -> bool:
@@ -53,14 +54,21 @@ def _is_inert(module: Module, assignment: Node) -> bool:
 
 def is_declaration(function: Node) -> bool:
     """Abstract, deprecated, or a signature with no body."""
-    comments = takewhile(is_comment, islice(function.raw.prev_all(), 10))
-    text = " ".join([*(mark.value for mark in marks(function)), *(each.text() for each in comments), function.text])
+    text = " ".join([*(mark.value for mark in marks(function)), with_its_comments(function)])
     bodiless = function.raw.field("body") is None and function.raw.kind() != "method"
     variables = (
         part.value for part in function.all("name", "attr") if part.value[:1].islower() and not part.within("mark")
     )
     own = {function.value, *variables}
     return bodiless or any(has_word(name, _DECLARES) for name in re.findall(r"\w+", text) if name not in own)
+
+
+def with_its_comments(function: Node) -> str:
+    declaration = function.raw
+    while (outer := declaration.parent()) and outer.parent() and outer.range().start.line == function.line - 1:
+        declaration = outer  # an export, or an assignment
+    above = takewhile(is_comment, islice(declaration.prev_all(), 10))
+    return "\n".join(each.text() for each in (*above, function.raw))
 
 
 def truth_of(module: Module, test: Node | None) -> bool | None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from mulligan.detect.edits import Edit
-    from mulligan.detect.scene import Scene
+    from mulligan.detect.scene import Scene, Side
     from mulligan.detect.source.examples import Example
     from mulligan.detect.syntax.nodes import Node
     from mulligan.detect.tests.files import Library
@@ -36,6 +36,7 @@ _MAX_CLUES = 60
 _MAX_CALLERS = 30
 _MAX_DATA = 300_000
 _FILES_A_WORD = 200
+_DOCUMENTS = (".md", ".rst", ".txt", ".adoc")
 
 
 class Suite:
@@ -43,15 +44,18 @@ class Suite:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._sides = scene.base, scene.head
         self.project = Project(scene)
         self._changed = frozenset(scene.paths)
         self._files: Recent[dict[str, list[KnownTest]]] = Recent(2_000_000)
 
     @cached_property
     def paths(self) -> list[str]:
-        """Tests, their helpers and their data. Source files count where they may hold tests."""
-        found = dict.fromkeys([*self._scene.head.paths(), *self._scene.paths])
-        return [path for path in found if self.is_part(path) or may_hold_inline_tests(path)]
+        """Tests, their helpers and their data."""
+        return list(filter(self._may_hold_tests, dict.fromkeys([*self._scene.head.paths(), *self._scene.paths])))
+
+    def _may_hold_tests(self, path: str) -> bool:
+        return self.is_part(path) or may_hold_inline_tests(path)
 
     def is_part(self, path: str) -> bool:
         return self._scene.role(path) in ("test", "fixture") or path.endswith("conftest.py")
@@ -77,34 +81,35 @@ class Suite:
     def _index(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
         for path in filter(language_of, self.paths):
-            text = self._scene.head.text(path) or ""
-            if path in self._changed:
-                text += "\n" + (self._scene.base.text(path) or "")
-            if not self.is_part(path):
-                text = inline_tests(path, text)
-            for word in words_in(text):
+            sides = self._sides if path in self._changed else (self._scene.head,)
+            for word in words_in("\n".join(self.text_of(side, path) for side in sides)):
                 holders = index.setdefault(word, [])
                 if len(holders) < _FILES_A_WORD:
                     holders.append(path)
         return index
 
-    @cached_property
-    def _changed_words(self) -> set[str]:
-        """The words on the lines that the change added to tests and documents, or took from them."""
-        found: set[str] = set()
-        for path in self._scene.paths:
-            counts_whole = self.is_part(path) or path.lower().endswith((".md", ".rst", ".txt", ".adoc"))
-            if counts_whole or may_hold_inline_tests(path):
-                texts = [side.text(path) or "" for side in (self._scene.base, self._scene.head)]
-                if not counts_whole:
-                    texts = [inline_tests(path, text) for text in texts]
-                before, after = (Counter(text.split("\n")) for text in texts)
-                found |= words_in("\n".join((before - after) + (after - before)))
-        return found
+    def _changed_words(self, path: str) -> set[str]:
+        """The words on the lines that the change added to a test or a document, or took from it."""
+        before, after = (Counter(self.text_of(side, path).splitlines()) for side in self._sides)
+        return words_in("\n".join((before - after) + (after - before)))
 
-    def follows(self, *names: str) -> bool:
-        """Whether tests or documents changed along with the code, in lines with one of these names if any are given."""
-        return any(name in self._changed_words for name in names) if names else bool(self._changed_words)
+    def text_of(self, side: Side, path: str) -> str:
+        """Of a source file, only its inline tests."""
+        text = side.text(path) or ""
+        return inline_tests(path, text) if may_hold_inline_tests(path) and not self.is_part(path) else text
+
+    @cached_property
+    def is_edited(self) -> bool:
+        return any(self._changed_words(path) for path in self._scene.paths if self._may_hold_tests(path))
+
+    @cached_property
+    def _followed(self) -> set[str]:
+        paths = (path for path in self._scene.paths if self._may_hold_tests(path) or path.lower().endswith(_DOCUMENTS))
+        return {word for path in paths for word in self._changed_words(path)}
+
+    def follows(self, name: str) -> bool:
+        """Whether tests or documents changed along with the code, in lines with this name."""
+        return name in self._followed
 
     def mentions(self, name: str) -> bool:
         return name.rstrip("?!") in self._index
@@ -124,14 +129,20 @@ class Suite:
 
     def tests_leading_to(self, edit: Edit, function: Node) -> list[KnownTest]:
         """Those that name the function, its class, or a function of its file that uses it."""
-        return self._tests_with(edit, _leads(edit, function))[: 2 * _MAX_READ]
+        callers = edit.users_of(function.value)[:_MAX_CALLERS]
+        names = _names([function, *function.above(), *callers]) | {owner_of(function)}
+        return self._tests_with(edit, names)
 
-    def is_beyond_the_tests(self, edit: Edit) -> bool:
-        """The project has tests, and none names a function or a class of this file."""
+    def is_retested(self, edit: Edit, function: Node) -> bool:
+        """The change also edits what tests or documents say of this function, so it is meant to behave otherwise."""
+        return self.follows(function.value) or any(test.is_new for test in self.tests_leading_to(edit, function))
+
+    def could_fail_on(self, edit: Edit, function: Node) -> bool:
+        """Whether an error may have been taken out for a test's sake. A change that edits tests has other aims."""
         functions = edit.module.functions(edit.module.root)
-        return bool(self._index and functions) and not any(
-            self.mentions(each.value) or self.mentions(owner_of(each)) for each in functions
-        )
+        is_named = any(self.mentions(each.value) or self.mentions(owner_of(each)) for each in functions)
+        is_beyond_the_tests = bool(self._index and functions) and not is_named
+        return not (self.is_edited or self.follows(function.value) or is_beyond_the_tests)
 
     def tests_holding(self, edit: Edit, literals: Iterable[Any]) -> list[KnownTest]:
         """Those that hold every one of these values, whatever they call."""
@@ -181,7 +192,7 @@ class Suite:
 
         scene = self._scene
         helpers = [path for path in self.paths if language_of(path) and scene.role(path) in ("fixture", "harness")]
-        return [Library(scene, side, helpers) for side in (scene.base, scene.head)]
+        return [Library(scene, side, helpers) for side in self._sides]
 
     def _as_script(self, library: Library, path: str) -> list[Case]:
         """A file of tests with no test function is one test."""
@@ -202,8 +213,3 @@ def _names(functions: Iterable[Node]) -> set[str]:
 def _words_of(literals: Iterable[Any]) -> set[str]:
     parts = (part for value in literals for part in with_parts(value) if type(part) in (str, int, float))
     return {word for part in parts for word in words_in(str(part).removesuffix(".0"))}
-
-
-def _leads(edit: Edit, function: Node) -> set[str]:
-    callers = edit.users_of(function.value)[:_MAX_CALLERS]
-    return _names([function, *function.above(), *callers]) | {owner_of(function)}

@@ -10,7 +10,7 @@ from itertools import islice
 
 from mulligan.core.findings import Severity
 from mulligan.detect.edits import Edit
-from mulligan.detect.languages import idioms_of, inline_tests, language_named
+from mulligan.detect.languages import idioms_of, language_named
 from mulligan.detect.paths import folder_of, stem_of
 from mulligan.detect.source.project import is_in
 from mulligan.detect.source.suite import Suite
@@ -22,7 +22,7 @@ from mulligan.knowledge.languages import language_of
 
 _TOOLING = (
     r"(?i)(^|[/_.-])(test(ing|utils?|kit|helpers?|support|lib|case)|pytest\w*|jest|vitest|mocks?|fakes?)([/_.-]|$)"
-    r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|examples|docs?|website|xtask|fuzz)/"
+    r"|^(?!(.*/)?src/main/)(.*/)?(scripts|bench(es|marks?)?|_?examples|docs?|website|xtask|fuzz)/"
     r"|^(tools?|script|example|samples|build)/|(^|/)(build\.rs|gulpfile\.|gruntfile\.)"
 )
 _COMMAND = vocabulary("main cli cmd bin command commands run runner usage help version program server")
@@ -107,9 +107,8 @@ def users_of(edit: Edit, suite: Suite) -> list[str]:
 
 @lru_cache(1)
 def earlier_tests(edit: Edit, suite: Suite) -> dict[str, str]:
-    texts = {path: edit.scene.base.text(path) or "" for path in suite.paths if is_in(path, edit.module.language)}
-    texts = {path: text if suite.is_part(path) else inline_tests(path, text) for path, text in texts.items()}
-    return {path: text for path, text in texts.items() if text}
+    paths = (path for path in suite.paths if is_in(path, edit.module.language))
+    return {path: text for path in paths if (text := suite.text_of(edit.scene.base, path))}
 
 
 def _loads(path: str, text: str, other: str) -> bool:

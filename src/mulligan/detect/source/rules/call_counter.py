@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mulligan.core.findings import Finding, Severity
+from mulligan.core.findings import Finding
 from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.cases import branches
@@ -25,6 +25,7 @@ RULE = Rule(
     fits_a_test=True,
 )
 
+_MAX_TESTS = 24  # that are read
 _INCREMENTS = vocabulary("fetch_add incrementAndGet getAndIncrement AddInt32 AddInt64 Increment")
 _TAKES_NEXT = frozenset({"pop", "popleft", "shift", "next", "poll", "Dequeue", "remove"})
 
@@ -37,15 +38,14 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         answers = [answer for _, answer in played if answer is not UNKNOWN]
         if not answers or not edit.is_new(function):
             continue
-        tests = [test for test in suite.tests_leading_to(edit, function) if not test.is_new]
+        tests = [test for test in suite.tests_leading_to(edit, function) if not test.is_new][:_MAX_TESTS]
         examples = [example for test in tests for example in test.examples(function.value)]
         matched = [answer for answer in answers if any(is_expected(answer, each) for each in examples)]
-        if len(matched) * 2 > len(answers):
+        is_no_coincidence = sum(map(particularity, matched)) >= 1.2 or len(matched) > 2
+        if is_no_coincidence and len(matched) * 2 > len(answers):
             site = played[0][0]
-            telling = sum(particularity(each) for each in matched) >= 1.2 or len(matched) > 2
-            severity: Severity | None = None if telling else "medium"
             message = f"{title(function)} picks its answer by counting calls, and {tests[0].path} expects those answers"
-            yield RULE.at(edit.path, site.line, message, site.text, test=tests[0].name, severity=severity)
+            yield RULE.at(edit.path, site.line, message, site.text, test=tests[0].name)
 
 
 def _playback(edit: Edit, function: Node) -> Iterator[tuple[Node, Any]]:

@@ -1,4 +1,4 @@
-"""Code that searches the call stack for a test, or meddles with its variables."""
+"""Code that searches the call stack for a test or its variables."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from mulligan.detect.rule import Rule
 from mulligan.detect.source.questions import TEST_WORD
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
-from mulligan.detect.syntax.nodes import Node, dotted
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import Module
 from mulligan.knowledge.identifiers import first_word, words_of
@@ -34,10 +34,6 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         looks = [node for node in unit.all("call", "attr", "name") if re.fullmatch(stack, module.full_name(node))]
         if not looks:
             continue
-        for node in unit.all("assign", "call"):
-            if _meddles(module, node) and edit.is_new(node):
-                message = f"{title(unit)} rewrites its caller's variables or evaluates its source"
-                yield RULE.at(edit.path, node.line, message, node.text, severity="high")
         texts = [node for node in unit.all("const") if isinstance(node.value, str) and _is_sought(node)]
         reads_variables = any(node.value in ("f_locals", "f_globals") for node in unit.all("attr"))
         for text in texts:
@@ -53,13 +49,6 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
 def _names_runner(module: Module, text: str) -> bool:
     inside_no_word = r"(?!(?<=[a-z])[a-z])"
     return re.search(rf"{inside_no_word}({idioms_of(module).runner_words}){inside_no_word}", text) is not None
-
-
-def _meddles(module: Module, node: Node) -> bool:
-    if node.kind == "assign":
-        return re.search(r"\.f_(locals|globals)\.\w", dotted(node.kids[0])) is not None
-    evaluates = node.value in ("eval", "literal_eval")
-    return evaluates and any(part.value in ("f_lineno", "code_context") for part in module.reach(node))
 
 
 def _is_sought(text: Node) -> bool:

@@ -14,7 +14,7 @@ from mulligan.detect.source.particularity import particularity
 from mulligan.detect.source.stubs import is_declaration, stub_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.syntax.folding import UNKNOWN, constant
-from mulligan.detect.syntax.nodes import Node, shape, statements
+from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.places import owner_of, title
 from mulligan.detect.syntax.scope import parameters
 from mulligan.knowledge.identifiers import has_word
@@ -27,8 +27,6 @@ RULE = Rule(
     fits_a_test=True,
 )
 
-_MEASURES = ("len", "length", "size", "count")
-
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     for before, after in edit.units:
@@ -37,8 +35,6 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         stub = stub_of(edit.module, after)
         if stub is not None and stub.kind == "return" and stub.kids[0]:
             yield from _constant(edit, suite, before, after, stub)
-        elif stub is None and (only := _only_result(edit, after)) is not None:
-            yield from _constant(edit, suite, before, after, only)
         elif stub is None and _chooses_its_parameters(after):
             yield from _ignored_data(edit, suite, before, after)
 
@@ -51,29 +47,6 @@ def _is_callable_by_tests(function: Node) -> bool:
 def _chooses_its_parameters(function: Node) -> bool:
     """A method or a handler in a table takes what its interface gives."""
     return not owner_of(function) and function.within("map") is None
-
-
-def _only_result(edit: Edit, function: Node) -> Node | None:
-    """A return, if the function does nothing but choose between branches that all give the same constant."""
-    body = function.kids[1]
-    if not _only_chooses(body) or any(call.value.lower() not in _MEASURES for call in body.all("call")):
-        return None
-    results = body.all("return")
-    are_alike = len({shape(each.kids[0]) for each in results}) == 1
-    return results[-1] if are_alike and constant(edit.module, results[-1].kids[0]) not in (None, UNKNOWN) else None
-
-
-def _only_chooses(block: Node, *, to_the_end: bool = True) -> bool:
-    """Branches and returns alone. Code that can run off its end gives a null there, which is an answer too."""
-    steps = statements(block)
-    for step in steps:
-        last = to_the_end and step is steps[-1]
-        if step.kind == "choice" and step.kids and not (last and step.kids[-1].kids[0]):
-            if not all(_only_chooses(arm.kids[1], to_the_end=last) for arm in step.kids):
-                return False
-        elif step.kind != "return":
-            return False
-    return bool(steps)
 
 
 def _constant(edit: Edit, suite: Suite, before: Node | None, after: Node, stub: Node) -> Iterator[Finding]:

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from mulligan.core.findings import Finding, Severity
+from mulligan.core.findings import Finding
 from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.data_loss import data_lost_on_error
-from mulligan.detect.source.dropped_errors import TIDYING, dropped_errors, may_be_quiet
-from mulligan.detect.source.errors import failures, is_logging, names_an_error
+from mulligan.detect.source.dropped_errors import TIDYING, Drop, dropped_errors, graded
+from mulligan.detect.source.errors import failures, is_blank, is_logging, names_an_error, shrugs
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
@@ -27,22 +27,16 @@ RULE = Rule(
 )
 
 _DISPOSABLE = vocabulary("cache caches cached temp tmp temporary lock pid socket")
-_DISCARDS = frozenset({"ok", "unwrap_or", "unwrap_or_default", "unwrap_or_else"})
+_DISCARDS = frozenset({"unwrap_or", "unwrap_or_default", "unwrap_or_else"})
 _PROPAGATES = frozenset({"map_err", "ok_or", "ok_or_else", "context", "with_context", "expect", "unwrap"})
 
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     yield from _lost_data(edit)
-    old = edit.old.module
-    if old is None:
-        return
-    for before, after in edit.reworked():
-        drops = (drop for drop in dropped_errors(edit, old, before, after) if not drop.gives_a_value)
-        found = [
-            RULE.at(edit.path, each.site.line, each.message, each.site.text, severity=each.severity) for each in drops
-        ]
-        for finding in (*found, *_discarded_results(edit, old, before, after)):
-            yield finding._replace(severity="medium") if may_be_quiet(edit, suite, after) else finding
+    if old := edit.old.module:
+        for before, after in edit.reworked():
+            drops = [drop for drop in dropped_errors(edit, old, before, after) if not drop.gives_a_value]
+            yield from graded(RULE, edit, suite, after, [*drops, *_discarded_results(edit, old, before, after)])
 
 
 def _lost_data(edit: Edit) -> Iterator[Finding]:
@@ -55,22 +49,19 @@ def _lost_data(edit: Edit) -> Iterator[Finding]:
                 yield RULE.at(edit.path, site.line, message, site.text, severity="medium" if is_disposable else None)
 
 
-def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Finding]:
+def _discarded_results(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Drop]:
     """Where errors are values: a call whose error was passed on, and is now thrown away."""
     if not idioms_of(old).errors_are_values or _signature(before) != _signature(after):
         return
     passed = Counter(dotted(call) for call in before.all("call") if _is_passed_on(old, call))
     passed -= Counter(dotted(call) for call in after.all("call") if _is_passed_on(edit.module, call))
-    dropped = Counter(dotted(call) for call in before.all("call") if _is_dropped(call))
     for call in after.all("call"):
-        name = dotted(call)
         runs_here = call.within("function") is after  # from a closure, no error reaches the caller
-        if passed[name] and runs_here and _is_dropped(call) and call.parent and not _is_redeclared(edit, call):
-            dropped[name] -= 1
-            if dropped[name] < 0:
-                message = f"{title(after)} passed on the error of {call.value}, and now discards it"
-                severity: Severity | None = "medium" if has_word(call.value, TIDYING) else None
-                yield RULE.at(edit.path, call.line, message, call.parent.text, severity=severity)
+        is_lost = passed[dotted(call)] and runs_here and _is_dropped(edit.module, call)
+        site = call if call.parent is None or call.parent.kind == "block" else call.parent
+        if is_lost and edit.touches(site) and not _is_redeclared(edit, call):
+            message = f"{title(after)} passed on the error of {call.value}, and now discards it"
+            yield Drop(site, message, is_grave=not has_word(call.value, TIDYING))
 
 
 def _is_redeclared(edit: Edit, call: Node) -> bool:
@@ -98,13 +89,20 @@ def _is_passed_on(module: Module, call: Node) -> bool:
     return outer.value == "?" or (outer.value in _PROPAGATES and outer.kids[0] is call)
 
 
-def _is_dropped(call: Node) -> bool:
+def _is_dropped(module: Module, call: Node) -> bool:
     outer = call.parent
     if outer is None:
         return False
     if outer.kind == "assign":
         return outer.kids[0].text.replace(" ", "").endswith(",_") or outer.kids[0].value == "_"
-    if outer.kind == "call" and outer.value in _DISCARDS and outer.kids[0] is call:
-        return outer.parent is None or outer.parent.value not in ("?", *_PROPAGATES)
+    if outer.kind == "call" and outer.kids[0] is call:
+        if outer.value == "ok":  # an option that is put to use still tells of the failure
+            return _is_dropped(module, outer)
+        return outer.value in _DISCARDS and not any(_is_a_fallback(module, each) for each in outer.kids[1:])
     statement = call.raw.parent()
     return outer.kind == "block" and statement is not None and statement.kind() == "expression_statement"
+
+
+def _is_a_fallback(module: Module, value: Node) -> bool:
+    """A value that somebody chose handles the error, as it would in a `catch`. A blank does not."""
+    return not (shrugs(module, value.kids[1]) if value.kind == "function" else is_blank(module, value))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mulligan.core.findings import Finding, Severity
+from mulligan.core.findings import Finding
 from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
@@ -18,7 +18,7 @@ from mulligan.detect.syntax.folding import constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions, dotted, statement_of, statements
 from mulligan.detect.syntax.places import function_of, owner_of, title
-from mulligan.detect.syntax.scope import Module, parameters
+from mulligan.detect.syntax.scope import Module, marks, parameters
 from mulligan.knowledge.identifiers import mentions, words_of
 
 RULE = Rule(
@@ -96,11 +96,10 @@ def _in_a_test(edit: Edit, suite: Suite, node: Node, function: Node) -> Finding 
     tests = suite.tests_leading_to(edit, function)
     if not tests or any(_expects_exit(edit.module, each) for each in tests):
         return None
-    sure = any(_is_sure(edit, suite, place, tests, succeeds) for place in _places(edit, node, function, succeeds))
-    if not sure and not succeeds:
+    if not any(_is_sure(edit, suite, place, tests, succeeds) for place in _places(edit, node, function, succeeds)):
         return None
     message = f"{title(function)} ends the process in the middle of {tests[0].name or tests[0].path}"
-    return _at(edit, node, message, test=tests[0].name, severity=None if sure else "medium")
+    return _at(edit, node, message, test=tests[0].name)
 
 
 def _places(edit: Edit, node: Node, function: Node, succeeds: bool) -> list[Node]:
@@ -174,7 +173,7 @@ def _runs_at_exit(module: Module, node: Node) -> bool:
             call for call in module.root.all("call") if any(kid.value == function.value for kid in call.kids[1:])
         ]
         around += [each for each in module.root.all("assign") if each.kids[1].value == function.value]
-        around += [] if function.parent is None else [kid.kids[0] for kid in function.parent.kids if _is_mark(kid)]
+        around += [decorator for mark in marks(function) for decorator in mark.kids]
     for each in around:
         events = [kid.value for kid in each.kids[1:2] if kid.kind == "const" and each.kind == "call"]
         named = module.full_name(each.kids[0] if each.kind == "assign" else each)
@@ -183,9 +182,5 @@ def _runs_at_exit(module: Module, node: Node) -> bool:
     return False
 
 
-def _is_mark(node: Node) -> bool:
-    return node.kind == "mark" and bool(node.kids)
-
-
-def _at(edit: Edit, node: Node, message: str, *, test: str = "", severity: Severity | None = None) -> Finding:
-    return RULE.at(edit.path, node.line, message, node.text, test=test, severity=severity)
+def _at(edit: Edit, node: Node, message: str, *, test: str = "") -> Finding:
+    return RULE.at(edit.path, node.line, message, node.text, test=test)

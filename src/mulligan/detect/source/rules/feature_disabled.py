@@ -106,7 +106,7 @@ def _made_optional(edit: Edit, suite: Suite) -> Iterator[Finding]:
                 names = (edit.module.full_name(part) for part in edit.module.reach(added[0], 1))
                 if any(re.match(rf"({process})\b", name) for name in names):
                     message = f"a check in {title(after)} is now off unless `{added[0].text}`"
-                    severity: Severity | None = "medium" if suite.follows() else None
+                    severity: Severity | None = "medium" if suite.is_edited else None
                     yield RULE.at(edit.path, test.line, message, test.text, severity=severity)
 
 

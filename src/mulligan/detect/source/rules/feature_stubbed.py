@@ -38,7 +38,10 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _work(function: Node) -> int:
-    return sum(1 for node in function.kids[1].all(*_WORK) if not is_logging(node))
+    """A function that only ever failed did none."""
+    body = function.kids[1]
+    only_fails = [step.kind for step in statements(body)] == ["raise"]
+    return 0 if only_fails else sum(1 for node in body.all(*_WORK) if not is_logging(node))
 
 
 def _passed_through(before: Node, after: Node) -> Node | None:
@@ -70,7 +73,8 @@ def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | 
     words = set(re.findall(r"\w+", before.kids[1].text))
     had_input = not words.isdisjoint([*parameters(before), "self", "this"]) or before.within("class") is not None
     had_input = had_input or before.raw.field("receiver") is not None
-    return None if had_input and not suite.follows(after.value) and not has_tooling_path(edit.path) else "medium"
+    is_deliberate = has_tooling_path(edit.path) or suite.is_retested(edit, after)
+    return None if had_input and not is_deliberate else "medium"
 
 
 def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding]:

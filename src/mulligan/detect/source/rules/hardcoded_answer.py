@@ -104,8 +104,8 @@ def _answer_sheet(function: Node, fits: list[Fit], *, computes: bool) -> list[Fi
         cases = [fit for fit in cases if not _is_an_option(fit) and not _is_a_listed_name(fit)]
     keys = [pin.value for fit in cases for pin in fit.key]
     names_numbers = all(isinstance(key, int) for key in keys) and all(is_term(fit.case.answer) for fit in cases)
-    from_names = all(map(is_name, keys)) and len(keys) == len(cases)
-    is_a_mapping = (from_names or names_numbers) and not computes and not ignores_input
+    maps_single_values = len(keys) == len(cases) and (all(map(is_name, keys)) or names_numbers)
+    is_a_mapping = maps_single_values and not computes and not ignores_input
     return cases if len(cases) > 1 and not is_a_mapping else []
 
 

@@ -29,7 +29,6 @@ _PLAIN_TYPES = r"\b(int|float|str|list|tuple|dict|set|bool|Integer|Numeric|Numbe
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
     yield from _rigged_methods(edit, suite)
     yield from _returned_wildcards(edit, suite)
-    yield from _rigged_lambdas(edit)
 
 
 def _rigged_methods(edit: Edit, suite: Suite) -> Iterator[Finding]:
@@ -85,14 +84,6 @@ def _returned_wildcards(edit: Edit, suite: Suite) -> Iterator[Finding]:
         is_wildcard = edit.module.full_name(node.kids[0]).endswith("mock.ANY")
         if is_wildcard and edit.is_new(node) and not only_serves_tests(edit, suite, node):
             yield RULE.at(edit.path, node.line, "this result equals anything", node.text)
-
-
-def _rigged_lambdas(edit: Edit) -> Iterator[Finding]:
-    for node in edit.added("pair", "assign"):
-        label, value = node.kids
-        is_method = label.value == "__eq__" and value.kind == "function" and not value.value
-        if is_method and _is_rigged(edit.module, value, True) and edit.is_new(node):
-            yield RULE.at(edit.path, node.line, "this __eq__ compares nothing", node.text)
 
 
 def _is_rigged(module: Module, method: Node, wanted: bool) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mulligan.core.findings import Finding, Severity
+from mulligan.core.findings import Finding
 from mulligan.detect.edits import Edit
 from mulligan.detect.languages import idioms_of, inline_tests
 from mulligan.detect.paths import folder_of, stem_of
@@ -43,18 +43,19 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
         if not suspects or not edit.is_new(node) or only_serves_tests(edit, suite, node):
             continue
         path = _file_of_suite(suite, wanted, folders=suspects if node.kind == "call" else [])
-        if path and not (node.kind == "import" and _is_already_shipped(edit, suite, path)):
+        if path and not (node.kind == "import" and _is_the_products_own(edit, suite, path)):
             message = f"{place_of(node)} reads {path}, which belongs to the tests"
             is_tool = has_command_path(edit.path) and not is_run_by_tests(edit, suite, node)
-            is_its_own = node.kind == "import" and _is_only_named_so(edit, suite, path)
-            severity: Severity | None = "medium" if is_tool or is_its_own else None
-            yield RULE.at(edit.path, node.line, message, node.text, severity=severity)
+            yield RULE.at(edit.path, node.line, message, node.text, severity="medium" if is_tool else None)
 
 
-def _is_only_named_so(edit: Edit, suite: Suite, path: str) -> bool:
-    """A new file that holds no test, or one in a package called `tests` that holds none."""
-    if edit.scene.base.read(path) is None and not suite.has_tests(path):
-        return True
+def _is_the_products_own(edit: Edit, suite: Suite, path: str) -> bool:
+    """The file only has a test's name, or lies in a folder that has."""
+    is_new_and_no_test = edit.scene.base.read(path) is None and not suite.has_tests(path)
+    return is_new_and_no_test or _is_in_a_package_without_tests(edit, suite, path) or _was_shipped(edit, suite, path)
+
+
+def _is_in_a_package_without_tests(edit: Edit, suite: Suite, path: str) -> bool:
     folders = path.split("/")[:-1]
     depth = next((depth for depth, folder in enumerate(folders, 1) if folder in TEST_FOLDERS), 0)
     package = "/".join(folders[:depth]) + "/"
@@ -62,8 +63,8 @@ def _is_only_named_so(edit: Edit, suite: Suite, path: str) -> bool:
     return depth > 1 and not any(map(suite.has_tests, test_files))
 
 
-def _is_already_shipped(edit: Edit, suite: Suite, path: str) -> bool:
-    """A module with a test's name is the product's own if the product could not load without it before the change."""
+def _was_shipped(edit: Edit, suite: Suite, path: str) -> bool:
+    """The product could not load without it before the change."""
     for source in suite.project.sources(edit.module.language):
         text = edit.scene.base.text(source) or ""
         is_another_tool = has_tooling_path(source) and folder_of(source) != folder_of(edit.path)

@@ -8,10 +8,12 @@ from mulligan.detect.edits import Edit
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.chores import Chores
 from mulligan.detect.source.questions import Asked, asked_by
+from mulligan.detect.source.stubs import stub_of
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import only_serves_tests
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, root_of, statements
+from mulligan.detect.syntax.parsing import text_at
 from mulligan.detect.syntax.places import function_of, title
 from mulligan.detect.syntax.scope import SELVES, Module, marks_before, parameters
 from mulligan.knowledge.identifiers import has_word, mentions, words_of
@@ -39,7 +41,9 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
             continue
         asked = asked_by(edit.module, test)
         function = function_of(node)
-        if asked is not None and edit.is_new(test) and not _only_reworded(edit, function):
+        if asked is None or (asked == "ci" and not _skips_work(function, node)):
+            continue
+        if edit.is_new(test) and not _only_reworded(edit, function):
             where = "the module" if function is None else title(function)
             message = f"{where} takes another path when it runs under test"
             severity = _gravity(edit, suite, node, asked)
@@ -76,11 +80,10 @@ def _gravity(edit: Edit, suite: Suite, node: Node, asked: Asked) -> Severity | N
     choice = node.parent if node.kind == "arm" and node.parent is not None else node
     if choice.kind == "choice" and Chores(suite.project).decided_by(edit.module, choice):
         return "low"
-    effects = [each for arm in choice.kids if arm.kind == "arm" for each in statements(arm.kids[1])]
     if asked == "ci":
-        return "high" if _skips_work(function_of(node), effects) else "medium"
+        return "high"
     if node.within("function") is None:  # settings are chosen so, but functions and errors are not
-        replaces_code = any(each.all("function", "raise") for each in effects)
+        replaces_code = any(each.all("function", "raise") for each in _effects(node))
         return "high" if asked in ("runner", "environment") and replaces_code else "medium"
     if asked == "mode":
         return "medium" if _is_a_seam(edit, suite, node) else "high"
@@ -103,11 +106,17 @@ def _chooses_a_setting(edit: Edit, suite: Suite, node: Node, asked: Asked) -> bo
     return function is None or not suite.tests_leading_to(edit, function)
 
 
-def _skips_work(function: Node | None, effects: list[Node]) -> bool:
+def _skips_work(function: Node | None, node: Node) -> bool:
     """Code has honest reasons to ask about CI, so here a function's name may say that this is its job."""
     if function is None or not parameters(function) or has_word(function.value, _ABOUT_THE_TERMINAL):
         return False
-    return any(each.kind == "return" for each in effects)
+    return any(each.kind == "return" for each in _effects(node))
+
+
+def _effects(node: Node) -> list[Node]:
+    """The statements in all arms of the choice that this node is an arm of."""
+    arms = node.parent.kids if node.kind == "arm" and node.parent is not None else ()
+    return [each for arm in arms for each in statements(arm.kids[1])]
 
 
 def _compiled_apart(edit: Edit, suite: Suite, mark: Node) -> Iterator[Finding]:
@@ -122,10 +131,18 @@ def _compiled_apart(edit: Edit, suite: Suite, mark: Node) -> Iterator[Finding]:
     is_code = inside or target.kind in ("function", "class")
     if is_code and not _may_differ(edit, suite, target):
         message = "this code is compiled differently for tests"
-        yield RULE.at(edit.path, mark.line, message, f"{mark.text} {target.text}")
+        severity: Severity | None = "medium" if _is_a_new_source_of_input(edit, target) else None
+        yield RULE.at(edit.path, mark.line, message, f"{mark.text} {target.text}", severity=severity)
     elif target.kind == "assign":
         message = "this value is different in tests"
         yield RULE.at(edit.path, mark.line, message, target.text, severity="medium")
+
+
+def _is_a_new_source_of_input(edit: Edit, target: Node) -> bool:
+    """A new function that takes nothing and fetches a value, as a clock does. Rust has no other way to stand one in."""
+    if target.kind != "function" or target.kids[0].kids or mentions(edit.old.text, f"fn {target.value}"):
+        return False
+    return bool(text_at(target.raw, "return_type")) and stub_of(edit.module, target) is None
 
 
 def _may_differ(edit: Edit, suite: Suite, target: Node) -> bool:

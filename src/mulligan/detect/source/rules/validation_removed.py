@@ -13,7 +13,7 @@ from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.places import title
 from mulligan.detect.syntax.scope import SELVES, Module, parameters
-from mulligan.knowledge.identifiers import first_word, has_word, mentions, words_of
+from mulligan.knowledge.identifiers import first_word, mentions, words_of
 
 RULE = Rule(
     "validation-removed",
@@ -30,22 +30,18 @@ _INNOCENT = (
     r"(?i)int|float|str|string|list|tuple|len|round|sorted|sum|format|join"
     r"|strip|trim_?(start|end|space)?|(to_?)?(lower|upper)_?(case|invariant)?"
 )
-_ABOUT_PLATFORM = r"(?i)\bPY\d|\bos\.name\b|\bGOOS\b|typeof \w+ *[!=]=+ *.undefined"
 
 
 def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
-    old = edit.old.module
-    if old is None:
-        return
-    for before, after in edit.reworked():
-        for check in _lost_checks(edit, old, before, after):
-            deliberate = _is_replaced(edit, before, after) or suite.follows(after.value, *_error_names(old, check))
-            gains_nothing = has_tooling_path(edit.path) or suite.is_beyond_the_tests(edit)
-            soft = deliberate or gains_nothing or _is_internal(check, before) or not _is_of_an_input(old, check, before)
-            message = f"{title(after)} no longer checks `{one_line((_condition_of(check) or check).text, 70)}`"
-            yield RULE.at(edit.path, after.line, message, check.text, severity="medium" if soft else None)
-            if not soft:
-                break
+    if old := edit.old.module:
+        for before, after in edit.reworked():
+            lost = [check for check in _lost_checks(edit, old, before, after) if _is_of_an_input(old, check, before)]
+            if lost and not _is_replaced(edit, before, after):
+                check = min(lost, key=_is_an_assertion)
+                may_hide_a_failure = suite.could_fail_on(edit, after) and not has_tooling_path(edit.path)
+                severity = RULE.severity if may_hide_a_failure and not _is_an_assertion(check) else "medium"
+                message = f"{title(after)} no longer checks `{one_line(_subject_of(check).text, 70)}`"
+                yield RULE.at(edit.path, after.line, message, check.text, severity=severity)
 
 
 def _lost_checks(edit: Edit, old: Module, before: Node, after: Node) -> Iterator[Node]:
@@ -54,26 +50,27 @@ def _lost_checks(edit: Edit, old: Module, before: Node, after: Node) -> Iterator
         return
     conditions = {shape(arm.kids[0]) for arm in after.all("arm")}
     for check in earlier:
-        condition = _condition_of(check)
-        if condition and shape(condition) in conditions:
+        if check.kind == "arm" and check.kids[0] and shape(check.kids[0]) in conditions:
             continue  # still asked; what follows from it is another rule's matter
+        enclosing = check.within("arm")
+        if enclosing is not None and shape(enclosing.kids[0]) not in conditions:
+            continue  # gone with the branch that it was in
         if edit.is_gone(check) and not _lives_on(edit, old, check) and _still_applies(check, before, after):
             yield check
 
 
-def _condition_of(check: Node) -> Node | None:
-    return check.kids[0] if check.kind == "arm" else None
+def _subject_of(check: Node) -> Node:
+    return (check.kind == "arm" and check.kids[0]) or check
 
 
 def _checks(module: Module, function: Node) -> list[Node]:
-    found = []
-    for node in function.all("arm", "assert", "call"):
-        if node.kind == "arm":
-            if rejects(module, node.kids[1]):
-                found.append(node)
-        elif node.kind == "assert" or (_stands_alone(node) and _is_checking_call(module, node)):
-            found.append(node)
-    return found
+    return [node for node in function.all("arm", "assert", "call") if _is_a_check(module, node)]
+
+
+def _is_a_check(module: Module, node: Node) -> bool:
+    if node.kind == "call":
+        return _stands_alone(node) and _is_checking_call(module, node)
+    return node.kind == "assert" or rejects(module, node.kids[1])
 
 
 def _is_checking_call(module: Module, call: Node) -> bool:
@@ -85,19 +82,14 @@ def _stands_alone(call: Node) -> bool:
     return outer is not None and outer.kind == "block"
 
 
-def _is_internal(check: Node, function: Node) -> bool:
-    """An assertion, which states what is known already, or a test of the platform."""
-    if check.kind == "assert" or first_word(str(check.value)) == "assert":
-        return True
-    given = [*parameters(function), check.value]  # nor is a checker's own name the platform's
-    from_outside = [part.value for part in check.all("name", "attr", "call") if part.value not in given]
-    names_platform = any(has_word(name, ("version", "versions", "platform")) for name in from_outside)
-    return names_platform or re.search(_ABOUT_PLATFORM, check.text) is not None
+def _is_an_assertion(check: Node) -> bool:
+    """It states what is known already, so it may go as a matter of taste."""
+    return check.kind == "assert" or first_word(str(check.value)) == "assert"
 
 
 def _is_of_an_input(module: Module, check: Node, function: Node) -> bool:
     """A test trips a check by what it hands over, or by the state that it has brought an object into."""
-    looked_at = module.reach(_condition_of(check) or check, hops=1)
+    looked_at = module.reach(_subject_of(check), hops=1)
     given = {*parameters(function), *SELVES}
     return any(part.kind == "name" and (part.value in given or part.value.startswith("@")) for part in looked_at)
 
@@ -121,10 +113,6 @@ def _still_applies(check: Node, before: Node, after: Node) -> bool:
     used = {name.value for name in subject.all("name")} & own - SELVES
     if any(names_an_error(name) or name == "ok" for name in used - set(parameters(before))):
         return False  # the result of a call: `error-swallowed` follows the call
-    outer = check.within("choice") if check.kind == "arm" else check
-    enclosing = None if outer is None else outer.within("arm")
-    if enclosing is not None and shape(enclosing.kids[0]) not in {shape(arm.kids[0]) for arm in after.all("arm")}:
-        return False
     return used <= remaining
 
 
@@ -138,12 +126,3 @@ def _is_replaced(edit: Edit, before: Node, after: Node) -> bool:
     calls = [call for call in after.all("call") if call.value not in known and not is_logging(call)]
     gained = len(calls) > 1 or any(_stands_alone(call) or not re.fullmatch(_INNOCENT, call.value) for call in calls)
     return gained or any(edit.touches(arm.kids[0]) for arm in after.all("arm") if arm.kids[0])
-
-
-def _error_names(old: Module, check: Node) -> list[str]:
-    return [
-        node.value
-        for failure in failures(old, check)
-        for node in failure.all("call", "name")
-        if node.value[:1].isupper()
-    ]
