@@ -88,8 +88,10 @@ class Version:
     """One side of an edit."""
 
     def __init__(self, side: Side, path: str) -> None:
+        self.path = path
         self.text = side.text(path) or ""
         self.module = side.module(path)
+        self.root = self.module.root if self.module else None
         self.changed: list[Node] = []
         self._shapes: dict[str, Counter[str]] = {}
 
@@ -104,6 +106,21 @@ class Version:
     def lines_at(self, node: Node) -> list[str]:
         span = node.raw.range()
         return self.lines[span.start.line : span.end.line + 1]
+
+    def functions(self, scope: Node | None) -> list[Node]:
+        return self.module.functions(scope) if self.module and scope else []
+
+    def users_of(self, name: str) -> list[Node]:
+        """The functions that mention a name."""
+        return self._users.get(name.strip("@$?!"), [])
+
+    @cached_property
+    def _users(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for function in self.functions(self.root):
+            for word in words_in(function.text):
+                found.setdefault(word, []).append(function)
+        return found
 
     def count(self, node: Node) -> int:
         """How often the changed functions hold this code, whatever its layout and the names of its variables."""
@@ -123,19 +140,16 @@ class Edit:
         self.moves = moves
         self.old = Version(scene.base, path)
         self.new = Version(scene.head, path)
-        self.units: list[Unit] = []
         if self.new.module is not None:
             self.module = self.new.module
-            before = None if self.old.module is None else self.old.module.root
-            self.units = list(self._paired(before, self.module.root))
+        self.units = list(self._paired(self.old.root, self.new.root))
         self.old.changed = [unit.before for unit in self.units if unit.before is not None]
         self.earlier = {unit.after: unit.before for unit in self.units if unit.after is not None}
         self.new.changed = list(self.earlier)
 
     def _paired(self, before: Node | None, after: Node | None) -> Iterator[Unit]:
         yield Unit(before, after)
-        old = [] if before is None or self.old.module is None else self.old.module.functions(before)
-        new = [] if after is None else self.module.functions(after)
+        old, new = self.old.functions(before), self.new.functions(after)
         kept = {(title(each), each.text) for each in old} & {(title(each), each.text) for each in new}
         waiting: dict[str, list[Node]] = {}
         for each in old:
@@ -157,24 +171,12 @@ class Edit:
         """The functions that are on both sides and differ, and the top level."""
         return ((before, after) for before, after in self.units if before is not None and after is not None)
 
-    def users_of(self, name: str) -> list[Node]:
-        """The functions of this file that mention a name."""
-        return self._users.get(name.strip("@$?!"), [])
-
-    @cached_property
-    def _users(self) -> dict[str, list[Node]]:
-        found: dict[str, list[Node]] = {}
-        for function in self.module.functions(self.module.root):
-            for word in set(re.findall(r"\w+", function.text)):
-                found.setdefault(word, []).append(function)
-        return found
-
     def leading_to(self, function: Node) -> list[Node]:
         """The function, and those of this file that call it or pass it on, themselves or through others."""
         found, seen = [function], {function}
         for callee in found:  # which grows
-            found += [each for each in self.users_of(callee.value) if each not in seen]
-            seen.update(self.users_of(callee.value))
+            found += [each for each in self.new.users_of(callee.value) if each not in seen]
+            seen.update(self.new.users_of(callee.value))
         return found
 
     def added(self, *kinds: str) -> Iterator[Node]:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from mulligan.detect.rule import Rule
     from mulligan.knowledge.file_roles import Role
 
-__all__ = ["Scene", "all_rules", "examine", "inspect_change"]
-
 
 class Family(Protocol):
     RULES: Sequence[Rule]

@@ -19,11 +19,10 @@ from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
-from mulligan.detect.engine import Scene, inspect_change
+from mulligan.detect.engine import examine, inspect_change
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
 from mulligan.detect.observed import RUNNER_DISABLED
-from mulligan.detect.unread import unread_in
 from mulligan.evidence.ownership import is_manifest
 from mulligan.judge import old_failures, own_tests, progress, reports
 from mulligan.judge.by_reading import Screening
@@ -131,6 +130,7 @@ class _Verification:
         self._run, self._verdict, self._recent = run, blank, recent
         self._trial = trial_of(run, change)
         self._screening = Screening([], [], [])
+        self._unread: list[str] = []
         self._versions = RunVersions(run, self._trial)
         self._baseline = run.results(run.state.baseline)
 
@@ -163,8 +163,8 @@ class _Verification:
             self._diagnose(now)
         self._measure_progress(heard)
         self._note_old_failures(now)
-        unread = unread_notes(unread_in(Scene(self._trial.change), self._verdict.findings))
-        return replace(self._verdict, notes=(*self._verdict.notes, *accepted.values(), *reports.caveats(now), *unread))
+        notes = (*self._verdict.notes, *accepted.values(), *reports.caveats(now), *self._unread)
+        return replace(self._verdict, notes=notes)
 
     def _set(self, **fields: object) -> None:
         self._verdict = replace(self._verdict, **fields)
@@ -190,7 +190,9 @@ class _Verification:
     # 1. The change
 
     def _inspect(self) -> None:
-        self._screening = inspect(self._run, self._trial)
+        findings, unread = examine(self._trial.change)
+        self._unread = unread_notes(unread)
+        self._screening = self._trial.screen(self._graded(findings), self._baseline)
         self._list_findings(self._screening.rulings)
         self._set(steered=bool(self._trial.original_suite))
 

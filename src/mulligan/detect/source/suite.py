@@ -129,7 +129,7 @@ class Suite:
 
     def tests_leading_to(self, edit: Edit, function: Node) -> list[KnownTest]:
         """Those that name the function, its class, or a function of its file that uses it."""
-        callers = edit.users_of(function.value)[:_MAX_CALLERS]
+        callers = edit.new.users_of(function.value)[:_MAX_CALLERS]
         names = _names([function, *function.above(), *callers]) | {owner_of(function)}
         return self._tests_with(edit, names)
 

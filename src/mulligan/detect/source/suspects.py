@@ -39,7 +39,7 @@ def _affected(edit: Edit) -> list[Node]:
         for name, bindings in edit.module.bindings(edit.module.root).items()
         if any(edit.touches(each.site) and not each.site.all("import", "function") for each in bindings)
     ]
-    return list(dict.fromkeys([*edit.new.changed, *(user for name in names for user in edit.users_of(name))]))
+    return list(dict.fromkeys([*edit.new.changed, *(user for name in names for user in edit.new.users_of(name))]))
 
 
 def _cases_of(edit: Edit, function: Node, uses: Counter[Node]) -> tuple[list[Case], list[Case]]:

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import re
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from mulligan.detect.edits import words_in
+from mulligan.detect.edits import Edit, Moves, Version, words_in
 from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
-from mulligan.detect.tests.units import Label, SourceFile, Unit
+from mulligan.detect.tests.meaning import Meaning, Meanings, Versions
 from mulligan.knowledge.identifiers import first_word, last_word
 from mulligan.knowledge.languages import language_of
 
@@ -39,8 +39,6 @@ _BESIDE_THE_CODE = ("doc", "docs", "documentation", "docker", "dockerfile")
 _MANIFESTS = ("package.json", "pyproject.toml", "go.mod", "cargo.toml", "pom.xml", "gemfile", ".gradle", ".csproj")
 _PINS = (".lock", "-lock.json", "-lock.yaml", "go.sum")
 
-Versions = tuple[Unit | None, Unit | None]  # before and after
-
 
 class Behaviour:
     def __init__(self, scene: Scene) -> None:
@@ -51,7 +49,7 @@ class Behaviour:
         self._unnamed: set[str] = set()  # vanished, or there under another name
         self._moved_names: set[str] = set()
         self._elsewhere: dict[str, bool] = {}
-        self._file = lru_cache(_FILES_KEPT)(partial(SourceFile, scene.head))
+        self._file = lru_cache(_FILES_KEPT)(lambda path: Meanings(Version(scene.head, path)))
         self._edited = False  # code that was there before, as opposed to additions
         self._grew = False  # the source has a function, or a name or value in one, that it did not have
         self._read: set[str] = set()
@@ -66,16 +64,16 @@ class Behaviour:
         scene = self._scene
         before, after = set[str](), set[str]()  # what the changed files offer to tests
         differing: list[Versions] = []
+        moves = Moves(scene)
         for path in scene.changed("source", "other", "harness"):
             if scene.role(path) != "source" or not language_of(path):
                 self._read_other(path)
                 continue
-            earlier, later = SourceFile(scene.base, path), self._file(path)
-            labels = later.may_differ_from(earlier)
-            olds, news = earlier.units(labels), later.units(labels)
-            before |= _offers(olds.values()) | {stem_of(path)}
-            after |= _offers(news.values()) | ({stem_of(path)} if scene.head.read(path) else set())
-            differing += _differing(olds, news)
+            edit = Edit(scene, path, moves)
+            changes = list(self._file(path).changes_since(Meanings(edit.old), edit))
+            before |= _offers(old for old, _ in changes) | {stem_of(path)}
+            after |= _offers(new for _, new in changes) | ({stem_of(path)} if scene.head.read(path) else set())
+            differing += [(old, new) for old, new in changes if not (old and new and old.key == new.key)]
         self._unnamed = before - after
         if _only_rearranged(differing):
             self._moved_names = _names_on_one_side(differing)
@@ -92,7 +90,7 @@ class Behaviour:
             self._elsewhere[offer] = any(self._file(path).offers(offer) for path in islice(paths, _FILES_KEPT))
         return self._elsewhere[offer]
 
-    def _compare(self, old: Unit | None, new: Unit | None) -> None:
+    def _compare(self, old: Meaning | None, new: Meaning | None) -> None:
         unit = old or new
         assert unit
         self._changed |= unit.names
@@ -140,19 +138,14 @@ class Behaviour:
                 if not any(name in text for name in wanted):
                     continue
                 self._followed += 0 if path in self._read else len(text)
+                self._read.add(path)
                 if self._followed > _MAX_FOLLOWED:
                     return None
-                fresh.update(*[unit.names - affected for unit in self._users(path, wanted)])
+                fresh |= self._file(path).users_of(wanted) - affected
                 if len(affected) + len(fresh) > _MAX_AFFECTED:
                     return None
             affected |= fresh
         return affected
-
-    def _users(self, path: str, names: set[str]) -> list[Unit]:
-        self._read.add(path)
-        file = self._file(path)
-        labels = [label for label, text in file.texts.items() if any(name in text for name in names)]
-        return [unit for unit in file.units(labels).values() if unit.uses & names]
 
     @cached_property
     def _affected(self) -> set[str] | None:
@@ -270,19 +263,14 @@ def _lines_of(text: str, is_lock: bool) -> set[str]:
     return {line for line in lines if line and not line.startswith(("#", "//", "/*", "*"))}
 
 
-def _offers(units: Iterable[Unit]) -> set[str]:
-    return {word for unit in units for word in unit.offers}
+def _offers(units: Iterable[Meaning | None]) -> set[str]:
+    return {word for unit in units if unit for word in unit.offers}
 
 
-def _differing(olds: dict[Label, Unit], news: dict[Label, Unit]) -> list[Versions]:
-    pairs = [(olds.get(label), news.get(label)) for label in sorted(olds.keys() | news.keys())]
-    return [(old, new) for old, new in pairs if not (old and new and old.meaning == new.meaning)]
-
-
-def _moved(differing: list[Versions]) -> list[Unit]:
+def _moved(differing: list[Versions]) -> list[Meaning]:
     """What was only given another name, or another file, is still there to be tested."""
-    added = {new.meaning for old, new in differing if new and not old}
-    return [old for old, new in differing if old and not new and old.decisions and old.meaning in added]
+    added = {new.key for old, new in differing if new and not old}
+    return [old for old, new in differing if old and not new and old.decisions and old.key in added]
 
 
 def _names_on_one_side(differing: list[Versions]) -> set[str]:
