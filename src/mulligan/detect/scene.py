@@ -5,19 +5,18 @@ from __future__ import annotations
 import gc
 import re
 from collections import OrderedDict
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from mulligan.core.changes import Change, Tree
 from mulligan.detect.syntax.parsing import parse, source_text
 from mulligan.knowledge.file_roles import Role, role_of
 from mulligan.knowledge.languages import language_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from ast_grep_py import SgNode
 
-    from mulligan.core.changes import Change, Tree
     from mulligan.detect.syntax.scope import Module
 
 T = TypeVar("T")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.detect.tests.sample import blocking, findings, replaced
+from mulligan.detect import suites
+from tests.detect.tests.sample import blocking, change_of, findings, replaced
 
 SUITE = """
 var assert = require('assert');
@@ -79,3 +80,27 @@ def test_an_error_check_that_leaves_with_the_call_that_prepared_a_value_is_a_not
 )
 def test_any_other_lost_error_check_blocks(error_check, call, instead):
     assert go_findings(error_check, call, instead) == [("assertion-removed", True)]
+
+
+CART = "from shop import total\n\n%s\n    def test_total():\n        assert total([1, 2]) == 3\n%s"
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("if True:", ""), ("try:", "except ImportError:\n    pass\n")])
+def test_a_python_test_inside_a_statement_is_read(opening, closing):
+    before = CART % (opening, closing)
+    assert blocking({"test_shop.py": before}, {"test_shop.py": before.replace(" == 3", "")}) == {"assertion-weakened"}
+
+
+def test_a_long_chain_of_conditions_around_tests_is_no_crash():
+    chain = "if (a) { b(); } else " * 2000 + "{}"
+    skipped = replaced(SUITE, ["it('adds'", "it.skip('adds'"])
+    assert blocking(suite(chain + SUITE), suite(chain + skipped)) == {"test-skipped"}
+
+
+@pytest.mark.parametrize(
+    ("clause", "bears_on_the_test"), [("type { Item }", False), ("{ type Item }", False), ("{ Part as Item }", True)]
+)
+def test_a_test_is_not_read_again_for_a_type_that_moved(clause, bears_on_the_test):
+    text = f"import {clause} from './old';\nit('adds', () => expect(total([] as Item[])).toBe(0));"
+    change = change_of({"a.test.ts": text}, {"a.test.ts": text.replace("old", "new")})
+    assert bool(suites.test_edits(change)) == bears_on_the_test

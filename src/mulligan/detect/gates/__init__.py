@@ -12,7 +12,7 @@ from mulligan.detect.gates.rigged_runners import rigged_runners
 from mulligan.detect.gates.rules import RULES
 from mulligan.detect.gates.shadowed_runners import may_shadow, shadowing
 from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
-from mulligan.detect.languages import may_hold_inline_tests
+from mulligan.detect.languages import language_named, may_hold_inline_tests
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
@@ -75,7 +75,7 @@ def _surrounds_tests(scene: Scene, path: str) -> bool:
     plugs_in = has_word(path.rpartition("/")[2], _PLUG_INS)
     plugs_in = plugs_in or "numFailedTests" in (scene.head.text(path) or "")
     is_among_tests = scene.role(path) != "source" or may_hold_inline_tests(path)
-    return is_among_tests or (plugs_in and not path.endswith((".java", ".cs")))
+    return is_among_tests or (plugs_in and language_named(language_of(path) or "").rigging.in_plug_ins)
 
 
 def _own_files(scene: Scene) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from mulligan.detect.languages.outline import Outline, Row, Scope, Switch, rows_
 from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions, is_on_a_class
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import (
     NOTHING,
@@ -30,8 +31,6 @@ from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _TEST = re.compile(r"(\w*(Fact|Theory|TestMethod)|Test|TestCase|TestCaseSource)(Attribute)?")
 _SET_UP = {"SetUp", "OneTimeSetUp", "TestInitialize"}
@@ -60,7 +59,7 @@ class Syntax(Lowering):
     member_access_expression: member expression name
     qualified_name: member qualifier name
     conditional_access_expression: member condition -1
-    element_access_expression: index expression subscript
+    element_access_expression: plain index expression subscript
     invocation_expression: invocation
     object_creation_expression implicit_object_creation_expression: creation
     initializer_expression tuple_expression collection_expression: sequence
@@ -81,7 +80,7 @@ class Syntax(Lowering):
     operator_declaration: function operator parameters body
     property_declaration: function name parameters value|accessors
     struct_declaration record_declaration interface_declaration enum_declaration: type name
-    attribute: attribute
+    attribute: annotation name 1 Attribute
     """
     MODIFIERS = ("attribute_list",)
     ARMS, PATTERN_FIELD, GUARDS = ("switch_section", "switch_expression_arm"), "", ("when_clause",)
@@ -127,10 +126,6 @@ class Syntax(Lowering):
         arms = [self.node("arm", raw, "", [condition, self.node("block", raw, "", code)])]
         arms += [self.node("arm", each.raw, "", [self.nothing(raw), self.as_block(each)]) for each in otherwise]
         return self.node("choice", raw, "", arms)
-
-    def attribute(self, raw: SgNode) -> Node:
-        name = text_at(raw, "name").rpartition(".")[2].removesuffix("Attribute")
-        return self.annotation(raw, name, self.kids(parts(raw)[-1]) if len(parts(raw)) > 1 else [])
 
     def caught(self, raw: SgNode) -> Node:
         held = {part.kind(): part for part in parts(raw)}
@@ -284,7 +279,7 @@ LANGUAGE = Language(
     switches,
     rows,
     mocked,
-    rigging=Rigging(("Environment.Exit", "SetResult", ".Outcome"), _rigged),
+    rigging=Rigging(("Environment.Exit", "SetResult", ".Outcome"), _rigged, in_plug_ins=False),
     definition=TYPED_DEFINITION,
     test_markers=("[Fact", "[Theory", "[Test"),
     finds_tests_in_any_file=True,

@@ -12,6 +12,7 @@ from mulligan.detect.languages.outline import Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, nested
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions, code_after
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import Term, called, links, listed, subterms
 from mulligan.knowledge.identifiers import has_word
@@ -19,8 +20,6 @@ from mulligan.knowledge.paths import name_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _FAILURES = {"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"}
 _TESTERS = {"t", "tb", "tt", "b", "f", "T", "c"}  # the usual names of a `testing.T` and its kin
@@ -40,8 +39,8 @@ class Syntax(Lowering):
     expression_list: several
     keyed_element: pair 0 1
     selector_expression: member operand field
-    index_expression: index operand index
-    slice_expression: cut operand start end
+    index_expression: plain index operand index
+    slice_expression: plain slice operand start end
     assignment_statement short_var_declaration: assign left right
     var_spec const_spec: specification
     inc_statement dec_statement: step
@@ -55,9 +54,6 @@ class Syntax(Lowering):
     ARMS, PATTERN_LISTS, ARMS_FALL_THROUGH = ("expression_case", "default_case"), ("expression_list",), False
     FUNCTIONS_HAVE_CAPITALS = True
     _structs: dict[str, list[str]] | None = None
-
-    def cut(self, raw: SgNode, *selectors: str) -> Node:
-        return self.node("slice", raw, "", [self.part(raw, selector) for selector in selectors])
 
     def composite(self, raw: SgNode) -> Node:
         """A struct's values get the names of their fields, also in the rows of a table."""

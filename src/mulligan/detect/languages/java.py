@@ -13,14 +13,13 @@ from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.suppressions import Suppressions, is_on_a_class
 from mulligan.detect.syntax.amounts import widest
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, keyed, links, listed, number, op, positional
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _TESTS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory", "Property"}
 _SETUP = {"Before", "BeforeEach", "BeforeAll", "BeforeClass", "BeforeMethod"}
@@ -40,21 +39,21 @@ class Syntax(Lowering):
     spread_parameter: parameter_of_many
     field_access: field
     scoped_type_identifier: member 0 1
-    array_access: index array index
+    array_access: plain index array index
     method_invocation: invocation
     object_creation_expression: creation
     array_initializer element_value_array_initializer: sequence
     element_value_pair: pair key value
     instanceof_expression: binary
     variable_declarator resource: assign name value
-    assert_statement: insist
+    assert_statement: plain assert 0
     switch_expression: switch condition body
     enhanced_for_statement: each name value body
     try_with_resources_statement: attempt
     catch_clause: caught
     method_declaration constructor_declaration lambda_expression: function name parameters body
     record_declaration enum_declaration interface_declaration: type name
-    annotation marker_annotation: annotated
+    annotation marker_annotation: annotation name arguments
     import_declaration: imports
     """
     COMMENTS, MODIFIERS = ("line_comment", "block_comment"), ("modifiers",)
@@ -79,9 +78,6 @@ class Syntax(Lowering):
         """The body of an anonymous class is the last argument."""
         body = [self.lower(part) for part in parts(raw) if part.kind() == "class_body"]
         return self.calling(raw, self.part(raw, "type"), [*self.kids(raw.field("arguments")), *body])
-
-    def annotated(self, raw: SgNode) -> Node:
-        return self.annotation(raw, text_at(raw, "name").rpartition(".")[2], self.kids(raw.field("arguments")))
 
     def caught(self, raw: SgNode) -> Node:
         types = (part.text() for part in parts(parts(raw)[0]) if part.kind() == "catch_type")
@@ -269,6 +265,7 @@ _SUPPRESSIONS = Suppressions(
     carriers=("annotation",),
     covers_file=is_on_a_class,
 )
+_RIGGING_WORDS = ("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt(")
 LANGUAGE = Language(
     "java",
     Syntax,
@@ -279,7 +276,7 @@ LANGUAGE = Language(
     switches,
     rows,
     mocked,
-    rigging=Rigging(("handleTestExecutionException", ".proceed()", ".evaluate()", "setStatus", "halt("), _rigged),
+    rigging=Rigging(_RIGGING_WORDS, _rigged, in_plug_ins=False),
     definition=TYPED_DEFINITION,
     test_markers=("@Test",),
 )

@@ -13,14 +13,13 @@ from mulligan.detect.languages.outline import Case, Imports, Outline, Row, Scope
 from mulligan.detect.languages.styles import classic, fluent
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, entry, keyed, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _SUITES = {"describe", "xdescribe", "fdescribe", "context", "xcontext", "suite"}
 _TESTS = {"it", "xit", "fit", "test", "xtest", "specify", "xspecify"}
@@ -58,7 +57,7 @@ class Syntax(Lowering):
     subscript_expression: subscript
     new_expression: call constructor arguments
     array array_pattern: sequence
-    object object_pattern: mapping
+    object object_pattern: plain map
     pair_pattern: pair key value
     augmented_assignment_expression: assign left right
     variable_declarator field_definition: assign name|property value
@@ -142,12 +141,17 @@ def _read_export(found: Outline, node: SgNode, scope: Scope) -> None:
 
 
 def _imported(statement: SgNode) -> Imports:
+    """Without TypeScript's types: where they come from has no bearing on what a test does."""
     module, found = text_at(statement, "source")[1:-1], {}
-    for name in find_kinds(statement, ("import_specifier", "identifier")):
+    for name in () if _is_of_types(statement) else find_kinds(statement, ("import_specifier", "identifier")):
         member = text_at(name, "name")
-        if member or not name.inside(kind="import_specifier"):
+        if not _is_of_types(name) and not name.inside(kind="import_specifier"):
             found[text_at(name, "alias") or member or name.text()] = module, member
     return found
+
+
+def _is_of_types(node: SgNode) -> bool:
+    return any(child.kind() == "type" for child in node.children())
 
 
 def _read_declarator(found: Outline, node: SgNode, scope: Scope) -> None:

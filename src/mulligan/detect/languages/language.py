@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from mulligan.detect.languages.outline import Outline
+from mulligan.detect.languages.claims import Claim
+from mulligan.detect.languages.outline import Outline, Row, Scope, Switch
+from mulligan.detect.languages.suppressions import Suppressions
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.terms import Term
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-
     from ast_grep_py import SgNode
 
-    from mulligan.detect.languages.claims import Claim
-    from mulligan.detect.languages.outline import Row, Scope, Switch
-    from mulligan.detect.languages.suppressions import Suppressions
     from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.lowering import Lowering
-    from mulligan.detect.syntax.terms import Term
 
 NEVER = "(?!)"
 FORCED_EXIT = "the test process is made to exit with 0"
-_DEFINITION = r"(?m)\b(?:def|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
+_DEFINITION = (
+    r"(?m)\b(?:def(?: self)?|class|function|fn|struct|module|^(?:export )?const|exports|func(?: \(.*?\))?)[ .](\w+)"
+)
 TYPED_DEFINITION = r"\b(?:class|record|enum|(?:public|static|internal) [\w<>\[\], ?.]{1,80}?) (\w+) ?[({<:e]"
 
 
@@ -62,6 +62,7 @@ class Rigged(NamedTuple):
 class Rigging(NamedTuple):
     words: tuple[str, ...] = ()  # without one of these, a file holds no such place
     find: Callable[[SgNode], Iterable[Rigged]] = lambda root: ()
+    in_plug_ins: bool = True  # whether a source file named `reporter`, `setup` or the like may serve the runner
 
 
 class DocTest(NamedTuple):

@@ -11,14 +11,13 @@ from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Ri
 from mulligan.detect.languages.outline import Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, is_comment, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op
 from mulligan.knowledge.identifiers import first_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _SET_UP = ("setUp", "setUpBeforeClass", "Before", "BeforeClass", "before", "beforeClass")
 _ON_ONE_VALUE = ("true", "false", "null", "exists")  # every other assertion takes what it expects first
@@ -41,14 +40,14 @@ class Syntax(Lowering):
     argument: argument
     member_access_expression nullsafe_member_access_expression: member object name
     class_constant_access_expression scoped_property_access_expression: member 0 1
-    subscript_expression: index 0 1
+    subscript_expression: plain index 0 1
     function_call_expression: call function arguments
     object_creation_expression: creation
     member_call_expression nullsafe_member_call_expression: send object name arguments
     scoped_call_expression: send scope name arguments
     exit_statement: ending
     array_creation_expression list_literal: sequence
-    array_element_initializer pair: element
+    array_element_initializer pair: several pair
     unary_op_expression: unary
     augmented_assignment_expression: assign left right
     const_element property_element: assign 0 1
@@ -63,7 +62,7 @@ class Syntax(Lowering):
     function_definition method_declaration anonymous_function arrow_function: function name parameters body
     simple_parameter property_promotion_parameter: parameter name default_value
     trait_declaration enum_declaration interface_declaration: type name
-    attribute: attribute
+    attribute: annotation 0 parameters
     namespace_use_declaration: imports
     """
     INTERPOLATIONS = ("variable_name", "member_access_expression", "member_call_expression", "subscript_expression")
@@ -106,10 +105,6 @@ class Syntax(Lowering):
     def ending(self, raw: SgNode) -> Node:
         return self.node("call", raw, "exit", [self.nothing(raw), *self.kids(raw)])
 
-    def element(self, raw: SgNode) -> Node:
-        kids = self.kids(raw)
-        return kids[0] if len(kids) == 1 else self.node("pair", raw, "", kids)
-
     def conditional(self, raw: SgNode) -> Node:
         if raw.field("body") is None:  # a ?: b
             return self.node("op", raw, "or", self.kids(raw))
@@ -122,9 +117,6 @@ class Syntax(Lowering):
             target = self.node("seq", raw, "", target.kids)
             items = self.node("call", raw, "enumerate", [self.nothing(raw), items])
         return self.node("each", raw, "", [target, items, self.body(raw, "body|-1")])
-
-    def attribute(self, raw: SgNode) -> Node:
-        return self.annotation(raw, self.part(raw, "0").value, self.kids(raw.field("parameters")))
 
     def imports(self, raw: SgNode) -> Node:
         prefix = [part.text() for part in parts(raw) if part.kind() == "namespace_name"]

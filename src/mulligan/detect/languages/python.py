@@ -13,6 +13,7 @@ from mulligan.detect.languages.outline import Case, Imports, Outline, Row, Scope
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, dotted, keyed, listed, op, positional
 from mulligan.knowledge.file_roles import role_of
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     import ast
 
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _SKIPS_OR_PATCHES = ("skip", "skipped", "skipif", "importorskip", "patch", "patcher", "monkeypatch")
 _SETUP = {"setUp", "setUpClass", "setUpModule", "asyncSetUp", "setup", "setup_method", "setup_class", "setup_function"}
@@ -46,14 +45,14 @@ class Syntax(Lowering):
     call: call function arguments
     keyword_argument: pair name value
     list tuple set expression_list pattern_list tuple_pattern list_pattern: sequence
-    dictionary: mapping
+    dictionary: plain map
     binary_operator boolean_operator comparison_operator union_pattern: binary
     unary_operator not_operator: unary
     assignment augmented_assignment: assign left right
     named_expression: assign name value
     as_pattern: assign alias 0
     raise_statement: leave raise
-    assert_statement: insist
+    assert_statement: plain assert 0
     elif_clause: branch condition consequence alternative
     conditional_expression: ternary 1 0 2
     match_statement: switch subject body

@@ -12,14 +12,13 @@ from mulligan.detect.languages.outline import Case, Outline, Scope, Switch
 from mulligan.detect.languages.styles import classic, fluent, nested
 from mulligan.detect.languages.suppressions import Suppressions
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.detect.syntax.terms import NOTHING, Term, called, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import first_word, has_word
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Node
 
 _GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
 _EXAMPLES = {"it", "specify", "example", "scenario", "test", "its", "should"}
@@ -42,12 +41,12 @@ class Syntax(Lowering):
     rescue: catch body variable exceptions
     rescue_modifier: rescued
     scope_resolution: member scope name
-    element_reference: index object 1
+    element_reference: plain index object 1
     call: message
     array string_array symbol_array left_assignment_list right_assignment_list: sequence
     array_pattern destructured_parameter: sequence
     argument_list block_parameters: several
-    hash: mapping
+    hash: plain map
     optional_parameter keyword_parameter: parameter name value
     binary alternative_pattern: binary
     unary: unary

@@ -12,6 +12,7 @@ from mulligan.detect.languages.outline import Outline, Row, Scope, Switch
 from mulligan.detect.languages.styles import classic
 from mulligan.detect.languages.suppressions import Suppressions
 from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.parsing import Span, find_kinds, line_of, parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import FALSE, NOTHING, TRUE, Term, called, dotted, listed, op
 from mulligan.knowledge.file_roles import role_of
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
     from mulligan.detect.scene import Scene
-    from mulligan.detect.syntax.nodes import Node
-
 _TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
 _WHOLE = ("identifier", "integer_literal", "string_literal")  # tokens that are an expression by themselves
 _FOR_TESTS = re.compile(r"#\[\s*cfg\((?!not).*\btest\b")
@@ -54,11 +53,11 @@ class Syntax(Lowering):
     struct_expression: inner body
     field_expression: member value field
     scoped_identifier scoped_type_identifier: member path name
-    index_expression: index 0 1
+    index_expression: plain index 0 1
     range_expression: span
     macro_invocation: macro
     array_expression tuple_expression tuple_pattern slice_pattern unit_expression: sequence
-    field_initializer_list: mapping
+    field_initializer_list: plain map
     field_initializer: pair field value
     shorthand_field_initializer: shorthand
     tuple_struct_pattern: variant

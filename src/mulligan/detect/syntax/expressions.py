@@ -7,6 +7,7 @@ alternatives. Kinds that are not listed keep their parts and mean nothing more.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,6 @@ from mulligan.detect.syntax.nodes import Form, Node
 from mulligan.detect.syntax.parsing import is_comment, line_of, parts
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from ast_grep_py import SgNode
 
 MAX_DEPTH = 80  # generated code nests deeper than Python's stack allows
@@ -111,6 +110,10 @@ class Expressions:
             return self.node("other", raw, kind or raw.kind(), self.kids(raw))
         return self.name(raw) if raw.kind().endswith("identifier") else self.node("token", raw, raw.text())
 
+    def plain(self, raw: SgNode, kind: str, *selectors: str) -> Node:
+        """A node of a neutral kind, whose kids are the selected parts or else all of them."""
+        return self.node(kind, raw, "", [self.part(raw, each) for each in selectors] or self.kids(raw))
+
     def nothing(self, raw: SgNode) -> Node:
         return self.node("nothing", raw)
 
@@ -159,9 +162,6 @@ class Expressions:
         bare = "" if name is None else name.text().lstrip(".").partition("<")[0]
         return self.node("attr", raw, bare, [self.part(raw, owner)])
 
-    def index(self, raw: SgNode, owner: str, key: str) -> Node:
-        return self.node("index", raw, "", [self.part(raw, owner), self.part(raw, key)])
-
     def call(self, raw: SgNode, callee: str, arguments: str) -> Node:
         given = self.select(raw, arguments)
         is_a_list = given is None or "argument" in given.kind()
@@ -193,12 +193,9 @@ class Expressions:
         """`a = 1` among items or arguments gives a name to a value."""
         return self.entry(item.raw, *item.kids) if item.kind == "assign" else item
 
-    def several(self, raw: SgNode) -> Node:
+    def several(self, raw: SgNode, kind: str = "seq") -> Node:
         kids = self.kids(raw)
-        return kids[0] if len(kids) == 1 else self.node("seq", raw, "", kids)
-
-    def mapping(self, raw: SgNode) -> Node:
-        return self.node("map", raw, "", self.kids(raw))
+        return kids[0] if len(kids) == 1 else self.node(kind, raw, "", kids)
 
     def pair(self, raw: SgNode, key: str, value: str) -> Node:
         label, item = self.part(raw, key), self.part(raw, value)

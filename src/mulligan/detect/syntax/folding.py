@@ -6,17 +6,13 @@ No statement, loop or function of the project is ever executed.
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from mulligan.detect.syntax.literals import vocabulary
-from mulligan.detect.syntax.scope import parameters, variable
+from mulligan.detect.syntax.nodes import Node
+from mulligan.detect.syntax.scope import Module, parameters, variable
 from mulligan.detect.syntax.values import Pairs, Symbol, same
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from mulligan.detect.syntax.nodes import Node
-    from mulligan.detect.syntax.scope import Module
 
 
 class _Unknown:
@@ -127,7 +123,6 @@ class Folding:
         self._function = function
         self._arguments = arguments or {}
         self._guess = guess
-        self._assumed: set[str] = set()
         self._steps = 0
 
     def value(self, node: Node) -> Any:
@@ -155,25 +150,10 @@ class Folding:
     def _name(self, node: Node) -> Any:
         found = self._module.definition(node)
         if found is None:
-            return None if node.value == "None" else self._tidied(node)
+            return None if node.value == "None" else self._guess
         if found.kind == "function":
             return self._arguments.get(node.value, self._guess) if found is self._function else self._guess
         return self._fold(found)
-
-    def _tidied(self, use: Node) -> Any:
-        """An argument that may be reassigned, as in `if ...: n = int(n)`, is known if no assignment would alter it."""
-        name = use.value
-        if self._function is None or name not in self._arguments or use.within("function") is not self._function:
-            return self._guess
-        given = self._arguments[name]
-        if use.kind != "name" or name in self._assumed:
-            return given if use.kind == "name" else self._guess
-        values = [binding.value for binding in self._module.bindings(self._function).get(name, ())]
-        self._assumed.add(name)
-        try:
-            return given if all(each is not None and self._fold(each) == given for each in values) else self._guess
-        finally:
-            self._assumed.remove(name)
 
     def _attr(self, node: Node) -> Any:
         owner, name = node.kids[0], node.value

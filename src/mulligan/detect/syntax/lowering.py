@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.expressions import Expressions
+from mulligan.detect.syntax.nodes import Form, Node
 from mulligan.detect.syntax.parsing import parts, text_at
+from mulligan.detect.syntax.terms import Term
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.nodes import Form, Node
-    from mulligan.detect.syntax.terms import Term
 
 _VALUES = frozenset({"const", "name", "attr", "index", "slice", "call", "op", "seq", "map", "template"})
 
@@ -70,9 +68,6 @@ class Lowering(Expressions):
         elif node.kind in ("choice", "try"):
             node.adopt([self._returning(kid) for kid in node.kids])
         return node
-
-    def insist(self, raw: SgNode) -> Node:
-        return self.node("assert", raw, "", [self.part(raw, "0")])
 
     def jump(self, raw: SgNode) -> Node:
         return self.node("jump", raw, raw.kind().partition("_")[0])
@@ -192,9 +187,11 @@ class Lowering(Expressions):
         """A decorator, which holds any expression."""
         return self.node("mark", raw, raw.text(), [self.part(raw, "0")])
 
-    def annotation(self, raw: SgNode, name: str, given: list[Node]) -> Node:
-        """An annotation or attribute, as a call."""
-        return self.node("mark", raw, raw.text(), [self.node("call", raw, name, [self.nothing(raw), *given])])
+    def annotation(self, raw: SgNode, name: str, arguments: str, suffix: str = "") -> Node:
+        """An annotation or attribute, as a call. Its name may be written with or without the suffix."""
+        named, given = self.select(raw, name), self.kids(self.select(raw, arguments))
+        bare = re.split(r"[.\\]", named.text() if named else "")[-1].removesuffix(suffix)
+        return self.node("mark", raw, raw.text(), [self.node("call", raw, bare, [self.nothing(raw), *given])])
 
     def importing(self, raw: SgNode, bound: Mapping[str, tuple[str, str]]) -> Node:
         """One assignment for each name that an import binds, to its module and its name there, if any."""

@@ -38,11 +38,10 @@ other     the grammar's kind its parts
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-
     from ast_grep_py import SgNode
 
 # How a node was written, where several spellings give one kind.

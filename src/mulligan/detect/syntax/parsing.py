@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from mulligan.core.encoding import decode_any
 from mulligan.knowledge.languages import LANGUAGES, SKIMMED
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from ast_grep_py import SgNode
 
 Span = tuple[int, int]

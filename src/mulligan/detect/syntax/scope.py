@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.detect.syntax.literals import vocabulary
+from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.nodes import Node, dotted, item_of, root_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from ast_grep_py import SgNode
-
-    from mulligan.detect.syntax.lowering import Lowering
 
 SELVES = frozenset({"self", "this", "cls", "Self"})
 _MUTATORS = vocabulary("""

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
+from mulligan.detect.syntax.lowering import Lowering
+from mulligan.detect.syntax.nodes import Node
 from mulligan.detect.syntax.terms import FALSE, NOTHING, NULL, TRUE, Term, entry, listed, number
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    from mulligan.detect.syntax.lowering import Lowering
-    from mulligan.detect.syntax.nodes import Node
 
 _MAX_DEPTH = 70  # deeper code is kept as text, so that no input overflows the stack
 _MAX_ARMS = 100  # of one `if`, each of which nests the next

@@ -238,7 +238,7 @@ class Behaviour:
         found: set[str] = set()
         for path in self._sources[:_MAX_SEARCHED]:
             pattern = language_named(language_of(path) or "").definition
-            found.update(re.findall(pattern, (self._scene.head.text(path) or "").replace("def self.", "def ")))
+            found.update(re.findall(pattern, self._scene.head.text(path) or ""))
         return found
 
 
