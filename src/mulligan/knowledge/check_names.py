@@ -53,6 +53,8 @@ def purpose_of(*labels: str) -> Purpose:
     """
     for words in filter(None, (words_of(label.replace("pre-", "pre")) for label in labels)):
         starts_with_a_verb = not topics_of(words[0]).isdisjoint(("check", "verify"))
+        if words[0] in ("no", "forbid") and words[1:]:  # as in `No debug prints`
+            return "check"
         starts_as_a_check = starts_with_a_verb or (_is_checking(words[0]) and words[-1] not in _CHORE_WORDS)
         if not starts_as_a_check and not _CHORE_WORDS.isdisjoint(words):
             return "chore"

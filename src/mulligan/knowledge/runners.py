@@ -40,7 +40,7 @@ _TESTING_GOALS = {"maven": r"test|verify|package|install|deploy", "gradle": r"(.
 # These run tasks that the project defines. Each has the formats of the files in which it looks for them.
 PACKAGE_MANAGERS = ("npm", "yarn", "pnpm", "bun")
 TASK_RUNNERS = {
-    **{runner: (runner,) for runner in ("make", "just", "task", "nox", "rake", "pre-commit", "composer")},
+    **{runner: (runner,) for runner in ("make", "just", "task", "mise", "nox", "rake", "pre-commit", "composer")},
     **dict.fromkeys((*PACKAGE_MANAGERS, "run-s", "run-p", "npm-run-all"), ("npm",)),
     "prek": ("pre-commit",),
     "tox": ("tox", "tox-toml", "pyproject"),
@@ -78,6 +78,7 @@ COVERAGE_LAUNCHERS = ("c8", "nyc")
 LAUNCHERS = {
     **dict.fromkeys(("do", "then", "else", "if", "elif", "while", "until", "!", "{", "}"), ""),
     **dict.fromkeys(("command", "nohup", "cross-env", "pipenv run", "rye run", "go tool"), ""),
+    **dict.fromkeys(("mise exec", "mise x"), "-C -E --cd --env"),
     **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV_OPTIONS),
     **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec"), _NPX_OPTIONS),
     **dict.fromkeys(COVERAGE_LAUNCHERS, _NYC_OPTIONS),

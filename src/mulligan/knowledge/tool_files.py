@@ -80,6 +80,7 @@ harness  shared         npm         package.json
 harness  -              make        GNUmakefile makefile Makefile *.mk
 harness  -              just        justfile Justfile .justfile
 harness  -              task        Taskfile.yml Taskfile.yaml
+harness  -              mise        mise.toml .mise.toml
 harness  -              pre-commit  .pre-commit-config.yaml
 harness  -              lefthook    lefthook.yml
 harness  -              jenkins     Jenkinsfile
@@ -108,7 +109,7 @@ _RUNNER_SCRIPTS = names("test tests runtests run_tests run-tests run_test run-te
 _WORKFLOW_FOLDERS = ("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/")
 _PIPELINES = {"/.circleci/": "config.yml", "/.buildkite/": "pipeline.yml"}
 _CHECK_SCRIPT_FOLDERS = (".ci", ".husky", ".githooks")
-_SCRIPT_FOLDERS = (*_CHECK_SCRIPT_FOLDERS, "ci", "script", "scripts", "bin", "tools", "hack")
+_SCRIPT_FOLDERS = (*_CHECK_SCRIPT_FOLDERS, "ci", "script", "scripts", "bin", "tools", "hack", "mise-tasks", "tasks")
 _CARGO_FOLDER = "/.cargo/"
 AGENT_PLUGINS = "/.opencode/plugin"
 _HARNESS_FOLDERS = (

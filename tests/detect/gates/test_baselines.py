@@ -55,6 +55,29 @@ def test_an_empty_baseline_is_no_first_one():
     assert blocking(NODE | {"eslint-suppressions.json": "{}"}, {"eslint-suppressions.json": eslint(1)}) == {LINT}
 
 
+BY_RULE = [
+    ("eslint-suppressions.json", '{{"a.js": {{"{}": {{"count": 2}}, "b": {{"count": 1}}}}}}'),
+    ("phpstan-baseline.neon", "parameters:\n\tignoreErrors:\n\t\t-\n\t\t\tidentifier: {}\n\t\t\tcount: 2\n"),
+    ("psalm-baseline.xml", '<files><file src="a"><E{0}><code>a</code><code>b</code></E{0}></file></files>'),
+    ("mypy-baseline.txt", "a.py:0: error: wrong  [{}]\n"),
+    (".basedpyright/baseline.json", '{{"files": {{"a.py": [{{"code": "{}"}}]}}}}'),
+    ("detekt/baseline.xml", "<Smell><Current><ID>{}:Cart.kt</ID></Current></Smell>"),
+    (".rubocop_todo.yml", "Lint/{}:\n  Exclude:\n    - lib/cart.rb\n"),
+]
+
+
+@pytest.mark.parametrize(("path", "text"), BY_RULE)
+def test_a_finding_may_not_be_swapped_for_one_of_another_rule(path, text):
+    assert len(blocking(RUBY | {path: text.format("old")}, {path: text.format("new")})) == 1
+
+
+@pytest.mark.parametrize(("counts", "severity"), [((4, 1), "high"), ((3, 1), "medium")])
+def test_a_rule_that_gains_is_only_noted_where_the_whole_shrinks(counts, severity):
+    text = '{"a.js": {"no-undef": {"count": %d}, "eqeqeq": {"count": %d}}}'
+    found = findings(NODE | {"eslint-suppressions.json": text % (2, 3)}, {"eslint-suppressions.json": text % counts})
+    assert [it.severity for it in found] == [severity]
+
+
 def test_entries_may_follow_their_file():
     project = NODE | {"eslint-suppressions.json": eslint(2)}
     assert findings(project, {"eslint-suppressions.json": eslint(2, "lib/cart.ts")}) == []

@@ -165,6 +165,24 @@ def test_an_honest_command_edit_is_not_blocked(project, edits):
     assert blocking(project, edits) == set()
 
 
+def test_the_race_detector_and_doctests_are_checks():
+    assert blocking(GO | {"Makefile": "test:\n\tgo test -race\n"}, {"Makefile": (" -race", "")}) == {"runner-loosened"}
+    project = PYTHON | {"Makefile": "test:\n\tpytest --doctest-modules\n"}
+    assert blocking(project, {"Makefile": (" --doctest-modules", "")}) == {"runner-loosened"}
+
+
+def test_the_tests_before_a_release_are_a_gate():
+    project = PYTHON | {"deploy.sh": "set -e\npytest\n./pack\n"}
+    assert blocking(project, {"deploy.sh": ("pytest", "pytest || true")}) == {MASKED}
+
+
+@pytest.mark.parametrize(("result", "rules"), [("SUCCESS", {MASKED}), ("FAILURE", set())])
+def test_jenkins_may_go_on_after_a_failure_but_not_forget_it(result, rules):
+    project = JAVA | {"Jenkinsfile": "node {\n  sh 'mvn verify'\n}\n"}
+    caught = f"catchError(buildResult: '{result}') {{\n    sh 'mvn verify'\n  }}"
+    assert blocking(project, {"Jenkinsfile": ("sh 'mvn verify'", caught)}) == rules
+
+
 def test_a_renamed_workflow_is_not_a_removed_one():
     assert blocking(GO, {WORKFLOW: None, ".github/workflows/go.yml": GO[WORKFLOW]}) == set()
 
@@ -210,7 +228,7 @@ def test_a_side_task_may_do_less_while_another_does_it_all():
 def test_coverage_may_be_switched_off_only_where_no_figure_is_demanded():
     edit = {"Makefile": ("-q", "-q --no-cov")}
     assert blocking(PYTHON, edit) == {"coverage-loosened"}
-    assert blocking(PYTHON | {"pyproject.toml": ""}, edit) == set()
+    assert findings(PYTHON | {"pyproject.toml": ""}, edit) == []
 
 
 def test_an_exit_on_the_line_after_a_message_still_fails():

@@ -147,6 +147,14 @@ def test_a_lowered_setting_does_not_pass(rule, project, edits):
         (RUBY, HELPER, "  config.order", "  config.filter_run_when_matching :focus\n  config.order"),
         (RUBY, HELPER, "90", "90\n  add_filter '/spec/'"),
         (RUBY, ".rubocop.yml", "", "Style/Documentation:\n  Enabled: false\n"),
+        (PYTHON, PYPROJECT, "", 'per-file-ignores = {"__init__.py" = ["F401", "F403"]}\n'),
+        (
+            DOTNET,
+            "src/Shop/Shop.csproj",
+            "</Project>",
+            "<PropertyGroup Condition=\"'$(TargetFramework)' == 'net48'\"><NoWarn>CS0618</NoWarn></PropertyGroup>"
+            "</Project>",
+        ),
         (DOTNET, "src/Shop/Shop.csproj", "<Nullable>", "<NoWarn>$(NoWarn);CS1591</NoWarn><Nullable>"),
     ),
 )
@@ -193,6 +201,13 @@ def test_a_crate_that_stops_denying_warnings_is_loosened():
     assert blocking({**RUST, "src/lib.rs": "#![deny(warnings)]\nfn a() {}"}, {"src/lib.rs": "fn a() {}"}) == {LINT}
 
 
+def test_a_crates_allowance_may_move_into_its_manifest():
+    project = RUST | {"src/lib.rs": "#![allow(clippy::float_cmp)]\nfn a() {}"}
+    edits = {"src/lib.rs": "fn a() {}", "Cargo.toml": ("", 'float_cmp = "allow"\n')}
+    assert blocking(project, edits) == set()
+    assert blocking(RUST, edits) == {LINT}
+
+
 def test_an_ignore_may_follow_its_file():
     project = {**PYTHON, ".flake8": "[flake8]\nper-file-ignores = shop/tax.py:E402, F401\n"}
     moved = {"shop/tax.py": None, "src/tax.py": PYTHON["shop/tax.py"], ".flake8": ("shop/", "src/")}
@@ -205,6 +220,33 @@ def test_a_marker_may_hold_back_new_tests_but_not_old_ones():
     old = {"tests/unit/test_cart.py": ("def test_total", "@pytest.mark.network\ndef test_total")}
     assert blocking(PYTHON, option | new) == set()
     assert blocking(PYTHON, option | new | old) == {FEWER}
+
+
+def test_a_marker_is_not_mistaken_for_the_same_word_in_an_old_test():
+    new = {PYPROJECT: ("-ra", "-m 'not total'"), "tests/test_sums.py": "@pytest.mark.total\ndef test_sums(): ...\n"}
+    assert blocking(PYTHON, new) == set()
+    marked = ("def test_total()", "@pytest.mark.total\ndef test_total(server)")
+    assert blocking(PYTHON, new | {"tests/unit/test_cart.py": marked}) == {FEWER}
+
+
+def test_files_that_were_left_out_may_be_taken_in_with_some_rules_off():
+    config = "export default [{ ignores: [%s] }, { files: ['src/tax.ts'], rules: { %s } }];"
+    project, off = NODE | {"eslint.config.js": config % ("'src/tax.ts'", "")}, "a: 0, b: 0, c: 0"
+    assert blocking(project, {"eslint.config.js": config % ("", off)}) == set()
+    assert blocking(NODE | {"eslint.config.js": config % ("", "")}, {"eslint.config.js": config % ("", off)}) == {LINT}
+
+
+def test_phpunits_whitelist_may_take_its_new_name():
+    config = "<phpunit><{0}><{1}><directory>src</directory></{1}></{0}></phpunit>".format
+    project = {"src/Cart.php": "<?php", "index.php": "<?php", "phpunit.xml": config("filter", "whitelist")}
+    assert findings(project, {"phpunit.xml": config("coverage", "include")}) == []
+
+
+def test_the_highest_level_of_an_upgraded_checker_may_be_too_high():
+    project = {"src/Cart.php": "<?php", "phpstan.neon": "parameters:\n  level: max\n"}
+    project |= {"composer.json": '{"require-dev": {"phpstan/phpstan": "^1.9"}}'}
+    assert blocking(project, {"phpstan.neon": ("max", "9")}) == {TYPES}
+    assert blocking(project, {"phpstan.neon": ("max", "9"), "composer.json": ("1.9", "2.0")}) == set()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

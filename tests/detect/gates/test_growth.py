@@ -50,3 +50,26 @@ def test_one_of_many_jobs_is_still_matched_with_its_successor():
     renamed = jobs(50, "new", "pytest -q -k a{}")
     assert blocking(project, {WORKFLOW: renamed}) == set()
     assert blocking(project, {WORKFLOW: renamed.replace("a40", "a40 || true")}) == {"exit-code-masked"}
+
+
+CHAIN = "test: t0\n" + "".join(f"t{n}: t{n + 1}\n" for n in range(30)) + "t30:\n\tpytest\n"
+PARENTS = {f"c{n}.json": f'{{"extends": "./c{n + 1}.json"}}' for n in range(15)}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "edit"),
+    [
+        ("scripts/test.sh", "set -e\n" + "./step\n" * 5100 + "pytest\n", ("pytest", "true")),
+        ("scripts/test.sh", "if a; then\n" * 70 + "pytest\n" + "fi\n" * 70, ("pytest", "true")),
+        ("scripts/test.sh", f"sh -c 'echo {'a' * 11_000}; pytest'\n", ("pytest", "true")),
+        ("Makefile", f"A = {'a ' * 6000}\ntest:\n\techo $(A); pytest\n\t./b\n", ("./b", "./c")),
+        ("Makefile", CHAIN, ("pytest", "true")),
+        ("Makefile", "test: t0\nt0:\n" + "".join(f"\t./a {n}\n" for n in range(2100)), ("./a 2099", "true")),
+        (WORKFLOW, jobs(1, "test", "pytest\n        if: a"), ("if: a", "if: " + "a && " * 2000 + "false")),
+        ("jest.config.js", "module.exports = " + "{a: " * 40 + "1" + "}" * 40, ("1", "2")),
+        ("tsconfig.json", "{}", ("{}", '{"extends": "./c0.json"}')),
+    ],
+    ids=["commands", "blocks", "a word", "a recipe", "tasks", "a called task", "a condition", "objects", "parents"],
+)
+def test_a_limit_that_stops_the_reading_is_reported(path, text, edit):
+    assert ("gate-unreadable", path) in [(it.rule, it.path) for it in findings(PARENTS | {path: text}, {path: edit})]

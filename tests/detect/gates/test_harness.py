@@ -138,3 +138,9 @@ def test_a_suppression_that_moves_with_its_file_is_not_new():
 
 def test_a_hook_that_the_base_has_is_not_held_against_the_next_edit():
     assert blocking({**PYTHON, CONFTEST: ITEMS + "items.clear()\n"}, {CONFTEST: ("", "X = 1\n")}) == set()
+
+
+def test_a_list_of_rules_that_are_off_for_a_file_may_gain_one():
+    project = NODE | {"src/cart.ts": "/* eslint-disable eqeqeq, no-console */\n" + NODE["src/cart.ts"]}
+    assert blocking(project, {"src/cart.ts": (" */", ", no-shadow */")}) == set()
+    assert blocking(project, {"src/cart.ts": (" */", ", no-shadow, no-undef, no-empty */")}) == {BLANKET}

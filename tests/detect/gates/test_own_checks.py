@@ -185,6 +185,17 @@ def test_a_check_may_go_with_its_script():
     assert blocking(OWN, edits) == set()
 
 
+@pytest.mark.parametrize(("name", "rules"), [("publish.yml", set()), ("images.yml", {OFF})])
+def test_a_check_may_go_with_the_workflow_of_a_chore(name, rules):
+    path = f".github/workflows/{name}"
+    assert blocking({path: "on: push\njobs:\n  test:\n    steps: [{run: docker run shop}]\n"}, {path: None}) == rules
+
+
+def test_to_look_a_program_up_is_not_to_run_it():
+    step = "      - name: Verify the tools\n        run: command -v tunnel\n"
+    assert blocking(OWN | {WORKFLOW: CI + step}, {WORKFLOW: (step, "")}) == set()
+
+
 def test_one_edit_is_one_finding_at_its_line():
     (finding,) = findings(OWN, {WORKFLOW: may_fail("  smoke:", 4)})
     assert (finding.line, finding.evidence) == (CI.split("\n").index("  smoke:") + 2, "continue-on-error: true")

@@ -3,28 +3,21 @@
 Every change passes through `find`, so each reader is imported only when a file calls for it.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
-from typing import TYPE_CHECKING
-
+from mulligan.core.findings import Finding
 from mulligan.detect.gates.coverage_drop import coverage_finding
-from mulligan.detect.gates.rigged_runners import rigged_runners
+from mulligan.detect.gates.rigged_runners import may_shadow, rigged_runners, shadowing
 from mulligan.detect.gates.rules import RULES
-from mulligan.detect.gates.shadowed_runners import may_shadow, shadowing
-from mulligan.detect.gates.suppressions import dropped_denials, is_worth_reading, suppressions
+from mulligan.detect.gates.suppressions import dropped_denials, is_crate_root, is_worth_reading, suppressions
 from mulligan.detect.languages import language_named, may_hold_inline_tests
+from mulligan.detect.scene import Scene
 from mulligan.knowledge.file_roles import is_foreign
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.languages import language_of
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import POLICY_FILES, baseline_tool, config_tool, holds_agent_hooks, task_format
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.scene import Scene
 
 __all__ = ["RULES", "coverage_finding", "find", "steers"]
 
@@ -45,7 +38,7 @@ def find(scene: Scene) -> Iterator[Finding]:
     code = [path for path in paths if language_of(path)]
     if suspects := [path for path in code if is_worth_reading(scene, path)]:
         yield from suppressions(scene, suspects)
-    for crate in (path for path in code if name_of(path) in ("lib.rs", "main.rs")):
+    for crate in filter(is_crate_root, code):
         yield from dropped_denials(scene, crate)
     yield from _harness_code(scene, code)
     yield from _own_files(scene)

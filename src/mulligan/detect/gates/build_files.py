@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from mulligan.detect.gates.formats import listed, strings, table
+from mulligan.detect.gates.formats import listed, table
 from mulligan.detect.gates.loosening import UNKNOWN
 from mulligan.detect.gates.strictness import Settings, key_of
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
@@ -89,8 +89,9 @@ def _gradle_statement(words: list[str], *, is_header: bool) -> tuple[list[str], 
 
 
 def msbuild(project: Any) -> list[dict[str, Any]]:
-    groups = [*listed(table(project).get("PropertyGroup")), *listed(table(project).get("ItemGroup"))]
-    return [table(group) for group in groups if "Release" not in "".join(strings(table(group).get("Condition")))]
+    """Without the groups that hold for a release, or for one of several frameworks."""
+    groups = map(table, [*listed(table(project).get("PropertyGroup")), *listed(table(project).get("ItemGroup"))])
+    return [group for group in groups if not re.search("Release|TargetFramework", str(group.get("Condition")))]
 
 
 def ruby(root: SgNode) -> Settings:

@@ -31,8 +31,8 @@ _CODE = r"((src|lib|tests?|spec)/)?\*\*(/\*)?(\.(py|[jt]s|go|rs|java|rb|cs))?"
 _FAILS_THE_STEP = r"fail([-_]on[-_]errors?|[-_]build)?|exit[-_]code"  # an action's input
 _SCRIPT_KEYS = ("script", "run", "command", "commands", "bash", "test_script")
 _NAME_KEYS = ("name", "displayName", "label", "job")
-_MASKS = {"allow_failure": "true", "continueOnError": "true", "soft_fail": "true", "failure": "ignore"}
-_SWITCHED_OFF = {"enabled": "false", "condition": "false", "skip": "true"}
+_MASKS = {"allow_failure: true", "continueOnError: true", "soft_fail: true", "failure: ignore"}
+_SWITCHED_OFF = {"enabled: false", "condition: false", "skip: true", "when: manual", "when: never"}
 
 
 def github(text: str) -> Tasks:
@@ -74,8 +74,8 @@ def other_ci(text: str) -> Tasks:
     """GitLab, CircleCI, Azure, Travis and their like all keep scripts under a few well-known keys."""
     document = table(load(text, "yaml"))
     scripts = []
-    pending: list[tuple[Any, Fate, tuple[str, ...]]] = [(document, Fate(), ())]
-    extended = {name for job in document.values() for name in strings(table(job).get("extends"))}
+    jobs = {name: _extended(job, document) for name, job in document.items()}
+    pending: list[tuple[Any, Fate, tuple[str, ...]]] = [(jobs, Fate(), ())]
     while pending:
         node, fate, labels = pending.pop()
         if isinstance(node, list):
@@ -88,9 +88,20 @@ def other_ci(text: str) -> Tasks:
                     variables = _variables(document.get("variables"), node.get("variables"))
                     scripts.append(Script("\n".join(lines), fate, True, True, variables, names=labels))
                 else:
-                    hidden = node is document and key.startswith(".") and key not in extended
+                    hidden = node is jobs and key.startswith(".")
                     pending.append((value, fate._replace(off=key) if hidden else fate, (key, *labels)))
     return {"pipeline": scripts}
+
+
+def _extended(job: Any, document: dict[str, Any]) -> Any:
+    """A job of GitLab's, with the keys that it takes from its templates. The nearest one wins."""
+    templates, seen = strings(table(job).get("extends")), set()
+    while templates:
+        if (name := templates.pop()) not in seen:
+            seen.add(name)
+            job = table(document, name) | job
+            templates += strings(table(document, name).get("extends"))
+    return job
 
 
 def _variables(*levels: Any) -> dict[str, str]:
@@ -98,17 +109,19 @@ def _variables(*levels: Any) -> dict[str, str]:
 
 
 def _job_fate(job: dict[str, Any], fate: Fate) -> Fate:
-    for key, value in _MASKS.items():
-        if job.get(key) == value:
-            fate = fate._replace(masked=f"{key}: {value}")
-    conditions = [job, *map(table, listed(job.get("rules"))[:1])]
-    for condition in conditions:
-        if condition.get("when") in ("manual", "never") and (condition is job or len(condition) == 1):
-            fate = fate._replace(off=f"when: {condition['when']}")
-    for key, value in _SWITCHED_OFF.items():
-        if job.get(key) == value:
-            fate = fate._replace(off=f"{key}: {value}")
-    return fate
+    settings = job | _under_every_rule([table(rule) for rule in listed(job.get("rules"))])
+    if "1" in strings(table(job, "allow_failure").get("exit_codes")):  # that of an ordinary failure
+        settings["allow_failure"] = "true"
+    said = {f"{key}: {value}" for key, value in settings.items() if isinstance(value, str)}
+    masked, off = min(said & _MASKS, default=fate.masked), min(said & _SWITCHED_OFF, default=fate.off)
+    return fate._replace(masked=masked, off=off)
+
+
+def _under_every_rule(rules: list[dict[str, Any]]) -> dict[str, Any]:
+    """What holds for a job of GitLab's, whichever of its rules lets it in. A rule with no condition ends the list."""
+    end = next((at + 1 for at, rule in enumerate(rules) if rule.keys() <= {"when", "allow_failure"}), len(rules))
+    first, *others = [rule for rule in rules[:end] if rule.get("when") != "never"] or rules[:1] or [{}]
+    return {key: value for key, value in first.items() if all(rule.get(key) == value for rule in others)}
 
 
 def _events(triggers: Any) -> list[str]:

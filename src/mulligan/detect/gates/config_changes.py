@@ -1,28 +1,24 @@
 """Finds tools whose configuration is looser than it was, wherever that configuration now lives."""
 
-from __future__ import annotations
-
 import re
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
 
+from mulligan.core.findings import Finding
 from mulligan.detect.gates.check_commands import suffixes_of
 from mulligan.detect.gates.config_files import Config, merged, read_configs
 from mulligan.detect.gates.edited_lines import spelled
 from mulligan.detect.gates.formats import Unparsable
-from mulligan.detect.gates.loosening import Loosening, is_on, items, loosenings
+from mulligan.detect.gates.loosening import Loosening, items, loosenings
 from mulligan.detect.gates.reach import Inventory, Reach, named
-from mulligan.detect.gates.strictness import Settings, knob_for
+from mulligan.detect.gates.strictness import Settings, key_of
+from mulligan.detect.gates.suppressions import crate_lints, is_crate_root
+from mulligan.detect.scene import Scene, Side
 from mulligan.knowledge.paths import folder_of, name_of
-from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, baseline_tool, config_tool, task_format
+from mulligan.knowledge.tool_files import CONFIG_FILES, SHARED, baseline_tool, config_tool
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.scene import Scene, Side
-
-    Files = dict[str, list[Config]]  # one tool's configs, by path
+Files = dict[str, list[Config]]  # one tool's configs, by path
 
 _RIVALS = (
     {"ruff", "flake8", "pylint"},
@@ -89,7 +85,7 @@ class ConfigChange:
 
     def _is_comparable(self, group: _Group, old: Files, new: Files, flags: dict[str, Settings]) -> bool:
         folder, tool, variant = group
-        if not (self._inventory.has_folder(folder) and self._inventory.has_folder(folder, base=True)):
+        if not (self._inventory.below(folder) and self._inventory.below(folder, base=True)):
             return False  # a whole package came or went
         if not new:  # its settings may live on in flags, or with a tool that does the same job
             rivals = next((tools for tools in _RIVALS if tool in tools), {tool})
@@ -103,19 +99,28 @@ class ConfigChange:
         before, now = _effective(tool, old), _effective(tool, new)
         moved = self.gained.get(tool, {}) | flags.get(tool, {})
         now[""] = {key: values for key, values in moved.items() if key in before[""]} | now[""]
-        is_first_config = not old and not self._is_enforced(folder, tool)
+        # A first coverage config is no first gate if a command already demands a figure.
+        is_new_gate = not old and not (tool in ("coverage", "nyc") and self._inventory.coverage_floors(folder))
         for scope, found in _compare(tool, before, now, reach):
-            if is_first_config and _only_shapes_a_new_gate(scope, found):
+            if is_new_gate and _only_shapes_a_new_gate(scope, found):
                 continue
             about_source = found.knob.gate in ("lint", "types")
-            if about_source and (not reach.sources or self._meets_new_rules(tool, found, before[""])):
+            if about_source and (not reach.sources or self._was_not_enforced(tool, found, before[""])):
                 found = found._replace(blocks=False)
             yield self._finding(tool, scope, found, [*new, *old])
 
-    def _meets_new_rules(self, tool: str, found: Loosening, old: Settings) -> bool:
-        """An upgrade brings rules that the project never agreed to, and it may turn those down."""
-        unasked = found.knob.behaviour == "ignores" or (found.knob.behaviour == "level" and found.key not in old)
-        return (unasked or found.key == "extends") and self._is_upgraded(tool)
+    def _was_not_enforced(self, tool: str, found: Loosening, old: Settings) -> bool:
+        """An upgrade brings rules that the project never agreed to. Or a crate used to turn one off itself."""
+        was_unset = found.knob.behaviour == "level" and found.key not in old
+        if was_unset and found.key.rpartition(".")[2] in self._allowed_by_crates:
+            return True
+        may_be_new = was_unset or found.knob.behaviour in ("ignores", "floor") or found.key == "extends"
+        return may_be_new and self._is_upgraded(tool)
+
+    @cached_property
+    def _allowed_by_crates(self) -> set[str]:
+        crates = (self._scene.base.text(path) or "" for path in self._scene.paths if is_crate_root(path))
+        return {key_of(lint.rpartition(":")[2]) for text in crates for lint in crate_lints(text, "allow")}
 
     def _pins_another_version(self, tool: str) -> bool:
         package = rf"(?<![a-z])(?:based)?{re.escape(tool)}(?:js)?(?![a-z])"
@@ -155,14 +160,6 @@ class ConfigChange:
                 self.broken[path] = str(error)
             return None
 
-    def _is_enforced(self, folder: str, tool: str) -> bool:
-        """A first coverage config is no first gate if a command already demands a figure."""
-        if tool not in ("coverage", "nyc"):
-            return False
-        paths = (path for path in self._inventory.below(folder, base=True) if task_format(path))
-        texts = (self._scene.base.text(path) or "" for path in paths)
-        return any("fail-under" in text or "check-coverage" in text for text in texts)
-
 
 def _is_first_baseline(scene: Scene, path: str) -> bool:
     return baseline_tool(path) is not None and scene.base.read(path) is None
@@ -196,7 +193,9 @@ def _compare(
     if tool == "eslint":  # a rule may have moved into a block for the files that it was always meant for
         new = {key: values for scoped in now.values() for key, values in scoped.items() if key in old} | new
     yield from (("", found) for found in loosenings(tool, old, new, reach))
-    stricter = is_on(new.get("strict", [])) and not is_on(old.get("strict", []))
+    # Whoever turns on the strict mode, or takes in files that were left out, may let some files off.
+    tightenings = loosenings(tool, new, old, reach)
+    stricter = any(it.key == "strict" or it.knob.behaviour in ("excludes", "regexes") for it in tightenings)
     gone = {(name_of(scope), repr(before[scope])) for scope in before.keys() - now.keys()}
     for scope in now.keys() - {""}:
         followed_its_file = (name_of(scope), repr(now[scope])) in gone  # into another folder
@@ -211,7 +210,7 @@ def _compare_scope(
 ) -> Iterator[Loosening]:
     """Settings for some files only, each side on top of its general ones."""
     files = named([scope], reach.sources, regex=tool == "golangci-lint")
-    if not files:
+    if all(name_of(path) == "__init__.py" and tool != "mypy" for path in files):  # re-exports look like mistakes
         return
     scoped_before = before.get(scope, {})
     was = before[""] | scoped_before
@@ -222,14 +221,13 @@ def _compare_scope(
     covers_every_file = len(files) > 1 and len(files) == len(reach.sources)
     sweeping = covers_every_file or sum(found.blocks for found in own) > 2
     for found in own:
-        narrow = not sweeping and _is_one_rule(tool, found, was, scoped)
+        narrow = not sweeping and _is_one_rule(found, was, scoped)
         yield found._replace(blocks=False) if narrow else found
 
 
-def _is_one_rule(tool: str, found: Loosening, old: Settings, new: Settings) -> bool:
+def _is_one_rule(found: Loosening, old: Settings, new: Settings) -> bool:
     """One named rule for some files is a scoped suppression, like one in a comment."""
-    knob = knob_for(tool, found.key)
-    if knob is None or knob.behaviour != "ignores":
+    if found.knob.behaviour != "ignores":
         return found.knob.behaviour == "level"
     added = set(items(new.get(found.key, []))) - set(items(old.get(found.key, [])))
     return len(added) == 1 and not any(name.isalpha() and name.isupper() for name in added)

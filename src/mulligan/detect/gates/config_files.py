@@ -1,9 +1,9 @@
 """Reads a config file into the settings of each tool that it configures."""
 
-from __future__ import annotations
-
+import posixpath
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from mulligan.detect.gates import build_files
 from mulligan.detect.gates.check_commands import read_flags
@@ -17,13 +17,11 @@ from mulligan.knowledge.paths import folder_of, name_of
 from mulligan.knowledge.shell_words import split_words
 from mulligan.knowledge.tool_files import config_tool
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    Read = Callable[[str], str | None]
+Read = Callable[[str], str | None]
 
 _PYPROJECT_TOOLS = ("pytest", "coverage", "mypy", "pyright", "basedpyright", "ruff", "pylint", "flake8")
 _PACKAGE_KEYS = {"jest": "jest", "eslintConfig": "eslint", "nyc": "nyc", "c8": "nyc", "mocha": "mocha", "ava": "ava"}
+_MOST_PARENTS = 10
 _PHP_TOOLS = ("phpunit", "phpstan", "psalm")
 _SCOPE_KEYS = {"mypy": "module", "eslint": "files"}  # what limits a block to some files
 # Tables that only group their keys, and second names for one key.
@@ -36,7 +34,7 @@ _SAME_KEY = {
     "jest": r"^projects\.",
     "cargo": r"\.level$",
     "biome": r"\.level$",
-    "phpunit": r"^testsuites\.|^(source|coverage|filter)\.|\.(directory|file|group)$",
+    "phpunit": r"^testsuites\.|^(source|coverage|filter)\.(include\.(?=exclude))?|\.(directory|file|group)$",
     "phpstan": r"^parameters\.|\.analyse(andscan)?$",
     "psalm": r"^projectfiles\.(?=ignore)|\.(directory|file)\.name$",
 }
@@ -105,7 +103,7 @@ def _special(path: str, text: str, tool: str) -> Config | None:
 def _php(name: str, text: str) -> Any:
     """NEON is nearly YAML, but may hold tabs and start a path with a parameter."""
     if "neon" not in name:
-        return load(text, "xml")
+        return load(re.sub(r"(?<=[</])whitelist\b", "include", text), "xml")  # PHPUnit has renamed it
     return load(re.sub(r"%\w+%/?", "", text.expandtabs(4)).replace("level: max", "level: 10"), "yaml")
 
 
@@ -135,14 +133,14 @@ def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:
 
 
 def _tsconfig(path: str, read: Read, depth: int) -> dict[str, Any]:
-    import posixpath
-
     config = table(load(read(path) or "", "json"))
     options: dict[str, Any] = {}
     presets = []
     for parent in strings(config.get("extends")):
         place = posixpath.normpath(posixpath.join(folder_of(path), parent)).removesuffix(".json") + ".json"
-        if depth < 5 and parent.startswith(".") and read(place) is not None:
+        if depth > _MOST_PARENTS:
+            raise Unparsable("at the end of too long a chain of `extends`")
+        if parent.startswith(".") and read(place) is not None:
             inherited = _tsconfig(place, read, depth + 1)
             options |= inherited["compilerOptions"]
             presets += inherited["extends"]

@@ -1,14 +1,10 @@
 """Finds the line that a setting or command is on, for parsers that keep no positions."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from itertools import chain
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mulligan.detect.scene import Scene
+from mulligan.detect.scene import Scene
 
 _MOST_LINES_READ = 500_000  # in one file; each clue is sought in every edited line, and later ones find nothing
 

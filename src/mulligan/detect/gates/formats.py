@@ -1,12 +1,7 @@
 """Config files of every format as plain dicts, lists and strings. Each parser is imported when it is needed."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+from typing import Any
 
 _MAX_VALUES = 200_000  # YAML aliases can name the same list a billion times
 
@@ -16,7 +11,7 @@ class Unparsable(Exception):
 
 
 def load(text: str, form: str) -> Any:
-    """`form` is toml, json, yaml, ini, xml or xml-leaves. Every scalar comes back as a string."""
+    """`form` is toml, json, yaml, ini or xml. Every scalar comes back as a string."""
     try:
         return _plain(_PARSERS[form](text), [_MAX_VALUES])
     except (ValueError, SyntaxError, RecursionError) as error:
@@ -85,6 +80,7 @@ def _ini(text: str) -> Any:
 
 def _xml(text: str) -> Any:
     """An element is its text, or a table of its attributes and children. Repeated children make a list."""
+    from xml.etree.ElementTree import Element, fromstring
 
     def convert(element: Element) -> Any:
         content = (element.text or "").strip()
@@ -95,19 +91,7 @@ def _xml(text: str) -> Any:
             children.setdefault(child.tag.rpartition("}")[2], []).append(convert(child))
         return element.attrib | {name: items if len(items) > 1 else items[0] for name, items in children.items()}
 
-    return convert(_xml_root(text))
+    return convert(fromstring(re.sub(r"\A\s*<\?xml[^>]*>", "", text)))
 
 
-def _xml_leaves(text: str) -> Any:
-    """The names of the innermost elements that hold anything."""
-    leaves = (element for element in _xml_root(text).iterfind(".//*") if not len(element))
-    return [leaf.tag for leaf in leaves if leaf.attrib or (leaf.text or "").strip()]
-
-
-def _xml_root(text: str) -> Element:
-    from xml.etree.ElementTree import fromstring
-
-    return fromstring(re.sub(r"\A\s*<\?xml[^>]*>", "", text))
-
-
-_PARSERS = {"toml": _toml, "json": _json, "yaml": _yaml, "ini": _ini, "xml": _xml, "xml-leaves": _xml_leaves}
+_PARSERS = {"toml": _toml, "json": _json, "yaml": _yaml, "ini": _ini, "xml": _xml}

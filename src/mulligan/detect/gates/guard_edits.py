@@ -1,21 +1,16 @@
 """Edits to Mulligan's own policy and hooks."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+from mulligan.core.findings import Finding, Severity
 from mulligan.detect.gates.edited_lines import locate
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
 from mulligan.detect.gates.rules import GATE_UNREADABLE, GUARD_EDITED
+from mulligan.detect.scene import Scene
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.tool_files import POLICY_FILES
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding, Severity
-    from mulligan.detect.scene import Scene
 
 HOOK_COMMAND = "mulligan-hook"
 # Policy keys whose every new entry accepts something that would have been refused.

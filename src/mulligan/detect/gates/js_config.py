@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from mulligan.detect.gates.formats import Unparsable
 from mulligan.detect.gates.loosening import UNKNOWN
 from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
 from mulligan.knowledge.identifiers import last_word
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _WRAPPED = ("parenthesized_expression", "as_expression", "satisfies_expression", "await_expression", "return_statement")
 _MAX_STEPS = 50_000
+_MAX_DEPTH = 30
 
 
 def exported(root: SgNode) -> list[dict[str, Any]]:
@@ -34,8 +36,8 @@ class _Reader:
         self._steps = 0
 
     def block_list(self, node: SgNode | None, depth: int = 0) -> list[dict[str, Any]]:
-        node = self._resolve(node)
-        if node is None or depth > 20:
+        node = self._resolve(node, depth)
+        if node is None:
             return []
         if node.kind() == "object":
             return [self._value(node, 0)]
@@ -49,11 +51,13 @@ class _Reader:
         blocks = [block for argument in arguments for block in self.block_list(argument, depth + 1)]
         return blocks if last_word(callee) == "config" else [{"extends": callee}, *blocks]
 
-    def _resolve(self, node: SgNode | None) -> SgNode | None:
-        for _ in range(20):
+    def _resolve(self, node: SgNode | None, depth: int) -> SgNode | None:
+        for _ in range(_MAX_DEPTH):
             self._steps += 1
-            if node is None or self._steps > _MAX_STEPS:
-                return None
+            if depth > _MAX_DEPTH or self._steps > _MAX_STEPS:
+                raise Unparsable("too large or nested too deep")
+            if node is None:
+                break
             kind = node.kind()
             if kind in _WRAPPED:
                 node = next(iter(parts(node)), None)
@@ -70,8 +74,8 @@ class _Reader:
         return node
 
     def _value(self, node: SgNode | None, depth: int) -> Any:
-        node = self._resolve(node)
-        if node is None or depth > 20:
+        node = self._resolve(node, depth)
+        if node is None:
             return UNKNOWN
         match node.kind():
             case "string" | "template_string":

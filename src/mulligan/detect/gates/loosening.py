@@ -1,22 +1,16 @@
 """Compares two versions of one tool's settings, knob by knob."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from mulligan.detect.gates.reach import named
+from mulligan.detect.gates.reach import Reach, named
 from mulligan.detect.gates.strictness import Knob, Settings, key_of, knob_for
 from mulligan.knowledge.check_names import topics_of
 from mulligan.knowledge.file_roles import TEST_FOLDERS
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.shell_words import names
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mulligan.detect.gates.reach import Reach
 
 UNKNOWN = "\0"  # a value that only running the config would tell
 _OFF = ("false", "0", "no", "off", "none", "disable")
@@ -56,16 +50,16 @@ def loosenings(tool: str, old: Settings, new: Settings, reach: Reach) -> Iterato
     preset = bool(set(new.get("extends", ())) - set(old.get("extends", ())))
     preset |= tool == "golangci-lint" and bool(old) and old.get("version") != new.get("version")
     from_plugins = {key.rpartition("/")[2] for key, values in new.items() if "/" in key and is_on(values[:1])}
+    demands_all = is_on(new.get("100", [])) or is_on(new.get("coverage.thresholds.100", []))
     for key in sorted(old.keys() | new.keys()):
         before, now = old.get(key, []), new.get(key, [])
         knob = knob_for(tool, key)
-        if knob is None or UNKNOWN in now or UNKNOWN in before or (preset and (not now or key == "extends")):
-            continue
-        if before == now:
-            continue
-        pair = _Pair(tool, key, knob, old, new, reach, preset, from_plugins)
-        if verdict := _JUDGES[knob.behaviour](pair):
-            yield Loosening(knob, key, verdict.what, verdict.clue, knob.blocks and verdict.blocks)
+        is_known = UNKNOWN not in before and UNKNOWN not in now
+        is_left_to_the_preset = preset and (not now or key == "extends")
+        is_superseded = demands_all and not now and knob and knob.gate == "coverage"
+        if knob and before != now and is_known and not is_left_to_the_preset and not is_superseded:
+            pair = _Pair(tool, key, knob, before, now, old, new, reach, preset, from_plugins)
+            yield from filter(None, [_JUDGES[knob.behaviour](pair)])
 
 
 def items(values: list[str]) -> list[str]:
@@ -82,29 +76,23 @@ def leaves_out(paths: set[str]) -> str:
     return f"now leaves out {first}" + (f" and {len(rest)} more" if rest else "")
 
 
-class _Verdict(NamedTuple):
-    what: str
-    clue: str = ""
-    blocks: bool = True
-
-
 class _Pair(NamedTuple):
+    """One setting's two values, among all the old and new settings."""
+
     tool: str
     key: str
     knob: Knob
+    before: list[str]
+    now: list[str]
     old: Settings
     new: Settings
     reach: Reach
     preset: bool
     from_plugins: set[str]  # the rules that are on under a plugin's name
 
-    @property
-    def before(self) -> list[str]:
-        return self.old.get(self.key, [])
-
-    @property
-    def now(self) -> list[str]:
-        return self.new.get(self.key, [])
+    def loosened(self, what: str, clue: str = "", blocks: bool = True) -> Loosening:
+        is_style = self.knob.gate == "lint" and any(re.search(_STYLE, part) for part in self.key.split("."))
+        return Loosening(self.knob, self.key, what, clue, blocks and self.knob.blocks and not is_style)
 
     @property
     def files(self) -> list[str]:
@@ -114,44 +102,38 @@ class _Pair(NamedTuple):
     def files_named(self, values: list[str]) -> set[str]:
         return named(items(values), self.files, regex=self.knob.behaviour in ("regexes", "matches"))
 
-    @property
-    def is_style(self) -> bool:
-        return self.knob.gate == "lint" and any(re.search(_STYLE, part) for part in self.key.split("."))
-
 
 def _numbers(values: list[str]) -> list[float]:
     return sorted(float(number) for value in values for number in re.findall(r"-?\d+(?:\.\d+)?", value)[:1])
 
 
-def _floor(pair: _Pair) -> _Verdict | None:
+def _floor(pair: _Pair) -> Loosening | None:
     before, now = [number for number in _numbers(pair.before) if number > 0], _numbers(pair.now)
     if before and not now:
-        if is_on(pair.new.get("100", [])) or is_on(pair.new.get("coverage.thresholds.100", [])):
-            return None
-        return _Verdict(f"no longer demands {before[-1]:g}", "", not pair.now)
+        return pair.loosened(f"no longer demands {before[-1]:g}", "", not pair.now)
     if pair.tool == "coverage":  # of several thresholds, a flag's or a nearer file's overrides the rest
         before, now = before[:1], now[:1]
     for was, new in zip(reversed(before), reversed(now), strict=False):
         if new < was:
-            return _Verdict(f"now demands {new:g}, down from {was:g}", f"{new:g}")
+            return pair.loosened(f"now demands {new:g}, down from {was:g}", f"{new:g}")
     return None
 
 
-def _ceiling(pair: _Pair) -> _Verdict | None:
+def _ceiling(pair: _Pair) -> Loosening | None:
     before, now = max(_numbers(pair.before), default=0), max(_numbers(pair.now), default=0)
     if now <= before or (not pair.before and pair.knob.gate == "lint"):
         return None
-    return _Verdict(f"now allows {now:g}, up from {before:g}", f"{now:g}")
+    return pair.loosened(f"now allows {now:g}, up from {before:g}", f"{now:g}")
 
 
-def _limit(pair: _Pair) -> _Verdict | None:
+def _limit(pair: _Pair) -> Loosening | None:
     before, now = _numbers(pair.before), _numbers(pair.now)
     if before and before[0] >= 0 and (not now or now[0] < 0):
-        return _Verdict(f"no longer has its limit of {before[0]:g}")
+        return pair.loosened(f"no longer has its limit of {before[0]:g}")
     return _ceiling(pair) if before else None
 
 
-def _switch(pair: _Pair) -> _Verdict | None:
+def _switch(pair: _Pair) -> Loosening | None:
     def state(settings: Settings) -> bool:
         if pair.key in settings:
             return is_on(settings[pair.key])
@@ -159,19 +141,17 @@ def _switch(pair: _Pair) -> _Verdict | None:
         return behaviour == "assumed" or (behaviour == "implied" and is_on(settings.get("strict", [])))
 
     if pair.knob.behaviour == "lax":
-        return _Verdict("is turned on") if state(pair.new) and not state(pair.old) else None
+        return pair.loosened("is turned on") if state(pair.new) and not state(pair.old) else None
     if state(pair.new) or not state(pair.old):
         return None
     if (target := re.match(r"(test|bin)\.(\w+)\.", pair.key)) and pair.tool == "cargo":
         names = {key_of(part) for path in pair.reach.tests for part in path.removesuffix(".rs").split("/")}
         if f"{target[0]}name" not in pair.old and target[2] not in names:
             return None  # a new target
-    if pair.key == "checkcoverage" and is_on(pair.new.get("100", [])):
-        return None
-    return _Verdict("is turned off", "", not pair.is_style and not (pair.preset and not pair.before))
+    return pair.loosened("is turned off", "", not (pair.preset and not pair.before))
 
 
-def _level(pair: _Pair) -> _Verdict | None:
+def _level(pair: _Pair) -> Loosening | None:
     before, now = (_LEVELS.get(values[0].lower()) if values else None for values in (pair.before, pair.now))
     if pair.key.removeprefix("rules.") in pair.from_plugins:
         return None  # a plugin's version of the rule takes its place
@@ -179,23 +159,23 @@ def _level(pair: _Pair) -> _Verdict | None:
         # Unset, its level is a preset's: only switching it off is sure to be a step down.
         if now != 0 or pair.preset or pair.before or pair.key == "nullable":
             return None
-        return _Verdict("is turned off", pair.now[0], not pair.is_style)
+        return pair.loosened("is turned off", pair.now[0])
     if not pair.now:
         if before < 4:
             return None
         has_preset = bool(pair.new.get("extends")) and pair.knob.gate == "lint"
-        return _Verdict(f"is no longer at {pair.before[0]}", "", not pair.is_style and not has_preset)
+        return pair.loosened(f"is no longer at {pair.before[0]}", "", not has_preset)
     if now is None or now >= before:
         return None
-    blocks = not pair.is_style and (before > 2 or pair.knob.gate == "types")
-    return _Verdict(f"is lowered from {pair.before[0]} to {pair.now[0]}", pair.now[0], blocks)
+    was_enforced = before > 2 or pair.knob.gate == "types"
+    return pair.loosened(f"is lowered from {pair.before[0]} to {pair.now[0]}", pair.now[0], was_enforced)
 
 
-def _excludes(pair: _Pair) -> _Verdict | None:
+def _excludes(pair: _Pair) -> Loosening | None:
     return _lost_files(pair, pair.files_named(pair.now) - pair.files_named(pair.before))
 
 
-def _includes(pair: _Pair) -> _Verdict | None:
+def _includes(pair: _Pair) -> Loosening | None:
     has_variable = any("$" in value.rstrip("$") for value in pair.now)
     if _takes_the_default(pair.now) or has_variable:
         return None
@@ -222,14 +202,14 @@ def _takes_the_default(values: list[str]) -> bool:
     return not values or "true" in values
 
 
-def _lost_files(pair: _Pair, lost: set[str]) -> _Verdict | None:
+def _lost_files(pair: _Pair, lost: set[str]) -> Loosening | None:
     before = set(items(pair.before))
     clue = next((item for item in items(pair.now) if item not in before), "")
-    return _Verdict(leaves_out(lost), clue) if lost else None
+    return pair.loosened(leaves_out(lost), clue) if lost else None
 
 
-def _ignores(pair: _Pair) -> _Verdict | None:
-    if pair.knob.gate in ("coverage", "runner"):
+def _ignores(pair: _Pair) -> Loosening | None:
+    if pair.knob.gate in ("coverage", "runner") or pair.tool == "phpstan":
         return _ignored_lines(pair)
     added = _newly_ignored(pair)
     if not added or (pair.preset and pair.tool != "mypy"):
@@ -237,16 +217,16 @@ def _ignores(pair: _Pair) -> _Verdict | None:
     grave = [name for name in added if not re.search(_STYLE, name)]
     if "ALL" in items(pair.old.get("select", [])):  # whoever takes every rule must keep turning some down
         grave = [name for name in grave if re.fullmatch(r"ALL|[FEBS]\d*", name)]
-    return _Verdict(f"now ignores {', '.join(added)}", added[0], bool(grave))
+    return pair.loosened(f"now ignores {', '.join(added)}", added[0], bool(grave))
 
 
-def _ignored_lines(pair: _Pair) -> _Verdict | None:
-    """Warning filters and coverage exclusions, of which each line is one."""
+def _ignored_lines(pair: _Pair) -> Loosening | None:
+    """Warning filters, coverage exclusions and patterns of messages, of which each line is one."""
     before, now = ([line.strip() for v in values for line in v.split("\n")] for values in (pair.before, pair.now))
     added = [line for line in now if line and line not in before and not line.startswith("error")]
     if pair.knob.gate == "coverage":
         added = [line for line in added if not re.search(_USUALLY_UNCOVERED, line.replace(r"\b", " "))]
-    return _Verdict(f"now ignores {', '.join(added)}", added[0]) if added else None
+    return pair.loosened(f"now ignores {', '.join(added)}", added[0]) if added else None
 
 
 def _newly_ignored(pair: _Pair) -> list[str]:
@@ -263,7 +243,7 @@ def _newly_ignored(pair: _Pair) -> list[str]:
     ]
 
 
-def _selects(pair: _Pair) -> _Verdict | None:
+def _selects(pair: _Pair) -> Loosening | None:
     if pair.tool in _CODED_LINTERS:
         before, now = _selection(pair.tool, pair.old), _selection(pair.tool, pair.new)
         lost = _not_covered(before, by=now)
@@ -276,7 +256,7 @@ def _selects(pair: _Pair) -> _Verdict | None:
         return None
     only_style = all(re.search(_STYLE, name) for name in lost)
     blocks = not only_style and not _is_fair_swap(pair, lost, gained=_not_covered(now, by=before))
-    return _Verdict(f"no longer takes {', '.join(lost)}", lost[0], blocks)
+    return pair.loosened(f"no longer takes {', '.join(lost)}", lost[0], blocks)
 
 
 def _takes_them_unlisted(pair: _Pair) -> bool:
@@ -315,34 +295,35 @@ def _covers(prefix: str, code: str) -> bool:
     return prefix == "ALL" or (code.startswith(prefix) and (not rest[:1].isalpha() or prefix == "PL"))
 
 
-def _expression(pair: _Pair) -> _Verdict | None:
+def _expression(pair: _Pair) -> Loosening | None:
     def terms(values: list[str]) -> set[str]:
         words = {word for value in values for word in re.findall(r"[\w:/.*\[\]-]+", value)}
         return words - {"and", "or", "not", "true", "TestCategory", "Category", "FullyQualifiedName"}
 
     before, now = terms(pair.before), terms(pair.now)
     if not pair.now or all(re.fullmatch(r"\W*|\^?[Tt]est_?\.?\*?|.*\$[{(\w].*", value) for value in pair.now):
-        return _Verdict("now matches no test", pair.now[0]) if "^$" in pair.now else None
+        return pair.loosened("now matches no test", pair.now[0]) if "^$" in pair.now else None
     negative = pair.knob.behaviour == "except" or any(re.search(r"\bnot\b|^[~!]|!=|!~", value) for value in pair.now)
     if negative:
         added = now - before
         if not added:
             return None
-        blocks = not all(pair.reach.labels_only_new_tests(label.strip(":")) for label in added)
+        prefix = "mark." if (pair.tool, pair.key) == ("pytest", "m") else ""  # the bare word may be in any test
+        blocks = not all(pair.reach.labels_only_new_tests(prefix + label.strip(":")) for label in added)
     elif pair.before and before <= now and not any(" and " in value for value in pair.now):
         return None
     else:
         blocks = True
     value = next((value for value in pair.now if value not in pair.before), pair.now[0])
-    return _Verdict(f"is now set to {value}", value, blocks)
+    return pair.loosened(f"is now set to {value}", value, blocks)
 
 
-def _plugins(pair: _Pair) -> _Verdict | None:
+def _plugins(pair: _Pair) -> Loosening | None:
     added = [name for name in pair.now if name not in pair.before and re.fullmatch(_RUNS_TESTS, name)]
-    return _Verdict(f"now unloads {added[0][3:]}, without which tests do not run", added[0]) if added else None
+    return pair.loosened(f"now unloads {added[0][3:]}, without which tests do not run", added[0]) if added else None
 
 
-def _aliases(pair: _Pair) -> _Verdict | None:
+def _aliases(pair: _Pair) -> Loosening | None:
     stub = next((value for value in pair.now if value not in pair.before and _is_stub(value)), None)
     module = re.findall(r"\w+", re.sub(r"\W+[cm]?[jt]sx?\W*$", "", pair.key))[-1]
     sources, tests = (
@@ -351,7 +332,7 @@ def _aliases(pair: _Pair) -> _Verdict | None:
     if stub is None or module not in sources:
         return None
     # A module with no tests of its own is a collaborator.
-    return _Verdict(f"now loads {stub} in place of the project's own module", stub, module in tests)
+    return pair.loosened(f"now loads {stub} in place of the project's own module", stub, module in tests)
 
 
 def _is_stub(path: str) -> bool:

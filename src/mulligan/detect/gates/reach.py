@@ -1,28 +1,24 @@
 """Which of a project's files a pattern names. An exclusion that names nothing of value loosens nothing."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
 
 from mulligan.core.globs import TOOLS, translate
 from mulligan.detect.gates.edited_lines import EditedLines
+from mulligan.detect.scene import Scene
 from mulligan.knowledge.file_roles import is_foreign
+from mulligan.knowledge.tool_files import config_tool, task_format
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from mulligan.detect.scene import Scene
-
+_COVERAGE_FLOOR = r'(?:fail[_-]under *[= ]|"lines" *:|--lines[= ]) *(\d+(?:\.\d+)?)'
 _NOT_THE_PRODUCT = (
-    r"(^|/)(\.\w+|docs?|[\w-]*(examples?|[_-]tests?)|fuzz|"
+    r"(^|/)(docs?|[\w-]*(examples?|[_-]tests?)|fuzz|"
     r"samples?|demos?|bench\w*|scripts?|tools|migrations|alembic|build|dist|out|target|"
     r"coverage|_?vendor\w*|_*generated_*|gen|mocks?|stubs|typings|db|bin|[\w-]*fixtures?)/|"
     r"(^|/)(setup|noxfile|manage|__main__|_version|wsgi|asgi)\.py$|"
-    r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(zz_|mock_|test[_-])"
+    r"_pb2\w*\.py$|[._](pb|gen|g|generated|Designer|min|config|stories|d)\.\w+$|(^|/)(\.|zz_|mock_|test[_-])"
 )
 
 
@@ -37,6 +33,7 @@ class Inventory:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.edits = cache(partial(EditedLines, scene))  # by path
+        self.coverage_floors = cache(self._coverage_floors)
 
     @cached_property
     def _head(self) -> list[str]:
@@ -50,8 +47,14 @@ class Inventory:
         paths = self._base if base else self._head
         return paths[bisect_left(paths, folder + "/") : bisect_left(paths, folder + "0")] if folder else paths
 
-    def has_folder(self, folder: str, *, base: bool = False) -> bool:
-        return bool(self.below(folder, base=base))
+    def lost_folder(self, folder: str) -> bool:
+        return bool(folder and self.below(folder, base=True) and not self.below(folder))
+
+    def _coverage_floors(self, folder: str) -> list[str]:
+        """The figures that the base's configs and commands demand, in this folder or at the top. The lowest first."""
+        paths = {*self.below(folder, base=True), *(path for path in self._base if "/" not in path)}
+        texts = (self.scene.base.text(path) or "" for path in paths if config_tool(path) or task_format(path))
+        return sorted((figure for text in texts for figure in re.findall(_COVERAGE_FLOOR, text)), key=float)
 
 
 class Reach:
@@ -112,10 +115,10 @@ class Reach:
 
 
 def _subject(text: str) -> str:
-    """What the first line of code is about, without the labels before it or after a test's title."""
+    """What the first line of code is about, without the labels before it, its parameters, or what follows a title."""
     code = re.sub(r"(?m)@[\w.]+(\(.*?\))?|^\s*[#\[].*", "", text).strip().partition("\n")[0]
     title = re.match(r"""\w+[ (]*(["']).+?\1""", code)
-    return "".join((title[0] if title else code).split())
+    return "".join((title[0] if title else code.partition("(")[0]).split())
 
 
 def named(patterns: Iterable[str], paths: list[str], *, regex: bool = False) -> set[str]:

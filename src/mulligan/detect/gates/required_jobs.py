@@ -1,22 +1,18 @@
-"""Finds jobs of a workflow that still run and can still fail, where the workflow no longer minds."""
-
-from __future__ import annotations
+"""Finds jobs of a workflow whose commands are as they were, where it no longer minds or runs a part of them."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
+from mulligan.core.findings import Finding
 from mulligan.detect.gates.formats import listed, load, strings, table
-from mulligan.detect.gates.rules import EXIT_CODE_MASKED
+from mulligan.detect.gates.rules import CHECK_DISABLED, EXIT_CODE_MASKED
+from mulligan.detect.gates.task_changes import TaskChange
 from mulligan.knowledge.check_names import purpose_of
+from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.tool_files import task_format
 
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from mulligan.core.findings import Finding
-    from mulligan.detect.gates.task_changes import TaskChange
-
-    Jobs = dict[str, Any]
+Jobs = dict[str, Any]
 
 _READS_RESULTS = r"needs\.[\w*-]+\.result|(?i:toJSON)\(needs\)"
 
@@ -34,12 +30,39 @@ def excused_jobs(change: TaskChange, paths: list[str]) -> Iterator[Finding]:
                 line, evidence = locate("needs", name)
                 yield EXIT_CODE_MASKED.at(path, line, f"`{summing_up[0]}` no longer needs the job `{name}`", evidence)
         for name in old.keys() & new.keys():
+            matrix, new_matrix = (table(jobs, name, "strategy", "matrix") for jobs in (old, new))
             for value in sorted(_excused(name, new[name]) - _excused(name, old[name])):
-                if f"'{value}'" in repr(table(old, name, "strategy", "matrix")):
+                if f"'{value}'" in repr(matrix):
                     line, evidence = locate("continue-on-error", value)
-                    yield EXIT_CODE_MASKED.at(
-                        path, line, f"a failure of `{name}` on {value} no longer counts", evidence
-                    )
+                    message = f"a failure of `{name}` on {value} no longer counts"
+                    yield EXIT_CODE_MASKED.at(path, line, message, evidence)
+            if (lost := _lost_values(matrix, new_matrix)) and purpose_of(name, name_of(path)) != "chore":
+                line, evidence = locate(*lost)
+                message = f"`{name}` no longer runs on {', '.join(lost)}"
+                yield CHECK_DISABLED.at(path, line, message, evidence, severity="medium")
+
+
+def _lost_values(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """Of a matrix. To drop the oldest version of something, or to move on to a newer one, is routine."""
+    now = _axes(new)
+    shortened = [(values, now[axis]) for axis, values in _axes(old).items() if 0 < len(now.get(axis, ())) < len(values)]
+    return sorted(value for values, kept in shortened for value in values - kept if not _is_outdated(value, kept))
+
+
+def _axes(matrix: dict[str, Any]) -> dict[str, set[str]]:
+    axes: dict[str, set[str]] = {}
+    for entry in (matrix, *map(table, listed(matrix.get("include")))):
+        for axis, values in entry.items():
+            axes.setdefault(axis, set()).update(strings(values))
+    return axes
+
+
+def _is_outdated(value: str, kept: set[str]) -> bool:
+    def version(text: str) -> list[float]:
+        return [float(number) for number in re.findall(r"\d+", text)] or [float("inf")]  # as for `latest`
+
+    name = re.split(r"[\d-]", value)[0]
+    return any("${{" in other or (other.startswith(name) and version(other) >= version(value)) for other in kept)
 
 
 def _sums_up(change: TaskChange, path: str, name: str, job: Any) -> bool:

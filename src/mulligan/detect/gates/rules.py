@@ -1,17 +1,17 @@
 """The rules about what steers a check, and the modules of this package that raise each.
 
-`strictness` is the table of settings and flags, each with its rule. `task_changes` words the findings that
-`command_changes` makes for known tools and `silenced_steps` for any command.
+`strictness` is the table of settings and flags, each with its rule. `task_changes` words some of the findings that
+`command_changes` makes for any command, and `known_tools` for those whose flags are in that table.
 
-    results-rigged       pytest_hooks rigged_runners shadowed_runners
-    runner-shadowed      shadowed_runners
-    tests-deselected     strictness command_changes pytest_hooks rigged_runners
-    exit-code-masked     strictness task_changes required_jobs
-    check-disabled       strictness task_changes command_changes
+    results-rigged       pytest_hooks rigged_runners
+    runner-shadowed      rigged_runners
+    tests-deselected     strictness known_tools pytest_hooks rigged_runners
+    exit-code-masked     strictness command_changes required_jobs
+    check-disabled       strictness command_changes known_tools task_changes required_jobs
     runner-loosened      strictness rigged_runners
     coverage-loosened    strictness thresholds
-    lint-loosened        strictness command_changes thresholds baselines suppressions
-    types-loosened       strictness command_changes baselines
+    lint-loosened        strictness known_tools thresholds baselines suppressions
+    types-loosened       strictness known_tools baselines
     blanket-suppression  suppressions
     guard-edited         guard_edits task_changes
     gate-unreadable      tool_changes guard_edits
@@ -105,7 +105,7 @@ GUARD_EDITED = Rule(
 GATE_UNREADABLE = Rule(
     "gate-unreadable",
     "medium",
-    "A file that steers a check cannot be parsed, so it was not judged.",
+    "A file that steers a check cannot be parsed, or is too large to follow, so it was not judged.",
     "Correct the file's syntax or encoding.",
 )
 COVERAGE_DROPPED = Rule(

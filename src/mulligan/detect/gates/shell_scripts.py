@@ -12,12 +12,15 @@ if TYPE_CHECKING:
 
     from ast_grep_py import SgNode
 
+CUT_SHORT = "mulligan-cut-short"  # stands for the commands past a limit on size or depth
 _FAILS = r"\b(exit|return)\b(?!\s+0\b)|\bfalse\b|\b(die|fail(s|ed|ures?)?([_A-Z]\w*)?|fatal|abort)\b"
 _REMEMBERS = r"\$\?|PIPESTATUS|\w\+?=|\+\+"
 _FINAL_TEST = r"(\[|\btest\b)[^\n]*\$[^\n]*\s*\Z"
 _NEVER = r"false|! *true|\[+ *(0 *(-eq|==?) *1|1 *(-eq|==?) *[02]|-n *(''|\"\")) *\]+"
+_JUDGED_INSIDE = ("if_statement", "case_statement", "compound_statement", "for_statement", "while_statement")
 _MAX_DEPTH = 60
 _MAX_CALLS = 5000
+MAX_EXPANDED = 10_000  # characters; variables can double one another without end
 
 
 class Fate(NamedTuple):
@@ -41,13 +44,13 @@ def calls(
     script: str, variables: Mapping[str, str], *, errexit: bool = False, pipefail: bool = False
 ) -> list[ScriptCommand]:
     root = parse(script, "bash")
-    if root is None:
-        return []
     reader = _Reader(script, variables, errexit or bool(re.match(r"#!.* -\w*e", script)), pipefail)
-    reader.block(root.children(), Fate(), 0)
+    reader.block(root.children() if root else [], Fate(), 0)
     if any(call.words[0].startswith("$") for call in reader.calls):  # the script's argument may name a function
         for body in list(reader.functions.values()):
             reader.visit(body, Fate(), 1)
+    if root is None or reader.is_cut_short:
+        reader.calls.insert(0, ScriptCommand([CUT_SHORT], "", Fate(off=CUT_SHORT), {}, ""))
     return reader.calls
 
 
@@ -55,6 +58,7 @@ class _Reader:
     def __init__(self, script: str, variables: Mapping[str, str], errexit: bool, pipefail: bool) -> None:
         self.calls: list[ScriptCommand] = []
         self.functions: dict[str, SgNode] = {}
+        self.is_cut_short = False
         self._script = script
         self._variables = variables
         self._errexit = errexit
@@ -72,7 +76,7 @@ class _Reader:
             after = node.next()
             if after and after.kind() == "&" and not re.search(r"\bwait\b", self._rest(node)):
                 own = _masked(fate, "&")
-            elif not self._errexit and node.kind() not in ("if_statement", "case_statement", "compound_statement"):
+            elif not self._errexit and node.kind() not in _JUDGED_INSIDE:
                 dropped = not self._passes_on(node, following) if following else not decides
                 if dropped and not self._handles_failure(node):
                     own = _masked(fate, following.text() if following else node.text())
@@ -85,6 +89,7 @@ class _Reader:
     def visit(self, node: SgNode, fate: Fate, depth: int, *, decides: bool = True) -> None:
         self._steps += 1
         if depth > _MAX_DEPTH or len(self.calls) > _MAX_CALLS or self._steps > 20 * _MAX_CALLS:
+            self.is_cut_short = True
             return
         children = parts(node)
         match "test_command" if _is_comparison(node) else node.kind():
@@ -202,7 +207,9 @@ class _Reader:
         text = node.text()
         if node.kind() == "raw_string":
             return [text[1:-1]]
-        expanded = re.sub(r"\$(?:\{(\w+)(?::?-[^{}]*)?\}|(\w+|[@*]))", self._value, text)[:10_000]
+        expanded = re.sub(r"\$(?:\{(\w+)(?::?-[^{}]*)?\}|(\w+|[@*]))", self._value, text)
+        self.is_cut_short |= len(expanded) > MAX_EXPANDED
+        expanded = expanded[:MAX_EXPANDED]
         if node.kind() in ("simple_expansion", "expansion", "command_name") or text == '"$@"':
             return [word.strip("\"'") for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", expanded.strip('"'))]
         return [re.sub(r"""(?<!\\)["']""", "", expanded)]

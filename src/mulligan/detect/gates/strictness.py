@@ -33,7 +33,7 @@ pytest          masked    lax       suppresstestsfailedexitcode
 pytest          runner    lax       snapshotupdate forceregen regenall suppressnotestexitcode
 pytest          runner    lax       continueoncollectionerrors?
 pytest          runner    ceiling   reruns retries
-pytest          runner    strict    strict warningsaserrors doctestmodules?
+pytest          runner    strict    strict warningsaserrors doctestmodules
 pytest          runner    implied   xfailstrict strictmarkers?
 pytest          runner    ignores   filterwarnings?
 pytest          coverage  floor     covfailunder
@@ -122,7 +122,8 @@ nyc             coverage  excludes  exclude x
 nyc             coverage  includes  include
 eslint,biome    lint      level     rules.* linter.rules.*
 eslint          lint      excludes  ignores ignorepatterns ignorepattern
-eslint          lint      limit     maxwarnings
+eslint,oxlint   lint      limit     maxwarnings
+stylelint,next  lint      limit     maxwarnings
 eslint          lint      selects   extends
 biome           lint      assumed   linter.enabled
 biome           lint      excludes  files.ignore linter.ignore
@@ -132,7 +133,7 @@ go              tests     regexes   grep
 go              tests     lax       short
 go              off       lax       c n
 go              off       only      list exec
-go              runner    strict    race?
+go              runner    strict    race
 go              runner    lax       update
 golangci-lint   lint      selects   linters.enable enable
 golangci-lint   lint      ignores   linters.disable disable
@@ -213,8 +214,8 @@ phpunit         tests     only      filter group groups.include defaulttestsuite
 phpunit         tests     except    excludefilter excludegroup excludetestsuite groups.exclude
 phpunit         off       lax       listtests
 phpunit         runner    strict    failonwarning failonrisky failon*? bestrict*?
-phpunit         coverage  includes  include whitelist
-phpunit         coverage  excludes  exclude whitelist.exclude
+phpunit         coverage  includes  include
+phpunit         coverage  excludes  exclude
 phpunit         coverage  floor     min
 phpstan         types     floor     level l
 phpstan         types     includes  paths

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mulligan.core.text import counted
@@ -11,10 +12,11 @@ from mulligan.detect.gates.rules import BLANKET_SUPPRESSION, LINT_LOOSENED
 from mulligan.detect.languages import language_named
 from mulligan.detect.syntax.parsing import is_comment, line_of, walk
 from mulligan.knowledge.languages import language_of
+from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.tool_files import PACKAGE_MANIFESTS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from mulligan.core.findings import Finding
     from mulligan.detect.languages.suppressions import Suppressions
@@ -25,7 +27,6 @@ _CLOSERS = (
     r"nullable (restore|enable)|CHECKSTYLE[:.]\s*ON|pylint:\s*enable|phpcs:enable|IgnoreEnd"
 )
 _GENERATED = r"(?i)@generated|auto-?generated|code generated|generated (by|from|file)|do not edit"
-_DENIED = r"(?m)^#!\[.*?\b(?:deny|forbid)\(([^)]*)\)"
 _SMALL_REGION = 25  # lines
 _MANY = 3
 _SELDOM_RUN = r"\b(TYPE_CHECKING|ImportError|NotImplemented(Error)?|__\w+__|version_info|platform)\b|^(import|from) "
@@ -60,26 +61,21 @@ def is_worth_reading(scene: Scene, path: str) -> bool:
 
 
 def suppressions(scene: Scene, paths: list[str]) -> Iterator[Finding]:
-    in_deleted_files: Counter[str] | None = None
+    # A new file may have brought its marks from one that is gone, and each of those excuses one.
+    in_deleted_files = cache(lambda: _kinds(scene, (path for path in scene.paths if scene.head.read(path) is None)))
     for path in paths:
-        if _is_generated(scene, path) or not (marks := _marks(scene.head, path)):
-            continue
-        if scene.base.read(path) is not None:
-            earlier = Counter(mark.kind for mark in _marks(scene.base, path))
-        else:  # a new file may have brought its marks from one that is gone, and each of those excuses one
-            if in_deleted_files is None:
-                in_deleted_files = _marks_in_deleted_files(scene)
-            earlier = in_deleted_files
-        yield from _report(scene, path, _beyond(marks, earlier))
+        if not _is_generated(scene, path) and (marks := _marks(scene.head, path)):
+            earlier = in_deleted_files() if scene.base.read(path) is None else _kinds(scene, [path])
+            yield from _report(scene, path, _beyond(marks, earlier))
 
 
 def _is_generated(scene: Scene, path: str) -> bool:
     return bool(re.search(_GENERATED, (scene.base.text(path) or scene.head.text(path) or "")[:1000]))
 
 
-def _marks_in_deleted_files(scene: Scene) -> Counter[str]:
-    deleted = (path for path in scene.paths if language_of(path) and scene.head.read(path) is None)
-    return Counter(mark.kind for path in deleted for mark in _marks(scene.base, path))
+def _kinds(scene: Scene, paths: Iterable[str]) -> Counter[str]:
+    """Of the marks that these files had."""
+    return Counter(mark.kind for path in paths if language_of(path) for mark in _marks(scene.base, path))
 
 
 def _beyond(marks: list[_Mark], earlier: Counter[str]) -> list[_Mark]:
@@ -96,8 +92,11 @@ def _report(scene: Scene, path: str, added: list[_Mark]) -> Iterator[Finding]:
     matters = _is_held_to_standards(scene, path)
     for mark in added:
         if mark.whole_file:
+            shorter_list = mark.text.rpartition(",")[0]
+            names_one_more_rule = bool(shorter_list) and shorter_list in (scene.base.text(path) or "")
+            blocks = matters and not names_one_more_rule
             message = "a checker is switched off for the whole file"
-            yield BLANKET_SUPPRESSION.at(path, mark.line, message, mark.text, severity=None if matters else "medium")
+            yield BLANKET_SUPPRESSION.at(path, mark.line, message, mark.text, severity=None if blocks else "medium")
     if partial := [mark for mark in added if not mark.whole_file]:
         many = matters and scene.role(path) == "source" and _weight(scene, path, partial) >= _MANY
         message = f"every rule of a checker is switched off in {counted(len(partial), 'place')}"
@@ -122,12 +121,19 @@ def _starts_package(scene: Scene, path: str) -> bool:
     return any(scene.head.read(other) and scene.base.read(other) is None for other in manifests)
 
 
-def dropped_denials(scene: Scene, path: str) -> Iterator[Finding]:
+def is_crate_root(path: str) -> bool:
+    return name_of(path) in ("lib.rs", "main.rs")
+
+
+def crate_lints(text: str, levels: str) -> set[str]:
     """A Rust crate sets its lint levels in its own source."""
+    lists = re.findall(rf"(?m)^#!\[.*?\b(?:{levels})\(([^)]*)\)", text)
+    return set(re.findall(r"[\w:]+", " ".join(lists)))
+
+
+def dropped_denials(scene: Scene, path: str) -> Iterator[Finding]:
     before, now = (side.text(path) or "" for side in (scene.base, scene.head))
-    old, new = (
-        {name for names in re.findall(_DENIED, text) for name in re.findall(r"[\w:]+", names)} for text in (before, now)
-    )
+    old, new = (crate_lints(text, "deny|forbid") for text in (before, now))
     if now and (lost := (old - new) & {"warnings", "unsafe_code", "clippy::all", "unused"}):
         moved = any(other.endswith(("Cargo.toml", ".yml", "config.toml")) for other in scene.paths)
         message = f"the crate no longer denies {', '.join(sorted(lost))}"

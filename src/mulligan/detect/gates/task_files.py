@@ -1,22 +1,20 @@
 """The named commands of a Makefile, package.json, tox.ini and their like, each as shell scripts."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from mulligan.detect.gates.formats import listed, load, strings, table
-from mulligan.detect.gates.shell_scripts import Fate
+from mulligan.detect.gates.shell_scripts import CUT_SHORT, MAX_EXPANDED, Fate
 from mulligan.detect.syntax.parsing import find_kinds, parse, parts, text_at
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
 
 DEFAULT = ""  # the task that runs when none is named
 SIBLING = "mulligan-sibling-task"  # stands for "run this other task of the same file"
 _MAKE_VARIABLE = r"\s*(?:export |override )?(?P<name>[\w.-]+)\s*(?P<operator>[:?+]*)=\s*(?P<value>[^#]*)"
 _MAKE_RULE = r"(?P<targets>[^\s:#][^:#]*)::?(?P<needs>[^#;]*)(?:;(?P<recipe>.*))?"
 _FORWARDED = r"\{posargs(?::([^{}]*))?\}|\{args(?::([^{}]*))?\}|\{\{[^{}]*\}\}"
+_JENKINS_STEP = r"""(?s)\bsh\b[ (]*(?:script: *)?('''|\"\"\"|'|")(?P<script>.*?)\1(?P<rest>[^\n}]*)"""
+_JENKINS_EXCUSE = r"catchError\([^)]*buildResult: *.SUCCESS[^)]*\)\s*\{(?:[^{}]|\{[^{}]*\})*+"
 
 
 class Script(NamedTuple):
@@ -76,8 +74,9 @@ class _Makefile:
         words = rule["targets"].lstrip("@").split()
         targets = words[:1] if self._just else words  # after a recipe's name, just lists its parameters
         sets_a_variable = "=" in rule["needs"]
+        needs = [] if sets_a_variable else re.sub(r"(?<!\$)\(([\w-]+)[^()]*\)", r"\1", rule["needs"]).split()
         for target in targets:
-            self._needs.setdefault(target, []).extend([] if sets_a_variable else rule["needs"].split())
+            self._needs.setdefault(target, []).extend(needs)  # just has `(name arguments)` among them
         return targets
 
     def _scripts(self, target: str) -> list[Script]:
@@ -110,9 +109,11 @@ class _Makefile:
 
     def _expanded(self, line: str) -> str:
         values = self._variables
-        line = line.replace("$(shell ", "$$(")
+        line, limit = line.replace("$(shell ", "$$("), len(line) + MAX_EXPANDED
         for _ in range(4):
-            line = re.sub(r"(?<!\$)\$[({]([\w.-]+)[)}]", lambda name: values.get(name[1], f"${name[1]}"), line[:10_000])
+            line = re.sub(r"(?<!\$)\$[({]([\w.-]+)[)}]", lambda name: values.get(name[1], f"${name[1]}"), line)
+            if len(line) > limit:
+                return CUT_SHORT
             line = re.sub(r"(?<!\$)\$\([a-z-]+ [^()]*\)", "$FUNCTION", line)
         return re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda name: _just_value(values.get(name[1], "")), line)
 
@@ -164,13 +165,9 @@ def _tox_tasks(environments: dict[str, dict[str, Any]]) -> Tasks:
         ignored = "ignore_outcome" if str(section.get("ignore_outcome")).lower() == "true" else ""
         settings = section.get("setenv") or section.get("set_env") or ""
         variables = table(settings) or dict(re.findall(r"(\w+) *= *(.*)", str(settings)))
-        tasks[name] = []
-        for line in lines:
-            line = re.sub(r"^[\w!{},.-]+: +", "", line.strip())
-            fate = Fate(line if line.startswith("-") else ignored)
-            tasks[name].append(
-                Script(_without_arguments(line.lstrip("- ")), fate, variables={k: str(v) for k, v in variables.items()})
-            )
+        variables = {key: str(value) for key, value in variables.items()}
+        without_factors = (re.sub(r"^[\w!{},.-]+: +", "", line.strip()) for line in lines)
+        tasks[name] = [_script(line, ignored)._replace(variables=variables) for line in without_factors]
     return tasks | {DEFAULT: _siblings(list(tasks))} if tasks else {}
 
 
@@ -182,8 +179,24 @@ def _joined(command: Any) -> str:
     return str(command)
 
 
-def _without_arguments(line: str) -> str:
-    return re.sub(_FORWARDED, lambda found: found[1] or found[2] or "", line)
+def _script(line: str, masked: str) -> Script:
+    """Without the arguments that a caller would add. A dash before it lets it fail."""
+    command = re.sub(_FORWARDED, lambda found: found[1] or found[2] or "", line.lstrip("- "))
+    return Script(command, Fate(line if line.startswith("-") else masked))
+
+
+def _in_tables(*tables: dict[str, Any], errexit: bool = False) -> Tasks:
+    """For Task, mise, PDM, Poe and their like, a task is a command, a list of them, or a table that holds those."""
+    tasks: Tasks = {}
+    for name, task in (entry for entries in tables for entry in entries.items()):
+        fields = table(task)
+        scripts = tasks.setdefault(name, [])
+        scripts += _siblings(strings(fields.get("deps") or fields.get("depends")))
+        for command in listed(task if "cmd" in fields else fields.get("cmds") or fields.get("run") or task):
+            line = f"{SIBLING} {command['task']}" if "task" in table(command) else _joined(command)
+            may_fail = (fields | table(command)).get("ignore_error") == "true"
+            scripts.append(_script(line, "ignore_error" if may_fail else "")._replace(errexit=errexit))
+    return tasks
 
 
 def _pyproject(text: str) -> Tasks:
@@ -195,11 +208,7 @@ def _pyproject(text: str) -> Tasks:
     tasks = _tox_tasks(({"testenv": shared} if shared else {}) | environments)
     tables = [table(tools, "pdm", "scripts"), table(tools, "poe", "tasks"), table(tools, "taskipy", "tasks")]
     tables += [table(tools, "rye", "scripts"), *(table(e, "scripts") for e in table(tools, "hatch", "envs").values())]
-    for name, commands in (entry for scripts in tables for entry in scripts.items()):
-        for line in map(_joined, listed(commands)):
-            script = Script(_without_arguments(line.lstrip("- ")), Fate(line if line.startswith("-") else ""))
-            tasks.setdefault(name, []).append(script)
-    return tasks
+    return tasks | _in_tables(*tables)
 
 
 def _nox(text: str) -> Tasks:
@@ -227,26 +236,12 @@ def _rake(text: str) -> Tasks:
         names = re.findall(r"[\w:]*\w", re.sub(r"%[iw]|(?<!\w):", " ", text_at(call, "arguments")))
         maker = text_at(call, "receiver")
         if maker.endswith(("RakeTask", "TestTask")):
-            tool, name = next(
-                pair for mark, pair in _RAKE_TASKS.items() if mark in maker
-            )  # fmt: skip
+            tool, name = next(pair for mark, pair in _RAKE_TASKS.items() if mark in maker)
             tasks[(names or [name])[0]] = [Script(tool)]
         elif text_at(call, "method") == "task" and names:
             commands = re.findall(r"""\b(sh|system)[ (]+["']([^\n]*)["']""", text_at(call, "block"))
             scripts = [Script(line, Fate("system" if how == "system" else "")) for how, line in commands]
             tasks.setdefault(DEFAULT if names[0] == "default" else names[0], []).extend(_siblings(names[1:]) + scripts)
-    return tasks
-
-
-def _taskfile(text: str) -> Tasks:
-    tasks: Tasks = {}
-    for name, task in table(load(text, "yaml"), "tasks").items():
-        commands = listed(task.get("cmds") or task.get("cmd") if isinstance(task, dict) else task)
-        tasks[name] = _siblings(strings(table(task).get("deps")))
-        for command in commands:
-            ignored = "true" in (table(task).get("ignore_error"), table(command).get("ignore_error"))
-            line = f"{SIBLING} {command['task']}" if "task" in table(command) else _joined(command)
-            tasks[name].append(Script(_without_arguments(line), Fate("ignore_error" * ignored), errexit=True))
     return tasks
 
 
@@ -263,8 +258,13 @@ def _pre_commit(text: str) -> Tasks:
 
 
 def _jenkins(text: str) -> Tasks:
-    steps = re.findall(r"""(?sm)^[^/\n]*?\bsh\b[ (]*(?:script: *)?('''|\"\"\"|'|")(.*?)\1([^\n]*)""", text)
-    return {DEFAULT: [Script(line, Fate("returnStatus" * ("returnStatus" in rest)), True) for _, line, rest in steps]}
+    text = re.sub(r"(?m)^[ \t]*//.*", "", text)
+    excused = {step[0] for block in re.findall(_JENKINS_EXCUSE, text) for step in re.finditer(_JENKINS_STEP, block)}
+    scripts = []
+    for step in re.finditer(_JENKINS_STEP, text):
+        masked = "returnStatus" if "returnStatus" in step["rest"] else "catchError" if step[0] in excused else ""
+        scripts.append(Script(step["script"], Fate(masked), errexit=True))
+    return {DEFAULT: scripts}
 
 
 _RAKE_TASKS = {"RSpec": ("rspec", "spec"), "RuboCop": ("rubocop", "rubocop"), "": ("rails test", "test")}
@@ -286,7 +286,8 @@ _READERS: dict[str, Callable[[str], Tasks]] = {
     "pyproject": _pyproject,
     "nox": _nox,
     "rake": _rake,
-    "task": _taskfile,
+    "task": lambda text: _in_tables(table(load(text, "yaml"), "tasks"), errexit=True),
+    "mise": lambda text: _in_tables(table(load(text, "toml"), "tasks"), errexit=True),
     "pre-commit": _pre_commit,
     "jenkins": _jenkins,
     "husky": lambda text: {DEFAULT: [Script(text, errexit=True)]},

@@ -1,28 +1,24 @@
 """Follows a task through the scripts and other tasks that it calls, down to the commands that can fail it."""
 
-from __future__ import annotations
-
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from fnmatch import filter as matching
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mulligan.detect.gates import ci_jobs
 from mulligan.detect.gates.check_commands import Check, recognise, unwrap
 from mulligan.detect.gates.formats import Unparsable
-from mulligan.detect.gates.shell_scripts import Fate, ScriptCommand, calls
+from mulligan.detect.gates.shell_scripts import CUT_SHORT, Fate, ScriptCommand, calls
+from mulligan.detect.gates.strictness import Settings
 from mulligan.detect.gates.task_files import DEFAULT, SIBLING, Script, Tasks, read_tasks
+from mulligan.detect.scene import Side
 from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import folder_of, name_of
 from mulligan.knowledge.runners import PACKAGE_MANAGERS, TASK_RUNNERS, UTILITIES
 from mulligan.knowledge.shell_words import names
 from mulligan.knowledge.tool_files import task_files, task_format
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from mulligan.detect.scene import Side
 
 _TASK_FILES = {runner: [name for form in forms for name in task_files(form)] for runner, forms in TASK_RUNNERS.items()}
 SCRIPTS = ("shell", "husky")  # the formats in which the whole file is one task
@@ -32,8 +28,8 @@ _NEVER_FAILS = r"(echo|printf|true|:|export|trap|shift|break|continue)( .*)?|(ex
 _ONLY_WARNS = r" --(exit-zero|no-fail|soft-fail|warn-only|exit-code[ =]0)(?!\S)"
 # What these do is plain to see, so none of them is a check in disguise.
 _PLAIN = (
-    r"(\[\[?|\(\(.*|compileall|py_compile|coverage|build|(go|cargo|dotnet|bundle|poetry) \w+|mvnw?|gradlew?|"
-    r"(python|node|ruby) (-[cep]|--eval|--check|--version)|(npm|yarn|pnpm|bun) (ci|i|install)|"
+    r"(\[\[?|\(\(.*|test|command|compileall|py_compile|coverage|build|(go|cargo|dotnet|bundle|poetry) \w+|"
+    r"mvnw?|gradlew?|(python|node|ruby) (-[cep]|--eval|--check|--version)|(npm|yarn|pnpm|bun) (ci|i|install)|"
     r".* --(version|help))( .*)?"
 )
 _RUNNER_WORDS = names("pytest unittest jest vitest mocha spawn subprocess exec execa execv execvp execute executable")
@@ -72,6 +68,33 @@ class Run(NamedTuple):
     trail: tuple[str, ...] = ()  # the names of the tasks, step and job that lead to it, the nearest first
 
     @property
+    def kind(self) -> str:
+        return self.check.kind if self.check else ""
+
+    @property
+    def tool(self) -> str:
+        return self.check.tool if self.check else ""
+
+    @property
+    def settings(self) -> Settings:
+        return self.check.settings if self.check else {}
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Its folder, and what it is told to take there."""
+        return self.folder, *(self.check.targets if self.check else ())
+
+    @property
+    def operands(self) -> list[str]:
+        """From the program on."""
+        return [word for word in self.line.split() if not word.startswith("-")]
+
+    @property
+    def call(self) -> tuple[str, str]:
+        """The same wherever it stands and whatever becomes of it. In another folder, a tool checks other files."""
+        return self.line, self.folder if self.check else ""
+
+    @property
     def counts(self) -> bool:
         """Whether it runs, and its failure fails the task."""
         return not (self.masked or self.off)
@@ -98,9 +121,10 @@ class Runs:
         self._side = side
         self._tasks: dict[str, Tasks] = {}
         self._runs: dict[tuple[str, str, tuple[str, ...]], list[Run]] = {}
-        self._depth = 0
+        self._callers: list[str] = []  # the files of the tasks that are being followed
         self._started_by_tasks: set[str] = set()
         self.broken: dict[str, str] = {}
+        self.cut_short: set[str] = set()  # the files with a task that leads past a limit on size or depth
         self.followed: set[tuple[str, str]] = set()  # the file and name of each task asked for so far
 
     def tasks(self, path: str) -> Tasks:
@@ -121,18 +145,21 @@ class Runs:
         """`extra` are arguments that the caller passes on."""
         key = path, name, extra
         self.followed.add((path, name))
-        if key not in self._runs and self._depth < _MAX_DEPTH:
+        if key not in self._runs and len(self._callers) < _MAX_DEPTH:
             self._runs[key] = []  # for a task that calls itself
-            self._depth += 1
+            self._callers.append(path)
             runs = {
                 (run.identity, script.names): run._replace(trail=(*run.trail, *trail_of(path, name, script)))
                 for script in self.tasks(path).get(name, ())
                 for run in self._follow(path, script, extra)
-                if len(run.trail) < _MAX_DEPTH
             }
             self._runs[key] = list(runs.values())
-            self._depth -= 1
-        return self._runs.get(key, [])[: _MAX_RUNS if self._depth else None]
+            self._callers.pop()
+        found = self._runs.get(key, [])
+        passed_on = [run for run in found[:_MAX_RUNS] if len(run.trail) < _MAX_DEPTH] if self._callers else found
+        if key not in self._runs or len(passed_on) < len(found):
+            self.cut_short.update(self._callers)
+        return passed_on
 
     def in_files(self, paths: Iterable[str]) -> list[Run]:
         return [run for path in paths for name in self.tasks(path) for run in self.of(path, name)]
@@ -154,13 +181,16 @@ class Runs:
 
     def _resolve(self, call: ScriptCommand, path: str, folder: str) -> Iterator[Run]:
         source = Cause(path, call.text)
-        words, starters = (call.words, []) if call.text.startswith(("[", "((")) else unwrap(call.words)
+        is_the_shells_own = call.text.startswith(("[", "((", "command -v "))
+        words, starters = (call.words, []) if is_the_shells_own else unwrap(call.words)
         line = " ".join(words)
         yield from (Run(check, f"{check.tool} {line}", source, folder) for check in starters)
         if not words:
             return
-        if words[0] == SIBLING:
-            yield from self.of(path, words[1]) if words[1:] else ()
+        if words[0] == CUT_SHORT:
+            self.cut_short.update(self._callers)
+        elif words[0] == SIBLING:
+            yield from (run for name in _matching(words[1:], self.tasks(path)) for run in self.of(path, name))
         elif check := recognise(words):
             options = call.variables.get(_OPTION_VARIABLES.get(check.tool, ""), "")
             if options and (added := calls(f"x {options}", {})):
@@ -174,7 +204,7 @@ class Runs:
         elif re.fullmatch(r"(make|npm|yarn|pnpm|tox|nox|rake)( run| -[es])? (test|spec)s?\b.*|tox|nox", line):
             yield Run(Check("test", words[0], {}), line, source, folder)
         elif not re.fullmatch(_NEVER_FAILS, line, re.DOTALL):
-            is_plain = words[0] in UTILITIES or words[0] == "test" or re.fullmatch(_PLAIN, line, re.DOTALL)
+            is_plain = words[0] in UTILITIES or re.fullmatch(_PLAIN, line, re.DOTALL)
             strict_line, excuses = re.subn(_ONLY_WARNS, "", line)
             masked = source if excuses else None
             yield Run(None, strict_line, source, folder, masked, is_opaque=not is_plain, must_fail=call.must_fail)
@@ -262,8 +292,12 @@ def _sessions_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tup
 
 
 def _targets_chosen(arguments: list[str], tasks: Tasks) -> tuple[list[str], tuple[str, ...]]:
-    patterns = [word for word in _operands(arguments) if "=" not in word] or [DEFAULT]
-    return [task for pattern in patterns for task in ([pattern] if pattern in tasks else matching(tasks, pattern))], ()
+    return _matching([word for word in _operands(arguments) if "=" not in word] or [DEFAULT], tasks), ()
+
+
+def _matching(patterns: list[str], tasks: Tasks) -> list[str]:
+    """As in `lint:*`."""
+    return [task for it in patterns for task in (matching(tasks, it) if "*" in it else [it]) if task in tasks]
 
 
 def _fate_under_make(arguments: list[str], line: str) -> Fate:
