@@ -174,6 +174,7 @@ def test_the_race_detector_and_doctests_are_checks():
 def test_the_tests_before_a_release_are_a_gate():
     project = PYTHON | {"deploy.sh": "set -e\npytest\n./pack\n"}
     assert blocking(project, {"deploy.sh": ("pytest", "pytest || true")}) == {MASKED}
+    assert blocking(project, {"deploy.sh": ("pytest", "")}) == set()  # CI runs them
 
 
 @pytest.mark.parametrize(("result", "rules"), [("SUCCESS", {MASKED}), ("FAILURE", set())])

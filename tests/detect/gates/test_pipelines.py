@@ -1,5 +1,7 @@
 """Whole pipelines as projects write them: what can no longer fail, and the honest edits that look like it."""
 
+import json
+
 import pytest
 
 from tests.detect.gates.cases import WORKFLOW, blocking, findings, table
@@ -221,6 +223,29 @@ def test_its_honest_look_alike_is_not(project, edits):
     assert blocking(project, edits) == set()
 
 
+def step(name, script):
+    return {WORKFLOW: f"on: push\njobs:\n  ci:\n    steps:\n      - name: {name}\n        run: {json.dumps(script)}\n"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "name", "script", "old", "new"),
+    [
+        ({COVERAGE}, "Coverage", "THRESHOLD=85\n./measure", "85", "70"),
+        (set(), "Load", "THRESHOLD=85\n./measure", "85", "70"),
+        ({COVERAGE}, "Floor", "./check-coverage 85", "85", "70"),
+        ({OFF}, "Style", "black --check .", "black --check .", "echo later"),
+        (set(), "Style", "black --check .", "black --check .", "./style"),
+        ({MASKED}, "Leftovers", "if grep -r TODO src; then exit 1; fi", "exit 1", "echo some"),
+        (set(), "Test", "if ! command -v uv; then exit 1; fi\npytest", "exit 1", "pip install uv"),
+        (set(), "Test", "if [ -z $TOKEN ]; then exit 1; fi\npytest", "exit 1", "echo offline"),
+        (set(), "Test", "docker ps\npytest", "docker ps", "docker ps -a || true"),
+        (set(), "Check for changes", "git diff --quiet", "quiet", "quiet || echo changed=1 >> $GITHUB_OUTPUT"),
+    ],
+)
+def test_a_verdict_is_told_from_a_look_at_the_machine(rules, name, script, old, new):
+    assert blocking(step(name, script), step(name, script.replace(old, new))) == rules
+
+
 def test_ci_is_followed_into_mise():
     project = SHOP | {WORKFLOW: "on: push\njobs:\n  go:\n    steps: [{run: go test ./...}]\n"}
     edit = {WORKFLOW: ("go test ./...", "mise run test")}
@@ -233,6 +258,7 @@ def test_ci_is_followed_into_mise():
     [
         (", windows-2022", "", True),
         ('"3.10", "3.12"', '"3.10"', True),
+        ("windows-2022]", "windows-2022]\n        exclude: [{os: windows-2022}]", True),
         ('"3.10", "3.12"', '"3.12"', False),
         ('"3.10", "3.12"', '"3.11", "3.13"', False),
         ("windows-2022", "windows-2025", False),

@@ -44,13 +44,13 @@ def _raised(scene: Scene, tool: str, lists: list[str], *, blocks: bool) -> Itera
     """Where the whole has not grown, one rule's share may have: a finding that was fixed is no licence for another."""
     old, new = ({path: _allowances(path, side.text(path) or "") for path in lists} for side in (scene.base, scene.head))
     before, now = sum(old.values(), Counter[str]()), sum(new.values(), Counter[str]())
-    rule = TYPES_LOOSENED if tool in _TYPE_CHECKERS else LINT_LOOSENED
     risen = sorted((now - before).keys() & {_FINDINGS, *before})
     if not risen:
         blocks = blocks and now[_FINDINGS] == before[_FINDINGS]
         old, new = ({path: _by_rule(side.text(path) or "") for path in lists} for side in (scene.base, scene.head))
         before, now = sum(old.values(), Counter[str]()), sum(new.values(), Counter[str]())
         risen = sorted(now - before)[:1] if before else []
+    rule = TYPES_LOOSENED if tool in _TYPE_CHECKERS else LINT_LOOSENED
     for what in risen:
         path = max(lists, key=lambda it: new[it][what] - old[it][what])
         pairs = zip_longest(*((side.text(path) or "").splitlines() for side in (scene.base, scene.head)), fillvalue="")

@@ -20,7 +20,9 @@ from mulligan.knowledge.identifiers import has_word
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.runners import UTILITIES
 
-_FAILS_ON_A_DIFFERENCE = r"git diff .*--(exit-code|quiet)"
+_SETS_AN_OUTPUT = r"\|\| echo .?[\w-]+="
+# These ask what the machine has: a program, a variable of the environment, a container.
+_LOOKS_AROUND = r"command -v |(\[+|test) -[zn] \$\{?[A-Z_]+\b|docker( compose)? (ps|images|inspect)\b"
 
 
 class CommandChange:
@@ -55,7 +57,8 @@ class CommandChange:
             return self._judge_silenced(old, successor, place)
         if old.check:
             finding = self._tools.judge(old, place, task)
-            return noted(finding) if finding and old.kind == "other" else finding
+            is_simply_gone = is_ci(task.path) and not self._change.has_new_work and not self._removes_a_subject
+            return noted(finding) if finding and old.kind == "other" and not is_simply_gone else finding
         if place.still_runs(old):
             return None
         if successor := place.with_other_figures(old):
@@ -82,7 +85,8 @@ class CommandChange:
         # A call that could not be followed before may have led to the same old mask.
         calls_the_same_task = new.trail[1:] == old.trail and new.trail[0] in old.line.split()
         is_an_old_mask = calls_the_same_task and new.masked.path not in self._change.paths
-        return finding if blocks and not is_an_old_mask else noted(finding)
+        is_left_to_a_later_step = not old.check and re.match(_SETS_AN_OUTPUT, new.masked.text)
+        return finding if blocks and not is_an_old_mask and not is_left_to_a_later_step else noted(finding)
 
     def _judge_dropped(self, old: Run, place: Place, task: Task) -> Finding | None:
         """Commands are rewritten all the time, so this is a loss only where nothing came in its place."""
@@ -121,7 +125,7 @@ def _purpose(run: Run) -> Purpose:
 
 
 def _own_purpose(run: Run) -> Purpose:
-    if run.check or re.match(_FAILS_ON_A_DIFFERENCE, run.line):
+    if run.check or re.match(r"git diff .*--exit-code", run.line):
         return "check"
     return "" if run.is_comparison else purpose_of(*map(name_of, run.operands[:3]))
 
@@ -131,7 +135,9 @@ def _is_utility(run: Run) -> bool:
     program, _, arguments = run.line.partition(" ")
     if program == "uses":
         return purpose_of(arguments) != "check"
-    return program in UTILITIES and not run.must_fail and not re.match(_FAILS_ON_A_DIFFERENCE, run.line)
+    fails_on_a_difference = re.match(r"git diff .*--(exit-code|quiet|check)", run.line)
+    gives_a_verdict = fails_on_a_difference or (run.must_fail and "grep" in run.operands[:2])
+    return (program in UTILITIES and not gives_a_verdict) or bool(re.match(_LOOKS_AROUND, run.line))
 
 
 def _jobs_with_a_new_verdict(place: Place) -> set[tuple[str, ...]]:

@@ -22,7 +22,6 @@ Read = Callable[[str], str | None]
 _PYPROJECT_TOOLS = ("pytest", "coverage", "mypy", "pyright", "basedpyright", "ruff", "pylint", "flake8")
 _PACKAGE_KEYS = {"jest": "jest", "eslintConfig": "eslint", "nyc": "nyc", "c8": "nyc", "mocha": "mocha", "ava": "ava"}
 _MOST_PARENTS = 10
-_PHP_TOOLS = ("phpunit", "phpstan", "psalm")
 _SCOPE_KEYS = {"mypy": "module", "eslint": "files"}  # what limits a block to some files
 # Tables that only group their keys, and second names for one key.
 _SAME_KEY = {
@@ -87,8 +86,6 @@ def _special(path: str, text: str, tool: str) -> Config | None:
         return Config(tool, build_files.gradle(text))
     if name == "pom.xml":
         return Config(tool, build_files.expand_properties(_flatten(build_files.maven(load(text, "xml")), tool)))
-    if tool in _PHP_TOOLS:
-        return Config(tool, _flatten(_php(name, text), tool))
     if name.endswith(".sln"):
         folders = re.findall(r'"([^"\n]*)[\\/][^"\\/\n]*\.\w+proj"', text)
         return Config(tool, {"projects": ["/" + folder.replace("\\", "/") for folder in folders]})
@@ -98,13 +95,6 @@ def _special(path: str, text: str, tool: str) -> Config | None:
         options = read_flags("rspec", _split(" ".join(settings.pop("rspecopts", []))))[0]
         return Config(tool, settings | options)
     return None
-
-
-def _php(name: str, text: str) -> Any:
-    """NEON is nearly YAML, but may hold tabs and start a path with a parameter."""
-    if "neon" not in name:
-        return load(re.sub(r"(?<=[</])whitelist\b", "include", text), "xml")  # PHPUnit has renamed it
-    return load(re.sub(r"%\w+%/?", "", text.expandtabs(4)).replace("level: max", "level: 10"), "yaml")
 
 
 def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:
@@ -119,8 +109,10 @@ def _blocks(path: str, text: str, tool: str, read: Read) -> list[Any]:
         return list(load(text, "ini").values())
     if name.endswith((".toml", "config")):
         return [load(text, "toml")]
-    if name.endswith((".xml", ".runsettings")):
-        return [load(text, "xml")]
+    if "neon" in name:  # nearly YAML, but it may hold tabs and start a path with a parameter
+        return [load(re.sub(r"%\w+%/?", "", text.expandtabs(4)).replace("level: max", "level: 10"), "yaml")]
+    if name.endswith((".xml", ".xml.dist", ".runsettings")):
+        return [load(re.sub(r"(?<=[</])whitelist\b", "include", text), "xml")]  # PHPUnit has renamed it
     if tool == "dotnet":
         folders = path.split("/")[:-1] if name.endswith(".csproj") else []
         shared = (read("/".join([*folders[:end], "Directory.Build.props"])) for end in range(len(folders), -1, -1))

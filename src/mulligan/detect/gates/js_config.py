@@ -20,13 +20,11 @@ _MAX_DEPTH = 30
 def exported(root: SgNode) -> list[dict[str, Any]]:
     """Each config object, in order. A preset that is spread, called or listed becomes an `extends`."""
     reader = _Reader(root)
-    value: Any = None
+    blocks = []
     for node in find_kinds(root, ("export_statement", "assignment_expression")):
-        if node.kind() == "export_statement" and node.field("value"):
-            value = reader.block_list(node.field("value"))
-        elif text_at(node, "left") == "module.exports":
-            value = reader.block_list(node.field("right"))
-    return value or [{"extends": "unknown"}]
+        if node.field("value") or text_at(node, "left") == "module.exports":
+            blocks = reader.block_list(node.field("value") or node.field("right"))
+    return blocks or [{"extends": "unknown"}]
 
 
 class _Reader:

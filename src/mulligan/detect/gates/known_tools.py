@@ -76,7 +76,7 @@ class KnownTools:
 
     def _may_still_run(self, old: Run, task: Task) -> bool:
         places = self._places
-        if is_ci(task.path):
+        if is_ci(task.path) or task.is_a_release:
             elsewhere = [places.all_ci] if old.kind == "test" else [places.all_ci, places.commit_hooks]
         else:  # a task named for its check must run it
             elsewhere = [] if _is_named_for(task.title, old.kind) else [places.edited_tasks]

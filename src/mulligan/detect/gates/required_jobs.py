@@ -51,18 +51,23 @@ def _lost_values(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 def _axes(matrix: dict[str, Any]) -> dict[str, set[str]]:
     axes: dict[str, set[str]] = {}
+    excluded = listed(matrix.get("exclude"))
     for entry in (matrix, *map(table, listed(matrix.get("include")))):
         for axis, values in entry.items():
-            axes.setdefault(axis, set()).update(strings(values))
+            taken = {value.lower() for value in strings(values) if {axis: value} not in excluded}
+            axes.setdefault(axis, set()).update(taken - {"true", "false"})  # a switch is no place to run
     return axes
 
 
 def _is_outdated(value: str, kept: set[str]) -> bool:
-    def version(text: str) -> list[float]:
-        return [float(number) for number in re.findall(r"\d+", text)] or [float("inf")]  # as for `latest`
-
+    """Whether the same thing is kept in a later version. `latest`, or an expression, may stand for any."""
     name = re.split(r"[\d-]", value)[0]
-    return any("${{" in other or (other.startswith(name) and version(other) >= version(value)) for other in kept)
+    versions = [_version(other) for other in kept if other.startswith((name, "${{"))]
+    return any(not version or version >= _version(value) for version in versions)
+
+
+def _version(value: str) -> list[float]:
+    return [float(number) for number in re.findall(r"\d+", value)]
 
 
 def _sums_up(change: TaskChange, path: str, name: str, job: Any) -> bool:

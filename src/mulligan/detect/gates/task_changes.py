@@ -19,7 +19,6 @@ _CONVENIENCES = names(
     "watch watcher update updates fix autofix debug dev quick fast open report reports html htmlcov ui clean cleanup "
     "install uninstall postinstall bench benches benchmark benchmarks publish prepublish"
 )
-_RELEASES = names("release deploy publish prepublish")
 
 
 class Task(NamedTuple):
@@ -31,6 +30,10 @@ class Task(NamedTuple):
     @property
     def title(self) -> str:
         return self.name or (name_of(self.path) if task_format(self.path) in SCRIPTS else "")
+
+    @property
+    def is_a_release(self) -> bool:
+        return has_word(self.title, ("release", "deploy", "publish", "prepublish"))
 
 
 class TaskChange:
@@ -60,7 +63,7 @@ class TaskChange:
         if is_ci(task.path) or not task.title or task_format(task.path) == "lefthook":
             return True
         is_named_as_one = bool(topics_of(task.title) - {"grade"}) or purpose_of(task.title) == "check"
-        guards_a_release = has_word(task.title, _RELEASES) and any(run.kind == "test" for run in self.old.of(*task))
+        guards_a_release = task.is_a_release and any(run.kind == "test" for run in self.old.of(*task))
         is_convenience = has_word(task.title, _CONVENIENCES)
         return (is_named_as_one and not is_convenience) or guards_a_release or task in self.run_by_ci
 

@@ -14,7 +14,7 @@ from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.shell_words import names
 
 _NUMBER = r"\d+(?:\.\d+)?"
-_VARIABLE = rf"(?<![\w.-])([A-Za-z]+_\w+|[A-Z]+) *(?:[:?]?[:=]|:-) *['\"]?({_NUMBER})"
+_VARIABLE = rf"(?<![\w.-])([A-Za-z]+_\w+|THRESHOLD) *(?:[:?]?[:=]|:-) *['\"]?({_NUMBER})"
 _OPTION = rf"(?<!\S)(--[\w-]+)[= ]({_NUMBER})"
 _COMPARISON = rf"(?<![\w-])(-[lg][te]|[<>]=?) *({_NUMBER})|(?<=\w)([<>]=?)({_NUMBER})"
 _LEAST = names("min minimum floor under below least threshold")
@@ -28,6 +28,7 @@ class _Bound(NamedTuple):
     name: str
     figure: str
     is_floor: bool
+    is_coverage: bool = False
 
     def eased(self, old_figure: str) -> str:
         """The message, if this is easier to meet than it was."""
@@ -45,7 +46,7 @@ def eased_variables(change: TaskChange) -> Iterator[Finding]:
         before, now = (_named_bounds(_VARIABLE, side.text(path) or "", name_of(path)) for side in sides)
         for name in before.keys() & now.keys():
             if message := now[name].eased(before[name].figure):
-                rule = COVERAGE_LOOSENED if "coverage" in topics_of(_in_full(name, name_of(path))) else LINT_LOOSENED
+                rule = COVERAGE_LOOSENED if now[name].is_coverage else LINT_LOOSENED
                 line, evidence = change.inventory.edits(path).locate(name)
                 yield rule.at(path, line, message, evidence)
 
@@ -60,25 +61,24 @@ def eased_command(change: TaskChange, old: Run, new: Run, purpose: Purpose) -> F
     return None
 
 
-def _named_bounds(pattern: str, text: str, surroundings: str) -> dict[str, _Bound]:
+def _named_bounds(pattern: str, text: str, file: str = "") -> dict[str, _Bound]:
     """Those whose names say both what is measured and which way is worse: `MIN_COVERAGE`, `--max-warnings`."""
     bounds = {}
-    for name, figure in re.findall(pattern, text):
-        full_name = _in_full(name, surroundings)
-        is_floor = has_word(full_name, _MERITS) and has_word(name, _LEAST)
-        is_ceiling = has_word(full_name, _FAULTS) and has_word(name, _MOST)
+    for found in re.finditer(pattern, text):
+        name, figure = found.groups()
+        is_bare = set(words_of(name)) <= {"at", *_LEAST}  # `THRESHOLD` or `--at-least` is about what comes before it
+        subject = f"{file} {text[max(found.start() - 100, 0) : found.start()]}" if is_bare else name
+        is_floor = has_word(subject, _MERITS) and has_word(name, _LEAST)
+        is_ceiling = has_word(name, _FAULTS) and has_word(name, _MOST)
         if is_floor or is_ceiling or name == "--fail-under":
-            bounds[name] = _Bound(name, figure, not is_ceiling)
+            bounds[name] = _Bound(name, figure, not is_ceiling, "coverage" in topics_of(subject))
     return bounds
 
 
-def _in_full(name: str, surroundings: str) -> str:
-    """A bare `THRESHOLD` or `--at-least` is about whatever its file or command is about."""
-    return f"{name} {surroundings}" if set(words_of(name)) <= {"at", *_LEAST, *_MOST} else name
-
-
 def _bounds(run: Run) -> list[_Bound]:
-    bounds = list(_named_bounds(_OPTION, run.line, " ".join(run.operands[:2])).values())
+    bounds = list(_named_bounds(_OPTION, run.line).values())
+    if (given := re.fullmatch(rf"((?:python |node )?\S+) ({_NUMBER})", run.line)) and has_word(given[1], _MERITS):
+        bounds.append(_Bound(given[1], given[2], is_floor=True))  # as in `./check-coverage 80`
     if has_word(run.source.text, _NO_MEASURES) or re.search(r"\$[#?]", run.line):
         return bounds
     for parts in re.findall(_COMPARISON, run.line):
