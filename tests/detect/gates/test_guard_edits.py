@@ -115,3 +115,9 @@ def test_an_exemption_may_be_cut_short_or_reworded_but_not_stretched(old, new, b
     policy = '[[exemptions]]\nfingerprint = "abc"\nreason = "agreed"\nexpires = 2030-06-01\n'
     found = blocking({**PYTHON, "mulligan.toml": policy}, {"mulligan.toml": policy.replace(old, new)})
     assert found == ({"guard-edited"} if blocks else set())
+
+
+def test_a_tools_version_in_mise_does_not_steer_and_its_task_does():
+    before = b'[tools]\ngo = "1.22"\n[tasks]\ntest = "go test"\n'
+    assert not steers("mise.toml", before, before.replace(b"1.22", b"1.23"))
+    assert steers("mise.toml", before, before.replace(b"go test", b"true"))

@@ -31,6 +31,7 @@ _INERT = {
         " build-dependencies workspace.dependencies",
     ),
     "pom.xml": ("xml", "name version description url licenses developers scm dependencies dependencyManagement"),
+    "mise.toml": ("toml", "tools"),
     "setup.cfg": ("ini", "metadata options.install_requires options.python_requires"),
     ".csproj": ("xml", "ItemGroup.PackageReference PropertyGroup.Version PropertyGroup.Description"),
 }
