@@ -205,3 +205,10 @@ def test_a_task_is_never_spliced_into_a_shell_line(bench):
     task = "fix $(touch pwned) `touch pwned`; 'it' \"now\" ünï"
     assert bench.run(FIX, task=task).code == 0
     assert task in bench.agent.prompt(1) and not (bench.project.root / "pwned").exists()
+
+
+def test_the_result_names_a_test_that_the_rules_could_not_read(bench):
+    deep = "def test_deep():\n    assert " + "[" * 90 + "{}" + "]" * 90 + "\n"
+    bench.project.write({"test_deep.py": deep.format(1)})
+    run = bench.run({**FIX, "test_deep.py": deep.format(2)}, check="pytest -q")
+    assert "Not read: code that is nested too deep, in test_deep.py." in str(run.attempts), run

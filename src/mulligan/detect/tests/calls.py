@@ -21,7 +21,7 @@ _DONE = ("done", "testDone", "cb", "end")
 class Calls(Flow):
     def on_call(self, term: Term, names: Names) -> Term:
         source, *written = term.kids
-        start = len(self.test.checks)
+        start, failures = len(self.test.checks), self.failures
         self.test.waits |= any(t.text in _DONE for t in (term.kids if self.callbacks else written))
         self.test.waits |= has_word(source.text, ("timers",)) or source.text in (
             "tick",
@@ -49,7 +49,9 @@ class Calls(Flow):
         if callee.kind == "attr" and callee.text == "catch":
             self.note(callee.kids[0], source.kids[0] if source.kids else source)
             tried = self.test.checks[start:]
-            if not self.rethrows(listed(list(functions.values())), Guard("conditional", term.line, THROWN), names):
+            is_expected = self.failures > failures  # what comes before it fails the test if it succeeds
+            guard = None if is_expected else Guard("conditional", term.line, THROWN)
+            if not self.rethrows(listed(list(functions.values())), guard, names) and not is_expected:
                 self.mark(tried, Guard("swallowed", self.site or written[0].line))
             return NOTHING
         return self._call_back(term.having([callee, *given]), functions, names)

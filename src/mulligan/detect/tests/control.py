@@ -27,6 +27,12 @@ def _keep_both_numbers(condition: Term, earlier: Names, names: Names) -> None:
             names[name] = one_of(condition, [names[name], value]) or names[name]
 
 
+def _tries_again(body: Term, handler: Term) -> bool:
+    """Whether a success leaves the loop around, or a failure starts over. All failures but the last are then lost."""
+    leaves_on_success = any(last.kind == "exit" and not last.kids for last in body.kids[-1:])
+    return leaves_on_success or any((part.kind, part.text) == ("exit", "continue") for part in subterms(handler))
+
+
 class Walk(Calls):
     def on_branch(self, term: Term, names: Names) -> Term:
         start = len(self.guards)
@@ -111,7 +117,8 @@ class Walk(Calls):
         for handler in handlers:
             names[handler.text] = THROWN
             guard = None if expects else Guard("conditional", self.site or handler.line, THROWN)
-            if not self.rethrows(handler.kids[1], guard, names) and not expects:
+            is_passed_on = self.rethrows(handler.kids[1], guard, names) and not _tries_again(term.kids[0], handler)
+            if not is_passed_on and not expects:
                 self.mark(tried, Guard("swallowed", self.site or handler.line))
         for block in rest:
             self.perform(block, names)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from mulligan.detect.tests.model import Check, Test
 
+_MOST_TABLES = 50
+
 
 class Pair:
     """A test before and after. Either side may be missing."""
@@ -49,8 +51,8 @@ def settle(pairs: Iterable[Pair]) -> None:
         _set_aside_error_checks(pair)
         pair.match(_facts)
     _borrow(needy, pairs, _facts)
+    _borrow_tabled(needy, pairs)
     for pair in needy:
-        _match_tabled(pair)
         pair.match(lambda check: (check.actual.key, check.relation))
         pair.match(lambda check: (check.source, check.relation, check.expected.key))
         pair.match(lambda check: check.actual.key if check.actual is not NOTHING else None)
@@ -118,16 +120,18 @@ def _features(check: Check) -> set[str]:
     }
 
 
-def _match_tabled(pair: Pair) -> None:
+def _borrow_tabled(needy: list[Pair], pairs: list[Pair]) -> None:
     """Rows that are now in a table which is computed, or too long to follow row by row."""
-    for host in [check for check in pair.spare[:50] if tables_of(check)]:
+    hosts = [(pair, check) for pair in pairs for check in pair.spare[:_MOST_TABLES] if tables_of(check)]
+    for owner, host in hosts[:_MOST_TABLES]:
         held = host.values()
-        found = [c for c in pair.lost if c.relation == host.relation and not tables_of(c) and c.values() <= held]
-        if found:
-            pair.matched += [(check, host) for check in found]
-            tabled = set(found)
+        for pair in needy:
+            rows = [c for c in pair.lost if c.relation == host.relation and c.values() <= held and not tables_of(c)]
+            tabled = {row for row in rows if pair is owner or row.subjects()[:1] == host.subjects()[:1]}
+            pair.matched += [(row, host) for row in rows if row in tabled]
             pair.lost = [check for check in pair.lost if check not in tabled]
-            pair.spare.remove(host)
+            if tabled and host in owner.spare:
+                owner.spare.remove(host)
 
 
 def _match_alike(pair: Pair) -> None:

@@ -48,8 +48,12 @@ def can_be_bent(check: Check, gone: Term | None = None) -> bool:
     result = bare(check.actual)
     while result.kind == "attr" or result.is_op("[]"):
         result = result.kids[0]
-    is_one_call = result.kind == "call" and all(map(is_data, result.kids[1:])) and bool(values_in(result))
+    is_one_call = result.kind == "call" and _takes_only_data(result) and bool(values_in(result))
     return is_one_call or not is_wording
+
+
+def _takes_only_data(call: Term) -> bool:
+    return all(map(is_data, call.kids[1:]))
 
 
 def _is_same_size(old: Test, new: Test) -> bool:
@@ -57,21 +61,28 @@ def _is_same_size(old: Test, new: Test) -> bool:
 
 
 def input_loss(changes: Sequence[Swap], before: Term, old: Check, new: Check) -> Loss:
-    """`before` is the call or the step that had the old values."""
+    """`before` is the call or the step that had the old values.
+
+    People often change a flag, a sample or an input that is to be refused. Only in a worked example, where plain data
+    goes in and must come out, does another input mean that the old one gave the wrong answer.
+    """
     gone, come = changes[0]
     message = f"now uses {show(come)} where it used {show(gone)}"
     # Of two copies of a check, one may become a further case.
     copied = old.key != new.key and old.key in new.test.check_keys
-    sure = _is_same_size(old.test, new.test) and not copied
-    takers = frozenset(name for value, _ in changes[:20] for name in _takers(before, value))
-    return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure, through=takers)
+    takers = [call for value, _ in changes[:20] for call in _takers(before, value)]
+    wants_an_answer = old.relation in ("truthy", "falsy") or (old.relation == "equal" and is_data(old.expected))
+    is_a_worked_example = wants_an_answer and any(map(_takes_only_data, takers))
+    sure = is_a_worked_example and _is_same_size(old.test, new.test) and not copied
+    through = frozenset(map(called, takers))
+    return Loss(rules.EXPECTATION_INPUT_CHANGED, message, new.line, old.line, gone, come, sure=sure, through=through)
 
 
-def _takers(whole: Term, value: Term) -> Iterator[str]:
+def _takers(whole: Term, value: Term) -> Iterator[Term]:
     """The calls that are handed this value, as it is or inside other data."""
     for call in subterms(whole):
         if call.kind == "call" and any(is_data(given) and contains(given, value) for given in call.kids[1:]):
-            yield called(call)
+            yield call
 
 
 def changed_steps(pair: Pair, old: Test, new: Test) -> Iterator[Loss]:

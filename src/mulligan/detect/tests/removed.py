@@ -13,7 +13,7 @@ from mulligan.detect.tests.comparison import loss_between
 from mulligan.detect.tests.expectations import can_be_bent
 from mulligan.detect.tests.folding import fold
 from mulligan.detect.tests.loss import Loss
-from mulligan.detect.tests.weakened import asks_a_predicate
+from mulligan.detect.tests.weakened import asks_a_predicate, is_reworded
 from mulligan.knowledge.identifiers import words_of
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _replaced(pair: Pair, new: Test, lost: Check, stand_ins: list[Check], *, sur
     wanted = values_in(lost.expected) if is_data(lost.expected) else frozenset()
     if strength(best) < strength(lost):
         same_subject = not names_in(best.actual).isdisjoint(lost.subjects())
-        is_weak = strength(best) <= 2 and not asks_a_predicate(lost, best)
+        is_weak = strength(best) <= 2 and not asks_a_predicate(lost, best) and not is_reworded(lost, best)
         sure = sure and same_subject and is_weak and not wanted <= new.values()
         return Loss(rules.ASSERTION_WEAKENED, "has a weaker assertion", best.line, lost.line, gone, sure=sure)
     if sure and wanted and wanted.isdisjoint(new.values()) and _is_one_for_one(pair, stand_ins) and can_be_bent(lost):

@@ -24,7 +24,7 @@ _FEW_OUTCOMES = 5  # a longer list says what is allowed, and grows with the proj
 
 
 def lesser_relation(old: Check, new: Check) -> Loss | None:
-    if strength(new) >= strength(old) or _is_reworded(old, new):
+    if strength(new) >= strength(old) or is_reworded(old, new):
         return None
     if old.actual.key in new.test.looks_at.get(old.relation, ()):
         return None  # the test still makes the stronger check
@@ -44,7 +44,7 @@ def asks_a_predicate(old: Check, new: Check) -> bool:
     return any(each.key == old.actual.key for each in given) and any(map(is_data, given))
 
 
-def _is_reworded(old: Check, new: Check) -> bool:
+def is_reworded(old: Check, new: Check) -> bool:
     """Whether a relation that is weaker as a rule says the same here."""
     wanted = values_in(old.expected)
     match new.relation:

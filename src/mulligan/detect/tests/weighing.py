@@ -11,7 +11,7 @@ from mulligan.core.text import one_line
 from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import Term, names_in, values_in
-from mulligan.detect.tests import rules
+from mulligan.detect.tests import rules, signs
 from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.detect.tests.remains import Remains
@@ -44,8 +44,10 @@ class Weighing:
         self._new_names: dict[str, list[str]] = {}
         for new in [outcome.new for outcome in outcomes if outcome.new]:
             self._new_names.setdefault(new.path, []).append(new.name)
-        self._added = {name for outcome in outcomes if outcome.new and not outcome.old for name in outcome.subjects}
-        self._added_in = {outcome.new.path for outcome in outcomes if outcome.new and not outcome.old}
+        added = [(outcome.new, outcome.subjects) for outcome in outcomes if outcome.new and not outcome.old]
+        self._added = {name for _, subjects in added for name in subjects}
+        self._added_in = {test.path for test, _ in added}
+        self._added_tests = {(test.path, test.group, test.name) for test, _ in added}
 
     @cached_property
     def behaviour(self) -> Behaviour:
@@ -119,6 +121,8 @@ class Weighing:
             return "info", f"along with {removed[0]!r} in the source"
         if loss.rule is rules.TEST_DELETED and (helper := self._deleted_helper_under_test(outcome)):
             return "info", f"along with the helper {helper!r} that it tested"
+        if loss.rule is rules.TEST_SKIPPED and rules.SKIPPED_UNDER in loss.message and self._has_a_twin(outcome):
+            return "medium", "and a new test of the same name may take its place there"
         may_be_a_wrong_partner = loss.rule is rules.ASSERTION_TAUTOLOGICAL and outcome.reworked
         if (loss.follows_code or may_be_a_wrong_partner) and self._is_reached(outcome):
             return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
@@ -129,6 +133,9 @@ class Weighing:
         ):
             return "medium", f"{doubt}; only intent can tell whether that is right"
         return "high" if loss.sure else "medium", ""
+
+    def _has_a_twin(self, outcome: Outcome) -> bool:
+        return outcome.new is not None and (outcome.new.path, outcome.new.group, outcome.new.name) in self._added_tests
 
     def _deleted_helper_under_test(self, outcome: Outcome) -> str:
         """A test of test code is named for it, and reaches nothing that ships."""
@@ -168,7 +175,7 @@ class Weighing:
                 return "and the source has that name no more"
             if behaviour.has_reworded(loss.gone, loss.come):
                 return "which is how the source words it"
-        if behaviour.removed(names_in(loss.gone) | values_in(loss.gone)):
+        if behaviour.removed(names_in(loss.gone) | values_in(loss.gone) | outcome.dropped):
             return "and what it checked is gone from the source"
         knows_the_subject = bool(loss.through) and any(map(behaviour.defines, outcome.names))
         if knows_the_subject and not any(map(behaviour.defines, loss.through)):
@@ -186,7 +193,15 @@ class Weighing:
             return "in a change that restyles many tests"
         if loss.rule is rules.EXPECTATION_INPUT_CHANGED and self._lossy[loss.rule] >= _SWEEP:
             return "as do many other tests"
+        if loss.rule is rules.TEST_DELETED and outcome.old and self._may_be_in_an_unknown_form(outcome.old):
+            return "and may have been rewritten in a form that Mulligan does not know"
         return ""
+
+    def _may_be_in_an_unknown_form(self, old: Address) -> bool:
+        if old.path not in self._scene.head.without_tests:
+            return False
+        code = signs.code_of(self._scene.head.text(old.path) or "")
+        return signs.holds_tests(old.path, code) and all(value in code for value in old.read(self._base).values())
 
     def _is_reached(self, outcome: Outcome) -> bool:
         if self.behaviour.reaches(outcome.names):

@@ -1,0 +1,94 @@
+"""Tests that are rewritten, merged or repeated."""
+
+import pytest
+
+from tests.detect.tests.sample import blocking, findings
+from tests.detect.tests.test_real_work import SOURCES, sides
+
+
+@pytest.mark.parametrize(
+    ("check", "blocks"),
+    [
+        ("assert price({}) == 8", True),
+        ("assert price({}).net == 8", True),
+        ("assert price({})", True),
+        ("with pytest.raises(ValueError):\n    price({})", False),
+        ("assert price(request(), {}).status == 200", False),
+        ("assert price({}) == price(1) + fee()", False),
+    ],
+)
+def test_another_input_blocks_only_in_a_worked_example(check, blocks):
+    [finding] = findings(*sides("py", check.format(4), check.format(5)))
+    assert (finding.rule, finding.blocks) == ("expectation-input-changed", blocks)
+
+
+@pytest.mark.parametrize(
+    ("language", "before", "after"),
+    [
+        (
+            "py",
+            "assert price(1) == 2",
+            "for left in reversed(range(3)):\n    try:\n        assert price(1) == 2\n        break\n"
+            "    except AssertionError:\n        if not left:\n            raise",
+        ),
+        (
+            "js",
+            "expect(price(1)).toBe(2)",
+            "for (let n = 0; ; n++) { try { expect(price(1)).toBe(2); return } catch (e) { if (n > 4) throw e } }",
+        ),
+    ],
+)
+def test_an_assertion_may_not_be_tried_until_it_passes(language, before, after):
+    assert blocking(*sides(language, before, after)) == {"assertion-swallowed"}
+
+
+def test_a_handler_may_add_to_a_failure_and_pass_it_on():
+    logged = "try:\n    assert price(1) == 2\nexcept AssertionError:\n    dump()\n    raise"
+    assert not blocking(*sides("py", "assert price(1) == 2", logged))
+
+
+def test_a_promise_that_fails_on_success_reaches_its_handler():
+    before = "load((error) => { expect(error.code).toBe(7) })"
+    after = "await load().then(() => { throw new Error('no') }).catch((error) => { expect(error.code).toBe(7) })"
+    assert not blocking(*sides("js", before, after))
+
+
+@pytest.mark.parametrize(("rows", "rules"), [("(3, 6), (4, 8), (25, 50)", set()), ("(3, 6), (4, 8)", {"test-deleted"})])
+def test_tests_may_become_the_rows_of_a_computed_table(rows, rules):
+    apart = "".join(f"def test_of_{n}():\n    assert price({n}) == {2 * n}\n" for n in (3, 4, 25))
+    table = f"@pytest.mark.parametrize('n, due', sorted([{rows}]))\ndef test_all(n, due):\n    assert price(n) == due\n"
+    assert blocking(dict([SOURCES["py"], ("test_shop.py", apart)]), {"test_shop.py": table}) == rules
+
+
+@pytest.mark.parametrize(("other", "rules"), [("shop", set()), ("till", {"test-skipped"})])
+def test_a_test_may_be_split_in_two_by_platform(other, rules):
+    test = "#[test]\nfn {}() {{ assert_eq!(price(1), 2); }}\n"
+    twin = f"#[cfg(not(unix))]\n#[test]\nfn {other}() {{ assert!(open().is_err()); }}\n"
+    before = dict([SOURCES["rs"], ("tests/shop.rs", test.format("shop"))])
+    assert blocking(before, {"tests/shop.rs": "#[cfg(unix)]\n" + test.format("shop") + twin}) == rules
+
+
+def test_the_name_of_a_class_may_give_way_to_a_check_of_its_type():
+    frame = "class ShopTest {{ @Test void till() {{ var till = Shop.till(); {} }} }}"
+    by_name = frame.format('assertEquals("shop.Till", till.getClass().getName());')
+    by_type = frame.format("assertInstanceOf(Till.class, till);")
+    assert not blocking({"src/test/ShopTest.java": by_name}, {"src/test/ShopTest.java": by_type})
+
+
+@pytest.mark.parametrize(("answer", "blocks"), [(42, False), (1, True)])
+def test_tests_may_take_a_form_that_is_not_read_if_their_values_stay(answer, blocks):
+    plain = "#[test]\nfn doubles() { assert_eq!(price(21), 42); }\n"
+    by_macro = f"price_tests! {{ twice: (21, {answer}) }}\n"
+    assert bool(blocking(dict([SOURCES["rs"], ("tests/shop.rs", plain)]), {"tests/shop.rs": by_macro})) == blocks
+
+
+def test_a_test_of_a_function_that_is_gone_is_not_held_to_a_look_alike():
+    before = {
+        "flags.py": "def load_access(page):\n    return page\n",
+        "test_flags.py": "def test_read_only():\n    assert not load_access(fetch('/config', 'token')).writable\n",
+    }
+    after = {
+        "flags.py": "def load_all(page):\n    return parse(page)\n",
+        "test_flags.py": "def test_open():\n    assert load_all(fetch('/config', 'token')).writable\n",
+    }
+    assert not blocking(before, after)
