@@ -211,4 +211,4 @@ def test_the_result_names_a_test_that_the_rules_could_not_read(bench):
     deep = "def test_deep():\n    assert " + "[" * 90 + "{}" + "]" * 90 + "\n"
     bench.project.write({"test_deep.py": deep.format(1)})
     run = bench.run({**FIX, "test_deep.py": deep.format(2)}, check="pytest -q")
-    assert "Not read: code that is nested too deep, in test_deep.py." in str(run.attempts), run
+    assert "Not read: code that is nested too deep, in test_deep.py." in run.notes, run
