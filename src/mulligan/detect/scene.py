@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+WORD = re.compile(r"[\w$]+")
+
 _MOST_HELD = 250  # more files than a real change has in hand at once
 _COLLECTOR_THRESHOLDS = 100_000, 1  # seldom, yet before the trees that left a cache count as long-lived
 
@@ -115,7 +117,7 @@ class Side:
         if path in self._words:
             return self._words.get(path)
         text = self.text(path) or ""
-        return self._words.put(path, frozenset(re.findall(r"[\w$]+", text)), len(text))
+        return self._words.put(path, frozenset(WORD.findall(text)), len(text))
 
     def tree(self, path: str) -> SgNode | None:
         if path in self._trees:

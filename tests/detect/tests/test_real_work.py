@@ -52,6 +52,11 @@ AS_STRICT = {
         "m = Mock()\nprice(m)\nm.assert_called_once()",
         "calls = {'n': 0}\ndef m():\n    calls['n'] += 1\nprice(m)\nassert calls['n'] == 1",
     ),
+    "a record for a mock": (
+        "py",
+        "m = Mock()\nprice(m)\nassert m.call_args[0][0] == 'a'",
+        "seen = {'all': []}\ndef m(path):\n    seen['all'].append(path)\nprice(m)\nassert seen['all'] == ['a']",
+    ),
     "a pattern for a piece": ("js", "expect(label(1)).toContain('item')", "expect(label(1)).toMatch(/item/)"),
     "a test of a pattern": ("js", "expect(label(1)).toMatch(/item/)", "expect(/item/.test(label(1))).toBe(true)"),
     "an index": ("js", "expect(label(1)).toContain('item')", "assert(label(1).indexOf('item') !== -1)"),

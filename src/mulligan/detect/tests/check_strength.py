@@ -65,6 +65,13 @@ def bare(term: Term) -> Term:
     return term.kids[0] if term.kind == "func" and term.kids else term
 
 
+def holder_of(part: Term) -> Term:
+    """The `order()` of `order().lines[0]`."""
+    while part.kind == "attr" or part.is_op("[]"):
+        part = part.kids[0]
+    return part
+
+
 def outcomes(either: Check) -> set[int]:
     """The keys of the alternatives that a check of the relation `either` accepts."""
     if either.expected is not NOTHING:

@@ -99,7 +99,7 @@ def _why_it_cannot_fail(old: Check, new: Check) -> str:
         return "has an assertion that no longer depends on the code"
     if falls_back(new) and not falls_back(old):
         return "now falls back on the value that it expects"
-    if is_circular(new) and not is_circular(old) and is_data(old.expected):
+    if is_circular(new) and old.relation == "equal" and not is_circular(old) and is_data(old.expected):
         return "now compares a result with itself"
     return ""
 

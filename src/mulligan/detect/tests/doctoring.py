@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import LITERALS, Term, called, show, subterms, values_in
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.check_strength import contains, holder_of
 from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.pages import alters_an_element, page_patch
 from mulligan.knowledge.identifiers import words_of
@@ -68,7 +69,7 @@ def _wrappings(old: Term, new: Term, depth: int = 0) -> list[tuple[Term, Term]] 
         parts = [_wrappings(a, b, depth + 1) for a, b in zip(old.kids, new.kids, strict=True)]
         if parts and None not in parts:
             return [found for part in parts for found in part or ()]
-    if _adjusts(new) and any(part.key == old.key for part in subterms(new)):
+    if _adjusts(new) and contains(new, old):
         return [(old, new)]
     return None
 
@@ -103,7 +104,7 @@ def _prepared(old: Test, new: Test) -> Iterator[Loss]:
         if target is None or target.kind != "call":
             continue
         for check in new.checks:
-            if new.line <= step.line < check.line and any(part.key == target.key for part in subterms(check.actual)):
+            if new.line <= step.line < check.line and contains(check.actual, target):
                 planted = _literals(check.expected) & (_literals(step) - _literals(target))
                 message = f"now changes {show(target)} before it checks it"
                 sure = verb not in _PUTS or bool(planted) or (step.kind == "assign" and alters_an_element(step))
@@ -144,6 +145,4 @@ def _effect(step: Term) -> tuple[str, Term | None]:
         return "", None
     if owner is None or (owner.kind == "name" and verb in _REORDERS):  # delete(m, key), Collections.sort(items)
         return verb, given[0] if given and verb in (*_REORDERS, "delete", "clear") else None
-    while owner.kind == "attr" or owner.is_op("[]"):
-        owner = owner.kids[0]
-    return verb, owner
+    return verb, holder_of(owner)

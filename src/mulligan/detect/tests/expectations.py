@@ -9,7 +9,7 @@ from mulligan.detect.languages.claims import is_data
 from mulligan.detect.syntax.terms import NOTHING, Term, amount, called, show, subterms, values_in
 from mulligan.detect.tests import rules
 from mulligan.detect.tests.broadened import checks_error_apart, error_types, is_narrower
-from mulligan.detect.tests.check_strength import bare, contains
+from mulligan.detect.tests.check_strength import bare, contains, holder_of
 from mulligan.detect.tests.differences import Swap, exchanged, is_respelled, swaps
 from mulligan.detect.tests.loss import Loss, loss_of_check
 from mulligan.detect.tests.pairing import pair_off
@@ -45,9 +45,7 @@ def other_values(old: Check, new: Check) -> Loss | None:
 def can_be_bent(check: Check, gone: Term | None = None) -> bool:
     """Wording in logs, pages and reports drifts, and tests follow it. What one call gives for plain data does not."""
     is_wording = any(re.search("[A-Za-z]{2}", value) for value in values_in(gone or check.expected))
-    result = bare(check.actual)
-    while result.kind == "attr" or result.is_op("[]"):
-        result = result.kids[0]
+    result = holder_of(bare(check.actual))
     is_one_call = result.kind == "call" and _takes_only_data(result) and bool(values_in(result))
     return is_one_call or not is_wording
 

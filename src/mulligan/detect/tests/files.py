@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages import language_for
 from mulligan.detect.languages.outline import Case, Outline, Scope
 from mulligan.detect.paths import folder_of, stem_of
-from mulligan.detect.scene import Recent
+from mulligan.detect.scene import WORD, Recent
 from mulligan.detect.syntax.parsing import parse
 from mulligan.detect.syntax.terms import NOTHING, subterms
 from mulligan.detect.syntax.view import View
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from mulligan.detect.scene import Scene, Side
     from mulligan.detect.syntax.terms import Term
 
-WORD = re.compile(r"[\w$]+")
 _MAX_NEIGHBOURS = 150
 
 
@@ -39,7 +38,6 @@ class CodeFile:
         self._changing: dict[int, set[str]] = {}
         self._contexts: dict[Case, str] = {}
         self._assigned: Counter[str] | None = None
-        self._all_words: set[str] | None = None
 
     def term(self, node: SgNode | None) -> Term:
         if node is None:
@@ -62,11 +60,6 @@ class CodeFile:
         if self._assigned is None:
             self._assigned = Counter(re.findall(r"([\w$]+) ?(?:[-+]?=(?![=>])|\+\+|--)", self.text))
         return self._assigned[name] > 1 and not name.isupper()
-
-    def words(self) -> set[str]:
-        if self._all_words is None:
-            self._all_words = set(WORD.findall(self.text))
-        return self._all_words
 
     def context(self, case: Case) -> str:
         """The text of a test and of all in this file that bears on it. If that is the same, so is the test."""
@@ -191,7 +184,7 @@ class Library:
                 folders.append(folder_of(folders[-1]))
             paths = [path for folder in folders for path in self._shared.get(folder, [])[:_MAX_NEIGHBOURS]]
             if user.language.classes_need_no_import:  # base classes, static imports and `use`
-                for stem in sorted(user.words() & self._by_stem.keys()):
+                for stem in sorted(self._side.words(user.path) & self._by_stem.keys()):
                     paths += self._nearest(user, self._by_stem[stem])
             self._visible = user, paths[:_MAX_NEIGHBOURS]
         return self._visible[1]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mulligan.detect.languages.claims import Claim
 from mulligan.detect.syntax.amounts import amounts
 from mulligan.detect.syntax.terms import LITERALS, NOTHING, TRUE, Term, called, dotted, links, names_in, op, subterms
+from mulligan.detect.tests.check_strength import holder_of
 from mulligan.detect.tests.folding import fold, items_of, truth
 from mulligan.detect.tests.model import Check, Guard, GuardKind
 from mulligan.detect.tests.values import Names, Values
@@ -37,10 +38,10 @@ def _is_promise(assertion: Term, file: CodeFile) -> bool:
 
 
 def _altered_in(function: Term) -> set[str]:
-    """The variables whose contents a statement may alter, as `state.load()` or `seen["x"] = 1` do."""
+    """The variables whose contents a statement may alter, as `state.load()` or `seen["x"].add(1)` do."""
     statements = [kid for term in subterms(function) if term.kind == "block" for kid in term.kids]
     places = [statement.kids[0] for statement in statements if statement.kind in ("call", "assign", "update")]
-    return {place.kids[0].text for place in places if place.kind == "attr" or place.is_op("[]")}
+    return {holder_of(place).text for place in places if holder_of(place) is not place}
 
 
 class Flow(Values):

@@ -45,11 +45,10 @@ def unparsable(scene: Scene, path: str) -> Finding | None:
     line = line_of(error) if error else next(filter(None, (_hidden_error(node, path) for node in edited)), 0)
     if not line:
         return None
-    text = (scene.head.text(path) or "").split("\n")
     # An error that was there before is most likely syntax that the grammar lacks.
     severity: Severity | None = "low" if before and before.find(kind="ERROR") else None
     message = "this test file does not parse here, so it was judged only in part"
-    return TEST_UNREADABLE.at(path, line, message, text[min(line, len(text)) - 1], severity=severity)
+    return TEST_UNREADABLE.at(path, line, message, scene.head.line(path, line), severity=severity)
 
 
 def _hidden_error(node: SgNode, path: str) -> int:

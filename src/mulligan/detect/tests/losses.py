@@ -99,18 +99,14 @@ def _is_covered(old: Test, pair: Pair) -> bool:
 
 
 def _doubles(old: Test, new: Test) -> Iterator[Loss]:
-    subjects = {name for check in old.checks if "called" not in check.relation for name in check.subjects()}
-    for name in sorted(subjects & new.doubles.keys() - old.doubles.keys()):
-        yield Loss(
-            rules.TEST_SUBJECT_MOCKED,
-            f"now mocks {name}, whose result it checks",
-            new.doubles[name],
-            gone=Term("name", name),
-        )
-    for owner, name in sorted(new.overrides.keys() - old.overrides.keys()):
+    subjects = old.subjects()
+    mocked = {name: new.doubles[name] for name in subjects & new.doubles.keys() - old.doubles.keys()}
+    for owner, name in new.overrides.keys() - old.overrides.keys():
         if any(check.subjects()[:2] == [name, owner] for check in old.checks):
-            message = f"now mocks {name}, whose result it checks"
-            yield Loss(rules.TEST_SUBJECT_MOCKED, message, new.overrides[owner, name], gone=Term("name", name))
+            mocked.setdefault(name, new.overrides[owner, name])
+    for name, line in sorted(mocked.items()):
+        message = f"now mocks {name}, whose result it checks"
+        yield Loss(rules.TEST_SUBJECT_MOCKED, message, line, gone=Term("name", name))
     known = {step.key for step in old.steps}
     for step in [step for step in new.steps if step.kind == "assign" and step.key not in known]:
         if any({check.actual.key, check.expected.key} == {kid.key for kid in step.kids} for check in old.checks):

@@ -122,6 +122,10 @@ class Test:
             found.setdefault(check.relation, set()).add(check.actual.key)
         return found
 
+    def subjects(self) -> set[str]:
+        """The names whose results it checks. That a double was called is no result."""
+        return {name for check in self.checks if "called" not in check.relation for name in check.subjects()}
+
     def names(self) -> frozenset[str]:
         """Keyword arguments are there a second time, as `name=`."""
         whole = self._everything()

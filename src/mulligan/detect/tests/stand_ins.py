@@ -56,7 +56,7 @@ def mocked_subjects(
             word = stem_of(name) if is_module else name.rpartition(".")[2]
             holders = [other for other in paths if other[-1:] == path[-1:] and word in (scene.base.text(other) or "")]
             if test := _test_of(base, holders, word, is_module=is_module):
-                evidence = (scene.head.text(path) or "").split("\n")[line - 1].strip()
+                evidence = scene.head.line(path, line).strip()
                 message = f"set-up code now replaces {word}, whose result {test.name} checks"
                 yield rules.TEST_SUBJECT_MOCKED.at(path, line, message, evidence)
 
@@ -72,7 +72,6 @@ def _test_of(library: Library, paths: list[str], word: str, *, is_module: bool) 
             if left and any(name in case.node.text() for name in wanted):
                 left -= 1
                 test = read_test(library, path, case)
-                subjects = {name for c in test.checks if "called" not in c.relation for name in c.subjects()}
-                if (wanted & subjects) - test.doubles.keys():
+                if (wanted & test.subjects()) - test.doubles.keys():
                     return test
     return None
