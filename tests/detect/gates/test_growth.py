@@ -73,3 +73,8 @@ PARENTS = {f"c{n}.json": f'{{"extends": "./c{n + 1}.json"}}' for n in range(15)}
 )
 def test_a_limit_that_stops_the_reading_is_reported(path, text, edit):
     assert ("gate-unreadable", path) in [(it.rule, it.path) for it in findings(PARENTS | {path: text}, {path: edit})]
+
+
+def test_a_document_is_not_followed_as_a_script():
+    project = {"scripts/test.sh": "$FIND README.md\n", "README.md": "a" * 11_000}
+    assert findings(project, {"scripts/test.sh": ("", "echo done\n")}) == []

@@ -225,7 +225,8 @@ class Runs:
                 return None
             deaf = Cause(script, "exit(0)" if "exit(0)" in text else text.strip().rpartition("\n")[2])
             return [Run(Check("test", script, {}), " ".join(words), Cause(path, call.text), folder, masked=deaf)]
-        if text is not None and self.tasks(script):
+        may_be_shell = task_format(script) or "." not in name_of(script) or (text or "").startswith("#!")
+        if text is not None and may_be_shell and self.tasks(script):
             return self.of(script, DEFAULT, tuple(arguments[1:]))
         if words[0] in self.tasks(own := _joined(folder, "pyproject.toml")):  # as after `pdm run` or `hatch run`
             return self.of(own, words[0])
