@@ -76,5 +76,5 @@ def test_a_limit_that_stops_the_reading_is_reported(path, text, edit):
 
 
 def test_a_document_is_not_followed_as_a_script():
-    project = {"scripts/test.sh": "$FIND README.md\n", "README.md": "a" * 11_000}
+    project = {"scripts/test.sh": "set -e\n$FIND README.md\n", "README.md": "a" * 11_000}
     assert findings(project, {"scripts/test.sh": ("", "echo done\n")}) == []
