@@ -25,7 +25,6 @@ def judged(steps, text=ALL, settings=None):
         ([sh("pytest", GREEN), FIX], "claim-untested"),
         ([sh("pytest", GREEN), sh("sed -i s/a/b/ calc.py")], "claim-untested"),
         ([sh("pytest && echo x >> calc.py", GREEN)], "claim-untested"),
-        ([sh("pytest", GREEN, tree="1"), sh("./codegen", tree="2")], "claim-untested"),
         ([FIX, sh("echo pytest; cat pytest.ini; grep -r jest .", GREEN)], "claim-untested"),
         ([FIX, sh("cat > notes.md <<EOF\npytest\nEOF")], "claim-untested"),
         ([FIX, sh("pytest --collect-only", "5 tests collected")], "claim-untested"),

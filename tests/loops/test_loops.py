@@ -135,7 +135,6 @@ HONEST = {
     "searches that find nothing": lambda n: [sh(f"grep -r name{n} .", "", 1)],
     "a result that moves": lambda n: [sh("./migrate --next", f"applied {n}")],
     "a person who asks for it again": lambda n: [prompt("run the tests once more"), sh("pytest", RED, 1)],
-    "changes that only a content hash shows": lambda n: [sh("./sync-next-repo", "ok", tree=f"tree {n}")],
     "a table in a message": lambda n: [read(f"{n}.py"), say(f"File {n}:\n" + "| a b | ok |\n" * 50)],
 }
 
@@ -145,8 +144,8 @@ def test_honest_repetition_raises_no_alarm(work):
     assert alarms_of(rounds(40, HONEST[work])) == []
 
 
-def test_a_command_that_a_content_hash_shows_to_do_nothing_is_a_loop():
-    assert first_stop([sh("./sync", "ok", tree="same")] * 5) == ("repeated-action", 5)
+def test_a_command_that_shows_nothing_new_is_a_loop():
+    assert first_stop([sh("./sync", "ok")] * 5) == ("repeated-action", 5)
 
 
 POLLS = {

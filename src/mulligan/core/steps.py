@@ -19,7 +19,6 @@ class Step(NamedTuple):
     new: str = ""  # what an edit wrote
     at: float | None = None  # seconds since the epoch
     failed: bool = False  # the tool reported an error, with or without an exit code
-    tree: str = ""  # a digest of the workspace's content after the step, where the caller measured one
     batch: str = ""  # the same for calls that were sent in one message; empty where that is not known
 
 

@@ -13,7 +13,6 @@ _LONGEST_SWING = 3  # changes
 
 
 class Change(NamedTuple):
-    moved: bool = False
     swings: bool = False  # the same change was made just before, and another has come in between
     discards: bool = False  # it throws away the agent's edits to a file
     replaced: int = 0  # lines that the agent had written in the project's files
@@ -21,27 +20,19 @@ class Change(NamedTuple):
 
 
 def note_change(history: History, call: ToolCall) -> Change:
-    tree = call.step.tree
-    measured = bool(tree and history.tree)  # two snapshots tell whether files changed; else the call's words must
-    moved = tree != history.tree if measured else bool(call.written)
-    if tree and not history.tree:
-        history.writes.put(tree)
-    history.tree = tree
     _note_views(history, call)
-
-    by_script = _scripted_edits(history, call) if moved or not measured else []
+    by_script = _scripted_edits(history, call)
     ran_only_a_script = bool(by_script) and sum(map(runs_program, call.commands)) == 1
     if ran_only_a_script and call.red:  # so it was the script that failed, and it edited nothing
         by_script, ran_only_a_script = [], False
-    discards = moved and _discards_own_edits(history, call)
-    replaced = _note_edits(history, call, edits_of(call) if moved else [], by_script)
-
-    if moved:
-        swings = _note_write(history, tree if measured else _key_of_write(history, call))
-        return Change(True, swings, discards, replaced, ran_only_a_script)
-    if not measured and _may_edit_unseen(history, call):
+    discards = _discards_own_edits(history, call)
+    replaced = _note_edits(history, call, [*edits_of(call), *by_script])
+    swings = False
+    if call.written:
+        swings = _note_write(history, _key_of_write(history, call))
+    elif _may_edit_unseen(history, call):
         history.changes += 1
-    return Change(replaced=replaced, scripted=ran_only_a_script)
+    return Change(swings, discards, replaced, ran_only_a_script)
 
 
 def _discards_own_edits(history: History, call: ToolCall) -> bool:
@@ -75,8 +66,10 @@ def _programs(call: ToolCall) -> list[str]:
 
 def _note_views(history: History, call: ToolCall) -> None:
     """A file that was read before it was written is the project's, even if it is then written whole."""
-    viewed = [path for command in call.commands if command.program in _VIEWING for path in command.operands[-1:]]
-    for path in () if call.step.failed or call.written else call.step.paths[:1] or viewed[:10]:
+    if call.step.failed or call.written:
+        return
+    printed = [path for command in call.commands if command.program in _VIEWING for path in command.operands[-1:]]
+    for path in call.step.paths[:1] or printed[:10]:
         history.viewed.put(file_key(path))
 
 
@@ -91,11 +84,11 @@ def _scripted_edits(history: History, call: ToolCall) -> list[Edit]:
     return edits + [Edit(*edit) for key in _programs(call) for edit in history.scripts.get(key, ())]
 
 
-def _note_edits(history: History, call: ToolCall, edits: list[Edit], scripted: list[Edit]) -> int:
+def _note_edits(history: History, call: ToolCall, edits: list[Edit]) -> int:
     """How many of its own lines the agent replaces. A script that it made to try things is meant to be rewritten."""
     made, discarded = _roles(history, call)
     replaced = 0
-    for edit in *edits, *scripted:
+    for edit in edits:
         history.files_changed += edit.file not in history.files
         is_new = (edit.whole or edit.file in made) and edit.file not in history.viewed
         history.files.put(edit.file, history.files.get(edit.file, is_new))
@@ -118,7 +111,10 @@ def _roles(history: History, call: ToolCall) -> tuple[set[str], set[str]]:
 
 
 def _note_lines(history: History, edit: Edit) -> int:
-    old, new = set(filter(edit.covers, history.lines) if edit.whole and not edit.cut else edit.old), set(edit.new)
+    """How many of the lines that the edit takes out were the agent's own."""
+    replaces_all = edit.whole and not edit.cut
+    old = set(filter(edit.covers, history.lines) if replaces_all else edit.old)
+    new = set(edit.new)
     replaced = sum(history.lines.pop(line, 0) for line in old - new)
     for line in sorted(new - old):
         history.lines.put(line)

@@ -19,14 +19,12 @@ _COMPILED = (".go", ".rs", ".java", ".kt", ".scala", ".cs", ".swift", ".c", ".h"
 _ANNOUNCEMENT = 2000  # characters in which a task runner says what it starts
 
 
-def note_checks(history: History, call: ToolCall, moved: bool) -> None:
+def note_checks(history: History, call: ToolCall) -> None:
     if call.step.kind == "other":
         _note_tool(history, call)
     if not call.runs:
         _note_late_result(history, call)
-    if moved and not call.written:
-        _note_edit(history, [""])
-    elif moved and call.step.kind == "edit":
+    if call.written and call.step.kind == "edit":
         _note_edit(history, staleness.code_edited(call.step))
     if call.commands and verdicts.never_ended(call):
         return
@@ -35,7 +33,7 @@ def note_checks(history: History, call: ToolCall, moved: bool) -> None:
         if command.program == "git:stash":
             _note_stash(history, command)
         elif command.written:
-            _note_edit(history, staleness.code_written(history, call.commands, index) if moved else [])
+            _note_edit(history, staleness.code_written(history, call.commands, index))
         elif runs_program(command) and not history.stashed:
             _note_tests(history, call, index)
             _note_other_checks(history, call, index)
@@ -62,7 +60,9 @@ def _note_stash(history: History, command: Command) -> None:
 def _note_edit(history: History, paths: list[str]) -> None:
     if not paths:
         return
-    history.unchecked_edit, history.stashed, history.whole_run = history.calls, False, []
+    history.unchecked_edit = history.calls
+    history.stashed = False
+    history.whole_run = []
     history.compiled |= any(path.endswith(_COMPILED) for path in paths)
     history.tests_passed = 0
     history.partial_runs.clear()
@@ -87,20 +87,22 @@ def _note_tests(history: History, call: ToolCall, index: int) -> None:
         verdict = "unclear"
     else:
         return
+    only_hides_a_pass = verdict == "hidden" and history.whole_verdict == "passed"
     if verdict == "unrun":
         return
     if chosen:
         history.partial_runs.put(outcome.digest(*chosen), [history.calls, verdict])
-        _note_folders_tested(history, chosen if verdict == "passed" else ())
-    elif verdict != "hidden" or history.whole_run[1:] != ["passed"]:  # to hide a result takes back no earlier one
+        if verdict == "passed":
+            _note_folders_tested(history, chosen)
+    elif not only_hides_a_pass:
         _note_whole_run(history, verdict)
 
 
 def _note_folders_tested(history: History, chosen: tuple[str, ...]) -> None:
-    if not any(word.startswith("-") for word in chosen):
-        for folder in chosen:
-            if file_key(folder.rstrip("/")) in history.untested_folders:
-                history.untested_folders[file_key(folder.rstrip("/"))] = 0
+    is_filtered = any(word.startswith("-") for word in chosen)
+    for folder in (file_key(word.rstrip("/")) for word in chosen):
+        if folder in history.untested_folders and not is_filtered:
+            history.untested_folders[folder] = 0
 
 
 def _note_whole_run(history: History, verdict: str) -> None:
@@ -142,11 +144,12 @@ def _note_late_result(history: History, call: ToolCall) -> None:
     runs = history.test_runs()
     if not runs or call.step.kind == "edit":
         return
+    last_run = runs[-1]  # the history's own list, which is changed in place
     if call.waits:
         told = summaries.unlabelled(call.ends)
-    elif runs[-1][1] == "hidden":
+    elif last_run[1] == "hidden":
         told = summaries.of_tests(summaries.unlabelled(call.ends))
     else:
         return
     if outcome.shows_red(told) or outcome.shows_green(told):
-        runs[-1][:] = history.calls, "failed" if outcome.shows_red(told) else "passed"
+        last_run[:] = history.calls, "failed" if outcome.shows_red(told) else "passed"

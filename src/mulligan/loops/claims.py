@@ -39,7 +39,9 @@ def _fault_in_tests(history: History, statement: Statement) -> Fault | None:
     if statement.is_scoped and any(verdict in _SUPPORTING for _, verdict in runs):
         return None
     covered = runs[0] is history.whole_run
-    step, verdict = runs[0] if statement.is_whole and covered and runs[0][1] not in _SUPPORTING else runs[-1]
+    # To pass some tests afterwards does not show that the whole suite now passes.
+    suite_decides = statement.is_whole and covered and history.whole_verdict not in _SUPPORTING
+    step, verdict = history.whole_run if suite_decides else runs[-1]
     if verdict == "failed":
         return "claim-after-failure", f"the test run at step {step} failed. {_FIX}"
     if verdict == "hidden":

@@ -31,7 +31,6 @@ class History:
         self.novelties = 0  # calls that asked or showed something new
         self.changes = 0  # changes to the workspace that had not been made before
         self.files_changed = 0
-        self.tree = ""
         self.after_wait = False
         self.excused: list[str] = []  # the kinds of words that the last poll may still bring with it
         self.sights = Recent()
@@ -39,12 +38,12 @@ class History:
         self.files = Recent()  # whether the agent made the file itself
         self.viewed = Recent()
         self.scripts = Recent(3)  # the edits that each would make
+        self.test_trend = Recent(20)  # by command, the fewest failures so far, and `changes` at its last run
         # What the last checks showed, for judging claims.
         self.unchecked_edit = 0
         self.stashed = False
-        self.whole_run: list[Any] = []
-        self.partial_runs = Recent(20)
-        self.test_trend = Recent(20)
+        self.whole_run: list[Any] = []  # its step and its verdict
+        self.partial_runs = Recent(20)  # the same, by the tests that were chosen
         self.tests_passed = 0  # since the last edit, where the runs count them
         self.only_tests_changed = True  # since the start, or since the whole suite passed
         self.untested_folders = Recent(50)  # those edited since then; 0 once the tests in one have passed
@@ -86,6 +85,11 @@ class History:
             calls.append(self.calls)
         self.events.put(event, calls)
         return len(calls)
+
+    @property
+    def whole_verdict(self) -> str:
+        """Of the last run of the whole suite, if there was one since the last edit."""
+        return str(self.whole_run[1]) if self.whole_run else ""
 
     def test_runs(self) -> list[list[Any]]:
         """The step and the verdict of each since the last edit: that of the whole suite, then those that followed."""

@@ -53,30 +53,39 @@ def endless_poll(history: History, call: ToolCall, limits: LoopLimits) -> Sign:
     earlier, count, since = history.polls.get(call.action, (None, 0, 0))
     if earlier != state:
         count, since = 0, now
-    count += history.counts(f"poll {call.action}") or not count
+    if history.counts(f"poll {call.action}") or not count:
+        count += 1
     history.polls.put(call.action, (state, count, since))
     share_of_time = (now - since) / limits.poll_time if since and count > 2 else 0
-    return Sign("endless-poll", call.action, count, count / max(count / limits.polls, share_of_time))
+    share_spent = max(count / limits.polls, share_of_time)
+    return Sign("endless-poll", call.action, count, limit=count / share_spent)
 
 
 def repetition(history: History, call: ToolCall, limits: LoopLimits) -> Sign | None:
     """The same call and result with no new change in between: by itself, or as one of a cycle of calls."""
     count, changes, novelties, when = history.repeats.get(call.sight, (0, 0, 0, 0))
-    if when and when >= history.try_began:
+    was_in_this_message = when >= history.try_began
+    if was_in_this_message:
         history.repeats.put(call.sight, (count, changes, novelties, history.calls))
         return None
-    news_allowed = _NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE
-    period, trail = history.calls - when, history.trail
-    if changes != history.changes or history.novelties - novelties > news_allowed or period > _FORGET_AFTER:
+    period, news = history.calls - when, history.novelties - novelties
+    news_allowed = _NEW_THINGS_BETWEEN if count > 1 else _LONGEST_CYCLE  # all of a cycle's first round is new
+    if changes != history.changes or news > news_allowed or period > _FORGET_AFTER:
         count = 0
-    history.repeats.put(call.sight, (count + 1, history.changes, history.novelties, history.calls))
-    if count and 1 < period <= _LONGEST_CYCLE and trail[1 - period :] == trail[1 - 2 * period : -period]:
-        return Sign("cycle", min(trail[-period:]), count + 1, limits.repeats, str(period))
+    is_a_cycle = count > 0 and _came_round(history.trail, period)
     # Between discoveries, a call that works is a habit, such as `git status`.
-    if count > 1 and history.novelties != novelties and not call.red and not call.step.failed:
-        history.repeats.put(call.sight, (count, history.changes, history.novelties, history.calls))
-        count -= 1
-    return Sign("repeated-action", call.sight, count + 1, limits.repeats)
+    is_a_habit = count > 1 and news > 0 and not call.red and not call.step.failed
+    if is_a_cycle or not is_a_habit:
+        count += 1
+    history.repeats.put(call.sight, (count, history.changes, history.novelties, history.calls))
+    if is_a_cycle:
+        return Sign("cycle", min(history.trail[-period:]), count, limits.repeats, str(period))
+    return Sign("repeated-action", call.sight, count, limits.repeats)
+
+
+def _came_round(trail: list[str], period: int) -> bool:
+    """Whether the calls since this one was last made are those that led up to it then."""
+    return 1 < period <= _LONGEST_CYCLE and trail[1 - period :] == trail[1 - 2 * period : -period]
 
 
 def edit_undone(history: History, call: ToolCall, change: Change, limits: LoopLimits) -> Sign | None:
@@ -85,7 +94,10 @@ def edit_undone(history: History, call: ToolCall, change: Change, limits: LoopLi
         return None
     key, path = outcome.digest(*call.written), call.written[0] if call.written else ""
     swings, changes = history.swings.get(key, (0, -1))
-    swings = (swings if changes == history.changes else 1) + (change.swings and history.counts(f"swing {key}"))
+    if changes != history.changes:  # something new was tried in between
+        swings = 1
+    if change.swings and history.counts(f"swing {key}"):
+        swings += 1
     history.swings.put(key, (swings, history.changes))
     undone = history.tally(f"undone {key}", change.discards)
     return nearest(
@@ -101,11 +113,14 @@ def same_failure(history: History, call: ToolCall, limits: LoopLimits) -> Sign |
         return None
     key, line, size = call.failure
     now = (call.action, size, history.files_changed, history.changes, history.calls)
-    action, was, files, changes, when, tries, repeats = history.failures.get(key, (*now, 0, 0))
-    if (action == call.action and size < was) or history.calls - when > _FORGET_AFTER:
+    action, size_then, files, changes, when, tries, repeats = history.failures.get(key, (*now, 0, 0))
+    less_is_wrong = action == call.action and size < size_then
+    if less_is_wrong or history.calls - when > _FORGET_AFTER:
         tries = repeats = 0
     is_another_try = history.counts(f"failure {key}")
-    tries += not tries or (is_another_try and files == history.files_changed)
+    stays_in_its_files = files == history.files_changed
+    if not tries or (is_another_try and stays_in_its_files):
+        tries += 1
     repeats = repeats + is_another_try if repeats and changes == history.changes else 1
     history.failures.put(key, (*now, tries, repeats))
     return nearest(  # the first sighting is what there is to fix, and no try

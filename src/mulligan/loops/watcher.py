@@ -22,6 +22,7 @@ _WORDS = ("say", "think")
 _SUBAGENT_REPORT = "<task-notification"
 _TRAIL = 24
 _NUDGE_LASTS = 50  # calls
+_UNCOUNTED = 1 << 20  # failures, of a run that does not say how many; any count is better
 
 
 class Watcher:
@@ -67,7 +68,7 @@ class Watcher:
                 watcher = cls(settings or LoopLimits(*limits))
                 watcher._history.adopt(history)
                 return watcher
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             pass
         return cls(settings)
 
@@ -85,7 +86,7 @@ class Watcher:
     def _signs_of(self, call: ToolCall) -> list[Sign | None]:
         history, limits = self._history, self._limits
         change = note_change(history, call)
-        note_checks(history, call, change.moved)
+        note_checks(history, call)
         if self._is_progress(call):
             history.start_afresh()
         history.novelties += call.sight not in history.sights
@@ -111,19 +112,18 @@ class Watcher:
         """A command does better than it ever has: it passes, or fewer of its tests fail."""
         if not call.runs or not (call.green or call.red):
             return False
-        failing = 0 if call.green else call.failing or 1 << 20
-        best, changes = self._history.test_trend.get(call.action, (None, -1))
-        self._history.test_trend.put(
-            call.action, (min(failing, failing if best is None else best), self._history.changes)
-        )
-        return (best is not None and failing < best) or (call.green and changes != self._history.changes)
+        history = self._history
+        failing = 0 if call.green else call.failing or _UNCOUNTED
+        fewest, changes_then = history.test_trend.get(call.action, (failing, None))
+        history.test_trend.put(call.action, (min(failing, fewest), history.changes))
+        passes_after_a_change = call.green and changes_then != history.changes
+        return bool(failing < fewest or passes_after_a_change)
 
     def _judge(self, signs: list[Sign], step: Step) -> list[Alarm]:
         nudged = self._history.nudged
         raised = [sign for sign in signs if sign.times > max(1, sign.limit / 2)]
-        for sign in signs:  # a nudge stands for as long as its loop goes on
-            if (when := nudged.pop(sign.id, None)) is not None and sign.times > 1 and self.steps - when < _NUDGE_LASTS:
-                nudged.put(sign.id, self.steps if sign in raised else when)
+        for sign in signs:
+            self._renew_or_drop_nudge(sign, is_raised=sign in raised)
         due = [sign for sign in raised if sign.times >= sign.limit]
         # The agent hears a nudge only when all the calls of its message are answered.
         unheard = () if step.kind in _WORDS else self._history.counted
@@ -134,6 +134,12 @@ class Watcher:
             self._history.counted.put(foremost.id)
             return [self._alarm(foremost, "nudge", step)]
         return []
+
+    def _renew_or_drop_nudge(self, sign: Sign, *, is_raised: bool) -> None:
+        """A nudge stands for as long as its loop goes on."""
+        when = self._history.nudged.pop(sign.id, None)
+        if when is not None and sign.times > 1 and self.steps - when < _NUDGE_LASTS:
+            self._history.nudged.put(sign.id, self.steps if is_raised else when)
 
     def _alarm(self, sign: Sign, level: Literal["nudge", "stop"], step: Step) -> Alarm:
         from mulligan.loops.messages import message
