@@ -1,6 +1,7 @@
 """The `mulligan` command. Each verb is a module here with a click command named `command`, loaded when it is used."""
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -14,6 +15,9 @@ _VERBS = (
     "run demo init check list show diff report stats stop resume approve reject undo restore blocked "
     "install uninstall allow doctor replay memory mcp batch worker"
 )
+
+# Modules and syntax trees are many small objects, which the default visits over and over.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 _EXAMPLES = """\b
 Examples:
@@ -48,6 +52,7 @@ def mulligan(directory: str | None) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         sys.exit(mulligan.main(prog_name="mulligan", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -67,6 +72,8 @@ def main() -> None:
         from mulligan.cli._crash import log_crash
 
         _fail(f"internal error: {error!r}; {log_crash()}", 5)
+    finally:
+        gc.freeze()  # to sweep them on the way out would take a tenth of the time
 
 
 def _fail(message: str, code: int) -> None:

@@ -1,6 +1,5 @@
 """`mulligan check`: judge one change."""
 
-import gc
 import os
 import sys
 
@@ -18,7 +17,6 @@ from mulligan.supervisor.check_excuses import Acceptance
 from mulligan.supervisor.check_pre_commit import Subject, is_started_by_pre_commit, subject_of_staged
 
 _FORMATS = ("text", "json", "sarif", "github", "markdown")
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # syntax trees are many small objects, which the default visits over and over
 _HOW_TO_SKIP = "A person who means this change can let it through by setting SKIP=mulligan."
 _EXAMPLES = """\b
 Examples:
@@ -62,14 +60,12 @@ def command(
     subject = Subject(base, head, staged, mainline)
     if staged and head is None and mainline is None:
         subject = subject_of_staged(".", base)
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     judged = check_change(".", **subject._asdict(), verify=verify, acceptance=acceptance)
     if head is None and judged.blocks:
         judged = _with_what_was_allowed(judged)
     _print(_render(style, judged))
     if summary is not None:
         _append(summary, _render("markdown", judged) + "\n\n")
-    gc.freeze()  # to sweep the syntax trees on the way out would take a tenth of the time
     return int(judged.blocks)
 
 
