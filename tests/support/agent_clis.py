@@ -109,6 +109,8 @@ web_search = "disabled"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+# Its sandbox makes an empty `.git` in each writable folder, and one in /tmp would be seen by every other test.
+sandbox_workspace_write.exclude_slash_tmp = true
 features = {{ plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false }}
 
 [model_providers.scripted]
@@ -212,7 +214,9 @@ class AgentCli:
     def ask(self, prompt, *args, resume=""):
         """One headless turn with the preset's flags and no supervisor. Standard output is the CLI's raw stream."""
         command = preset(self.name).command(Invocation(args, resume, False, None, self.env, self.home / "tmp"))
-        return self.run(self.name, *command.args, stdin=prompt, env=dict(command.env))
+        done = self.run(self.name, *command.args, stdin=prompt, env=dict(command.env))
+        print(done.stdout, done.stderr, sep="\n")  # shown if the test fails, when the scratch home is gone
+        return done
 
     def report(self, prompt, *args, **options):
         """One turn through `run_agent`, whose options these are. Gives its `AgentReport`."""

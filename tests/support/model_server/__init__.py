@@ -8,6 +8,20 @@ Each request that offers tools takes the next step. A step may also be a functio
 """
 
 from tests.support.model_server.server import ModelServer, Request
-from tests.support.model_server.steps import call, cut, edit, fail, hang, read, say, shell, together, write
+from tests.support.model_server.steps import call, cut, edit, fail, hang, read, say, shell, thinking, together, write
 
-__all__ = ["ModelServer", "Request", "call", "cut", "edit", "fail", "hang", "read", "say", "shell", "together", "write"]
+__all__ = [
+    "ModelServer",
+    "Request",
+    "call",
+    "cut",
+    "edit",
+    "fail",
+    "hang",
+    "read",
+    "say",
+    "shell",
+    "thinking",
+    "together",
+    "write",
+]

@@ -132,14 +132,21 @@ class ModelServer:
                 self._failing = []
             else:
                 self._steps.appendleft(step)
-        elif step.kind == "call":
+        return self._resolved(wire, request, step)
+
+    def _resolved(self, wire, request, step):
+        """With the tool calls as this CLI spells them."""
+        if step.kind == "thinking":
+            inner = self._resolved(wire, request, step.given["step"])
+            return Step(inner.kind, {**inner.given, "thought": step.given["thought"]})
+        if step.kind == "call":
             wanted = step.given["tool"]
             names = [name for name in request.tools if name.endswith(wanted)]
             return call(min(names, key=len, default=wanted), **step.given["arguments"])
-        elif step.kind == "together":
+        if step.kind == "together":
             first, *more = (self._as_call(wire, each).given for each in step.given["steps"])
             return Step("call", {**first, "more": more})
-        elif step.kind in ("write", "edit", "read", "shell"):
+        if step.kind in ("write", "edit", "read", "shell"):
             return self._as_call(wire, step)
         return step
 

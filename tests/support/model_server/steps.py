@@ -35,6 +35,11 @@ def together(*steps):
     return Step("together", {"steps": steps})
 
 
+def thinking(thought, step):
+    """A tool call, or several `together`, with this reasoning before it."""
+    return Step("thinking", {"thought": thought, "step": step})
+
+
 def say(text):
     """Words with no tool call, which end the agent's turn."""
     return Step("say", {"text": text})

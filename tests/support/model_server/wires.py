@@ -8,6 +8,11 @@ TOKENS_IN, TOKENS_OUT = 1000, 100  # of every reply
 _serial = itertools.count(1)
 
 
+def _call_id(prefix):
+    """As long as a provider's."""
+    return f"{prefix}_{next(_serial):024}"
+
+
 def _events(*events, named=True):
     return "".join(
         (f"event: {event['type']}\n" if named else "") + f"data: {json.dumps(event)}\n\n" for event in events
@@ -43,10 +48,9 @@ class Anthropic(_Wire):
             return "Write", {**file, "content": given["content"]}
         return "Edit", {**file, "old_string": given["old"], "new_string": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None, more=()):
+    def reply(self, body, text=None, tool=None, arguments=None, more=(), thought=None):
         if tool:
-            block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+            block, delta = self._call(tool, arguments)
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
         usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
@@ -55,19 +59,23 @@ class Anthropic(_Wire):
         if not body.get("stream"):
             whole = {**block, "input": arguments} if tool else {**block, "text": text}
             return {**message, **stop, "content": [whole], "usage": usage}
+        blocks = [*([self._thought(thought)] if thought else ()), (block, delta), *(self._call(**c) for c in more)]
         return _events(
             {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
-            {"type": "content_block_start", "index": 0, "content_block": block},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
-            *(event for index, call in enumerate(more, 1) for event in self._further_call(index, **call)),
+            *(event for index, parts in enumerate(blocks) for event in self._streamed(index, *parts)),
             {"type": "message_delta", "delta": stop, "usage": usage},
             {"type": "message_stop"},
         )
 
-    def _further_call(self, index, tool, arguments):
-        block = {"type": "tool_use", "id": f"toolu_{next(_serial)}", "name": tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+    def _call(self, tool, arguments):
+        block = {"type": "tool_use", "id": _call_id("toolu"), "name": tool, "input": {}}
+        return block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+
+    def _thought(self, thought):
+        block = {"type": "thinking", "thinking": "", "signature": "scripted"}
+        return block, {"type": "thinking_delta", "thinking": thought}
+
+    def _streamed(self, index, block, delta):
         return [
             {"type": "content_block_start", "index": index, "content_block": block},
             {"type": "content_block_delta", "index": index, "delta": delta},
@@ -108,18 +116,20 @@ class Responses(_Wire):
         if not tool:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
         elif isinstance(arguments, str):
-            item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": tool, "input": arguments}
+            item = {"type": "custom_tool_call", "call_id": _call_id("call"), "name": tool, "input": arguments}
         else:
             namespace, _, name = tool.rpartition(".")
-            item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
+            item = {"type": "function_call", "call_id": _call_id("call"), "name": name}
             item |= {"arguments": json.dumps(arguments), **({"namespace": namespace} if namespace else {})}
         return {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}}
 
-    def reply(self, body, text=None, tool=None, arguments=None, more=()):
+    def reply(self, body, text=None, tool=None, arguments=None, more=(), thought=None):
         number = next(_serial)
         usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
+        reasoning = {"id": f"rs_{number}", "type": "reasoning", "summary": [{"type": "summary_text", "text": thought}]}
         return _events(
             {"type": "response.created", "response": {"id": f"resp_{number}"}},
+            *([{"type": "response.output_item.done", "item": reasoning}] if thought else ()),
             self._item(text, tool, arguments),
             *(self._item(**call) for call in more),
             {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
@@ -147,8 +157,9 @@ class Gemini(_Wire):
             return "write_file", {**file, "content": given["content"]}
         return "replace", {**file, "instruction": "edit", "old_string": given["old"], "new_string": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None, more=()):
-        parts = [{"functionCall": {"name": tool, "args": arguments}} if tool else {"text": text}]
+    def reply(self, body, text=None, tool=None, arguments=None, more=(), thought=None):
+        parts = [{"thought": True, "text": thought}] if thought else []
+        parts += [{"functionCall": {"name": tool, "args": arguments}} if tool else {"text": text}]
         parts += [{"functionCall": {"name": call["tool"], "args": call["arguments"]}} for call in more]
         usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
         chunk = {
@@ -181,13 +192,13 @@ class ChatCompletions(_Wire):
             return "write", {**file, "content": given["content"]}
         return "edit", {**file, "oldString": given["old"], "newString": given["new"]}
 
-    def reply(self, body, text=None, tool=None, arguments=None, more=()):
-        message = {"role": "assistant", "content": text}
+    def reply(self, body, text=None, tool=None, arguments=None, more=(), thought=None):
+        message = {"role": "assistant", "content": text, **({"reasoning_content": thought} if thought else {})}
         if tool:
             calls = [{"tool": tool, "arguments": arguments}, *more]
             functions = [{"name": call["tool"], "arguments": json.dumps(call["arguments"])} for call in calls]
             message["tool_calls"] = [
-                {"index": index, "id": f"call_{next(_serial)}", "type": "function", "function": function}
+                {"index": index, "id": _call_id("call"), "type": "function", "function": function}
                 for index, function in enumerate(functions)
             ]
         head = {"id": f"chat_{next(_serial)}", "created": 0, "model": body["model"]}
