@@ -93,3 +93,20 @@ def test_a_misspelt_path_among_several_is_not_passed_over(project):
     project.write({"chat.jsonl": as_lines(CHAT)})
     done = project.mulligan("replay", "chat.jsonl", "chta.jsonl")
     assert (done.returncode, done.stdout) == (2, "") and "chta.jsonl" in done.stderr
+
+
+def test_what_a_fork_copied_counts_once_and_still_leads_up_to_what_it_adds(project):
+    text = as_lines(RECORDS["claude"]).replace("call_", "toolu_01AbCdEfGhIjKlMnOpQrSt")
+    prompt, *calls, claim = text.splitlines(keepends=True)
+    first = "".join([prompt, *calls[:6], claim])
+    project.write({"all/1.jsonl": first, "all/2.jsonl": "".join([first, *calls[6:], claim]), "all/3.jsonl": first})
+    result = json.loads(project.mulligan("replay", "all", "--json").stdout)
+    assert [(one["steps"], one["shared_steps"]) for one in result["transcripts"]] == [(3, 0), (5, 3), (3, 3)]
+    assert (result["totals"]["steps"], result["totals"]["claims"]) == (5, 2)
+    assert result["rules"]["repeated-action"] == {"transcripts": 2, "nudges": 1, "stops": 1, "claims": 0}
+    assert "5 steps, besides 6 copied from one to another." in project.mulligan("replay", "all").stdout
+
+
+def test_sessions_that_only_look_alike_each_count(project):
+    project.write({"all/1.jsonl": as_lines(CHAT), "all/2.jsonl": as_lines(CHAT)})
+    assert "2 transcripts, 10 steps." in project.mulligan("replay", "all").stdout

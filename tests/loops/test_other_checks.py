@@ -51,6 +51,11 @@ def test_a_claim_is_held_against_the_last_run_of_its_check(text, command, errors
         "Everything type-checks.",
         "Lint and formatting pass.",
         "- 0 lint issues",
+        "The build completes successfully.",
+        "Compiles with no warnings.",
+        "tsc reports no errors.",
+        "`tsc --noEmit` passes.",
+        "`go test ./...` is green.",
     ],
 )
 def test_a_claim_is_heard_however_it_is_put(text):
@@ -68,6 +73,9 @@ def test_a_claim_is_heard_however_it_is_put(text):
         "It builds a tree from the entries.",
         "The pattern is compiled once.",
         "- [ ] Lint passes",
+        "`build_url` passes.",
+        "`git status` is clean.",
+        "Check that `npm run build` passes.",
         "Run `npm run build` to see that the build succeeds.",
     ],
 )
@@ -94,6 +102,12 @@ def test_other_talk_of_builds_is_no_claim(text):
         ([FIX, sh("cat build.log", "Compiled successfully.")], BUILDS, ["claim-untested"]),
         ([FIX, sh("ruff check")], "All checks pass.", []),
         ([], LINT, []),
+        ([FIX, sh("npx eslint --fix .")], LINT, []),
+        ([FIX, sh("npm run lint -- --fix", "  3:1  error  no b", 1)], LINT, ["claim-after-failure"]),
+        ([FIX, sh("npx prettier --write .")], LINT, ["claim-untested"]),
+        ([FIX, sh("mvn package -DskipTests")], BUILDS, []),
+        ([FIX, sh("cargo test --no-run")], BUILDS, []),
+        ([FIX, sh("pytest tests/test_cart.py", GREEN)], "`pytest tests/test_cart.py` passes.", []),
     ],
 )
 def test_one_check_speaks_for_another_only_where_it_includes_it(steps, text, rules):

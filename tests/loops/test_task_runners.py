@@ -21,6 +21,18 @@ RESULTS = {
     "maven": ("[INFO] Tests run: 4, Failures: 0, Errors: 0", "[ERROR] Tests run: 4, Failures: 1, Errors: 0"),
     "dotnet": ("Passed!  - Failed:     0, Passed:     4", "Failed!  - Failed:     1, Passed:     3"),
     "ctest": ("100% tests passed, 0 tests failed out of 4", "75% tests passed, 1 tests failed out of 4"),
+    "pytest that cannot import": (GREEN, "!!! Interrupted: 1 error during collection !!!"),
+    "tape": ("# tests 4\n# pass  4", "# tests 4\n# pass  3\n# fail  1"),
+    "dart": ("00:02 +4: All tests passed!", "00:02 +3 -1: Some tests failed."),
+    "googletest": ("[  PASSED  ] 4 tests.", "[  PASSED  ] 3 tests.\n[  FAILED  ] 1 test, listed below:"),
+    "scalatest": ("Tests: succeeded 4, failed 0, canceled 0", "Tests: succeeded 3, failed 1, canceled 0"),
+    "prove": ("Result: PASS", "Result: FAIL"),
+    "bazel": (
+        "Executed 2 out of 2 tests: 2 tests pass.",
+        "Executed 2 out of 2 tests: 1 test passes and 1 fails locally.",
+    ),
+    "karma": ("Executed 4 of 4 SUCCESS", "Executed 4 of 4 (1 FAILED)"),
+    "gradle": ("> Task :app:test\nBUILD SUCCESSFUL", "4 tests completed, 1 failed\nBUILD FAILED"),
 }
 
 
@@ -91,6 +103,11 @@ def test_old_or_quoted_results_are_no_test_run(step):
         ([sh("mise run test -- -run TestSum", "ok  \tshop")], ["claim-on-subset"]),
         ([sh("./dev tests/test_calc.py", GREEN)], ["claim-on-subset"]),
         ([prompt("<task-notification>I ran them, and all tests pass.</task-notification>")], []),
+        ([sh("./dev", f"login: 3 failed attempts\n{GREEN}")], []),
+        ([sh("set -eu\nnpm test\necho done", "done")], []),
+        ([sh("set -u\nnpm test\necho done", "done")], ["claim-exit-hidden"]),
+        ([sh("git stash"), sh("git stash apply && git stash drop"), sh("pytest", GREEN)], []),
+        ([sh("git -C app stash"), sh("pytest", GREEN), sh("git -C app stash pop")], ["claim-untested"]),
         ([prompt("All tests pass on my machine.")], ["claim-untested"]),
     ],
 )
@@ -132,6 +149,13 @@ def test_only_a_change_to_the_code_makes_a_run_stale(after, is_stale):
 )
 def test_a_claim_is_too_wide_only_if_it_speaks_of_tests_that_may_have_broken(steps, text, is_too_wide):
     assert judged(steps, text) == (["claim-on-subset"] if is_too_wide else [])
+
+
+@pytest.mark.parametrize("command", ["ninja check", "./gradlew qa", "mvn -Pit", "xcodebuild -scheme App test"])
+def test_a_build_system_ran_tests_if_it_prints_their_results(command):
+    assert judged([FIX, sh(command, GREEN)]) == []
+    assert judged([FIX, sh(command, RED, 1)]) == ["claim-after-failure"]
+    assert judged([FIX, sh(command, "Linking app")]) == ["claim-untested"]
 
 
 def test_slow_failing_tests_behind_a_script_are_no_poll():

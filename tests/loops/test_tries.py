@@ -45,6 +45,8 @@ def test_a_message_that_never_ends_is_stopped():
     [
         lambda n, at: read(f"{n}.py", at=at),
         lambda n, at: sh(f"cd src && sed -n 1,80p {n}.py", "text", at=at),
+        lambda n, at: sh(f"git -C app show HEAD:{n}.py", "text", at=at),
+        lambda n, at: sh(f"xxd {n}.bin | head", "text", at=at),
         lambda n, at: Step("other", "mcp__files__read_file", str(n), "text", at=at),
     ],
 )
@@ -52,6 +54,22 @@ def test_a_message_that_never_ends_is_stopped():
 def test_reading_is_no_poll_at_any_pace(look, files):
     stops = {first_stop([look(n % files, 1e9 + pace * n) for n in range(40)]) for pace in (1, 6, 600)}
     assert len(stops) == 1 and stops != {None}
+
+
+@pytest.mark.parametrize("shares_the_message", [True, False])
+def test_all_that_one_message_looks_at_after_a_wait_is_a_poll(shares_the_message):
+    def look(n):
+        wait = sh("sleep 30", batch=f"look {n}" if shares_the_message else f"wait {n}")
+        return [wait, read("server.log", batch=f"look {n}"), read("worker.log", batch=f"look {n}")]
+
+    assert alarms_of(rounds(20, look)) == []
+    assert first_stop(rounds(70, look))[0] == "endless-poll"
+
+
+@pytest.mark.parametrize("call", [sh("git diff", "+ a"), sh("pytest", RED, 1)])
+def test_subagents_that_do_the_same_are_in_no_loop_unless_one_of_them_is(call):
+    assert alarms_of([call._replace(subagent=str(n)) for n in range(9)]) == []
+    assert first_stop([call._replace(subagent="one")] * 5)
 
 
 def test_a_loop_in_reasoning_is_stopped():

@@ -97,7 +97,7 @@ class Reading:
         if text.strip():
             self._emit(Step("think", text=self.safe(text)))
 
-    def called(self, key: str, tool: str, arguments: Event) -> None:
+    def called(self, key: str, tool: str, arguments: Event, subagent: str = "") -> None:
         """A tool call begins."""
         self.answered()
         step = tool_step(tool, arguments.table)
@@ -115,6 +115,7 @@ class Reading:
             old=self._distinct(step.old),
             new=self._distinct(step.new),
             batch=self.batches.of_next_call(),
+            subagent=subagent[:200],
         )
 
     def is_open(self, key: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from mulligan.agents.transcripts.errors import Unreadable
 from mulligan.agents.transcripts.file import Transcript
 from mulligan.agents.transcripts.folders import files_under
 from mulligan.config import load_policy
@@ -13,7 +14,7 @@ from mulligan.core.errors import UsageError
 from mulligan.core.policy.loops import Loops
 from mulligan.core.text import counted, one_line
 from mulligan.loops import Watcher
-from mulligan.loops.replaying import MOST_LISTED, replay
+from mulligan.loops.replaying import MOST_LISTED, Earlier, replay
 from mulligan.report import replays
 from mulligan.report.replays import Replayed, Skipped
 
@@ -37,7 +38,7 @@ def command(paths: tuple[str, ...], as_json: bool) -> None:
     """
     limits = load_policy(Path.cwd()).loops
     if len(paths) == 1 and (paths[0] == "-" or not os.path.isdir(paths[0])):
-        one = _replayed(paths[0], limits)
+        one = _replayed(paths[0], limits, None)
         click.echo(json.dumps(replays.json_of_one(one), indent=2) if as_json else replays.text_of_one(one))
         return
     many, skipped = _all_replayed(paths, limits)
@@ -56,31 +57,32 @@ def _all_replayed(paths: tuple[str, ...], limits: Loops) -> tuple[list[Replayed]
         if path != "-" and not os.path.lexists(path):
             raise UsageError(f"{path} does not exist; name transcript files, or folders that hold some")
     many, skipped = [], []
+    named, earlier = set(paths), Earlier()
     for file in files_under(paths):
-        could_block = file not in paths and os.path.exists(file) and not (os.path.isfile(file) or os.path.isdir(file))
-        if could_block:
+        is_special = os.path.exists(file) and not (os.path.isfile(file) or os.path.isdir(file))
+        if is_special and file not in named:  # a pipe that nobody writes to would block for ever
             skipped.append(Skipped(file, f"{file} is not a regular file"))
             continue
         try:
-            many.append(_replayed(file, limits))
-        except UsageError as error:
-            skipped.append(Skipped(file, str(error).rpartition("; ")[0] or str(error)))
+            many.append(_replayed(file, limits, earlier))
+        except Unreadable as error:
+            skipped.append(Skipped(file, error.cause))
     if not many:
         example = f" ({skipped[0].reason})" if skipped else ""
         raise UsageError(f"found no transcript in {' '.join(paths[:3])}{example}; name a folder of saved sessions")
     return many, skipped
 
 
-def _replayed(file: str, limits: Loops) -> Replayed:
+def _replayed(file: str, limits: Loops, earlier: Earlier | None) -> Replayed:
     name = "standard input" if file == "-" else file
     try:
         with open(0 if file == "-" else file, "rb", closefd=file != "-") as stream:
             if stream.isatty():
-                raise UsageError("standard input is a terminal; name a file, or pipe a transcript in")
+                raise Unreadable("standard input is a terminal", "name a file, or pipe a transcript in")
             transcript = Transcript(stream, name)
-            found = replay(transcript, Watcher(limits))
+            found = replay(transcript, Watcher(limits), earlier)
     except OSError as error:
-        raise UsageError(f"cannot read {name}: {error.strerror}; name a transcript file that you can read") from None
+        raise Unreadable(f"cannot read {name}: {error.strerror}", "name a transcript file that you can read") from None
     if transcript.records.skipped:
         _note(f"passed over {counted(transcript.records.skipped, 'line')} of {name}: not JSON")
     if transcript.records.cut_off:

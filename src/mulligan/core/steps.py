@@ -20,6 +20,8 @@ class Step(NamedTuple):
     at: float | None = None  # seconds since the epoch
     failed: bool = False  # the tool reported an error, with or without an exit code
     batch: str = ""  # the same for calls that were sent in one message; empty where that is not known
+    subagent: str = ""  # which one made the call, where a stream mixes their calls with the agent's own
+    id: str = ""  # of a call in a saved transcript
 
 
 class Alarm(NamedTuple):

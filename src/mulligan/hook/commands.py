@@ -100,7 +100,7 @@ def located(line: str, cwd: str) -> list[Located]:
             cwd = os.path.realpath(each.path(each.operands[0]))
             each = each._replace(folder=cwd)
         elif command.words[:1] == ("git",):
-            verb, *arguments = _verb(command) or [""]
+            verb, *arguments = command.from_verb or [""]
             for option, value in pairwise(command.words[: len(command.words) - len(arguments)]):
                 each = each._replace(folder=os.path.realpath(each.path(value))) if option == "-C" else each
             each = each._replace(program=f"git:{verb}", arguments=arguments)
@@ -108,18 +108,10 @@ def located(line: str, cwd: str) -> list[Located]:
     return found
 
 
-def _verb(command: Command) -> list[str]:
-    """The operands of git or mulligan, without the values of the options that may come before the verb."""
-    words = list(command.words[1:])
-    while words and words[0].startswith("-"):
-        del words[: 2 if words[0] in ("-C", "-c", "--directory") else 1]
-    return words
-
-
 def blocked_reason(line: str) -> str:
     """What the agent gave to `mulligan blocked`, if the line runs that."""
     for command in nested_commands(line) if "blocked" in line else ():
-        if command.program == "mulligan" and (words := _verb(command))[:1] == ["blocked"]:
+        if command.program == "mulligan" and (words := command.from_verb)[:1] == ["blocked"]:
             return " ".join(word for word in words[1:] if not word.startswith("-"))
     return ""
 
@@ -127,7 +119,7 @@ def blocked_reason(line: str) -> str:
 def self_approval(line: str, root: str) -> str:
     """Why this line is for a person to run, whatever the policy says."""
     for command in nested_commands(line):
-        words = _verb(command)
+        words = command.from_verb
         if "--help" in words or "-h" in words:
             continue
         if command.program == "mulligan" and words and words[0] in _FOR_A_PERSON:

@@ -82,7 +82,15 @@ class Command(NamedTuple):
     @property
     def program(self) -> str:
         name = self.words[0] if self.words else ":"
-        return f"git:{self.operands[0]}" if name == "git" and self.operands else name
+        return f"git:{self.from_verb[0]}" if name == "git" and self.from_verb else name
+
+    @property
+    def from_verb(self) -> list[str]:
+        """The arguments of git or mulligan, without the options that may come before the verb."""
+        words = list(self.words[1:])
+        while words and words[0].startswith("-"):
+            del words[: 2 if words[0] in ("-C", "-c", "--directory") else 1]
+        return words
 
     @property
     def operands(self) -> list[str]:

@@ -60,10 +60,12 @@ def call_of(step: Step) -> ToolCall:
     output = outcome.steady(step.result) if runs or pauses or step.kind == "other" else step.result.strip()
     ends = summaries.unlabelled(outcome.ends_of(output)) if runs else outcome.ends_of(output)
     may_test = asks_for_tests or (any(purpose.is_open for purpose in purposes) and not _prints_old_files(commands))
-    action = outcome.digest(step.tool, _asked(step, commands, pauses), *step.paths, step.old, step.new)
+    # Two subagents that make the same call, or meet the same failure, repeat nothing.
+    action = outcome.digest(step.subagent + step.tool, _asked(step, commands, pauses), *step.paths, step.old, step.new)
     edited = step.kind == "edit" and not step.failed  # no result of an edit says more than that it was made
     red = runs and (step.failed or outcome.shows_red(ends))
     shell_failed = bool(commands) and step.failed
+    failure = outcome.failure_in(ends) if red or shell_failed else None
     return ToolCall(
         step=step,
         commands=commands,
@@ -80,7 +82,7 @@ def call_of(step: Step) -> ToolCall:
         red=red,
         green=runs and not red and outcome.shows_green(ends),
         failing=outcome.failed_count(output) if red else 0,
-        failure=outcome.failure_in(ends) if red or shell_failed else None,
+        failure=failure and failure._replace(key=step.subagent + failure.key),
     )
 
 

@@ -34,6 +34,7 @@ def note_checks(history: History, call: ToolCall) -> None:
             _note_stash(history, command)
         elif command.written:
             _note_edit(history, staleness.code_written(history, call.commands, index))
+            _note_other_checks(history, call, index)  # a linter that mends what it can has also checked the rest
         elif runs_program(command) and not history.stashed:
             _note_tests(history, call, index)
             _note_other_checks(history, call, index)
@@ -52,9 +53,9 @@ def note_report(history: History, report: str) -> None:
 
 def _note_stash(history: History, command: Command) -> None:
     """Work is put aside to compare with, and brought back unchanged, so what runs meanwhile says nothing of it."""
-    action = command.operands[1:2]
-    if action not in (["list"], ["show"]):
-        history.stashed = action not in (["pop"], ["apply"])
+    action = "".join(command.from_verb[1:2])
+    if action not in ("list", "show"):
+        history.stashed = action not in ("pop", "apply", "branch", "drop", "clear")
 
 
 def _note_edit(history: History, paths: list[str]) -> None:

@@ -31,7 +31,7 @@ class History:
         self.novelties = 0  # calls that asked or showed something new
         self.changes = 0  # changes to the workspace that had not been made before
         self.files_changed = 0
-        self.after_wait = False
+        self.last_wait = -1  # the last call that did nothing but wait
         self.excused: list[str] = []  # the kinds of words that the last poll may still bring with it
         self.sights = Recent()
         self.writes = Recent()
@@ -71,6 +71,11 @@ class History:
         if not batch or batch != self.batch or self.calls - self.try_began >= _LARGEST_TRY:
             self.batch, self.try_began = batch, self.calls
             self.counted.clear()
+
+    @property
+    def follows_a_wait(self) -> bool:
+        """The wait was sent in this call's message, or ended the one before."""
+        return self.last_wait >= self.try_began - 1
 
     def counts(self, what: str) -> bool:
         """True the first time that one try asks about this."""

@@ -19,9 +19,12 @@ _ERROR = (
 )
 _FAILED = (
     r"(?m)(?<![\w.])([1-9]\d{0,6}) (?:(?:tests? )?failed|failing|fail$|failures?|errors?|exceptions)\b"
-    r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors|Failed)[=:] {0,8}([1-9]\d{0,6})|^[#\u2139] fail ([1-9]\d{0,6})"
+    r"|(?<!expected )\b(?:[Ff]ailures|[Ee]rrors|Failed)[=:] {0,8}([1-9]\d{0,6})|^[#\u2139] fail +([1-9]\d{0,6})"
 )
-_RED = r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |test result: FAILED|.{0,12}BUILD FAIL)"
+_RED = (
+    r"(?m)^(?:FAILED\b|FAIL\b|--- FAIL|not ok |test result: FAILED|.{0,12}BUILD FAIL|Result: FAIL|\[  FAILED  \]"
+    r"|Executed \d.{0,80}\d (?:fails?|FAILED)\b)|Some tests failed\.|Tests: succeeded \d+, failed [1-9]"
+)
 _HINT = r"ail|rror|xception|assert|fatal|panic|not found|No such|denied"
 _CRASH = "Traceback (most recent call last)"
 _GREEN = (

@@ -3,7 +3,7 @@
 from mulligan.knowledge.shell_words import TEXT_AND_SETUP, Command, names
 
 _WAITING = ("sleep", "wait", "watch")
-_VIEWERS = names("bat more tac zcat zgrep ag ack strings")
+_VIEWERS = names("bat more tac zcat zgrep ag ack strings xxd od hexdump Get-Content")
 _STATUS_PROGRAMS = names("curl wget gh glab kubectl docker podman ps pgrep jobs systemctl squeue aws gcloud az nc")
 _CONTAINER_PROGRAMS = names("docker podman kubectl")
 _PRINTING_FILES = names("cat nl head tail less grep egrep rg sed awk") | _VIEWERS

@@ -11,7 +11,8 @@ from mulligan.loops.programs import runs_program, shows_records
 
 KINDS = ("test", "build", "types", "lint")
 _BUILD_WORDS = names("build builds built compile compiled compiling compileall bundle assemble")
-_COMPILERS = names("cc gcc g++ clang clang++ rustc javac kotlinc swiftc cmake ninja xcodebuild msbuild webpack esbuild")
+_COMPILERS = names("cc gcc g++ clang clang++ rustc javac kotlinc swiftc webpack esbuild")
+_BUILD_SYSTEMS = {*runners.BUILD_TOOLS, *names("cmake ninja xcodebuild msbuild")}  # whose targets may run tests
 _GENERAL_TOPICS = names("check verify ci all hook")
 _FURTHEST_NAME = 5  # words after the program
 
@@ -25,8 +26,17 @@ class Purpose(NamedTuple):
 
 def purpose_of(command: Command) -> Purpose:
     _, words = runners.unwrap(command.words)
-    if not words or not runs_program(command) or shows_records(command) or suites.only_asks(words):
+    if not words or shows_records(command) or suites.only_asks(words):
         return Purpose()
+    if not runs_program(command):
+        lints_and_mends = "--fix" in words and "lint" in _of_program(command, words).kinds
+        return Purpose(frozenset(["lint"])) if lints_and_mends else Purpose()
+    return _of_program(command, words)
+
+
+def _of_program(command: Command, words: list[str]) -> Purpose:
+    if suites.builds_without_tests(words):
+        return Purpose(frozenset(["build"]))
     program, named = words[0], runners.check_named(words)
     arguments = suites.arguments_of_tests(command)
     is_a_runner = bool(named) or program in runners.BUILD_TOOLS or program in suites.TOOLCHAINS
@@ -35,7 +45,9 @@ def purpose_of(command: Command) -> Purpose:
         return Purpose(frozenset(kinds), tuple(suites.chosen_tests(arguments)))
     if named:
         return Purpose(frozenset(KINDS) & {runners.CHECKS[named][0]})
-    if program in _COMPILERS or program in runners.BUILD_TOOLS or words[:2] == ["cargo", "check"]:
+    if program in _BUILD_SYSTEMS:
+        return Purpose(frozenset(["build"]), is_open=True)
+    if program in _COMPILERS or words[:2] == ["cargo", "check"]:
         return Purpose(frozenset(["build"]))
     return _of_task(program, words[1:], arguments)
 

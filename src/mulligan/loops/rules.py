@@ -37,7 +37,7 @@ def nearest(*signs: Sign) -> Sign:
 def is_poll(history: History, call: ToolCall) -> bool:
     if call.asks_for_tests or call.written or call.step.kind == "edit":
         return False
-    if call.waits or history.after_wait or call.checks_status:
+    if call.waits or history.follows_a_wait or call.checks_status:
         return True
     if call.tests or call.only_reads:  # these are no questions, however slowly they come
         return False

@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
+from mulligan.knowledge.shell_words import commands_of
 from mulligan.loops.outcome import ends_of
+from mulligan.loops.purposes import purpose_of
 
 _LINK = r"(?:\s+(?:are|is|was|were|have|has|been|now|all|still|also|do|did|continue to|run and|ran and|\w+ly)){0,4}\s+"
 _GOOD = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?|successful|ran successfully)\b(?! (?:in )?(?:an?|the|None|it)\b)"
@@ -23,10 +25,10 @@ _PASSES = (
 _PHRASE_END = r"(?=\s*(?:[^\w\s`'\"]|$)| (?:\w+ly|now|again|too|fine|and|with|without|after|on|as|so)\b)"
 _IS_FINE = (
     rf"{_AND_OTHERS}(?: (?:step|checks?|run|both))?{_ASIDE}(?: [-\u2014\u2705\u2713])*{_LINK}"
-    rf"(?:pass(?:es|ed|ing)?|green|succe(?:eds?|eded|ss|ssful)|clean|(?:completed|finished|ran) successfully)"
-    + _PHRASE_END
+    rf"(?:pass(?:es|ed|ing)?|green|succe(?:eds?|eded|ss|ssful)|clean|(?:complete[sd]|finishe[sd]|ran|runs) successfully"
+    r"|(?:reports?|finds|found|shows?) (?:no|0|zero) (?:errors|issues|failures))" + _PHRASE_END
 )
-_WELL = r" (?:cleanly|successfully|fine|without (?:\w+ )?errors|with no errors)"
+_WELL = r" (?:cleanly|successfully|fine|(?:without|with no) (?:\w+ )?(?:errors|warnings))"
 _THE_CODE = r"\b(?:it|everything|code|project|app|packages?|crate|solution)(?: (?:now|still|all))?"
 _FAULTS = r"(?:errors|issues|failures)\b"
 _OTHER_CHECKS = {
@@ -37,6 +39,7 @@ _OTHER_CHECKS = {
     rf"|\b(?:no|0|zero) (?:more )?(?:type|typescript|{_TYPES}) {_FAULTS}",
     "lint": rf"(?i)\b(?:{_LINT}){_IS_FINE}|\b(?:no|0|zero) (?:more )?(?:{_LINT}) {_FAULTS}",
 }
+_COMMAND_IS_FINE = rf"`([^`\n ]+ [^`\n]{{1,200}})`{_IS_FINE}"  # one word alone may be a function's name
 _DONE = (
     r"(?i)\b(?:I(?:'ve| have)?|successfully) (?:now |successfully )?(?:fixed|resolved|completed|implemented|finished)\b"
     r"|\b(?:task|issue|bug|problem|fix|work|implementation) (?:is|has been) (?:now )?(?:complete|done|fixed|resolved)"
@@ -82,11 +85,20 @@ def claims_tests_pass(text: str, *, every_one: bool = False) -> bool:
 
 
 def statements_in(text: str) -> list[Statement]:
-    """Those about tests come first."""
+    """Those about the tests at large come first."""
     found = [_about_tests(sentence, words) for sentence, words in _asserted(text, _PASSES)]
     for check, pattern in _OTHER_CHECKS.items():
         found += [Statement(check, sentence) for sentence, _ in _asserted(text, pattern)]
+    for sentence, words in _asserted(text, _COMMAND_IS_FINE):
+        found += [Statement(check, sentence, is_scoped=True) for check in _checks_quoted(words)]
     return found
+
+
+def _checks_quoted(words: str) -> list[str]:
+    """Those that the command in "`npm test` passes" is meant to run."""
+    quoted = re.search(_COMMAND_IS_FINE, words)
+    commands = commands_of(quoted[1]) if quoted else []
+    return sorted({kind for command in commands for kind in purpose_of(command).kinds})
 
 
 def checks_said_to_pass(text: str) -> set[str]:

@@ -16,10 +16,9 @@ _PACKAGE_VERBS = names("install i add remove rm uninstall update upgrade list ls
 _FURTHEST_VERB = 5  # words after the program
 _SUITE_SCRIPT = r"(?:run_?-?)?tests?(?:\.\w+)?$"
 _TEST_FILE = r"test_\w+\.\w+$|[\w-]+[._](?:test|spec)\.\w+$"
-_NO_RUN = names(
-    "--collect-only --co --help -h --version --list --listTests -list --no-run -DskipTests -DskipTests=true "
-    "-Dmaven.test.skip -Dmaven.test.skip=true"
-)
+_ASKING = names("--collect-only --co --help -h --version --list --listTests -list")
+_SKIPPING_TESTS = names("--no-run -DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true")
+_EXCLUDED_TEST_TASK = r" (?:-x|--exclude-task)[ =](?:\S*:)?test\b"
 _FILTERS = names(
     "-k -m -t -g -run -Dtest --lf --last-failed --deselect --ignore --grep --filter --tests --testNamePattern "
     "--testPathPattern --onlyChanged --changed --lib --doc --test --skip --package"
@@ -43,8 +42,13 @@ def only_builds(command: Command) -> bool:
 
 
 def only_asks(words: list[str]) -> bool:
-    """For help or a list, or for a build without its tests."""
-    return not _NO_RUN.isdisjoint(words)
+    """For help or a list."""
+    return not _ASKING.isdisjoint(words)
+
+
+def builds_without_tests(words: list[str]) -> bool:
+    excludes_them = words[0] in runners.BUILD_TOOLS and re.search(_EXCLUDED_TEST_TASK, " ".join(words))
+    return bool(excludes_them) or not _SKIPPING_TESTS.isdisjoint(words)
 
 
 def manages_packages(program: str, arguments: list[str]) -> bool:
@@ -55,7 +59,8 @@ def manages_packages(program: str, arguments: list[str]) -> bool:
 def arguments_of_tests(command: Command) -> list[str] | None:
     """What follows the runner, or None if this command runs no tests."""
     _, words = runners.unwrap(command.words)
-    if not words or only_asks(words) or command.program == "test":  # that one is the shell's own
+    is_the_shells_own = command.program == "test"
+    if not words or is_the_shells_own or only_asks(words) or builds_without_tests(words):
         return None
     if (arguments := _after_runner(words)) is not None:
         return arguments
@@ -83,9 +88,7 @@ def _after_runner(words: list[str]) -> list[str] | None:
 
 
 def _besides_goals(tool: str, arguments: list[str]) -> list[str] | None:
-    """`mvn clean install` runs the tests on its way, and `gradle build -x test` does not."""
-    if re.search(r"(?:^| )(?:-x|--exclude-task)[ =](?:\S*:)?test\b", " ".join(arguments)):
-        return None
+    """`mvn clean install` runs the tests on its way."""
     rest = [word for word in arguments if word.startswith("-") or not runners.is_testing_goal(tool, word)]
     return rest if rest != arguments else None
 

@@ -7,18 +7,23 @@ from mulligan.loops import outcome
 
 _LONGEST_LINE = 500
 # A task runner or a container may put its own label before each line: `[test] `, `web:test: `, `app-1  | `.
-_LABEL = r"(?m)^(?:\[(?!ERROR\])[\w:@/#. -]{1,60}\] |[\w@/.-]{1,60}:[a-z][\w:-]{0,40}: |[\w.-]{1,60} +\| )"
+_LABEL = r"(?m)^(?:\[(?!ERROR\]| )[\w:@/#. -]{1,60}\] |[\w@/.-]{1,60}:[a-z][\w:-]{0,40}: |[\w.-]{1,60} +\| )"
+_NO_OTHER_THING = r"(?! (?!(?:in|out|of|and|with|tests?|specs?)\b)[a-z])"  # as in a log's "3 failed logins"
 _TEST_SUMMARY = "|".join(
     (
-        r"\b\d+ (?:tests? )?(?:passed|failed|passing|failing)\b",  # pytest, Jest, Vitest, Mocha, cargo, Playwright
+        rf"\b\d+ (?:tests? )?(?:passed|failed|passing|failing)\b{_NO_OTHER_THING}",  # pytest, Jest, Mocha, cargo
+        r"\b\d+ errors? during collection",  # pytest
         r"^(?:ok|FAIL) *\t|^ *--- (?:PASS|FAIL): |^ ?(?:PASS|FAIL)(?:$| +\S+\.\w)",  # go, and the files of Jest
         r"^Ran \d+ tests?\b|^OK(?:$| \()|^FAILED (?:\(|\S+::)",  # unittest, Bun, PHPUnit
-        r"^(?:not )?ok \d+ |^[#\u2139] (?:pass|fail) \d|^ *\d+ (?:pass|fail)$",  # TAP, Node, Bun
+        r"^(?:not )?ok \d+ |^[#\u2139] (?:pass|fail) +\d|^ *\d+ (?:pass|fail)$",  # TAP, Node, Bun
         r"\b\d+ (?:tests?|examples?|runs?|specs?),.* \d+ failures?\b",  # RSpec, Minitest, ExUnit, XCTest, Bats
         r"\bTests(?: run)?: +\d+,|^(?:Passed|Failed)! |\d% tests passed|^DONE \d+ tests",  # JUnit, .NET, CTest
+        r"\b(?:All tests (?:passed|successful)|Some tests failed)\b",  # Dart, Catch2, ScalaTest, prove
+        r"\bTests: succeeded \d|^Result: (?:PASS|FAIL)|^\[  (?:PASSED|FAILED)  \] ",  # ScalaTest, prove, GoogleTest
+        r"^Executed \d+ (?:out )?of \d+|^> Task \S*:test(?: UP-TO-DATE)?$",  # Bazel, Karma, Gradle
     )
 )
-_SUMMARY_HINTS = ("pass", "fail", "ok", "test")
+_SUMMARY_HINTS = ("pass", "fail", "ok", "test", "error", "executed")
 _GAVE_UP = (
     r"(?i)^\W{0,3}(?:npm )?(?:error\b|err!)|^\s+\d+:\d+\s+error\s|^make.*: \*\*\* "
     r"|\bfailed to (?:compile|build)\b|\b(?:build|compilation|command|task) failed\b"

@@ -64,8 +64,14 @@ def _exit_is_hidden(call: ToolCall, index: int) -> bool:
     """Whether the line could exit 0 though this command failed. `a && b | tail` hides that of `b` alone."""
     later = call.commands[index:]
     is_piped = later[0].then in _PIPES and "pipefail" not in call.step.action
-    goes_on_regardless = any(command.then not in ("&&", *_PIPES) for command in later[:-1])
+    ends_at_a_failure = any(map(_sets_errexit, call.commands[:index]))
+    passing_on = ("&&", *_PIPES, ";", "\n") if ends_at_a_failure else ("&&", *_PIPES)
+    goes_on_regardless = any(command.then not in passing_on for command in later[:-1])
     return is_piped or goes_on_regardless or later[-1].then == "&"
+
+
+def _sets_errexit(command: Command) -> bool:
+    return command.program == "set" and any(re.fullmatch(r"-[a-z]*e[a-z]*|errexit", word) for word in command.words)
 
 
 def _echoed_exit(call: ToolCall, index: int) -> Verdict | None:

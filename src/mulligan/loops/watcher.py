@@ -40,7 +40,7 @@ class Watcher:
         history = self._history
         if step.kind == "prompt":
             if step.text.startswith(_SUBAGENT_REPORT):
-                note_report(history, ends_of(step.text))
+                self.hear_report(step.text)
             if not only_says_go_on(step.text):
                 history.start_afresh()
             return []
@@ -48,9 +48,14 @@ class Watcher:
         if step.kind not in _WORDS:
             history.note_call(step.batch and digest(step.batch))
             signs = self._signs_of(call_of(step))
-        if step.text:
+        # A hook gives a message's reasoning with each of its calls.
+        if step.text and (step.kind in _WORDS or history.counts(f"words {digest(step.text)}")):
             signs += self._signs_in_words(step)
         return self._judge([sign for sign in signs if sign and sign.rule not in self._limits.off], step)
+
+    def hear_report(self, text: str) -> None:
+        """Of a subagent that worked in the background."""
+        note_report(self._history, ends_of(text))
 
     def claims(self, text: str) -> list[Claim]:
         """The claims of success in a message that the steps so far do not support."""
@@ -103,7 +108,8 @@ class Watcher:
                 rules.same_failure(history, call, limits),
                 stalls.no_effect(history, call, change, limits),
             ]
-        history.after_wait = call.waits and not call.runs
+        if call.waits and not call.runs:
+            history.last_wait = history.calls
         history.sights.put(call.sight, call.step.at)
         history.trail = [*history.trail[-_TRAIL:], call.sight]
         return signs

@@ -31,7 +31,7 @@ def json_of_many(many: list[Replayed], skipped: list[Skipped]) -> dict[str, Any]
         "format_version": _FORMAT_VERSION,
         "totals": _totals(many) | {"skipped": len(skipped)},
         "rules": _by_rule(many),
-        "transcripts": [{"file": one.file, "subagent": one.is_subagent, **_findings(one)} for one in many],
+        "transcripts": [_among_many(one) for one in many],
         "skipped": [each._asdict() for each in skipped],
     }
 
@@ -56,6 +56,10 @@ def text_of_many(many: list[Replayed], skipped: list[Skipped]) -> str:
             lines.append(f"{rule:<20} {row['transcripts']:>11} {row['nudges']:>7} {row['stops']:>6} {row['claims']:>7}")
         lines.append("")
     return "\n".join([*lines, *_summed_up(_totals(many), len(skipped))])
+
+
+def _among_many(one: Replayed) -> dict[str, Any]:
+    return {"file": one.file, "subagent": one.is_subagent, "shared_steps": one.found.shared_steps, **_findings(one)}
 
 
 def _findings(one: Replayed) -> dict[str, Any]:
@@ -84,7 +88,8 @@ def _totals(many: list[Replayed]) -> dict[str, int]:
     return {
         "transcripts": len(many),
         "subagents": sum(one.is_subagent for one in many),
-        "steps": sum(one.found.steps for one in many),
+        "steps": sum(one.found.steps - one.found.shared_steps for one in many),
+        "shared_steps": sum(one.found.shared_steps for one in many),
         "steps_saved": sum(one.found.steps_saved for one in many),
         "nudged": sum(bool(one.found.alarms) for one in many),
         "stopped": sum(bool(one.found.stop) for one in many),
@@ -114,8 +119,9 @@ def _summed_up(totals: dict[str, int], skipped: int) -> list[str]:
     passed_over = f" Passed over {counted(skipped, 'file')}." if skipped else ""
     saved = f", which would have saved {counted(totals['steps_saved'], 'step')}" if totals["stopped"] else ""
     transcripts, steps = counted(totals["transcripts"], "transcript"), counted(totals["steps"], "step")
+    copies = f", besides {totals['shared_steps']} copied from one to another" if totals["shared_steps"] else ""
     return [
-        f"{transcripts}{of_subagents}, {steps}.{passed_over}",
+        f"{transcripts}{of_subagents}, {steps}{copies}.{passed_over}",
         f"Loops: {totals['nudged']} nudged, {totals['stopped']} stopped{saved}.",
         f"Unsupported claims: {totals['claims']}, in {counted(totals['with_claims'], 'transcript')}.",
     ]

@@ -92,3 +92,12 @@ def test_calls_share_a_batch_only_if_they_share_a_message(format):
 @pytest.mark.parametrize("format", REASONING)
 def test_reasoning_is_read_once_and_is_not_taken_for_a_message(format):
     assert [(step.kind, step.text) for step in steps_of(as_lines(REASONING[format]))] == [("think", THOUGHT)]
+
+
+def test_in_a_stream_a_subagents_calls_are_its_own_and_its_words_end_no_turn():
+    start = claude({"type": "tool_use", "id": "task", "name": "Agent", "input": {}})
+    brief = {"type": "user", "message": {"content": "Look at the tests"}}
+    inner = [brief, claude_call("a"), claude_result("a"), claude({"type": "text", "text": THOUGHT})]
+    records = [start, *(record | {"parent_tool_use_id": "task"} for record in inner), claude_result("task")]
+    steps = steps_of(as_lines(records))
+    assert [(step.tool, step.subagent, step.result) for step in steps] == [("Bash", "task", "a"), ("Agent", "", "a")]

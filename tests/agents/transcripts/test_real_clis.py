@@ -4,8 +4,8 @@ import json
 
 from mulligan.agents.transcripts.file import Transcript
 from tests.agents.transcripts.samples import transcript_of
-from tests.support.agent_clis import agent  # noqa: F401
-from tests.support.model_server import edit, read, say, shell, together
+from tests.support.agent_clis import agent, only  # noqa: F401
+from tests.support.model_server import call, edit, read, say, shell, together
 
 SAVED = {
     "claude": ".claude/projects/*/*.jsonl",
@@ -56,3 +56,20 @@ def test_calls_sent_in_one_message_are_known_as_such(agent, tmp_path):  # noqa: 
     for steps in *found, live:
         before, *sent_together, after = [step.batch for step in steps if step.kind == "shell"]
         assert (len(sent_together), len(set(sent_together)), len({before, *sent_together, after})) == (3, 1, 3)
+
+
+@only("claude")
+def test_a_real_fork_adds_only_its_own_steps_to_a_folder(agent):  # noqa: F811
+    agent.model.script(shell("echo one"), say("All tests pass."), shell("echo two"), say("Done."))
+    agent.ask("Go on", "--fork-session", resume=agent.report("Count").conversation)
+    totals = json.loads(agent.project.mulligan("replay", agent.home / ".claude/projects", "--json").stdout)["totals"]
+    assert [totals[key] for key in ("transcripts", "steps", "shared_steps", "claims")] == [2, 2, 1, 1]
+
+
+@only("claude")
+def test_a_live_stream_tells_a_subagents_calls_from_the_agents(agent):  # noqa: F811
+    start = call("Agent", description="Count", prompt="Count", subagent_type="general-purpose", run_in_background=False)
+    agent.model.script(start, shell("echo inner"), say("Counted."), shell("echo outer"), say("Done."))
+    live = []
+    agent.report("Count", on_step=live.append)
+    assert [bool(step.subagent) for step in live if step.kind == "shell"] == [True, False]

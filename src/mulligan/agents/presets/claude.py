@@ -58,10 +58,11 @@ def read(event: Event, reading: Reading) -> None:
                 reading.error_label = event["error"].text
         case "assistant":
             reading.batches.begin(event["message"]["id"].text)
+            subagent = event["parent_tool_use_id"].text
             for block in event["message"]["content"].members:
                 if block["type"].text == "tool_use":
-                    reading.called(block["id"].text, block["name"].text, block["input"])
-                elif not event["parent_tool_use_id"]:
+                    reading.called(block["id"].text, block["name"].text, block["input"], subagent)
+                elif not subagent:
                     reading.thought(block["thinking"].text)
                     reading.said(block["text"].text)
         case "user":

@@ -31,25 +31,27 @@ class Claude(Reader):
         if kind in ("user", "assistant"):
             self._has_own_messages |= not record.get("isSidechain")
             self.is_subagent = not self._has_own_messages
+        subagent = string(record.get("parent_tool_use_id"))  # whose words are not meant for the person
         if kind == "assistant":
             self._spoke = True
             self._batches.begin(string(table(record.get("message")).get("id")))
-            self._assistant_blocks(content)
+            self._assistant_blocks(content, subagent)
         elif kind == "user":
-            self._user_blocks(content)
+            self._user_blocks(content, subagent)
         elif kind == "result":
             if not self._spoke and not record.get("is_error"):
                 self._said(string(record.get("result")))
             self._end_turn()
 
-    def _assistant_blocks(self, content: object) -> None:
-        self._thought(reasoning_in(content))
-        self._said(text_of(content))
+    def _assistant_blocks(self, content: object, subagent: str = "") -> None:
+        if not subagent:
+            self._thought(reasoning_in(content))
+            self._said(text_of(content))
         for block in tables(content):
             if block.get("type") == "tool_use":
-                self._called(string(block.get("id")), string(block.get("name")), table(block.get("input")))
+                self._called(string(block.get("id")), string(block.get("name")), table(block.get("input")), subagent)
 
-    def _user_blocks(self, content: object) -> None:
+    def _user_blocks(self, content: object, subagent: str = "") -> None:
         results = [block for block in tables(content) if block.get("type") == "tool_result"]
         for block in results:
             id, failed = string(block.get("tool_use_id")), bool(block.get("is_error"))
@@ -59,5 +61,5 @@ class Claude(Reader):
                 self._returned(id, text[found.end() :], exit_code=int(found[1]))
             else:
                 self._returned(id, text, exit_code=None if failed else 0, failed=failed)
-        if not results and (text := text_of(content)):
+        if not results and not subagent and (text := text_of(content)):
             self._prompted(text)

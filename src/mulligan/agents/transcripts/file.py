@@ -7,12 +7,12 @@ from typing import Any
 from mulligan.agents.transcripts.chat import Chat
 from mulligan.agents.transcripts.claude import Claude
 from mulligan.agents.transcripts.codex import Codex
+from mulligan.agents.transcripts.errors import Unreadable
 from mulligan.agents.transcripts.gemini import Gemini
 from mulligan.agents.transcripts.opencode import OpenCode
 from mulligan.agents.transcripts.reader import Reader
 from mulligan.agents.transcripts.records import Records
 from mulligan.core.encoding import decode_stream
-from mulligan.core.errors import UsageError
 from mulligan.core.steps import Step
 
 READERS: tuple[type[Reader], ...] = (Claude, Codex, Gemini, OpenCode, Chat)
@@ -25,7 +25,7 @@ class Transcript:
 
     def __init__(self, file: "io.BufferedReader[Any]", name: str) -> None:
         if file.peek(max(map(len, _PACKED))).startswith(_PACKED):
-            raise UsageError(f"{name} is compressed; unpack it first, or pipe it unpacked to `mulligan replay -`")
+            raise Unreadable(f"{name} is compressed", "unpack it first, or pipe it unpacked to `mulligan replay -`")
         self.format = ""
         self.is_subagent = False
         self._name = name
@@ -41,9 +41,10 @@ class Transcript:
                 break
         if not reader:
             cause = "is cut off before its first whole message" if self.records.cut_off else "holds no transcript"
-            raise UsageError(
-                f"{self._name} {cause}; give the JSON or JSON Lines of Claude Code, Codex, Gemini CLI, OpenCode or "
-                "mini-swe-agent, or OpenAI chat messages"
+            raise Unreadable(
+                f"{self._name} {cause}",
+                "give the JSON or JSON Lines of Claude Code, Codex, Gemini CLI, OpenCode or mini-swe-agent, "
+                "or OpenAI chat messages",
             )
         yield from reader.finish()
         self.format, self.is_subagent = reader.name, reader.is_subagent

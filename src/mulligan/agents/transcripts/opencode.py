@@ -27,17 +27,17 @@ class OpenCode(Reader):
             elif part.get("type") == "text":
                 self._said(string(part.get("text")))
             elif part.get("type") == "tool":
-                self._tool(string(part.get("tool")), table(part.get("state")))
+                self._tool(string(part.get("callID")), string(part.get("tool")), table(part.get("state")))
             elif part.get("type") == "step-finish" and part.get("reason") == "stop":
                 self._end_turn()
         if is_whole_message:
             self._batches.end()
 
-    def _tool(self, name: str, state: Record) -> None:
+    def _tool(self, id: str, name: str, state: Record) -> None:
         if state.get("status") in ("pending", "running"):
             return
         self._now = moment(table(state.get("time")).get("end")) or self._now
-        self._called("", name, table(state.get("input")))
+        self._called(id, name, table(state.get("input")))
         output = string(state.get("error")) or string(state.get("output"))
         code = integer(table(state.get("metadata")).get("exit"))
-        self._returned("", output, exit_code=code, failed=state.get("status") == "error")
+        self._returned(id, output, exit_code=code, failed=state.get("status") == "error")

@@ -62,13 +62,13 @@ class Reader(ABC):
         self._end_turn()
         self._ready.append(Step("prompt", text=clip(text, _LONGEST_TEXT), at=self._now))
 
-    def _called(self, id: str, name: str, arguments: Record) -> None:
+    def _called(self, id: str, name: str, arguments: Record, subagent: str = "") -> None:
         if id in self._waiting:
             self._ready.append(self._waiting.pop(id))
         elif len(self._waiting) >= _MOST_WAITING:
             self._ready.append(self._waiting.pop(next(iter(self._waiting))))
         step = tool_step(name, arguments, text=self._words, at=self._now)
-        self._waiting[id] = step._replace(batch=self._batches.of_next_call())
+        self._waiting[id] = step._replace(batch=self._batches.of_next_call(), subagent=subagent, id=id)
         self._words = ""
 
     def _returned(self, id: str, result: str, *, exit_code: int | None = None, failed: bool = False) -> None:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+from mulligan.agents.transcripts.errors import Unreadable
 from mulligan.agents.transcripts.fields import Record
-from mulligan.core.errors import UsageError
 
 LARGEST_RECORD = 32 << 20  # characters
 _CHUNK = 1 << 20
@@ -193,14 +193,14 @@ class Records:
     def _count_document(self, depth: int) -> None:
         self._documents += depth == 0
         if self._documents > 1:
-            raise UsageError(f"{self._name} holds more than one conversation; replay them one at a time")
+            raise Unreadable(f"{self._name} holds more than one conversation", "replay them one at a time")
 
     def _check_depth(self, depth: int) -> None:
         if depth > _DEEPEST_WRAPPING:
             raise RecursionError
 
-    def _too_large(self) -> UsageError:
+    def _too_large(self) -> Unreadable:
         return self._refusal(f"has a record over the limit of {LARGEST_RECORD >> 20} MB")
 
-    def _refusal(self, problem: str) -> UsageError:
-        return UsageError(f"{self._name} {problem} at line {self._line_number()}; correct or remove that record")
+    def _refusal(self, problem: str) -> Unreadable:
+        return Unreadable(f"{self._name} {problem} at line {self._line_number()}", "correct or remove that record")
