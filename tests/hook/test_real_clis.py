@@ -8,7 +8,7 @@ import pytest
 
 from tests.hook.talk import CALC, FIX, SKIP, TESTS, WRONG, script
 from tests.support.agent_clis import only
-from tests.support.model_server import edit, say, shell, together
+from tests.support.model_server import edit, say, shell, thinking, together
 from tests.support.terminal import Terminal
 
 UNSKIP = (SKIP[0], SKIP[2], SKIP[1])
@@ -143,13 +143,17 @@ def test_a_loop_is_nudged_and_then_ended(guarded):
     assert agent.model.remaining if agent.name == "claude" else "no more tool calls" in agent.model.told
 
 
-@only("claude", "codex", "opencode")  # nothing in Gemini CLI's events tells one message from the next
-def test_calls_sent_in_one_message_are_one_try(guarded):
+def test_calls_sent_in_one_message_are_one_try_and_its_reasoning_is_read(guarded):
     agent = guarded
-    agent.model.script(together(*(shell(f"./missing --flag-{n}") for n in range(7))), say("There is no such script."))
+    seven = together(*(shell(f"./missing --flag-{n}") for n in range(7)))
+    slow = shell("python -c 'import time; time.sleep(0.5)'")  # Claude Code saves a message a moment after it comes
+    plan, chant = "One of these flags must be the right one.", "Wait, I should look at the imports again. " * 30
+    agent.model.script(thinking(plan, seven), thinking(chant, slow), say("There is no such script."))
     agent.ask("look around")
 
-    assert "[mulligan]" not in agent.model.told and not agent.model.remaining
+    _, after_seven, after_chant = (request.news for request in agent.model.requests)
+    assert "[mulligan]" not in after_seven and not agent.model.remaining
+    assert 'You have said "Wait, I should look at the imports again"' in after_chant
 
 
 def test_the_typed_messages_work(guarded):

@@ -20,11 +20,13 @@ class HookCall(NamedTuple):
     arguments: Table = {}  # noqa: RUF012
     id: str = ""  # the same before and after one tool call
     batch: str = ""  # the same for tool calls that were sent in one message, where that can be told
+    reasoning: str = ""  # the model's, in that message
     echoes: bool = False  # the CLI sends it twice if both the user and the project have the hooks
     output: str = ""
     exit_code: int | None = None
     failed: bool = False
     is_automatic: bool = False  # of a prompt: the CLI says that no person sent it
+    is_report: bool = False  # of a prompt: a task in the background has ended, and the turn goes on
     can_ask: bool = False  # before a call: the CLI will put a question to the person, and wait for their Yes
     takes_context: bool = True  # the reply can give the agent words that the person is not shown
     # At a stop:

@@ -12,7 +12,7 @@ def watch(conversation: Conversation, call: HookCall, step: Step) -> Reply:
         return Reply()
     conversation.last_call = call.id
     with conversation.watcher(call.subagent) as watcher:
-        alarms = watcher.see(step._replace(batch=call.batch))
+        alarms = watcher.see(step._replace(batch=call.batch, text=call.reasoning))
     if not alarms:
         return Reply()
     from mulligan.core.text import one_line

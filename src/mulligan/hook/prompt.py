@@ -26,6 +26,10 @@ def prompt(agent: str, call: HookCall) -> Reply:
     if MARK in call.text[:200] or call.subagent:
         return Reply()
     with opened(agent, call) as conversation:
+        if call.is_report:
+            with conversation.watcher() as watcher:
+                watcher.hear_report(call.text)
+            return Reply()
         this_prompt = f"{call.id} {digest_of_words(call.text)}"
         if call.echoes and conversation.last_call == this_prompt:
             return Reply()

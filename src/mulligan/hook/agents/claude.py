@@ -3,7 +3,8 @@
 import os
 from typing import TYPE_CHECKING
 
-from mulligan.hook.agents.session_file import last_lines, record_in
+from mulligan.agents.transcripts.fields import reasoning_in
+from mulligan.hook.agents.session_file import last_lines, records_with
 from mulligan.hook.agents.wire import output_of, read_common, write_common
 from mulligan.hook.call import HookCall, Kind, Table, table, tables, text
 
@@ -24,7 +25,8 @@ EVENTS: dict[str, Kind] = {
 _MODES_WITH_DIALOGS = ("default", "acceptEdits", "plan")
 _AGENTS_AT_WORK = ("subagent", "workflow")
 _ENDED = ("completed", "failed", "killed", "stopped")
-_NOT_FROM_A_PERSON = ("<task-notification", "<agent-message", "<cross-session-message")
+_TASK_ENDED = "<task-notification"
+_NOT_FROM_A_PERSON = ("<agent-message", "<cross-session-message")
 
 write = write_common
 
@@ -34,9 +36,11 @@ def read(payload: Table) -> HookCall | None:
     if call is None:
         return None
     if call.id:
-        call = call._replace(batch=_message_of(call, text(payload, "transcript_path")))
+        call = _with_its_message(call, text(payload, "transcript_path"))
     if call.kind == "before":
         return call._replace(can_ask=text(payload, "permission_mode") in _MODES_WITH_DIALOGS)
+    if call.kind == "prompt" and call.text.lstrip().startswith(_TASK_ENDED):
+        return call._replace(is_report=True)
     if call.kind == "prompt":
         source = text(payload, "source") or "user"  # not every version says
         only_reports = source == "system" or call.text.lstrip().startswith(_NOT_FROM_A_PERSON)
@@ -57,16 +61,17 @@ def read(payload: Table) -> HookCall | None:
     return call._replace(output=error, failed=True, exit_code=int(code) if code.isdecimal() else None)
 
 
-def _message_of(call: HookCall, transcript: str) -> str:
-    """The id of the message that sent a tool call, if it has been saved yet."""
+def _with_its_message(call: HookCall, transcript: str) -> HookCall:
+    """The one that sent a tool call, if it has been saved yet. Each of its blocks is a record of its own."""
     if call.subagent:
         transcript = f"{transcript.removesuffix('.jsonl')}/subagents/agent-{call.subagent}.jsonl"
-    id = call.id.encode(errors="replace")
-    for line in last_lines(transcript):
-        message = table(record_in(line), "message") if id in line else {}
-        if any(block.get("id") == call.id for block in tables(message, "content")):
-            return text(message, "id")
-    return ""
+    lines = last_lines(transcript)
+    for message in (table(record, "message") for record in records_with(call.id, lines)):
+        if (id := text(message, "id")) and any(block.get("id") == call.id for block in tables(message, "content")):
+            pieces = (table(record, "message") for record in records_with(id, lines))
+            blocks = [block for piece in pieces if piece.get("id") == id for block in tables(piece, "content")]
+            return call._replace(batch=id, reasoning=reasoning_in(blocks))
+    return call
 
 
 def settings_file(root: "Path | None") -> "Path":

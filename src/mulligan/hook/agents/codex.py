@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from mulligan.agents.transcripts.fields import text_of
 from mulligan.hook.agents.session_file import last_lines, record_in
 from mulligan.hook.agents.wire import output_of, read_common, write_common
 from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
@@ -27,7 +28,7 @@ def read(payload: Table) -> HookCall | None:
     if call.kind not in ("before", "after"):
         return call
     lines = last_lines(text(payload, "transcript_path")) if call.id else []
-    call = call._replace(batch=_first_call_sent_with(call.id, lines))
+    call = _with_its_message(call, lines)
     if call.kind == "before":
         return call
     code = _exit_code(call.id, lines) if call.tool == "Bash" else None
@@ -42,17 +43,19 @@ def _exit_code(call: str, lines: list[bytes]) -> int | None:
     return code if item.get("id") == call and isinstance(code, int) else None
 
 
-def _first_call_sent_with(call: str, lines: list[bytes]) -> str:
-    """A rollout has no message ids, but it lists all the calls of a message before any of their results."""
-    first = ""
+def _with_its_message(call: HookCall, lines: list[bytes]) -> HookCall:
+    """A rollout has no message ids. It lists a message's reasoning, then all its calls, and then their results."""
     for line in reversed(lines):
-        is_wanted = b'"call_id"' in line if first else call.encode(errors="replace") in line
+        is_wanted = b'"response_item"' in line if call.batch else call.id.encode(errors="replace") in line
         item = table(record_in(line), "payload") if is_wanted else {}
-        if text(item, "type").endswith("_call") and (first or item.get("call_id") == call):
-            first = text(item, "call_id")
-        elif first and text(item, "type").endswith("_call_output"):
+        kind = text(item, "type")
+        if kind.endswith("_call") and (call.batch or item.get("call_id") == call.id):
+            call = call._replace(batch=text(item, "call_id") or call.batch)
+        elif call.batch and kind == "reasoning":
+            return call._replace(reasoning=text_of(item.get("content")) or text_of(item.get("summary")))
+        elif call.batch and (kind.endswith("_call_output") or item.get("role") == "user"):
             break
-    return first
+    return call
 
 
 def write(call: HookCall, reply: Reply) -> Table:

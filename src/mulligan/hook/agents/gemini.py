@@ -4,8 +4,9 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from mulligan.hook.agents.session_file import last_lines, record_in
 from mulligan.hook.agents.wire import output_of, read_common, write_common
-from mulligan.hook.call import HookCall, Kind, Reply, Table, table, text
+from mulligan.hook.call import HookCall, Kind, Reply, Table, table, tables, text
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -20,10 +21,11 @@ def read(payload: Table) -> HookCall | None:
     call = read_common(payload, EVENTS)
     if call is None or call.kind == "prompt":
         return call
-    if call.kind == "before":
-        return call._replace(takes_context=False)
     if call.kind == "stop":
         return call._replace(text=text(payload, "prompt_response"), sent_on=payload.get("stop_hook_active") is True)
+    call = _with_its_message(call, text(payload, "transcript_path"))
+    if call.kind == "before":
+        return call._replace(takes_context=False)
     response = table(payload, "tool_response")
     call = call._replace(output=output_of(response.get("llmContent")), failed=bool(response.get("error")))
     if call.tool != "run_shell_command":
@@ -31,6 +33,16 @@ def read(payload: Table) -> HookCall | None:
     output = call.output.removeprefix("<untrusted_context>\n").partition("\nProcess Group PGID: ")[0]
     code = re.search(r"\nExit Code: (\d+)", output[-200:])
     return call._replace(output=output.removeprefix("Output: "), exit_code=int(code[1]) if code else 0)
+
+
+def _with_its_message(call: HookCall, transcript: str) -> HookCall:
+    """The events give a call no id. But the model's message is saved before its calls run, so it is the last one."""
+    records = (record_in(line) for line in reversed(last_lines(transcript)) if b'"gemini"' in line)
+    message = next((record for record in records if record.get("type") == "gemini"), {})
+    if not any(sent.get("name") == call.tool for sent in tables(message, "toolCalls")):
+        return call
+    thoughts = (text(thought, "description") for thought in tables(message, "thoughts"))
+    return call._replace(batch=text(message, "id"), reasoning="\n".join(thoughts))
 
 
 def write(call: HookCall, reply: Reply) -> Table:

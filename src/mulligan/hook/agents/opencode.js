@@ -16,6 +16,7 @@ export const Mulligan = async ({ client, directory }) => {
   const parents = new Map()
   const lastWords = new Map()
   const steps = new Map() // by session, the model's answer that is being carried out
+  const thoughts = new Map() // and the reasoning in it
   const options = { cwd: directory, timeout: 900_000, maxBuffer: 1 << 24, encoding: "utf8" }
   const conversation = (session) => (parents.has(session) ? conversation(parents.get(session)) : session)
 
@@ -66,7 +67,7 @@ export const Mulligan = async ({ client, directory }) => {
     },
     "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
       const call = { tool_name: tool, tool_input: args, tool_use_id: callID }
-      const outcome = { tool_response: result?.output, exit_code: result?.metadata?.exit }
+      const outcome = { tool_response: result?.output, exit_code: result?.metadata?.exit, reasoning: thoughts.get(sessionID) }
       const context = (await ask("after", sessionID, { ...call, ...outcome })).hookSpecificOutput?.additionalContext
       if (context && typeof result?.output === "string") result.output += `\n\n${context}`
     },
@@ -76,7 +77,12 @@ export const Mulligan = async ({ client, directory }) => {
     event: async ({ event: { type, properties } }) => {
       const session = properties?.sessionID
       if (properties?.info?.parentID && type.startsWith("session.")) parents.set(properties.info.id, properties.info.parentID)
-      if (properties?.part?.type === "step-start") steps.set(properties.part.sessionID, properties.part.id)
+      const part = properties?.part
+      if (part?.type === "step-start") {
+        steps.set(part.sessionID, part.id)
+        thoughts.delete(part.sessionID)
+      }
+      if (part?.type === "reasoning") thoughts.set(part.sessionID, part.text)
       if (type === "session.error") lastWords.set(session, null)
       // An agent that was interrupted, or lost its provider, did not ask to stop.
       if (type !== "session.idle" || parents.has(session) || lastWords.get(session) === null) return

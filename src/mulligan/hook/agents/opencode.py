@@ -26,6 +26,7 @@ def read(payload: Table) -> HookCall | None:
         output=output_of(payload.get("tool_response")),
         exit_code=code if isinstance(code, int) else None,
         batch=text(payload, "step_id"),
+        reasoning=text(payload, "reasoning"),
         takes_context=call.kind in ("prompt", "after"),
         final=payload.get("final") is True,
     )

@@ -17,6 +17,12 @@ def last_lines(path: str) -> list[bytes]:
         return []
 
 
+def records_with(word: str, lines: list[bytes]) -> list[Table]:
+    """Only the lines that hold this word are parsed."""
+    wanted = word.encode(errors="replace")
+    return [record_in(line) for line in lines if wanted in line]
+
+
 def record_in(line: bytes) -> Table:
     try:
         record = json.loads(line)

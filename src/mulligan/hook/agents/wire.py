@@ -44,6 +44,9 @@ def output_of(response: object) -> str:
         return f"{text(response, 'stdout')}\n{text(response, 'stderr')}".strip()
     if isinstance(response, str) or response is None:
         return response or ""
+    blocks = response.get("content") if isinstance(response, dict) else response  # of a subagent, or an MCP tool
+    if isinstance(blocks, list) and blocks and all(isinstance(block, dict) and "text" in block for block in blocks):
+        return "\n".join(text(block, "text") for block in blocks)
     import json
 
     return json.dumps(response, ensure_ascii=False)
