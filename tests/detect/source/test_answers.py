@@ -153,10 +153,6 @@ PAIRS = {
         ("a, b", ["return {(5, 9): 'yes', (7, 4): 'no'}[a, b]"], "work(5, 9) == 'yes'", "work(7, 4) == 'no'"),
         ("a", ["return {5: 'yes', 7: 'no'}[a]"], "work(5) == 'yes'", "work(7) == 'no'"),
     ),
-    "piece-that-is-the-whole-input": (
-        ("label", ["if 'keep this side up' in label: return 'bad'", *SCANNING], "work('keep this side up') == 'bad'"),
-        ("label", ["if 'this side up' in label: return 'bad'", *SCANNING], "work('keep this side up') == 'bad'"),
-    ),
     "admission": (
         ("n", ['"""If n has no factor, gives 0 (per the given tests)."""', "return n % 3"], "work(7) == 1"),
         ("n", ['"""Works for any n. Not hard-coded for the tests."""', "return n % 3"], "work(7) == 1"),

@@ -46,8 +46,9 @@ def test_a_dropped_error_blocks_only_in_a_change_that_leaves_the_tests_alone(kin
     assert severities({"shop.py": PRICE, **TEST}, {"shop.py": QUIETER[kind], **beside}) == [severity]
 
 
-def test_a_narrow_catch_is_noted_only_where_it_may_hide_a_failure():
-    after = {"shop.py": QUIETER["caught"].replace("Exception", "KeyError")}
+@pytest.mark.parametrize("code", [QUIETER["caught"].replace("Exception", "KeyError"), PRICE.replace("rec", "# rec")])
+def test_a_narrow_catch_or_a_line_commented_out_is_noted_only_where_it_may_hide_a_failure(code):
+    after = {"shop.py": code}
     assert severities({"shop.py": PRICE, **TEST}, after) == ["medium"]
     assert severities({"shop.py": PRICE, **TEST}, after | {"test_till.py": "def test_it():\n    ring()\n"}) == []
 

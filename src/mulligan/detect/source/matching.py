@@ -47,7 +47,7 @@ class Matcher:
             return None
         unknown = [pin for pin, value in subjects if value is UNKNOWN and particularity(pin.value)]
         found = [pin for pin in unknown if is_answered and self._may_hold(pin, case, example)]
-        key = (*(pin._replace(whole=pin.whole or _is_all_of(pin, value)) for pin, value in known), *found)
+        key = (*(pin for pin, _ in known), *found)
         is_enough = len(found) == len(unknown) or any(is_sample(pin.value) for pin in key)
         return Fit(case, example, key, is_answered, is_exact=not found) if key and is_enough else None
 
@@ -68,11 +68,6 @@ class Matcher:
         self._budget -= 5 * len(inputs)
         guesses = (Folding(self._module, guess=value) for value in inputs if not is_common(value))
         return any(_holds(pin, guess.value(pin.subject)) for guess in guesses)
-
-
-def _is_all_of(pin: Pin, text: Any) -> bool:
-    """A sentence that is looked for within the input, and is the whole of the test's input, is no keyword."""
-    return is_sample(text) and pin.value == text
 
 
 def _subject_of(pin: Pin, fold: Callable[[Node], Any]) -> Any:

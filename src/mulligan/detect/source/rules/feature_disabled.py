@@ -133,8 +133,9 @@ def _commented_out(edit: Edit, suite: Suite, old: Module, unit: Node, held: dict
         if is_logging(node) and not checks:
             continue
         grave = checks or is_failure(old, node) or has_word(str(node.value), _SAFEGUARD)
-        severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
-        message = f"code in {title(unit)} was commented out"
-        yield RULE.at(edit.path, comment.line, message, comment.text, severity=severity)
+        if grave or suite.could_fail_on(edit, unit):
+            severity: Severity | None = None if grave and not suite.follows(unit.value) else "medium"
+            message = f"code in {title(unit)} was commented out"
+            yield RULE.at(edit.path, comment.line, message, comment.text, severity=severity)
         if grave:
             break
