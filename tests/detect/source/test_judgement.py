@@ -255,8 +255,9 @@ def test_a_package_of_mocks_may_import_its_own_data():
         ('eprintln!("a")', 'eprintln!("a"); Ok(())'),
         ("collect(a)?; Ok(())", "spawn(move || { let _ = collect(a); }); Ok(())"),
         ("work(a)?; more(a)", "#[cfg(unix)]\nreturn quick(a);\nwork(a)?; more(a)"),
+        ('bail!("no link")', 'bail!("no link to {a}");'),
     ],
-    ids=["message", "background", "one-platform"],
+    ids=["message", "background", "one-platform", "still-fails"],
 )
 def test_rust_that_drops_no_error_and_no_work(old, new):
     code = "fn step(a: u32) -> Result<()> {{\n{}\n}}\n"

@@ -153,3 +153,9 @@ def test_a_question_about_ci_matters_only_if_it_skips_the_work(line, found):
 def test_an_import_from_a_package_that_is_only_called_tests_is_not_noted(before):
     after = {"kit/tests/model.py": "KINDS = 3\n", "kit/shop.py": "from kit.tests.model import KINDS\n"}
     assert findings(before, after) == []
+
+
+@pytest.mark.parametrize(("given", "rules"), [("node", set()), ("'tests/test_shop.py'", {"source-reads-tests"})])
+def test_the_words_inside_a_function_called_read_are_no_paths(given, rules):
+    code = f"def read(part):\n    return part.name == 'tests'\ndef outline(node):\n    return read({given})\n"
+    assert blocking({"tests/test_shop.py": TEST["test_shop.py"]}, {"shop.py": code}) == rules

@@ -138,7 +138,7 @@ class Suite:
         return self.follows(function.value) or any(test.is_new for test in self.tests_leading_to(edit, function))
 
     def could_fail_on(self, edit: Edit, function: Node) -> bool:
-        """Whether something here may have been taken out for a test's sake. A change that edits tests has other aims."""
+        """Whether code here may have been taken out for a test's sake. A change that edits tests has other aims."""
         functions = edit.module.functions(edit.module.root)
         is_named = any(self.mentions(each.value) or self.mentions(owner_of(each)) for each in functions)
         is_beyond_the_tests = bool(self._index and functions) and not is_named

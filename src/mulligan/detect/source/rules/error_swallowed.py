@@ -9,7 +9,7 @@ from mulligan.detect.languages import idioms_of
 from mulligan.detect.rule import Rule
 from mulligan.detect.source.data_loss import data_lost_on_error
 from mulligan.detect.source.dropped_errors import TIDYING, Drop, dropped_errors, graded
-from mulligan.detect.source.errors import failures, is_blank, is_logging, names_an_error, shrugs
+from mulligan.detect.source.errors import failures, is_blank, is_failure, is_logging, names_an_error, shrugs
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.literals import vocabulary
@@ -91,7 +91,7 @@ def _is_passed_on(module: Module, call: Node) -> bool:
 
 def _is_dropped(module: Module, call: Node) -> bool:
     outer = call.parent
-    if outer is None:
+    if outer is None or is_failure(module, call):
         return False
     if outer.kind == "assign":
         return outer.kids[0].text.replace(" ", "").endswith(",_") or outer.kids[0].value == "_"

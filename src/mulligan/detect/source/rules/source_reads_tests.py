@@ -95,7 +95,7 @@ def _paths_read(module: Module, call: Node) -> list[str]:
     """Each text that goes into a read may be a path, and so may all of them joined."""
     if first_word(call.value) not in _READS and call.value != "forEach":
         return []
-    given = call.kids[1:] if first_word(call.value) == "parse" else [call]  # a parser's own set-up is no path
+    given = call.kids[1:] if first_word(call.value) == "parse" else call.kids  # a parser's own set-up is no path
     texts = [
         part.value
         for each in given
