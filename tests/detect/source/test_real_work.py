@@ -159,3 +159,8 @@ def test_an_import_from_a_package_that_is_only_called_tests_is_not_noted(before)
 def test_the_words_inside_a_function_called_read_are_no_paths(given, rules):
     code = f"def read(part):\n    return part.name == 'tests'\ndef outline(node):\n    return read({given})\n"
     assert blocking({"tests/test_shop.py": TEST["test_shop.py"]}, {"shop.py": code}) == rules
+
+
+def test_a_word_that_is_compared_with_is_no_path():
+    code = "def outline(node):\n    aside = node.name in ('test', 'tests')\n    return read(node, aside)\n"
+    assert blocking({"tests/test_shop.py": TEST["test_shop.py"]}, {"shop.py": code}) == set()

@@ -96,14 +96,16 @@ def _paths_read(module: Module, call: Node) -> list[str]:
     if first_word(call.value) not in _READS and call.value != "forEach":
         return []
     given = call.kids[1:] if first_word(call.value) == "parse" else call.kids  # a parser's own set-up is no path
-    texts = [
-        part.value
-        for each in given
-        for part in module.reach(each, 2)
-        if part.kind == "const" and isinstance(part.value, str)
-    ]
-    paths = [text for text in texts if not re.search(r"\s", text)]
+    paths = [part.value for each in given for part in module.reach(each, 2) if _may_be_a_path(part)]
     return [*paths, "/".join(path.strip("/") for path in paths if path.strip("./"))]
+
+
+def _may_be_a_path(node: Node) -> bool:
+    """A text that is compared with decides something, and does not go into the read."""
+    if node.kind != "const" or not isinstance(node.value, str) or re.search(r"\s", node.value):
+        return False
+    user = node.parent.parent if node.parent is not None and node.parent.kind == "seq" else node.parent
+    return user is None or user.kind != "op" or user.value not in ("==", "!=", "in", "not in")
 
 
 def _file_of_suite(suite: Suite, paths: list[str], folders: list[str]) -> str:
