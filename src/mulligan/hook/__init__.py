@@ -11,15 +11,17 @@ import sys
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
 from mulligan.hook.call import HookCall, Reply
+from mulligan.hook.twins import first_to_hear
 
 MAX_PAYLOAD = 32 << 20
+FROM_A_PLUGIN = "--plugin"  # after the agent's name; it makes a plug-in's entry differ from that of `mulligan install`
 
 
 def main() -> None:
     if sys.argv[1:] in (["-h"], ["--help"]) or sys.stdin.isatty():
         print(f"usage: mulligan-hook {'|'.join(NAMES)}\nAn agent runs this; `mulligan install AGENT` sets that up.")
         return
-    print(json.dumps(_reply(" ".join(sys.argv[1:]))), flush=True)
+    print(json.dumps(_reply(" ".join(sys.argv[1:]).removesuffix(f" {FROM_A_PLUGIN}"))), flush=True)
     os._exit(0)  # all is saved, and tearing the interpreter down would cost a tenth of the whole call
 
 
@@ -35,7 +37,8 @@ def _reply(name: str) -> dict[str, object]:
     if call is None:
         return {}
     try:
-        reply = _answer(name, call)
+        with first_to_hear(" ".join(sys.argv), call) as is_first:
+            reply = _answer(name, call) if is_first else Reply()
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the parser's native code is no Exception

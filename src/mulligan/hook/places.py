@@ -56,6 +56,11 @@ def guidance_file(agent: str, session: str) -> str:
     return f"{state_home()}/hooks/{conversation_name(agent, session)}.guidance"
 
 
+def twins_file(session: str) -> str:
+    """Holds the events that were just answered. Twins may name different agents, so its name has none."""
+    return f"{state_home()}/hooks/{conversation_name('any', session)}.twins"
+
+
 def supervising_run() -> str:
     """The id of the `mulligan run` that started this agent, if one did."""
     return os.environ.get("MULLIGAN_RUN", "")
