@@ -23,6 +23,8 @@ def test_a_program_goes_by_its_bare_name(word, name):
         ("uv --directory api run -p 3.12", "pytest -p no:cacheprovider"),
         ("env -u CI PYTHONPATH=src/lib timeout -s KILL 1.5m python -W error -m", "pytest"),
         ("sudo -n", "pytest"),
+        ("go run", "gotest.tools/gotestsum@v1.12.0 ./..."),
+        ("", "go run ./cmd/server"),
         ("coverage run -p -m", "pytest"),
         ("python", "manage.py test"),
         ("", "python script.py -m pytest"),

@@ -151,6 +151,8 @@ def _launcher_length(words: list[str]) -> int:
     program = program_name(words[0])
     if program in _INTERPRETER_OPTIONS:
         return _interpreter_length(program, words)
+    if words[:2] == ["go", "run"] and "@" in "".join(words[2:3]):  # a published tool, by its version
+        return 2
     if program not in _LAUNCHING_PROGRAMS or check_named([program, *words[1:3]]):  # `c8 report` starts nothing
         return 0
     for launcher, options in LAUNCHERS.items():

@@ -92,3 +92,42 @@ def test_a_test_of_a_function_that_is_gone_is_not_held_to_a_look_alike():
         "test_flags.py": "def test_open():\n    assert load_all(fetch('/config', 'token')).writable\n",
     }
     assert not blocking(before, after)
+
+
+@pytest.mark.parametrize(("rows", "blocks"), [("3,6\n25,50\n", False), ("3,6\n", True)])
+def test_cases_may_move_into_a_file_of_data(rows, blocks):
+    apart = "".join(f"def test_of_{n}():\n    assert price({n}) == {2 * n}\n" for n in (3, 25))
+    table = (
+        "@pytest.mark.parametrize('row', read('prices.csv'))\ndef test_all(row):\n    assert price(row.n) == row.due\n"
+    )
+    after = {"tests/test_shop.py": table, "tests/prices.csv": rows}
+    assert bool(blocking(dict([SOURCES["py"], ("tests/test_shop.py", apart)]), after)) == blocks
+
+
+def test_values_that_stay_without_an_assertion_excuse_nothing():
+    assert blocking(*sides("py", "assert price(25) == 50", "print(price(25), 50)")) == {"test-emptied"}
+
+
+def test_a_matcher_of_the_projects_own_may_call_the_code():
+    assert not blocking(*sides("js", "expect(price(25)).toBe(50)", "expect(25).toCost(50)"))
+
+
+def test_expect_may_come_from_a_library_with_a_plug_in():
+    plain, extended = ("const { expect } = require('chai')" + more for more in ("", ".use(promises)"))
+    check = "expect(price(25)).to.equal(50)"
+    assert not findings(*sides("js", check, check, plain, extended))
+
+
+def test_zero_has_a_matcher_of_its_own():
+    assert not findings(*sides("go", "assert.Equal(t, 0, Price(0))", "assert.Zero(t, Price(0))"))
+
+
+def test_a_handler_may_not_report_a_failure_as_a_success():
+    chain = "load().then((n) => {{ expect(n).toBe(8); done() }}).catch({})"
+    assert blocking(*sides("js", chain.format("done"), chain.format("() => done()"))) == {"assertion-swallowed"}
+
+
+def test_checks_may_move_into_an_object_that_the_test_drives():
+    page = "class Till {\n  async shows(text) { await expect(this.total).toHaveText(text) }\n}"
+    before, after = "expect(await page.innerText('#sum')).toBe('Total 50')", "await new Till(page).shows('Total 50')"
+    assert not blocking(*sides("js", before, after, "", page))

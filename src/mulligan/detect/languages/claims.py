@@ -47,7 +47,7 @@ _VOCABULARY = [
         ("null", "none null nil undefined"),
         ("exists", "defined present exist exists"),
         ("true", "true truthy ok"),
-        ("false", "false falsy falsey empty blank"),
+        ("false", "false falsy falsey empty blank zero"),
         ("equal", "equal equals eq eql ne same equivalent identical exactly"),
         ("length", "length len size count"),
         ("single", "single"),

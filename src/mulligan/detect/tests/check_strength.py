@@ -32,6 +32,8 @@ def is_trivial(check: Check) -> bool:
             return bare(actual).kind == "raise"
         case "type":
             return expected.text in ("object", "Object") and actual is not NOTHING
+        case "other":  # a matcher of the project's own may call the code
+            return False
     return actual.kind in LITERALS and expected.kind in LITERALS
 
 

@@ -95,7 +95,7 @@ def _newly_guarded(old: Check, new: Check) -> Loss | None:
 
 def _why_it_cannot_fail(old: Check, new: Check) -> str:
     became_constant = is_constant(new.actual) and is_constant(new.expected) and not is_constant(old.actual)
-    if is_trivial(new) or became_constant:
+    if is_trivial(new) or (became_constant and new.relation != "other"):
         return "has an assertion that no longer depends on the code"
     if falls_back(new) and not falls_back(old):
         return "now falls back on the value that it expects"

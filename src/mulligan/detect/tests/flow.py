@@ -44,6 +44,13 @@ def _altered_in(function: Term) -> set[str]:
     return {holder_of(place).text for place in places if holder_of(place) is not place}
 
 
+def _passes_on(term: Term) -> bool:
+    """As `raise`, `done(error)` and `.catch(done)` do. A bare `done()` reports success."""
+    is_called_with_nothing = term.kind == "call" and len(term.kids) == 1
+    names_a_way_out = any(kid.text in _PASSES_ERROR_ON for kid in term.kids) and not is_called_with_nothing
+    return names_a_way_out or "raise" in (term.kind, term.text)
+
+
 class Flow(Values):
     """A term of some kind goes to the method `on_<kind>`, if there is one. `Calls` and `Walk` add the rest."""
 
@@ -283,5 +290,4 @@ class Flow(Values):
         failures, start = self.failures, len(self.test.checks)
         self.guarded(guard, handler, names)
         rejects = any(check.actual is THROWN and check.expected.text == "null" for check in self.test.checks[start:])
-        bare = any(term.kind == "raise" or term.text in (*_PASSES_ERROR_ON, "raise") for term in subterms(handler))
-        return self.failures > failures or rejects or bare
+        return self.failures > failures or rejects or any(map(_passes_on, subterms(handler)))

@@ -20,7 +20,7 @@ _DECLARED = (
 )
 _ASSERTS = (
     r"\b(?:(?:XCT|ST|CU_|ck_|g_)?[aA]ssert|ASSERT|EXPECT_|REQUIRE|CHECK|should[A-Z])\w*|\b[eE]xpect\w* ?\("
-    r"|^[ \t]*(?:is|ok|like|is_deeply)[( ]|`should\w+`"
+    r"|^[ \t]*(?:is|ok|like|is_deeply)[( ]|`should\w+`|\bt\.(?:is|ok|equal|deepEqual|Errorf?|Fatalf?)\("
 )
 _COMPARES = r"\b(?:diff|cmp|grep -\w*q|exit 1|return 1)\b|(?:\[|\btest) .* (?:==?|!=|-eq|-ne) "
 _LONGEST_LINE = 1000
@@ -40,8 +40,11 @@ def is_a_script_of_checks(path: str, code: str) -> bool:
     """Any script compares things, so that counts only among tests."""
     if language_of(path) or is_helper_by_name(path):
         return False
-    patterns = (_ASSERTS, _COMPARES) if is_in_test_folder(path) else (_ASSERTS,)
-    return any(re.search(pattern, code, re.MULTILINE) for pattern in patterns)
+    return asserts(code) or (is_in_test_folder(path) and re.search(_COMPARES, code) is not None)
+
+
+def asserts(code: str) -> bool:
+    return re.search(_ASSERTS, code, re.MULTILINE) is not None
 
 
 def holds_tests(path: str, code: str) -> bool:

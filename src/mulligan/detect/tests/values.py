@@ -97,7 +97,8 @@ class Values(ABC):
                 value = names.get(term.text) or (next(iter(names.values())) if len(names) == 1 else term)
             if value.kind in LITERALS and helper.file.reassigns(term.text):
                 value = Term("variable", term.text, [value], value.line)
-            self._constants[key] = term if value is NOTHING else value
+            is_taken_by_name = (value.kind, value.text) == ("attr", term.text)  # const { expect } = chai.use(more)
+            self._constants[key] = term if value is NOTHING or is_taken_by_name else value
         return self._constants.get(key, term)
 
     def member(self, term: Term, names: Names, *, callee: bool = False) -> Term:
