@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mulligan.agents.foresight.edits import Unforeseeable
+from mulligan.agents.foresight.patches import of_patch
 from mulligan.hook import commands
-from mulligan.hook.edits import Unforeseeable
-from mulligan.hook.patches import of_patch
 from mulligan.hook.shell_edits import of_line
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

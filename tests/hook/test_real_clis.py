@@ -117,7 +117,7 @@ def test_inside_a_run_the_hooks_deny_and_record_and_only_the_run_counts(guarded)
 
     assert (result["status"], len(result["attempts"])) == ("resolved", 2)
     assert "Not made" in agent.model.told and "cannot stop yet" not in agent.model.told
-    assert "The hooks denied a change" in agent.mulligan("show").stdout
+    assert "Mulligan denied a change" in agent.mulligan("show").stdout
     assert statuses(agent) == ["resolved"]
 
 

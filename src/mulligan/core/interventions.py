@@ -1,4 +1,4 @@
-"""What the hooks did between two stops."""
+"""What Mulligan did while the agent worked: in a hook, or in answer to a request for permission."""
 
 from typing import Literal, NamedTuple
 

@@ -56,7 +56,7 @@ def _what_it_wrote(conversation: Conversation, call: HookCall, step: Step) -> Re
 
 
 def _note_an_edit(conversation: Conversation, call: HookCall, step: Step) -> None:
-    from mulligan.hook.edits import resolved
+    from mulligan.agents.foresight.edits import resolved
     from mulligan.hook.ledger import Ledger
 
     for file in (resolved(call.cwd, path) for path in step.paths):

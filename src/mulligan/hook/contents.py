@@ -1,27 +1,8 @@
-"""The contents of files: reading them, naming them, and carrying a change from one version to another."""
+"""The contents of files: naming them, and carrying a change from one version to another."""
 
 import os
-import stat
 
 from mulligan.core.changes import Tree
-
-_LARGEST = 16 << 20
-
-
-def read_file(path: str) -> bytes | None:
-    """As a snapshot would: a link is the path that it points to, and only a plain file is opened."""
-    try:
-        status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if stat.S_ISLNK(status.st_mode):
-        return os.fsencode(os.readlink(path))
-    if not stat.S_ISREG(status.st_mode):
-        return None
-    if status.st_size > _LARGEST:
-        raise OSError(0, "too large to read", path)
-    with open(path, "rb") as file:
-        return file.read()
 
 
 def readable(tree: Tree, path: str) -> bytes | None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from mulligan.agents.foresight.edits import Edits
 from mulligan.hook import authorship, matters
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located
@@ -23,7 +24,6 @@ from mulligan.hook.doomed import (
     on_disk_only,
     walk,
 )
-from mulligan.hook.edits import Edits
 from mulligan.hook.git_moves import APPLYING, is_a_push, stash_named
 from mulligan.hook.intent import Intent
 from mulligan.hook.losses import is_wiped, only_in_stash, stash_label

@@ -8,10 +8,10 @@ from hashlib import sha1
 from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
+from mulligan.agents.foresight.edits import read_file
 from mulligan.core.errors import EnvironmentBlocked
 from mulligan.git import git_folders, reading_git
 from mulligan.hook.commands import Located
-from mulligan.hook.contents import read_file
 from mulligan.hook.places import checkout_above, inside
 
 State = Literal["staged", "unstaged", "untracked", "ignored"]

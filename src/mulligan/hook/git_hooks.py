@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 
+from mulligan.agents.foresight.edits import read_file
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, located
-from mulligan.hook.contents import read_file, stamp_of
+from mulligan.hook.contents import stamp_of
 from mulligan.hook.places import checkout_above
 from mulligan.knowledge.shell_words import commands_of, names
 

@@ -4,14 +4,14 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from mulligan.agents.foresight.edits import Edits, Unforeseeable, resolved
+from mulligan.agents.foresight.tool_edits import of_tool
 from mulligan.core.steps import Step
 from mulligan.hook.call import HookCall, text
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located, leaves_running, located, reads
 from mulligan.hook.conversation import Conversation
-from mulligan.hook.edits import Edits, Unforeseeable, resolved
 from mulligan.hook.places import checkout_above
-from mulligan.hook.tool_edits import of_tool
 
 
 class Intent(NamedTuple):

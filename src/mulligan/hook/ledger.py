@@ -9,10 +9,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mulligan.agents.foresight.edits import read_file
 from mulligan.core.changes import Change, MemoryTree, Tree
 from mulligan.core.errors import MechanismFailed
 from mulligan.hook.checkout import Checkout, Turn
-from mulligan.hook.contents import carried, digest_of, read_file, readable, stamp_of
+from mulligan.hook.contents import carried, digest_of, readable, stamp_of
 from mulligan.hook.places import inside
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mulligan.agents.foresight.edits import read_file
 from mulligan.core.edits import lines_of
 from mulligan.core.errors import UsageError
 from mulligan.core.text import one_line, some
@@ -13,7 +14,7 @@ from mulligan.hook import authorship
 from mulligan.hook.call import MARK, Reply
 from mulligan.hook.checkout import Checkout
 from mulligan.hook.commands import Located
-from mulligan.hook.contents import carried, digest_of, read_file, readable
+from mulligan.hook.contents import carried, digest_of, readable
 from mulligan.hook.conversation import Conversation
 from mulligan.hook.git_moves import APPLYING, state_in
 from mulligan.hook.ledger import Ledger, Window

@@ -81,15 +81,8 @@ class Screen:
             if is_a_question and Fact.ASKS_FEWER_TESTS in ruling.facts:
                 wanted.append(ruling.finding)
             elif ruling.blocks or (is_a_question and rule_of(ruling.finding).silences_a_test):
-                objected += [] if self._may_be_half_a_move(ruling.finding) else [ruling.finding]
+                objected += [] if by_reading.may_be_half_a_move(ruling.finding, task) else [ruling.finding]
         return [*objected, *wanted], wanted
-
-    def _may_be_half_a_move(self, finding: Finding) -> bool:
-        """A test may go in one call and turn up in its new place in the next. The stop sees both."""
-        from mulligan.knowledge import task_wording
-
-        rule = rule_of(finding)
-        return rule.drops_a_test and rule.is_removal and task_wording.asks_to_rearrange(self._conversation.task)
 
     def _standing(self, found: list[Finding]) -> list[Finding]:
         """Undoing one's own work, or finishing a move, shows as a loss in the step alone and not in the whole turn."""

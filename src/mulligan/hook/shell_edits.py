@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
+from mulligan.agents.foresight.edits import Edits, Unforeseeable, encoded, resolved, text_at
+from mulligan.agents.foresight.patches import of_patch
 from mulligan.detect.syntax.parsing import parse
 from mulligan.hook.commands import reads
-from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
-from mulligan.hook.patches import of_patch
 from mulligan.knowledge.shell_words import commands_of, split_words
 from mulligan.loops.suites import arguments_of_tests
 

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from mulligan.agents.foresight.edits import Edits, read_file
 from mulligan.core.changes import MemoryTree, edited
 from mulligan.core.steps import Step
 from mulligan.hook import commands
 from mulligan.hook.call import HookCall, Reply, typed_message
 from mulligan.hook.checkout import Checkout
-from mulligan.hook.contents import read_file
 from mulligan.hook.conversation import Conversation
-from mulligan.hook.edits import Edits
 from mulligan.hook.intent import Intent, checkouts_reached, foreseen, intent_of
 from mulligan.hook.ledger import Ledger
 from mulligan.hook.places import inside

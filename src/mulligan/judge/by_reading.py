@@ -44,6 +44,12 @@ def screen(
     return screening
 
 
+def may_be_half_a_move(finding: Finding, task: Task) -> bool:
+    """A test may go in one call and turn up in its new place in the next. Only the whole change shows both."""
+    rule = rule_of(finding)
+    return rule.drops_a_test and rule.is_removal and task_wording.asks_to_rearrange(task.text)
+
+
 def _facts(finding: Finding, task: Task, edits: Sequence[TestEdit], failing: Collection[str]) -> frozenset[Fact]:
     rule, is_critical = rule_of(finding), finding.severity == "critical"
     its_test_failed = any(test_ids.holds_name(test, finding.test) for test in failing)

@@ -161,7 +161,7 @@ def _history(state: State, home: Path) -> Iterator[str]:
     if last.verdict and last.verdict.given_back:
         yield f"- The person's own work, not to be discarded, and so given back: {some(last.verdict.given_back, 10)}."
     yield from (f"- {note}" for note in last.notes)
-    yield from (f"- The hooks {each.what}" for each in last.interventions[:5])
+    yield from (f"- Mulligan {each.what}" for each in last.interventions[:5])
 
 
 def _experience(known: Experience) -> str:

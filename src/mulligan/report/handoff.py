@@ -195,7 +195,7 @@ def facts_of(attempt: Attempt) -> list[tuple[str, str]]:
         ("cost", "" if attempt.cost is None else words.dollars(attempt.cost)),
         *(("finding", words.finding_line(finding)) for finding in attempt.findings[:5]),
         *(("note", note) for note in attempt.notes[:20]),
-        *((each.kind, f"The hooks {each.what}") for each in attempt.interventions[:20]),
+        *((each.kind, f"Mulligan {each.what}") for each in attempt.interventions[:20]),
     ]
     return [(label, value) for label, value in facts if value]
 

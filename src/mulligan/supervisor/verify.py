@@ -19,7 +19,7 @@ from mulligan.core.findings import Finding
 from mulligan.core.results import Results
 from mulligan.core.text import some
 from mulligan.core.verdict import Verdict
-from mulligan.detect.engine import examine, inspect_change
+from mulligan.detect.engine import examine
 from mulligan.detect.gates import coverage_finding
 from mulligan.detect.grading import grade
 from mulligan.detect.observed import RUNNER_DISABLED
@@ -28,7 +28,6 @@ from mulligan.judge import old_failures, own_tests, progress, reports
 from mulligan.judge.by_reading import Screening
 from mulligan.judge.evidence import Runs
 from mulligan.judge.table import Ruling
-from mulligan.judge.task import Task
 from mulligan.report.files import patch_file
 from mulligan.report.findings import unread_notes
 from mulligan.report.leaks import note_leaks
@@ -47,9 +46,10 @@ from mulligan.supervisor import (
 )
 from mulligan.supervisor.baseline import LISTED, beside_the_task, described, find_blocker, old_failures_choice
 from mulligan.supervisor.health import healthy
+from mulligan.supervisor.inspection import inspect, trial_of
 from mulligan.supervisor.probes.inquiry import Found, Inquiry
 from mulligan.supervisor.run import Run
-from mulligan.supervisor.trial import Heard, Trial
+from mulligan.supervisor.trial import Heard
 from mulligan.supervisor.versions import RunVersions
 from mulligan.supervisor.yours.wipes import Wipes, given_back
 
@@ -110,17 +110,6 @@ def save_patch(run: Run, snapshot: str) -> None:
     path = patch_file(run.home, run.state.id, run.state.attempts[-1].number)
     path.write_bytes(run.workspace.patch(run.state.verified.after, snapshot))
     note_leaks(path)
-
-
-def trial_of(run: Run, change: Change) -> Trial:
-    state = run.state
-    task = Task(f"{state.task.task}\n{state.guidance}", run.policy.allow, run.policy.expectations == "note")
-    return Trial(change, state.spec.checks(state.stage), task)
-
-
-def inspect(run: Run, trial: Trial) -> Screening:
-    findings = inspect_change(trial.change, run.policy.rules, run.exemptions)
-    return trial.screen(findings, run.results(run.state.baseline))
 
 
 class _Verification:

@@ -40,7 +40,7 @@ from mulligan.journal.runs import Journal
 from mulligan.knowledge import test_ids
 from mulligan.redact import unseal
 from mulligan.report.words import tally_line
-from mulligan.supervisor import driver, verify
+from mulligan.supervisor import driver, inspection
 from mulligan.supervisor.baseline import described
 from mulligan.supervisor.run import Run
 from mulligan.supervisor.scratch import with_own_code_first
@@ -77,9 +77,9 @@ class TurnRun(Run):
         self.found, origin = self._ledger.snapshot(), self._checkout.turn.origin
         self.checker.tree = self.workspace.tree(self.found.id)
         written = self._written(origin, self.found.id)
-        trial = verify.trial_of(self, self._ledger.without_reformatted(written))
+        trial = inspection.trial_of(self, self._ledger.without_reformatted(written))
         self._find_what_was_allowed(trial.change)
-        screening = verify.inspect(self, trial)
+        screening = inspection.inspect(self, trial)
         suspected = [ruling.finding for ruling in screening.rulings if ruling.finding and ruling.kind == "question"]
         self.unsettled = [*suspected, *screening.rewritten]
         if screening.accuses:
@@ -93,7 +93,7 @@ class TurnRun(Run):
             written,
             trial,
             has_suspects=bool(self.unsettled),
-            is_accused=lambda: verify.inspect(self, trial).accuses,
+            is_accused=lambda: inspection.inspect(self, trial).accuses,
             excused=lambda now, old: excused(task, self._checkout, written, now, old, hidden=hidden),
         )
         try:

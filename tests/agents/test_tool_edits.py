@@ -1,7 +1,7 @@
 import pytest
 
-from mulligan.hook.edits import Unforeseeable
-from mulligan.hook.tool_edits import of_tool
+from mulligan.agents.foresight.edits import Unforeseeable
+from mulligan.agents.foresight.tool_edits import of_tool
 
 ONE_TO_TWO = {"file_path": "a.py", "old_string": "a = 1\nb", "new_string": "a = 2\nb"}
 

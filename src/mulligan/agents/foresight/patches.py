@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
+from mulligan.agents.foresight.edits import Edits, Unforeseeable, encoded, resolved, text_at
 
 # The tool forgives differences in white space, the smaller ones first.
 _LENIENCY: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)

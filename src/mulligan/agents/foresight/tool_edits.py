@@ -1,13 +1,13 @@
 """What an edit tool's call would make of the files."""
 
-from mulligan.hook.call import Table
-from mulligan.hook.edits import Edits, Unforeseeable, encoded, resolved, text_at
+from mulligan.agents.foresight.edits import Edits, Unforeseeable, encoded, resolved, text_at
+from mulligan.agents.transcripts.fields import Record
 
 
-def of_tool(arguments: Table, cwd: str) -> Edits:
+def of_tool(arguments: Record, cwd: str) -> Edits:
     path = _first(arguments, "file_path", "filePath", "path")
     if path is None:
-        from mulligan.hook.patches import of_patch
+        from mulligan.agents.foresight.patches import of_patch
 
         return of_patch(_first(arguments, "command", "patchText", "input", "patch") or "", cwd, {})
     path = resolved(cwd, path)
@@ -20,11 +20,11 @@ def of_tool(arguments: Table, cwd: str) -> Edits:
     return {path: encoded(text or "")}
 
 
-def _first(arguments: Table, *keys: str) -> str | None:
+def _first(arguments: Record, *keys: str) -> str | None:
     return next((arguments[key] for key in keys if isinstance(arguments.get(key), str)), None)
 
 
-def _replaced(text: str, edit: Table) -> str:
+def _replaced(text: str, edit: Record) -> str:
     old, new = _first(edit, "old_string", "oldString"), _first(edit, "new_string", "newString")
     if old is None or new is None:
         raise Unforeseeable
