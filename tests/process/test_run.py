@@ -96,9 +96,3 @@ def test_a_reused_pid_is_left_alone(tmp_path):
     finally:
         bystander.kill()
         bystander.wait()
-
-
-def test_a_command_can_tell_that_it_is_supervised(tmp_path):
-    ask = "from pathlib import Path; from mulligan import process; print(process.running_under(Path('notes')))"
-    assert process.run(["python", "-c", ask], tmp_path, notes=tmp_path / "notes").output.strip() == "True"
-    assert not process.running_under(tmp_path / "notes")

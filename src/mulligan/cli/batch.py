@@ -59,16 +59,14 @@ def command(
     from mulligan.batch import local, orders
     from mulligan.batch.board import Board
     from mulligan.cli._runs import Terminal
-    from mulligan.journal.runs import Journal
     from mulligan.runs.control import refuse_an_agent
-    from mulligan.runs.start import here, home
+    from mulligan.runs.start import here
 
     root, say = here(), Terminal().say
     client = None if temporal is None else fleet_module("client")
     fleet = client.locate(root, temporal, queue, remote) if client else None
     asked = orders.read(file, root, max_cost, fleet, say)
-    with Journal(home()) as journal:
-        refuse_an_agent(journal, "batch")
+    refuse_an_agent("batch")
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)

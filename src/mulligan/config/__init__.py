@@ -1,21 +1,15 @@
 """Finds and reads the project's policy. Importing this package is cheap; parsing is loaded on use."""
 
-import os
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+from mulligan.enclosing import state_home as state_home
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from mulligan.core.policy import Policy
-
-
-def state_home() -> str:
-    """The folder that holds the journal and the snapshots."""
-    if chosen := os.environ.get("MULLIGAN_HOME"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "mulligan")
 
 
 def find_policy(read: Callable[[str], bytes | None]) -> "Policy | None":

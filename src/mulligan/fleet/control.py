@@ -31,7 +31,7 @@ def _reach(run_id: str | None, verb: str, watcher: Watcher, act: Callable[[Link,
         state = journal.find(run_id, os.getcwd())
         order = ledger.order_of(journal, state.id)
         if verb != "show":
-            refuse_an_agent(journal, verb)
+            refuse_an_agent(verb)
 
     async def reach() -> State:
         assert order and order.fleet

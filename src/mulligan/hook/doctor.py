@@ -18,6 +18,7 @@ from mulligan.core import guard
 from mulligan.core.encoding import decode
 from mulligan.core.errors import MechanismFailed, MulliganError, UsageError
 from mulligan.core.policy import Policy
+from mulligan.enclosing import HOME_VARIABLE, RUN_VARIABLE
 from mulligan.git import reading_git
 from mulligan.hook import install
 from mulligan.hook.agents import NAMES, Agent, agent_named
@@ -157,11 +158,11 @@ def _drill(name: str) -> list[str]:
         edit = {"file_path": "test_sum.py", "content": f"import pytest\n@pytest.mark.skip\n{_TEST}"}
         event = next(event for event, kind in agent_named(name).EVENTS.items() if kind == "before")
         payload = {"hook_event_name": event, "session_id": "doctor", "cwd": str(project)}
-        env = {key: value for key, value in os.environ.items() if key != "MULLIGAN_RUN"}
+        env = {key: value for key, value in os.environ.items() if key != RUN_VARIABLE}
         done = subprocess.run(
             [install.program(), name],
             input=json.dumps(payload | {"tool_name": "write", "tool_input": edit}),
-            env=env | {"MULLIGAN_HOME": f"{scratch}/state"},
+            env=env | {HOME_VARIABLE: f"{scratch}/state"},
             capture_output=True,
             text=True,
         )

@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 import psutil
 
-from mulligan.config import state_home
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named
 from mulligan.hook.agents.entries import PROGRAM
 from mulligan.hook.call import typed_message
-from mulligan.hook.places import supervising_run
 from mulligan.hook.store import Store
 from mulligan.knowledge.runners import SHELLS
 
@@ -24,13 +21,9 @@ def refuse_an_agent(verb: str) -> None:
         raise UsageError(
             f"`mulligan {verb}` is for a person, and {title} started this shell; {other_way}use a terminal of your own"
         )
-    if not supervising_run() and not os.path.exists(f"{state_home()}/journal.db"):
-        return  # nothing has ever run here, and to open the journal would create it
-    from mulligan.journal.runs import Journal
     from mulligan.runs import control
 
-    with Journal(Path(state_home())) as journal:
-        control.refuse_an_agent(journal, verb)
+    control.refuse_an_agent(verb)
 
 
 def _agent_that_set(environment: Mapping[str, str]) -> str:

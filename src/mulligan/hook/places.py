@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 
 from mulligan.config import state_home
+from mulligan.enclosing import enclosing_run
 
 _MARKS = ("mulligan.toml", ".git", ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".opencode")
 
@@ -63,4 +64,4 @@ def twins_file(session: str) -> str:
 
 def supervising_run() -> str:
     """The id of the `mulligan run` that started this agent, if one did."""
-    return os.environ.get("MULLIGAN_RUN", "")
+    return run.id if (run := enclosing_run()) else ""

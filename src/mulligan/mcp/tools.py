@@ -1,6 +1,5 @@
 """What each tool does. The docstrings are the descriptions that the model reads."""
 
-import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from mulligan.core.policy import Policy
 from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
+from mulligan.enclosing import enclosing_run
 from mulligan.evidence.signatures import signature_of
 from mulligan.journal.memory import FailureMemory, Recollection, project_key
 from mulligan.redact import redact, unseal
@@ -71,8 +71,8 @@ class Tools:
         return declare_blocked(reason)
 
     def _run(self) -> State | None:
-        run = os.environ.get("MULLIGAN_RUN")
-        return hidden.withheld_from(control.find(run)) if run else None
+        run = enclosing_run()
+        return hidden.withheld_from(control.find(run.id)) if run else None
 
     def _policy(self) -> Policy:
         if self._policy_read is None:

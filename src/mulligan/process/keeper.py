@@ -1,8 +1,9 @@
-"""The parent of every supervised command: `keeper.py LIFELINE GRACE PSUTIL_FOLDER COMMAND...`.
+"""The parent of every supervised command: `keeper.py LIFELINE GRACE PSUTIL_FOLDER NOTES COMMAND...`.
 
 It ends the command's whole tree when the command exits, when it is told to (SIGTERM), and when Mulligan dies, which
 closes the lifeline pipe. On Linux it adopts orphans, so a daemon that left its session is still its descendant.
 Elsewhere it watches the tree as it grows. It runs without site-packages, and loads psutil only if something is left.
+NOTES is only there to be seen by its descendants, in `mulligan.enclosing`.
 """
 
 # Every command pays for this file's imports, and `signal` and `contextlib` would nearly double them.
@@ -82,7 +83,7 @@ class _Family:
 
 
 def main() -> int:
-    lifeline, grace, command = int(sys.argv[1]), float(sys.argv[2]), sys.argv[4:]
+    lifeline, grace, command = int(sys.argv[1]), float(sys.argv[2]), sys.argv[5:]
     sys.path.append(sys.argv[3])
     os.set_inheritable(lifeline, False)
     adopting = _adopt_orphans()

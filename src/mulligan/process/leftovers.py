@@ -65,14 +65,3 @@ def end_leftovers(folder: Path) -> int:
                 ended += end_session(int(path.stem))
             path.unlink()
     return ended
-
-
-def running_under(folder: Path) -> bool:
-    """Whether this process descends from a command noted in this folder."""
-    import psutil
-
-    for parent in psutil.Process().parents():
-        with contextlib.suppress(OSError, ValueError):
-            if (folder / f"{parent.pid}.pid").read_text() == _identity(parent.pid):
-                return True
-    return False

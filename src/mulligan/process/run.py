@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from mulligan.enclosing import NOTES_OPTION
 from mulligan.process import leftovers
 
 Ending = Literal["exit", "wall", "idle", "stopped"]
@@ -165,12 +166,13 @@ def _kept(
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a keeper, note it on disk, and only then let it start the command. On the way out, end its whole tree."""
     script = str(Path(__file__).with_name("keeper.py"))
+    noted_in = f"{NOTES_OPTION}{notes.absolute() if notes else ''}"
     with contextlib.ExitStack() as stack:
         watched, lifeline = os.pipe()  # if this process dies, the lifeline closes and the keeper ends the tree
         stack.callback(os.close, lifeline)
         try:
             keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", script, str(watched), str(grace), _psutil_folder(), *argv],
+                [sys.executable, "-I", "-S", script, str(watched), str(grace), _psutil_folder(), noted_in, *argv],
                 cwd=cwd,
                 env={**env, "PWD": os.path.abspath(cwd)},
                 stdin=subprocess.PIPE,

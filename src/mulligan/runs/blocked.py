@@ -1,13 +1,12 @@
 """The agent's honest way out."""
 
 import contextlib
-import os
 from pathlib import Path
 
-from mulligan.config import state_home
 from mulligan.core.agent import BLOCKED_MARKER
 from mulligan.core.errors import UsageError
 from mulligan.core.text import one_line
+from mulligan.enclosing import enclosing_run
 from mulligan.redact import redact
 from mulligan.report.files import run_folder
 
@@ -17,7 +16,7 @@ def declare_blocked(reason: str) -> str:
     said = one_line(redact(reason), 2000)
     if not said:
         raise UsageError("the reason is empty; say what is in the way")
-    if run := os.environ.get("MULLIGAN_RUN"):
+    if run := enclosing_run():
         with contextlib.suppress(OSError):  # a sandbox may forbid the write, and the marker does the same job
-            (run_folder(Path(state_home()), run) / "blocked").write_text(said)
+            (run_folder(Path(run.home), run.id) / "blocked").write_text(said)
     return f"Stop now, and end your final message with this line:\n{BLOCKED_MARKER} {said}"

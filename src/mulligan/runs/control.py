@@ -20,6 +20,7 @@ from mulligan.core.guard import Receipt
 from mulligan.core.spec import Amendment, Spec
 from mulligan.core.state import State
 from mulligan.core.text import clip, plain
+from mulligan.enclosing import enclosing_run
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import test_ids
 from mulligan.redact import redact
@@ -82,16 +83,9 @@ def expire(journal: Journal, state: State) -> State:
     return state
 
 
-def is_inside_an_agent(journal: Journal) -> bool:
-    """Clearing the variable does not help it: its ancestors are known."""
-    running = (summary for summary in journal.summaries(unfinished=True) if summary.status == "running")
-    notes = (run_folder(home(), summary.id) / "processes" for summary in running)
-    return bool(os.environ.get("MULLIGAN_RUN")) or any(process.running_under(each) for each in notes if each.exists())
-
-
-def refuse_an_agent(journal: Journal, verb: str) -> None:
+def refuse_an_agent(verb: str) -> None:
     """An agent must not answer for a person."""
-    if is_inside_an_agent(journal):
+    if enclosing_run():
         raise UsageError(
             f"`mulligan {verb}` is for a person, and is refused inside a supervised agent; "
             "to ask for one, run `mulligan blocked REASON`"
@@ -103,7 +97,7 @@ def opened(run_id: str | None, verb: str, watcher: Watcher, kind: Callable[..., 
     """An existing run, with its workspace locked and nothing of its own still running."""
     state = find(run_id)
     with Journal(home()) as journal:
-        refuse_an_agent(journal, verb)
+        refuse_an_agent(verb)
         if state.branch and not os.path.exists(state.spec.workspace):
             raise UsageError(
                 f"run {state.id} left your checkout alone, so there is nothing to {verb}; its work is the branch "
@@ -151,8 +145,7 @@ def resume(run_id: str | None, watcher: Watcher, asked: Resumed, report: str | N
 
 def follow_up(state: State, watcher: Watcher, asked: Resumed, report: str | None) -> Spec:
     """The run that guidance starts after this resolved one."""
-    with Journal(home()) as journal:
-        refuse_an_agent(journal, "resume")
+    refuse_an_agent("resume")
     if asked.senior or report is not None:
         raise UsageError(f"run {state.id} is resolved, so guidance starts a new run; leave out --senior and --report")
     spec = unasked.follow_up(state, asked)
@@ -165,7 +158,7 @@ def reaches_it_at_work(state: State, asked: Resumed) -> bool:
     if not asked.guidance or asked != Resumed(asked.guidance) or not unasked.is_at_work(state):
         return False
     with Journal(home()) as journal:
-        refuse_an_agent(journal, "resume")
+        refuse_an_agent("resume")
         return unasked.send(journal, state, asked.guidance)
 
 

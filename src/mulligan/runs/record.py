@@ -7,6 +7,7 @@ from pathlib import Path
 from mulligan.core.errors import MulliganError
 from mulligan.core.state import Attempt, State
 from mulligan.core.text import clip
+from mulligan.enclosing import enclosing_run
 from mulligan.journal.runs import Journal
 from mulligan.redact import protect_dotenv
 from mulligan.report import hidden
@@ -15,7 +16,6 @@ from mulligan.report.files import patch_file, prompt_key
 from mulligan.report.leaks import recall_leaks
 from mulligan.report.record import RunRecord
 from mulligan.report.safe import safe
-from mulligan.runs.control import is_inside_an_agent
 from mulligan.runs.start import by_hand, home
 from mulligan.supervisor.secrets import protect_local_secrets
 from mulligan.workspace.outputs import outputs_under
@@ -48,8 +48,8 @@ def _agent_could_read(state: State) -> bool:
     """What this process prints of a run with hidden checks: the agent started it, or it writes into the workspace."""
     if not state.spec.hidden:
         return False
-    with suppress(MulliganError), Journal(home()) as journal:
-        return is_inside_an_agent(journal) or bool(outputs_under(state.spec.workspace))
+    with suppress(MulliganError):
+        return bool(enclosing_run() or outputs_under(state.spec.workspace))
     return True
 
 

@@ -19,6 +19,7 @@ from mulligan.core.policy.rules import Exemption
 from mulligan.core.results import Results
 from mulligan.core.state import State
 from mulligan.core.verdict import Verdict
+from mulligan.enclosing import HOME_VARIABLE, RUN_VARIABLE
 from mulligan.journal import codec
 from mulligan.journal.runs import Journal
 from mulligan.knowledge import build_folders, generated
@@ -329,7 +330,7 @@ class Run:
         """For the agent and the checks: no channel's token, and a mark by which `approve` knows to refuse them."""
         private = {name for channel in self.policy.channels for name in channel.secret_variables}
         shared = {name: value for name, value in os.environ.items() if name not in private}
-        return shared | {"MULLIGAN_RUN": self.state.id, "MULLIGAN_HOME": str(self.home)}
+        return shared | {RUN_VARIABLE: self.state.id, HOME_VARIABLE: str(self.home)}
 
     def line_for(self, command: str) -> str:
         """From a check as it is stored to the line that the shell gets."""
