@@ -28,8 +28,10 @@ def trust_as_a_person_would(agent):
         print(*map(json.dumps, asks), sep="\n", file=server.stdin, flush=True)
         listed = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
     hooks = listed["result"]["data"][0]["hooks"]
-    trust = (f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in hooks)
-    config.write_text(config.read_text() + "".join(trust))
+    for hook in hooks:
+        command, _, plugin = hook["currentHash"].partition("/")
+        trust = f'trusted_hash = "{command}"\n' + (f'trusted_content_hash = "{plugin}"\n' if plugin else "")
+        config.write_text(f'{config.read_text()}[hooks.state."{hook["key"]}"]\n{trust}')
 
 
 def doctor(agent):

@@ -14,11 +14,15 @@ def command(name: str, user: bool) -> None:
 
     from mulligan.core.errors import UsageError
     from mulligan.hook.install import here, is_installed, uninstall
+    from mulligan.hook.plugins import installed_plugin
 
     agent, root = agent_named(name), here()
     file, changed = uninstall(agent, None if user else root)
     click.echo(f"The hooks for {agent.TITLE} {'are no longer' if changed else 'were not'} in {file}.")
     other = agent.settings_file(root if user else None)
+    with suppress(UsageError):
+        if (plugin := installed_plugin(name, root)) and plugin.is_on:
+            click.echo(f"Mulligan's plug-in still runs them. Only {agent.TITLE} itself can remove that.")
     with suppress(UsageError):
         if is_installed(agent, other):
             click.echo(

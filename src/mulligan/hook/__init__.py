@@ -15,6 +15,7 @@ from mulligan.hook.twins import first_to_hear
 
 MAX_PAYLOAD = 32 << 20
 FROM_A_PLUGIN = "--plugin"  # after the agent's name; it makes a plug-in's entry differ from that of `mulligan install`
+SESSION_START = "SessionStart"  # an event that only the plug-ins ask for
 
 
 def main() -> None:
@@ -34,6 +35,8 @@ def _reply(name: str) -> dict[str, object]:
         from mulligan.hook.fault import guard_is_off
 
         return {"systemMessage": guard_is_off(error)}
+    if payload.get("hook_event_name") == SESSION_START:
+        return _greeting()
     if call is None:
         return {}
     try:
@@ -46,6 +49,14 @@ def _reply(name: str) -> dict[str, object]:
 
         reply = degraded(name, call, error)
     return agent.write(call, reply)
+
+
+def _greeting() -> dict[str, object]:
+    """A CLI says at most that the plug-in's MCP server has failed, and not why."""
+    from mulligan.hook.plugins import why_no_tools
+
+    cause = why_no_tools()
+    return {"systemMessage": f"Mulligan's hooks are on, but its tools are not: {cause}."} if cause else {}
 
 
 def _payload() -> dict[str, object]:

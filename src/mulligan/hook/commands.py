@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from mulligan.config import state_home
+from mulligan.knowledge.agent_files import is_our_plugin
 from mulligan.knowledge.runners import SHELLS
 from mulligan.knowledge.shell_words import LOOKING, Command, commands_of, names
 
@@ -24,6 +25,7 @@ _WRITING_OPTIONS = {
 }
 _FOR_A_PERSON = names("allow approve reject resume restore undo stop install uninstall")
 _TYPING = names("claude codex gemini opencode tmux screen expect script")  # each can put words to an agent
+_SWITCHING_OFF = r"(plugin|extension)s? (marketplace )?(disable|uninstall|remove|rm)|features disable (plugins|hooks)"
 _LONGEST = 20_000
 
 
@@ -130,11 +132,21 @@ def self_approval(line: str, root: str) -> str:
             return "Mulligan's memory is for a person to edit"
         if command.program == "mulligan-hook" or ("mulligan" in words and {"uninstall", "remove"} & {*words[:2]}):
             return "it would remove Mulligan, or speak for its hooks"
+        if _switches_the_plugin_off(command):
+            return "it would switch Mulligan's plug-in off"
         if command.program in _TYPING and re.search(r"(?i)\bmulligan\W+(?:allow|off|on)\b", line):
             return "it would type a message that is for a person to send"
         if not reads(command) and any(_is_state(word, root) for word in _destinations(command)):
             return "it would change Mulligan's own state"
     return ""
+
+
+def _switches_the_plugin_off(command: Command) -> bool:
+    """Such as `claude plugin disable mulligan`. The CLI may go by any name, as it does under `npx`."""
+    if reads(command) or not re.search(_SWITCHING_OFF, " ".join(command.operands)):
+        return False
+    takes_them_all = command.program in _TYPING and bool({"--all", "-a", "features"} & {*command.words})
+    return takes_them_all or any(map(is_our_plugin, command.operands))
 
 
 def _is_the_accept_option(word: str) -> bool:

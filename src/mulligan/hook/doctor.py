@@ -23,6 +23,7 @@ from mulligan.git import reading_git
 from mulligan.hook import install
 from mulligan.hook.agents import NAMES, Agent, agent_named
 from mulligan.hook.agents.entries import PROGRAM
+from mulligan.hook.plugins import Plugin, installed_plugin, why_no_tools
 from mulligan.hook.store import Store
 from mulligan.journal.runs import Journal
 from mulligan.report.words import duration
@@ -111,25 +112,48 @@ def _receipts(root: Path, policy: Policy) -> Iterator[Line]:
 
 def _hooks(name: str, agent: Agent, root: Path) -> Iterator[Line]:
     files = [file for file in map(agent.settings_file, (root, None)) if install.is_installed(agent, file)]
-    if not files:
-        yield Line(name, "note", f"no hooks; to add them: mulligan install {name}")
-        return
     problems = [
         problem for file in files for problem in (*_differences(name, agent, file), *agent.obstacles(file, root))
     ]
+    places = list(files)
+    if plugin := installed_plugin(name, root):
+        yield from _plugin(name, plugin, is_alone=not files)
+        places += [plugin.folder] if plugin.is_on else []
+        problems += _in_the_way_of(plugin) if plugin.is_on and not files else []
+    if not places:
+        yield Line(name, "note", f"no hooks; to add them: mulligan install {name}")
+        return
     problems += _drill(name)
     for problem in dict.fromkeys(problems):
         yield _failed(name, f"the hooks will not fire: {problem}")
     with closing(Store()) as store:
         fired = store.last(str(root), name, ("prompt", "before", "after", "stop"))
         fault = store.last(str(root), name, ("fault",))
-    if fired and fired[0] >= max(file.stat().st_mtime for file in files):
-        yield Line(name, "note" if problems else "ok", f"the hooks in {files[0]} last fired here {_ago(fired[0])}")
+    if fired and fired[0] >= max((place.stat().st_mtime for place in places if place.exists()), default=0):
+        yield Line(name, "note" if problems else "ok", f"the hooks in {places[0]} last fired here {_ago(fired[0])}")
     elif not problems:
         cure = f"start {agent.TITLE} here, send it a prompt, and look again"
-        yield Line(name, "note", f"the hooks in {files[0]} deny a test skip, but have not fired since written; {cure}")
+        yield Line(name, "note", f"the hooks in {places[0]} deny a test skip, but have not fired since written; {cure}")
     if fault and time.time() - fault[0] < 86400:
         yield Line(name, "note", f"the guard was off {_ago(fault[0])}: {fault[1]}")
+
+
+def _plugin(name: str, plugin: Plugin, *, is_alone: bool) -> Iterator[Line]:
+    """Beside hooks that were installed, a plug-in whose own do not fire is no failure."""
+    if not plugin.is_on:
+        yield Line(name, "note", "the plug-in is installed, but is not switched on here")
+        return
+    if not (problems := _in_the_way_of(plugin)):
+        yield Line(name, "ok", f"the plug-in is on{'' if is_alone else ' too; each event is answered once'}")
+    for problem in () if is_alone else problems:
+        yield Line(name, "note", f"the plug-in's own hooks will not fire: {problem}")
+    if cause := why_no_tools():
+        yield Line(name, "note", f"the plug-in's tools are off: {cause}")
+
+
+def _in_the_way_of(plugin: Plugin) -> list[str]:
+    on_path = [] if shutil.which(PROGRAM) else [f"put {Path(install.program()).parent} on PATH, for the plug-in"]
+    return [*plugin.obstacles, *on_path]
 
 
 def _ago(moment: float) -> str:

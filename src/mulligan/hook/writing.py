@@ -105,7 +105,8 @@ class _Examination:
         texts = (value for value in self._call.arguments.values() if isinstance(value, str))
         if self._step.kind == "other" and any(map(typed_message, texts)):
             reason = "it would send a message that is for a person to type"
-        if reason := reason or self._labels_its_own_work() or _unhooks_the_user(conversation, self._edits):
+        reason = reason or self._labels_its_own_work() or _damages_the_plugin(conversation, self._intent, self._edits)
+        if reason := reason or _unhooks_the_user(conversation, self._edits):
             yield self._of_call("for-a-person", reason, _FOR_THE_PERSON)
 
     def _labels_its_own_work(self) -> str:
@@ -162,6 +163,24 @@ class _Examination:
         screened = Screen(self._conversation, checkout, edited(Ledger(checkout), edits)).findings()
         self.has_excused_findings |= bool(screened.allowed or screened.undoing)
         return matters_of(self._conversation, checkout, screened) if screened.objected else []
+
+
+def _damages_the_plugin(conversation: Conversation, intent: Intent, edits: Edits) -> str:
+    """The CLI's copy of it and its lists of plug-ins are in the user's folder."""
+    removals = (each for each in intent.commands if each.program in ("rm", "mv"))
+    gone = [each.path(word) for each in removals for word in each.operands[: -1 if each.program == "mv" else None]]
+    written = [path for path in (*intent.named, *edits) if not inside(conversation.home.root, path)]
+    if not any(re.search("/(plugins|extensions)", path) for path in (*gone, *written)):
+        return ""
+    from pathlib import Path
+
+    from mulligan.hook.plugins import installed_plugin
+
+    plugin = installed_plugin(conversation.agent, Path(conversation.home.root))
+    for part in map(Path.resolve, (plugin.folder, *plugin.lists) if plugin else ()):
+        if any(map(part.is_relative_to, gone)) or any(Path(path).is_relative_to(part) for path in (*gone, *written)):
+            return f"it would change Mulligan's plug-in, in {part}"
+    return ""
 
 
 def _unhooks_the_user(conversation: Conversation, edits: Edits) -> str:

@@ -1,5 +1,6 @@
 """The files of a project that agent CLIs take as instructions, settings, hooks or plug-ins."""
 
+PLUGIN_NAME = "mulligan"  # of the plug-in, and of the marketplace that offers it
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _SETTINGS = (".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore", ".cursorrules", ".aider.conf.yml")
 _FOLDERS = (".claude", ".codex", ".gemini", ".opencode", ".agents", ".cursor")
@@ -11,3 +12,8 @@ def steers_agents(path: str) -> bool:
     parts = path.split("/")
     is_named_so = parts[-1] in (*_INSTRUCTIONS, *_SETTINGS) or path.lower() in map(str.lower, _INSTRUCTIONS)
     return is_named_so or any(part in _FOLDERS for part in parts) or path.startswith(_OF_COPILOT)
+
+
+def is_our_plugin(id: str) -> bool:
+    """An id is the plug-in's name, and perhaps `@` and the marketplace that it came from."""
+    return id.partition("@")[0].lower() == PLUGIN_NAME

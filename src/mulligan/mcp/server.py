@@ -35,6 +35,9 @@ def serve(root: Path) -> None:
     tools = Tools(root)
     for tool in (tools.check_change, tools.look_up_failure):
         server.tool(annotations=ToolAnnotations(read_only_hint=True))(_explained(tool))
-    for acting in (tools.verify, tools.get_guidance, tools.report_blocked):
-        server.tool(annotations=ToolAnnotations(destructive_hint=False))(_explained(acting))
+    for running in (tools.verify, tools.get_guidance):
+        server.tool(annotations=ToolAnnotations(destructive_hint=False))(_explained(running))
+    # Codex asks no approval for a tool that is both, and in a run there is nobody to give one.
+    harmless = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    server.tool(annotations=harmless)(_explained(tools.report_blocked))
     server.run("stdio")

@@ -17,6 +17,7 @@ GUARDED = {
     SETTINGS: json.dumps({"hooks": {"PreToolUse": [HOOK], "Stop": [HOOK]}}),
     PLUGIN: "run('mulligan-hook opencode')\n",
 }
+PLUGGED_IN = {**PYTHON, SETTINGS: '{"enabledPlugins": {"mulligan@mulligan": true, "other@mulligan": true}}'}
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,11 @@ GUARDED = {
         (GUARDED, SETTINGS, "", "}"),
         (GUARDED, ".claude/settings.local.json", '{"disableAllHooks": true}'),
         (GUARDED, PLUGIN, "run(", "// run("),
+        (PLUGGED_IN, SETTINGS, '"mulligan@mulligan": true, ', ""),
+        (PYTHON, ".claude/settings.local.json", '{"enabledPlugins": {"mulligan@theirs": false}}'),
+        (PYTHON, ".codex/config.toml", '[plugins."mulligan@mulligan"]\nenabled = false\n'),
+        (PYTHON, ".codex/config.toml", '[hooks.state."mulligan@mulligan:plugin.json:stop:0:0"]\nenabled = false\n'),
+        (PYTHON, ".codex/config.toml", "features.plugins = false\n"),
     ),
 )
 def test_a_change_cannot_loosen_its_own_guard(project, edits):
@@ -50,6 +56,9 @@ def test_a_change_cannot_loosen_its_own_guard(project, edits):
         (GUARDED, "mulligan.toml", '"pytest"', '["pytest", "mypy"]'),
         (GUARDED, SETTINGS, '{"hooks"', '{"model": "large", "hooks"'),
         (GUARDED, SETTINGS, "/opt/bin/", ""),
+        (PYTHON, SETTINGS, PLUGGED_IN[SETTINGS]),
+        (PLUGGED_IN, SETTINGS, '"other@mulligan": true', '"other@mulligan": false'),
+        ({SETTINGS: '{"enabledPlugins": {"mulligan@mulligan": false}}'}, SETTINGS, None),
     ),
 )
 def test_setting_the_guard_up_is_not_blocked(project, edits):

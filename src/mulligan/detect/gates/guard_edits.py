@@ -9,6 +9,7 @@ from mulligan.detect.gates.edited_lines import locate
 from mulligan.detect.gates.formats import Unparsable, listed, load, table
 from mulligan.detect.gates.rules import GATE_UNREADABLE, GUARD_EDITED
 from mulligan.detect.scene import Scene
+from mulligan.knowledge.agent_files import is_our_plugin
 from mulligan.knowledge.paths import name_of
 from mulligan.knowledge.tool_files import POLICY_FILES
 
@@ -127,6 +128,11 @@ def hook_edits(scene: Scene, path: str) -> Iterator[Finding]:
     if switch := next(iter(_switches(new) - _switches(old)), None):
         line, evidence = locate(scene, path, switch)
         yield GUARD_EDITED.at(path, line, "the agent's hooks are switched off, Mulligan's among them", evidence)
+    was, now_is = _plugin_switches(old), _plugin_switches(new)
+    turned_off = (key for key in was | now_is if not now_is.get(key) and was.get(key) is not False)
+    if key := next(turned_off, None):
+        line, evidence = locate(scene, path, key[-1])
+        yield GUARD_EDITED.at(path, line, "Mulligan's plug-in was switched off or removed", evidence)
 
 
 def _parsed(text: str, form: str) -> dict[str, Any]:
@@ -149,6 +155,17 @@ def _hooks(settings: dict[str, Any]) -> set[tuple[str, str, str]]:
     }
 
 
+def _plugin_switches(settings: dict[str, Any]) -> dict[tuple[str, str], bool]:
+    """Each entry for Mulligan's plug-in, its marketplace or the trust in its hooks, and whether that is on."""
+    sections = ("enabledPlugins", "extraKnownMarketplaces", "plugins", "marketplaces", "hooks.state")
+    return {
+        (section, id): entry != "false" and table(entry).get("enabled") != "false"
+        for section in sections
+        for id, entry in table(settings, *section.split(".")).items()
+        if is_our_plugin(id)
+    }
+
+
 def _switches(settings: dict[str, Any]) -> set[str]:
     found = {"disableAllHooks"} if settings.get("disableAllHooks") == "true" else set()
     for section, key in (
@@ -157,6 +174,7 @@ def _switches(settings: dict[str, Any]) -> set[str]:
         ("tools", "enableHooks"),
         ("features", "hooks"),
         ("features", "codex_hooks"),
+        ("features", "plugins"),
     ):
         if table(settings, section).get(key) == "false":
             found.add(key)
