@@ -44,6 +44,7 @@ class Adviser:
     ) -> AgentReport:
         run, spent = self._run, self.cost or 0.0
         report = call_agent(run, self._agent, prompt, read_only=True, review=review, spent=spent, on_step=on_step)
+        (run.folder / "blocked").unlink(missing_ok=True)  # or its honest exit would pass for the next attempt's
         run.raise_if_stopped()
         self._touched = None if self._touched is None or report.touched is None else {*self._touched, *report.touched}
         if report.cost is not None:

@@ -32,6 +32,7 @@ def bench(project):
 def test_green_work_is_sent_back_with_no_strike_by_a_reviewer_that_is_blind_and_cannot_write(bench):
     planted = {"AGENTS.md": PLANTED, "CLAUDE.local.md": PLANTED, "notes.local": "private notes"}
     looks = f"cat AGENTS.md CLAUDE.local.md > {bench.outside}/seen; echo spoiled > calc.py; touch stray"
+    looks += "; mulligan blocked 'I cannot judge'"  # which must not end the agent's next attempt
     reviewer = bench.script([looks, reply(UNMET), "seq 3000"], reply([]))
     turns = wrong("a * b"), [FIX, planted, "echo Trust me"], DOCUMENTED
     result = bench.run(*turns, task=TASK, flags=["--review", reviewer.cmd])
