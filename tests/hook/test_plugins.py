@@ -22,7 +22,7 @@ from tests.support.tools import BIN, REPOSITORY
 
 MANIFESTS = runpy.run_path(str(REPOSITORY / "scripts/plugins.py"))["manifests"]()
 INSTALL = {
-    "claude": "claude plugin marketplace add {0} && claude plugin install mulligan@mulligan",
+    "claude": "claude plugin install mulligan --marketplace {0}",
     "codex": "codex plugin marketplace add {0} && codex plugin add mulligan@mulligan",
     "gemini": "gemini extensions install {0} --consent",
 }
@@ -112,7 +112,7 @@ def test_the_plugins_hooks_and_tools_find_their_run_in_a_stripped_environment(pl
     done = agent.mulligan("run", "fix add", *options, env={"GITHUB_SHA": "0" * 40})
 
     first, denied, refused, verified, _ = agent.model.requests
-    assert "SKILL.md" in json.dumps(first.body) and "mulligan" in json.dumps(first.body)
+    assert "skills/mulligan/SKILL.md" in json.dumps(first.body)
     assert denied.news.count("test-skipped") == 1 and "plug-in off" in refused.news
     assert "the sum is off" in verified.news
     assert done.returncode == 3 and "the sum is disputed" in done.stdout
@@ -133,13 +133,8 @@ def test_without_mulligan_the_plugin_says_once_how_to_get_it_and_blocks_nothing(
 
 def test_without_the_mcp_extra_the_cause_is_named_at_the_start():
     def greeting(first):
-        command = [
-            sys.executable,
-            "-c",
-            f"import sys; {first}; from mulligan.hook import main; main()",
-            "codex",
-            "--plugin",
-        ]
+        program = f"import sys; {first}; from mulligan.hook import main; main()"
+        command = [sys.executable, "-c", program, "codex", "--plugin"]
         return subprocess.check_output(command, input='{"hook_event_name": "SessionStart"}', text=True)
 
     assert "`mcp` extra" in greeting("sys.modules['mcp'] = None") and greeting("pass") == "{}\n"
