@@ -72,7 +72,7 @@ def _ancestors() -> Iterator[tuple[int, list[str]]]:
 
 
 def _ancestors_without_proc() -> Iterator[tuple[int, list[str]]]:
-    """psutil would double the cost of a hook. No CLI strips PATH, and a run adds a folder of its own to its agent's."""
+    """psutil is slow to load, so PATH is asked first: the CLIs pass it on, and a run adds its own folder to it."""
     if "/runs/" not in os.environ.get("PATH", ""):
         return
     import psutil
