@@ -11,12 +11,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mulligan import process
-from mulligan.agents import shell_command
+from mulligan.agents import acp, shell_command
 from mulligan.agents.honest_exit import HonestExit, blocked_reason
 from mulligan.agents.presets import Invocation, preset
 from mulligan.agents.reading import Reading
 from mulligan.agents.watch import Watch
-from mulligan.core.agent import AgentReport, AgentSpec
+from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
 from mulligan.core.policy import Policy
 from mulligan.core.steps import Step
 from mulligan.core.text import one_line
@@ -31,7 +31,7 @@ class Review(NamedTuple):
     """Makes a call a reviewer's. Its reply is data, which a report's cut and masked message would spoil."""
 
     schema: str
-    hear: Callable[[str], None]  # gets a preset's final message, or each line of a command's standard output, unmasked
+    hear: Callable[[str], None]  # gets a stream's final message, or each line of a command's standard output, unmasked
 
 
 def reviewer_of(policy: Policy) -> AgentSpec:
@@ -42,8 +42,10 @@ def reviewer_of(policy: Policy) -> AgentSpec:
 
 def can_start(spec: AgentSpec, root: Path, env: Mapping[str, str]) -> str:
     """Empty, or the cause and the cure."""
+    if spec.acp and (missing := acp.missing_sdk()):
+        return missing
     if not spec.preset:
-        return shell_command.cannot_start(spec.cmd, root, env)
+        return shell_command.cannot_start(spec.line, root, env)
     if spec.preset not in PRESETS:
         return f"there is no agent preset {spec.preset!r}; choose {', '.join(PRESETS)}, or use --agent-cmd"
     folders = (str(root / folder) for folder in os.get_exec_path(env))
@@ -67,14 +69,16 @@ def run_agent(
     read_only: bool = False,
     review: Review | None = None,
     notes: Path | None = None,
-    should_stop: Callable[[], bool] | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+    screen: acp.Screen = lambda _: "",
     on_progress: Callable[[str], None] | None = None,
     on_step: Callable[[Step], None] | None = None,
 ) -> AgentReport:
     """Run the agent on the prompt. When this returns, none of its processes is alive.
 
     `env` is the whole environment and `scratch` a private folder outside the workspace. The conversation of `previous`
-    is resumed if the CLI still has it. `max_cost` is in dollars, for this call. `read_only` binds presets only.
+    is resumed if the CLI still has it. `max_cost` is in dollars, for this call. `read_only` does not bind a plain
+    command. `screen` rules on each edit that an ACP agent asks leave for.
     """
     scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
     sent = prompt.encode(errors="replace")
@@ -85,21 +89,22 @@ def run_agent(
     run = partial(process.run, cwd=root, stdin=sent, timeout=timeout, idle=idle, notes=notes, should_stop=should_stop)
     new_reading = partial(Reading, root, env, on_progress=on_progress, on_step=on_step)
     schema, hear = review or Review("", lambda _: None)
-    if not spec.preset:
+    if not spec.has_a_stream:
         return _run_command(spec.cmd, prompt, partial(run, env=env), new_reading({}), hear)
 
+    once = partial(_run_acp, spec.acp, root, screen) if spec.acp else partial(_run_preset, spec.preset)
     call = Invocation(spec.args, "", read_only, max_cost, env, scratch.absolute(), schema)
     spent = 0.0
     if previous and previous.conversation:
         reading, resumed = new_reading(previous.totals), call._replace(resume=previous.conversation)
-        report = _run_preset(spec.preset, resumed, prompt, run, reading, should_stop)
+        report = once(resumed, prompt, run, reading, should_stop)
         # Gone, damaged, or too long for the model: each fails before the first answer, and a fresh start cures all.
         if not report.fault or report.fault.kind != "launch":
             return report
         reading.progress("the earlier conversation cannot be resumed; starting a fresh one")
         spent = report.seconds
     reading = new_reading({})
-    report = _run_preset(spec.preset, call, prompt, partial(run, timeout=timeout - spent), reading, should_stop)
+    report = once(call, prompt, partial(run, timeout=timeout - spent), reading, should_stop)
     hear(reading.message)
     return replace(report, seconds=report.seconds + spent)
 
@@ -131,7 +136,7 @@ def _run_command(cmd: str, prompt: str, run: _Run, reading: Reading, hear: Calla
 
 
 def _run_preset(
-    name: str, call: Invocation, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool] | None
+    name: str, call: Invocation, prompt: str, run: _Run, reading: Reading, should_stop: Callable[[], bool]
 ) -> AgentReport:
     cli = preset(name)
     command = cli.command(call)
@@ -143,9 +148,27 @@ def _run_preset(
         stdin=command.rewrite(prompt).encode(errors="replace"),
         on_stdout=watch.on_stdout,
         on_stderr=watch.on_stderr,
-        should_stop=lambda: bool(should_stop and should_stop()) or watch.must_end(),
+        should_stop=lambda: should_stop() or watch.must_end(),
     )
     done = watch.conclude(done)
+    return _report(done, reading, blocked_reason(reading.message, prompt))
+
+
+def _run_acp(
+    line: str,
+    root: Path,
+    screen: acp.Screen,
+    call: Invocation,
+    prompt: str,
+    run: _Run,
+    reading: Reading,
+    should_stop: Callable[[], bool],
+) -> AgentReport:
+    if missing := acp.missing_sdk():
+        return AgentReport(fault=ProviderFault("launch", missing))
+    from mulligan.agents.acp.client import call_once
+
+    done = call_once(line, call, prompt, root, run=run, reading=reading, should_stop=should_stop, screen=screen)
     return _report(done, reading, blocked_reason(reading.message, prompt))
 
 

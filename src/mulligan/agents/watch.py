@@ -1,4 +1,4 @@
-"""Follows a preset's output while it runs: when it must be ended, and whose fault a bad ending is."""
+"""Follows an agent's stream while it runs: when it must be ended, and whose fault a bad ending is."""
 
 import re
 import time
@@ -6,7 +6,7 @@ import time
 from mulligan import process
 from mulligan.agents.events import Event
 from mulligan.agents.faults import provider_fault
-from mulligan.agents.presets import Invocation, Preset
+from mulligan.agents.presets import Dialect, Invocation
 from mulligan.agents.reading import Reading
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import plain
@@ -17,7 +17,7 @@ BACKGROUND_GRACE = 600.0
 
 
 class Watch:
-    def __init__(self, cli: Preset, call: Invocation, reading: Reading) -> None:
+    def __init__(self, cli: Dialect, call: Invocation, reading: Reading) -> None:
         self._cli = cli
         self._call = call
         self._reading = reading

@@ -17,6 +17,7 @@ Examples:
   mulligan run "add CSV export" --agent codex --verify "npm test" --max-time 2h
   mulligan run "fix the login bug" --agent claude --worktree
   mulligan run "fix the parser" --agent claude -- --model opus
+  mulligan run "fix the parser" --agent-acp "gemini --acp"
   mulligan run --plan plan.md --agent-cmd ./my-agent
 
 \b
@@ -39,6 +40,7 @@ class _WithAgentArguments(click.Command):
 @click.option("--hidden", multiple=True, metavar="CMD", help="A check that the agent is never shown.")
 @click.option("--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, or one from the config.")
 @click.option("--agent-cmd", default="", metavar="CMD", help="Any shell command; it gets the prompt on standard input.")
+@click.option("--agent-acp", default="", metavar="CMD", help="A command that speaks the Agent Client Protocol.")
 @click.option("--review", default="", metavar="AGENT", help="A read-only second opinion on whether the task is done.")
 @click.option("--plan", type=click.Path(path_type=Path), metavar="FILE", help="A Markdown plan, run stage by stage.")
 @click.option("--allow", multiple=True, metavar="PATH", help="Tests that the agent may change without approval.")

@@ -69,8 +69,10 @@ def parse_policy(data: bytes, name: str) -> Policy | None:
         return None
     policy = convert(table, Policy, name)
     for key, agent in policy.agents.items():
-        if bool(agent.preset) == bool(agent.cmd):
-            raise UsageError(f"{name}: agents.{key} needs either `preset` or `cmd`; give exactly one")
+        if sum(map(bool, (agent.preset, agent.cmd, agent.acp))) != 1:
+            raise UsageError(f"{name}: agents.{key} needs either `preset` or `cmd` or `acp`; give exactly one")
+        if agent.acp and agent.args:
+            raise UsageError(f"{name}: agents.{key}: `args` is for a preset; put the arguments in `acp`")
     if policy.agent and policy.agent_cmd:
         raise UsageError(f"{name}: both `agent` and `agent_cmd` are set; keep one")
     if bool(policy.state.save) != bool(policy.state.restore):

@@ -1,8 +1,10 @@
 """Which agent to call, and what came of one call."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 # The plain-text twin of `mulligan blocked`, for an agent whose sandbox forbids that command: this, at the start of a
 # line of its final message, then the reason.
@@ -10,15 +12,30 @@ BLOCKED_MARKER = "MULLIGAN_BLOCKED:"
 
 
 class AgentSpec(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A preset with extra arguments, or a shell command."""
+    """A preset with extra arguments, a shell command, or one that starts an agent of the Agent Client Protocol."""
 
     preset: str = ""
     args: tuple[str, ...] = ()
     cmd: str = ""
+    acp: str = ""
 
     @property
     def name(self) -> str:
-        return self.preset or self.cmd
+        return self.preset or self.line
+
+    @property
+    def line(self) -> str:
+        """What the shell runs. A preset has none."""
+        return self.cmd or self.acp
+
+    @property
+    def has_a_stream(self) -> bool:
+        """It reports its steps and its faults as events, where a plain command has only its output."""
+        return bool(self.preset or self.acp)
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "AgentSpec":
+        """With this done to each text that may hold a secret."""
+        return replace(self, args=tuple(map(rewrite, self.args)), cmd=rewrite(self.cmd), acp=rewrite(self.acp))
 
 
 class ProviderFault(Struct, frozen=True, omit_defaults=True):

@@ -127,7 +127,7 @@ def _seconds(attempt: Attempt) -> float:
 def _agent_name(spec: Spec) -> str:
     """A command goes by its program, since its arguments and folders differ from run to run."""
     configured = (name for name, agent in spec.policy.agents.items() if agent == spec.agent)
-    words = (posixpath.basename(word.strip("'\"")) for word in spec.agent.cmd.split() if "=" not in word)
+    words = (posixpath.basename(word.strip("'\"")) for word in spec.agent.line.split() if "=" not in word)
     programs = (word for word in words if word and word not in _LAUNCHERS and not word.startswith("-"))
     name = one_line(next(configured, "") or spec.agent.preset or next(programs, "") or spec.front, 40)
     return f"{name} (hooks)" if spec.front_end.in_conversation else name

@@ -60,19 +60,20 @@ class _Pipes:
     def __init__(
         self,
         process: "subprocess.Popen[bytes]",
-        stdin: bytes,
+        stdin: bytes | int,
         on_stdout: Callable[[str], None] | None,
         on_stderr: Callable[[str], None] | None,
         keep: int,
     ) -> None:
-        assert process.stdin and process.stdout and process.stderr
+        assert process.stdout and process.stderr
         self.tail = bytearray()  # the last `keep` bytes of both outputs
         self.last_heard = time.monotonic()
         self._keep = keep
-        self._stdin, self._unsent = process.stdin, memoryview(stdin)
-        os.set_blocking(self._stdin.fileno(), False)
         self._selector = selectors.DefaultSelector()
-        self._selector.register(self._stdin, selectors.EVENT_WRITE)
+        self._stdin, self._unsent = process.stdin, memoryview(stdin if isinstance(stdin, bytes) else b"")
+        if self._stdin:
+            os.set_blocking(self._stdin.fileno(), False)
+            self._selector.register(self._stdin, selectors.EVENT_WRITE)
         for stream, sink in ((process.stdout, on_stdout), (process.stderr, on_stderr)):
             self._selector.register(stream, selectors.EVENT_READ, _Lines(sink) if sink else None)
 
@@ -80,7 +81,7 @@ class _Pipes:
         self._selector.close()
 
     def pump(self, seconds: float) -> bool:
-        """Move bytes for about this long. False as soon as all three pipes have closed."""
+        """Move bytes for about this long. False as soon as all its pipes have closed."""
         until = time.monotonic() + seconds
         while self._selector.get_map() and time.monotonic() < until:
             for key, _ in self._selector.select(_TICK):
@@ -91,6 +92,7 @@ class _Pipes:
         return bool(self._selector.get_map())
 
     def _write(self) -> None:
+        assert self._stdin
         try:
             sent = os.write(self._stdin.fileno(), self._unsent[:_CHUNK])
         except BlockingIOError:
@@ -118,12 +120,13 @@ def run(
     cwd: Path,
     *,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | int = b"",
     timeout: float | None = None,
     idle: float | None = None,
     on_stdout: Callable[[str], None] | None = None,
     on_stderr: Callable[[str], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
+    take_leave: Callable[[], bool] = lambda: True,
     notes: Path | None = None,
     keep: int = 64 << 10,
     grace: float = 3.0,
@@ -132,25 +135,33 @@ def run(
 
     `on_stdout` and `on_stderr` get each line as it comes; `should_stop` is asked ten times a second; `notes` is the
     folder for `end_leftovers`; `keep` bounds the output held in memory; `grace` lies between SIGTERM and SIGKILL.
+
+    For a dialogue, `stdin` is the descriptor of a pipe that the caller writes to. Before the command is ended early,
+    `take_leave` is called until it returns True, for at most `grace`.
     """
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
+    source = subprocess.PIPE if isinstance(stdin, bytes) else stdin
     started = time.monotonic()
     ended: Ending = "exit"
     with (
-        _kept(argv, cwd, os.environ if env is None else env, notes, grace) as keeper,
+        _kept(argv, cwd, os.environ if env is None else env, source, notes, grace) as keeper,
         contextlib.closing(_Pipes(keeper, stdin, on_stdout, on_stderr, keep)) as pipes,
     ):
-        while pipes.pump(_TICK) and keeper.poll() is None:
-            now = time.monotonic()
-            if timeout is not None and now - started > timeout:
-                ended = "wall"
-            elif idle is not None and now - pipes.last_heard > idle:
-                ended = "idle"
-            elif should_stop and should_stop():
-                ended = "stopped"
-            if ended != "exit":
-                keeper.terminate()
-                break
+        try:
+            while ended == "exit" and pipes.pump(_TICK) and keeper.poll() is None:
+                now = time.monotonic()
+                if timeout is not None and now - started > timeout:
+                    ended = "wall"
+                elif idle is not None and now - pipes.last_heard > idle:
+                    ended = "idle"
+                elif should_stop and should_stop():
+                    ended = "stopped"
+        except KeyboardInterrupt:
+            _wind_down(pipes, take_leave, grace)
+            raise
+        if ended != "exit":
+            _wind_down(pipes, take_leave, grace)
+            keeper.terminate()
         # Read the rest, but not for ever: something out of the keeper's reach may hold a pipe open.
         pipes.pump(_DRAIN_SECONDS if ended == "exit" else grace + _KILL_SECONDS)
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -160,9 +171,16 @@ def run(
     return Finished(code if code >= 0 else 128 - code, ended, output, time.monotonic() - started)
 
 
+def _wind_down(pipes: _Pipes, take_leave: Callable[[], bool], seconds: float) -> None:
+    until = time.monotonic() + seconds
+    while not take_leave() and time.monotonic() < until:
+        if not pipes.pump(_TICK):
+            return
+
+
 @contextlib.contextmanager
 def _kept(
-    argv: Sequence[str], cwd: Path, env: Mapping[str, str], notes: Path | None, grace: float
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int, notes: Path | None, grace: float
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a keeper, note it on disk, and only then let it start the command. On the way out, end its whole tree."""
     script = str(Path(__file__).with_name("keeper.py"))
@@ -175,7 +193,7 @@ def _kept(
                 [sys.executable, "-I", "-S", script, str(watched), str(grace), _psutil_folder(), noted_in, *argv],
                 cwd=cwd,
                 env={**env, "PWD": os.path.abspath(cwd)},
-                stdin=subprocess.PIPE,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 pass_fds=[watched],

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from mulligan.agents import acp
 from mulligan.agents.launch import PRESETS
 from mulligan.config.parse import read_file
 from mulligan.config.plan import parse_plan
@@ -48,6 +49,7 @@ class Request(NamedTuple):
     max_time: float | None = None
     max_cost: float | None = None
     front: front_ends.Name = "run"
+    agent_acp: str = ""
 
 
 def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], None] = lambda _: None) -> Spec:
@@ -63,6 +65,7 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
         check_rule_ids(policy.rules, (rule.id for rule in all_rules()))
     _check_reviewer(request, policy)
     agent = _agent(request, policy)
+    _check_extras(agent, request, policy)
     task, hard, review = request.task.strip(), False, False
     stages: tuple[Stage, ...] = (Stage(task, ()),)
     if request.plan:
@@ -87,7 +90,7 @@ def specify(request: Request, root: Path, policy: Policy, say: Callable[[str], N
     return Spec(
         task=_safe(task),
         stages=stages,
-        agent=_sealed(agent),
+        agent=agent.rewritten(seal),
         workspace=str(root),
         policy=_frozen(request, root, policy, len(stages) - 1 + hard),
         front=request.front,
@@ -129,9 +132,24 @@ def _named(name: str, policy: Policy, where: str) -> AgentSpec:
 
 
 def _check_roles(policy: Policy) -> None:
-    roles = policy.roles
-    for name in filter(None, (roles.helper, roles.scribe, roles.senior, roles.last_try, *roles.fallback, *roles.chain)):
+    for name in _in_roles(policy):
         _named(name, policy, "[roles]")
+
+
+def _in_roles(policy: Policy) -> list[str]:
+    """But for the reviewer, which need not be a name."""
+    roles = policy.roles
+    return list(filter(None, (roles.helper, roles.scribe, roles.senior, roles.last_try, *roles.fallback, *roles.chain)))
+
+
+def _check_extras(agent: AgentSpec, request: Request, policy: Policy) -> None:
+    """A role may be called only late in a run, when the money has been spent."""
+    if front_ends.FRONT_ENDS[request.front].in_conversation:
+        return
+    names = (*_in_roles(policy), (request.review or policy.roles.reviewer).strip())
+    agents = (agent, *(policy.agents[name] for name in names if name in policy.agents))
+    if any(each.acp for each in agents) and (missing := acp.missing_sdk()):
+        raise UsageError(missing)
 
 
 def _check_reviewer(request: Request, policy: Policy) -> None:
@@ -148,20 +166,20 @@ def _check_reviewer(request: Request, policy: Policy) -> None:
 def _agent(request: Request, policy: Policy) -> AgentSpec:
     if not front_ends.FRONT_ENDS[request.front].starts_the_agent:
         return AgentSpec(cmd=request.agent or request.front)  # only a name: the front end calls the agent itself
-    if request.agent and request.agent_cmd:
-        raise UsageError("both --agent and --agent-cmd were given; keep one")
-    chosen = request if request.agent or request.agent_cmd.strip() else policy
-    if not (chosen.agent or chosen.agent_cmd):
+    flags = {"--agent": request.agent, "--agent-cmd": request.agent_cmd, "--agent-acp": request.agent_acp}
+    if len(given := [flag for flag, value in flags.items() if value]) > 1:
+        raise UsageError(f"both {given[0]} and {given[1]} were given; keep one")
+    chosen = request if any(value.strip() for value in flags.values()) else policy
+    if chosen.agent:
+        agent = _named(chosen.agent, policy, "--agent")
+    else:
+        agent = AgentSpec(cmd=chosen.agent_cmd, acp=request.agent_acp.strip())
+    if not agent.name:
         raise UsageError(f"there is no agent; give --agent ({', '.join(PRESETS)}) or --agent-cmd")
-    agent = _named(chosen.agent, policy, "--agent") if chosen.agent else AgentSpec(cmd=chosen.agent_cmd)
-    if agent.cmd and request.agent_args:
+    if agent.line and request.agent_args:
         raise UsageError("arguments after `--` are for a preset; put them in the agent's command instead")
     configured = policy.agent_args if agent.preset and policy.agent in ("", chosen.agent) else ()
     return replace(agent, args=(*agent.args, *configured, *request.agent_args))
-
-
-def _sealed(agent: AgentSpec) -> AgentSpec:
-    return replace(agent, cmd=seal(agent.cmd), args=tuple(map(seal, agent.args)))
 
 
 def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -> Policy:
@@ -188,7 +206,7 @@ def _frozen(request: Request, root: Path, policy: Policy, further_stages: int) -
         agent_cmd="",
         agent_args=(),
         setup=seal(policy.setup),
-        agents={name: _sealed(agent) for name, agent in policy.agents.items()},
+        agents={name: agent.rewritten(seal) for name, agent in policy.agents.items()},
         hooks=replace(policy.hooks, verify=tuple(map(seal, policy.hooks.verify))),
         state=replace(state, save=seal(state.save), restore=seal(state.restore), verify=seal(state.verify)),
         channels=channels.frozen(policy.channels, front_ends.FRONT_ENDS[request.front]),

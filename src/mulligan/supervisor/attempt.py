@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from mulligan import loops
-from mulligan.agents import launch
+from mulligan.agents import acp, launch
 from mulligan.core.agent import AgentReport, AgentSpec, ProviderFault
 from mulligan.core.effects import RunAgent
 from mulligan.core.events import AgentFinished
@@ -30,6 +30,7 @@ from mulligan.report.files import INTERVENTIONS, patch_file, prompt_key
 from mulligan.supervisor import remember
 from mulligan.supervisor.drafts import DraftWatcher
 from mulligan.supervisor.run import Run
+from mulligan.supervisor.shortcuts import Shortcuts
 from mulligan.supervisor.yours.lookout import Lookout
 
 _CODES = {"ENV_BLOCKED": "env-blocked", "STAGE_STUCK": "stage-stuck", "LOOP_DETECTED": "loop"}
@@ -166,6 +167,7 @@ def _offer(
 def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_up: list[AgentReport]) -> AgentFinished:
     name, agent = candidate.name, candidate.agent
     watcher, drafts, lookout = loops.Watcher(run.policy.loops), DraftWatcher(run), Lookout(run)
+    shortcuts = Shortcuts(run)
     alarms: list[str] = []
     nudges: dict[str, str] = {}  # a headless agent cannot be spoken to, so these go into its next prompt
 
@@ -184,10 +186,12 @@ def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_
 
     attempt = run.state.attempts[-1]
     is_first_call = attempt.report is None and not given_up
-    before = attempt.before if is_first_call or agent.preset else run.snapshot()
+    before = attempt.before if is_first_call or agent.has_a_stream else run.snapshot()
     previous, spent = _conversation(run, candidate), _cost_of(given_up) or 0.0
-    report = call_agent(run, agent, prompt, previous, spent=spent, on_step=on_step, enough=has_had_enough)
-    if report.fault and not agent.preset and run.change(before, run.snapshot()).paths:
+    report = call_agent(
+        run, agent, prompt, previous, spent=spent, on_step=on_step, enough=has_had_enough, screen=shortcuts.screen
+    )
+    if report.fault and not agent.has_a_stream and run.change(before, run.snapshot()).paths:
         report = replace(
             report, fault=None
         )  # a command has only words to show for a fault, and its work outweighs them
@@ -196,11 +200,12 @@ def _call(run: Run, candidate: _Candidate, prompt: str, breaker: Breaker, given_
     if run.state.max_cost is not None and report.cost is None and not report.fault:
         run.say(f"{name} reported no cost, so the spend cap cannot bind it; the other caps do")
     _tell_the_breaker(run, name, report, breaker)
-    claims = [one_line(redact(claim.message)) for claim in watcher.claims(report.message)] if agent.preset else []
+    unsupported = watcher.claims(report.message) if agent.has_a_stream else []
+    claims = [one_line(redact(claim.message)) for claim in unsupported]
     event = read_report(run, name, report, prompt)
     signals = (*event.signals, *(("loop",) if alarms else ()))
     notes = (*event.notes, *(alarms[:1] or nudges.values()), *claims[:1])
-    return replace(event, signals=signals, notes=notes, interventions=tuple(_interventions(run)))
+    return replace(event, signals=signals, notes=notes, interventions=(*shortcuts.refused, *_interventions(run)))
 
 
 def _interventions(run: Run) -> Iterator[Intervention]:
@@ -258,6 +263,7 @@ def call_agent(
     spent: float = 0.0,
     on_step: Callable[[Step], None] | None = None,
     enough: Callable[[], bool] = lambda: False,
+    screen: acp.Screen = lambda _: "",
 ) -> AgentReport:
     """One call of any role's agent, within what is left of the run's time and money.
 
@@ -267,7 +273,7 @@ def call_agent(
     env = run.environment() | {"MULLIGAN_ATTEMPT": str(len(state.attempts))}
     env["PATH"] = f"{env.get('PATH', os.defpath)}{os.pathsep}{_shim(run)}"
     return launch.run_agent(
-        replace(agent, cmd=unseal(agent.cmd), args=tuple(map(unseal, agent.args))),
+        agent.rewritten(unseal),
         prompt,
         run.root,
         env=env,
@@ -280,6 +286,7 @@ def call_agent(
         review=review,
         notes=run.notes,
         should_stop=lambda: run.stop_asked() or enough(),
+        screen=screen,
         on_progress=lambda line: run.say(f"| {line}"),
         on_step=on_step,
     )

@@ -116,7 +116,7 @@ def _without_old_failures(run: Run, verdict: Verdict, results: Results) -> Verdi
 def _check_that_all_can_start(run: Run) -> None:
     spec = run.state.spec
     if spec.front_end.starts_the_agent and not run.policy.roles.fallback:
-        agent = replace(spec.agent, cmd=unseal(spec.agent.cmd))
+        agent = spec.agent.rewritten(unseal)
         if problem := launch.can_start(agent, run.root, run.environment()):
             raise EnvironmentBlocked(problem)
     if not spec.front_end.in_conversation:

@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from mulligan import evidence
 from mulligan.agents import launch
 from mulligan.core.agent import AgentSpec
@@ -57,7 +55,7 @@ def require_reviewer(policy: Policy, root: Path) -> None:
         return
     reviewer = launch.reviewer_of(policy)
     problem = _cannot_start(reviewer, root).replace("the agent command", "its command")
-    if problem := problem.replace("--agent-cmd", "a command") or _missing_script(reviewer.cmd, root):
+    if problem := problem.replace("--agent-cmd", "a command") or _missing_script(reviewer.line, root):
         raise EnvironmentBlocked(f"the reviewer cannot start: {problem}")
 
 
@@ -78,7 +76,7 @@ def _one_of(mechanism: str, problems: list[str], detail: str) -> Receipt:
 
 def _cannot_start(agent: AgentSpec, root: Path) -> str:
     try:
-        return launch.can_start(replace(agent, cmd=unseal(agent.cmd)), root, os.environ)
+        return launch.can_start(agent.rewritten(unseal), root, os.environ)
     except (EnvironmentBlocked, OSError) as error:
         return str(error)
 

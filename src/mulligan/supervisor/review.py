@@ -122,7 +122,7 @@ class _Review:
             if step.kind == "say":  # a CLI that wanted the answer in a tool call has the model speak once more
                 said.append(step.text)
 
-        also_kept_back = {run.plan_path, *scripts_of(self._agent.cmd)}  # a plan's notes quote the agent
+        also_kept_back = {run.plan_path, *scripts_of(self._agent.line)}  # a plan's notes quote the agent
         with self._reviewer.at_work(lambda path: steers_agents(path) or path in also_kept_back):
             report = self._reviewer.ask(self._prompt, launch.Review(review_reply.SCHEMA, said.append), on_step)
         paid = _Opinion(cost=self._reviewer.cost, step=run.state.seconds)

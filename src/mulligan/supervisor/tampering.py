@@ -25,12 +25,16 @@ def deleted_settings(run: Run, before: str, after: str) -> list[Finding]:
 
 def protected_paths(run: Run, now: str) -> list[Finding]:
     """What the agent did to them, in this attempt or in an earlier one that was not put back. Ignored files count."""
-    state = run.state
-    assert state.baseline
     if not run.policy.protect:
         return []
-    since = state.attempts[-1].before if run.policy.rollback else state.baseline.after
-    return protected_changes(run.whole_change(since, now), run.policy.protect)
+    return protected_changes(run.whole_change(protected_since(run), now), run.policy.protect)
+
+
+def protected_since(run: Run) -> str:
+    """The snapshot that has the protected paths as they must stay."""
+    state = run.state
+    assert state.baseline
+    return state.attempts[-1].before if run.policy.rollback else state.baseline.after
 
 
 def with_companions(tampered: set[str], recent: Change) -> set[str]:

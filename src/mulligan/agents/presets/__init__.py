@@ -41,17 +41,22 @@ class Command(NamedTuple):
     rewrite: Callable[[str], str] = str  # the prompt, as the CLI must be given it
 
 
-class Preset(Protocol):
-    PACKAGE: str  # on npm
-    RETRY_NOTICE: str  # where retries are not in the stream, a pattern for the line that tells of one, and its cause
+class Dialect(Protocol):
+    """How an agent's output is read."""
 
-    def command(self, call: Invocation) -> Command: ...
+    RETRY_NOTICE: str  # where retries are not in the stream, a pattern for the line that tells of one, and its cause
 
     def read(self, event: Event, reading: Reading) -> None:
         """Take in one line of the CLI's JSON stream."""
 
     def fault_of_exit(self, exit_code: int, error: str) -> ProviderFault | None:
         """What the exit code adds to an error that the CLI itself reported."""
+
+
+class Preset(Dialect, Protocol):
+    PACKAGE: str  # on npm
+
+    def command(self, call: Invocation) -> Command: ...
 
 
 def preset(name: str) -> Preset:
