@@ -1,6 +1,7 @@
 """One call of a scripted agent on the SDK: how its turns end, and how it is ended."""
 
 import asyncio
+import json
 import os
 
 import psutil
@@ -87,8 +88,9 @@ def test_a_provider_error_after_work_is_a_fault_that_keeps_the_conversation(scri
     assert (report.fault.kind, report.conversation) == ("rate_limit", "first") and report.fault.retry_at
 
 
-def answering(result):
-    return f"""read _; echo '{{"jsonrpc": "2.0", "id": 0, "result": {result}}}'; cat > /dev/null"""
+def answering(*results, then="cat > /dev/null"):
+    replies = (f'{{"jsonrpc": "2.0", "id": {number}, "result": {result}}}' for number, result in enumerate(results))
+    return "".join(f"read _; echo '{reply}'; " for reply in replies) + then
 
 
 @pytest.mark.parametrize(
@@ -98,12 +100,31 @@ def answering(result):
         ("cat > /dev/null", "gave no answer in the Agent Client Protocol"),
         ("cat", "Method not found"),
         (answering('{"protocolVersion": 9}'), "speaks version 9"),
+        (answering('{"protocolVersion": 1}'), "opened no session"),
         (answering("{}"), "does not follow the protocol (InitializeResponse.protocolVersion"),
     ],
 )
 def test_a_command_that_is_no_such_agent_cannot_start(call, command, cause):
-    report = call(command, idle=1.5)
+    report = call(command, idle=3 if cause.startswith(("gave no", "opened no")) else 200)
     assert (report.ended, report.fault.kind) == ("exit", "launch") and cause in report.fault.message
+
+
+GEMINI_RETRIES = {"sessionUpdate": "agent_thought_chunk", "content": {"text": "[Retry 1/9] Rate limit reached."}}
+OPENCODE_RETRIES = 'timestamp=0 level=ERROR message="stream error" id=1 small=false error.error="Rate limit reached"'
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        json.dumps({"jsonrpc": "2.0", "method": "session/update", "params": {"update": GEMINI_RETRIES}}),
+        OPENCODE_RETRIES,
+    ],
+    ids=["gemini", "opencode"],
+)
+def test_an_agent_that_falls_silent_while_it_retries_is_not_blamed(call, notice):
+    opens = answering('{"protocolVersion": 1}', '{"sessionId": "s"}', then=f"read _; echo '{notice}'; read _")
+    report = call(opens, idle=3)
+    assert (report.ended, report.fault.kind) == ("idle", "rate_limit")
 
 
 def test_the_spend_cap_cancels_the_turn(script, call):

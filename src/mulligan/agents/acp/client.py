@@ -20,13 +20,13 @@ from mulligan.agents.acp.link import Link, linked
 from mulligan.agents.acp.permissions import Permissions
 from mulligan.agents.acp.stream import Stream, fault_of, words_of
 from mulligan.agents.events import Event
-from mulligan.agents.presets import Invocation
+from mulligan.agents.presets import Invocation, opencode
 from mulligan.agents.reading import Reading
 from mulligan.agents.watch import Watch
 from mulligan.core.agent import ProviderFault
 from mulligan.core.text import plain
 
-GREETING_TIME = 120.0  # seconds, in which a launcher such as npx may have to download the agent
+_OPENING_TIME = 120.0  # seconds until a session is open, in which a launcher such as npx may have to download the agent
 _CUT_OFF = {
     "max_tokens": "The agent reached its limit on tokens.",
     "max_turn_requests": "The agent reached its limit on requests in one turn.",
@@ -76,7 +76,7 @@ def call_once(
 class _Client:
     """The async methods run on the link's loop, and leave all else to the caller's thread."""
 
-    RETRY_NOTICE = ""
+    RETRY_NOTICE = opencode.RETRY_NOTICE  # the protocol cannot tell of a retry, and only this agent logs one
 
     def __init__(self, link: Link, call: Invocation, root: Path, reading: Reading, screen: Screen) -> None:
         self.stream = Stream(reading)
@@ -196,7 +196,7 @@ class _Client:
 
     @property
     def is_kept_waiting(self) -> bool:
-        return self._greeting is None and time.monotonic() - self._began > GREETING_TIME
+        return not self._session and time.monotonic() - self._began > _OPENING_TIME
 
     def take_leave(self) -> bool:
         """Cancels the turn. True once it has ended."""
@@ -209,11 +209,8 @@ class _Client:
     def conclude(self, done: process.Finished) -> process.Finished:
         """How the turn ended counts, and not how the process did."""
         reading = self._reading
-        gave_up_on_it = done.ended == "idle" or self.is_kept_waiting
-        failed_to_start = reading.fault is not None and reading.fault.kind == "launch"
-        if self._greeting is None and not reading.error and (gave_up_on_it or failed_to_start):
-            said = plain(done.output).strip()
-            problem = "the command gave no answer in the Agent Client Protocol; check that it has the flag for that"
+        if not self._session and (problem := self._why_no_session(done)):
+            said = plain(done.output).strip() if self._greeting is None else ""
             reading.fault = ProviderFault("launch", f"{problem}. It printed: {said}" if said else problem)
             return done._replace(ended="exit", exit_code=done.exit_code or 1)
         if done.ended != "exit":
@@ -222,6 +219,16 @@ class _Client:
             return done._replace(exit_code=1 if reading.error else 0)
         reading.message += f"\nThe agent exited with {done.exit_code} before the end of its turn."
         return done._replace(exit_code=done.exit_code or 1)
+
+    def _why_no_session(self, done: process.Finished) -> str:
+        """Empty if the agent has said why itself."""
+        fault = self._reading.fault
+        gave_up_on_it = done.ended == "idle" or self.is_kept_waiting
+        if self._reading.error or not (gave_up_on_it or (fault and fault.kind == "launch")):
+            return ""
+        if self._greeting is None:
+            return "the command gave no answer in the Agent Client Protocol; check that it has the flag for that"
+        return "the agent opened no session; start it once yourself, as it may want a sign-in" if gave_up_on_it else ""
 
 
 def _malformed(error: ValidationError) -> acp.RequestError:

@@ -1,5 +1,7 @@
 """Reads an agent's messages as a preset's stream is read: leniently, and with the fields that the SDK would drop."""
 
+import re
+
 from mulligan.agents.acp.calls import Call
 from mulligan.agents.events import Event
 from mulligan.agents.faults import Kind, provider_fault
@@ -8,6 +10,7 @@ from mulligan.core.agent import ProviderFault
 from mulligan.core.text import clip
 
 _MOST_CALLS = 1000  # that are remembered
+_RETRY_NOTICE = r"\[Retry \d+/\d+\] (.*)"  # Gemini CLI's own, which it sends as a thought
 _ERROR_CODES: dict[int, Kind] = {-32000: "auth", -32003: "rate_limit", -32004: "overload"}
 
 
@@ -20,9 +23,13 @@ class Stream:
         self._counts_tokens_as_it_goes = False
 
     def update(self, update: Event) -> None:
+        text = update["content"]["text"].text
         match kind := update["sessionUpdate"].text:
+            case "agent_thought_chunk" if notice := re.match(_RETRY_NOTICE, text):
+                self.end_words()
+                self._reading.retrying(provider_fault(notice[1]) or ProviderFault("overload", notice[1]), text)
             case "agent_message_chunk" | "agent_thought_chunk":
-                self._add_words(update["content"]["text"].text, (kind, update["messageId"].text))
+                self._add_words(text, (kind, update["messageId"].text))
             case "tool_call" | "tool_call_update":
                 self._follow(self.call(update))
 
