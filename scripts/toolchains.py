@@ -26,6 +26,7 @@ NPM = {
     "codex": ["@openai/codex@0.177.3"],
     "gemini": ["@google/gemini-cli@0.72.0"],
     "opencode": ["opencode-ai@1.19.5"],
+    "copilot": ["@github/copilot@1.0.102"],
 }
 CACHETOOLS = ("5.2.0", "5.3.0", "5.3.3", "5.4.0", "5.5.0")  # the history of the project in the hooks' scripted day
 

@@ -39,6 +39,7 @@ _PROGRAMS = {
     "codex": "codex/node_modules/.bin/codex",
     "gemini": "gemini/node_modules/.bin/gemini",
     "opencode": f"opencode/node_modules/opencode-{sys.platform}-{_ARCH}/bin/opencode",
+    "copilot": f"copilot/node_modules/@github/copilot-{sys.platform}-{_ARCH}/copilot",
 }
 # Runs inside the namespace: raises loopback, hands out a listening socket, and holds the namespace open.
 _HOLDER = """
@@ -151,7 +152,14 @@ def _opencode(home, url):
     return {f"OPENCODE_DISABLE_{name}": "1" for name in off.split()}
 
 
-_SETTINGS = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode}
+def _copilot(home, url):
+    provider = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": KEY, "COPILOT_MODEL": "scripted"}
+    unpacked = {"COPILOT_CACHE_HOME": str(TOOLS / "cache" / "copilot")}  # or it unpacks itself into each new home
+    switches = {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+    return provider | switches | unpacked | {"NODE_COMPILE_CACHE": str(TOOLS / "cache" / "node")}
+
+
+_SETTINGS = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode, "copilot": _copilot}
 
 
 class AgentCli:

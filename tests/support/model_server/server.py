@@ -89,7 +89,7 @@ class ModelServer:
 
     def answer(self, path, body):
         """The status, the extra headers and the reply: a dict for JSON or a string for events."""
-        wire = wire_for(path)
+        wire = wire_for(path, body)
         if not wire:
             return 404, {}, {"error": {"message": f"no such route: {path}"}}
         body.setdefault("stream", "stream" in path)

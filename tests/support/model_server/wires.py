@@ -1,4 +1,4 @@
-"""The four wires: the tools that stand for each step, and how a reply and an error are spelled."""
+"""The wires: the tools that stand for each step, and how a reply and an error are spelled."""
 
 import difflib
 import itertools
@@ -88,7 +88,7 @@ class Anthropic(_Wire):
 
 
 class Responses(_Wire):
-    """Codex."""
+    """Codex, and Copilot CLI with a GPT-5 model."""
 
     CLOSING = 1
 
@@ -121,18 +121,18 @@ class Responses(_Wire):
             namespace, _, name = tool.rpartition(".")
             item = {"type": "function_call", "call_id": _call_id("call"), "name": name}
             item |= {"arguments": json.dumps(arguments), **({"namespace": namespace} if namespace else {})}
-        return {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}}
+        return {"id": f"item_{number}", **item}
 
     def reply(self, body, text=None, tool=None, arguments=None, more=(), thought=None):
         number = next(_serial)
         usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
         reasoning = {"id": f"rs_{number}", "type": "reasoning", "summary": [{"type": "summary_text", "text": thought}]}
+        items = [*([reasoning] if thought else ()), self._item(text, tool, arguments)]
+        items += (self._item(**call) for call in more)
         return _events(
             {"type": "response.created", "response": {"id": f"resp_{number}"}},
-            *([{"type": "response.output_item.done", "item": reasoning}] if thought else ()),
-            self._item(text, tool, arguments),
-            *(self._item(**call) for call in more),
-            {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+            *({"type": "response.output_item.done", "item": item} for item in items),
+            {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage, "output": items}},
         )
 
     def error(self, status, details):
@@ -212,7 +212,25 @@ class ChatCompletions(_Wire):
         return _events(first, last, named=False) + "data: [DONE]\n\n"
 
 
-def wire_for(path):
+class Copilot(ChatCompletions):
+    """The same wire, with other tools."""
+
+    def tool_call(self, kind, given, path):
+        file = {"path": str(path)}
+        if kind == "shell":
+            return super().tool_call(kind, given, path)
+        if kind == "read":
+            return "view", file
+        if kind == "edit":
+            return "edit", {**file, "old_str": given["old"], "new_str": given["new"]}
+        if path.exists():  # `create` will not write over a file
+            return "edit", {**file, "old_str": path.read_text(), "new_str": given["content"]}
+        return "create", {**file, "file_text": given["content"]}
+
+
+def wire_for(path, body):
     path = path.partition("?")[0].lower()
+    if path.endswith("/completions") and "view" in ChatCompletions().offered(body):
+        return Copilot()
     ends = {"/messages": Anthropic, "/responses": Responses, "generatecontent": Gemini, "/completions": ChatCompletions}
     return next((wire() for end, wire in ends.items() if path.endswith(end)), None)
