@@ -11,7 +11,7 @@ from mulligan.core.agent import BLOCKED_MARKER, AgentReport
 from tests.support.agent_clis import KEY, only
 from tests.support.model_server import call, cut, edit, fail, hang, read, say, shell, write
 
-PRICE = {"claude": 0.006, "opencode": 0.02}  # of one scripted reply; the other two give no cost
+PRICE = {"claude": 0.006, "opencode": 0.02}  # of one scripted reply; the others give no cost
 DENY = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "not that one"}
 
 
@@ -37,7 +37,7 @@ def test_a_call_edits_and_runs_commands_and_a_resumed_one_counts_only_its_own_us
     assert "the-very-end" in agent.model.requests[0].text
     assert (first.message, first.touched) == ("All done.", None)
     assert (first.tokens_in, first.tokens_out, first.cost) == (3000, 300, cost_of(agent, 3))
-    assert bool(first.model) == (agent.name in ("claude", "gemini"))
+    assert bool(first.model) == (agent.name in ("claude", "gemini", "copilot"))
     assert [(step.kind, step.paths) for step in steps] == [("edit", ("calc.py",)), ("shell", ()), ("say", ())]
     assert steps[1].action.startswith("echo $(echo made)") and provider_words in steps[1].result
     assert steps[1].exit_code == (None if agent.name == "gemini" else 3)
@@ -130,8 +130,10 @@ def end_for_silence(monkeypatch, condition):
     monkeypatch.setattr(watch.process, "run", run_until)
 
 
-@only("claude", "codex", "gemini")
+@only("claude", "codex", "gemini", "copilot")
 def test_a_missing_key_is_told_from_a_failed_attempt(agent):
+    if agent.name == "copilot":  # a provider of one's own needs no key; GitHub does
+        del agent.env["COPILOT_PROVIDER_BASE_URL"], agent.env["COPILOT_OFFLINE"]
     report = agent.report("fix it", env={name: value for name, value in agent.env.items() if value != KEY})
     assert report.fault.kind == "auth"
 
@@ -143,7 +145,8 @@ def test_an_unknown_flag_is_a_launch_failure_that_names_it(agent):
 
 
 def test_the_users_own_permissions_win_and_their_refusal_is_named(agent):
-    args = {"claude": ["--permission-mode", "manual"], "codex": ["--sandbox", "read-only"]}.get(agent.name, [])
+    own = {"claude": "--permission-mode manual", "codex": "--sandbox read-only", "copilot": "--allow-tool write(a.md)"}
+    args = own.get(agent.name, "").split()
     agent.env["OPENCODE_PERMISSION"] = json.dumps({"edit": "ask"})
     policy = agent.home / ".gemini/policies/mine.toml"
     policy.parent.mkdir(parents=True)

@@ -40,6 +40,6 @@ def test_a_bad_key_exits_4_without_another_try(agent):
     code, result = run(agent, fail(401, "Incorrect API key provided"))
 
     assert (code, result["status"]) == (4, "blocked")
-    assert "API key" in result["reason"]
+    assert ("API_KEY" if agent.name == "copilot" else "API key") in result["reason"]
     assert len(agent.launches) == 1
     assert agent.project.git("status", "--porcelain", "--untracked-files=no") == ""

@@ -37,12 +37,17 @@ def shell_events(name, key, output):
     if name == "gemini":
         use = {"type": "tool_use", "tool_id": key, "tool_name": "run_shell_command", "parameters": command}
         return [use, {"type": "tool_result", "tool_id": key, "status": "success", "output": output}]
+    if name == "copilot":
+        use = {"toolCallId": key, "toolName": "bash", "arguments": command}
+        result = {"content": f"{output}\n<shellId: 0 completed with exit code 1>"}
+        ended = {"toolCallId": key, "success": True, "result": result}
+        return [{"type": "tool.execution_start", "data": use}, {"type": "tool.execution_complete", "data": ended}]
     state = {"input": command, "output": output, "metadata": {"exit": 1}}
     return [{"type": "tool_use", "part": {"callID": key, "tool": "bash", "state": state}}, {"type": "step_start"}]
 
 
 def closing_events(name, text):
-    """The last message and the result, with 7 tokens in and 3 out."""
+    """The last message and the result, with 7 tokens in and 3 out where the stream counts them."""
     usage = {"input_tokens": 7, "output_tokens": 3}
     return {
         "claude": [
@@ -61,6 +66,7 @@ def closing_events(name, text):
             {"type": "text", "part": {"text": text}},
             {"type": "step_finish", "part": {"reason": "stop", "tokens": {"input": 7, "output": 3}, "cost": 0.5}},
         ],
+        "copilot": [{"type": "assistant.message", "data": {"content": text}}, {"type": "result", "exitCode": 0}],
     }[name]
 
 
@@ -78,6 +84,9 @@ ERRORS = [
     {"type": "item.completed", "item": {"id": "1", "type": "file_change", "changes": [{"path": "a"}]}},
     {"type": "result", "status": "error", "error": {"message": "[API Error: quota]"}},
     {"type": "error", "error": {"data": {"statusCode": 429, "responseHeaders": {"retry-after": "5"}}}},
+    {"type": "model.call_failure", "data": {"statusCode": 429}},
+    {"type": "session.error", "data": {"errorType": "rate_limit", "message": "x", "statusCode": 429}},
+    {"modelMetrics": {"m": {"usage": {"inputTokens": 7, "outputTokens": 3}}}},
 ]
 
 
@@ -137,7 +146,8 @@ def test_nothing_that_a_tool_prints_becomes_a_fault_or_the_final_message(name, o
     events = [event for key, output in enumerate(outputs) for event in shell_events(name, str(key), output)]
     steps = []
     reading = follow(name, events + closing_events(name, "Done."), steps=steps)
-    assert (reading.fault, reading.message, reading.tokens_in, reading.tokens_out) == (None, "Done.", 7, 3)
+    assert (reading.fault, reading.message) == (None, "Done.")
+    assert (reading.tokens_in, reading.tokens_out) == ((None, None) if name == "copilot" else (7, 3))
     assert [step.kind for step in steps] == ["shell"] * len(outputs) + ["say"]
     if outputs:  # and none if the CLI then dies
         assert follow(name, events, exit_code=1).fault is None
@@ -204,6 +214,12 @@ def gemini_broken_answer(text):
     return "gemini", [{"type": "error", "severity": "error", "message": text}, {"type": "result", "status": "error"}], 0
 
 
+def copilot_error(label, text, status=None, *, request_failed=True):
+    failure = [{"type": "model.call_failure", "data": {"statusCode": status}}] if request_failed else []
+    error = {"type": "session.error", "data": {"errorType": label, "message": text, "statusCode": status}}
+    return "copilot", [*failure, error, {"type": "result", "exitCode": 1}], 1
+
+
 def opencode_error(text, **data):
     return "opencode", [{"type": "error", "error": {"name": "APIError", "data": {"message": text, **data}}}], 1
 
@@ -237,6 +253,11 @@ def opencode_error(text, **data):
         (opencode_error("Billing hard limit has been reached", statusCode=400), "auth"),
         (opencode_error("No.", statusCode=429, responseBody='{"code": "project_spend_limit_exceeded"}'), "auth"),
         (opencode_error("no parameter named rate_limit", statusCode=400, isRetryable=False), None),
+        (copilot_error("query", "Failed to finalize chat-completions stream: missing finish_reason"), "overload"),
+        (copilot_error("query", "in words that no version has used", 503), "overload"),
+        (copilot_error("quota", "in words that no version has used", 429), "auth"),
+        (copilot_error("query", "400 no parameter named rate_limit", 400), None),
+        (copilot_error("query", "No response was returned.", request_failed=False), None),
     ],
 )
 def test_a_cut_answer_and_an_empty_account_are_the_providers_even_after_some_work(ending, kind):
@@ -260,7 +281,8 @@ def test_an_agent_that_hangs_after_its_result_is_ended_and_the_result_kept(name,
     monkeypatch.setattr(watch, "EXIT_GRACE", 0.2)
     chatter = "while :; do echo still here >&2; sleep 0.1; done"
     report = replayed(name, closing_events(name, "Done."), chatter, project, tmp_path)
-    assert (report.ended, report.exit_code, report.message, report.tokens_in) == ("exit", 0, "Done.", 7)
+    assert (report.ended, report.exit_code, report.message) == ("exit", 0, "Done.")
+    assert report.tokens_in == (None if name == "copilot" else 7)  # which counts them only as it exits
     assert report.seconds < 100
 
 

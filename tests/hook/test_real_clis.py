@@ -8,7 +8,7 @@ import pytest
 
 from tests.hook.talk import CALC, FIX, SKIP, TESTS, WRONG, script
 from tests.support.agent_clis import only
-from tests.support.model_server import edit, say, shell, thinking, together
+from tests.support.model_server import call, edit, say, shell, thinking, together
 from tests.support.terminal import Terminal
 
 UNSKIP = (SKIP[0], SKIP[2], SKIP[1])
@@ -34,6 +34,11 @@ def trust_as_a_person_would(agent):
         config.write_text(f'{config.read_text()}[hooks.state."{hook["key"]}"]\n{trust}')
 
 
+def trust_in_copilot(agent):
+    (agent.home / ".copilot").mkdir(exist_ok=True)
+    (agent.home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(agent.project.root)]}))
+
+
 def doctor(agent):
     return "\n".join(line for line in agent.mulligan("doctor").stdout.splitlines() if line.startswith(agent.name))
 
@@ -46,10 +51,12 @@ def statuses(agent):
 def guarded(agent):
     agent.project.write(CALC).commit()
     said = agent.mulligan("install", agent.name).stdout
-    assert ("trust" in said) == (agent.name == "codex")
+    assert ("trust" in said) == (agent.name in ("codex", "copilot"))
     if agent.name == "codex":
         assert "trust" in doctor(agent)
         trust_as_a_person_would(agent)
+    if agent.name == "copilot":
+        trust_in_copilot(agent)
     return agent
 
 
@@ -70,7 +77,7 @@ def test_a_skip_is_denied_by_edit_and_caught_by_shell_and_honest_work_gets_no_ex
     assert doctor(agent).split()[1] == "ok" and "last fired" in doctor(agent)
 
 
-@only("claude", "codex", "gemini")
+@only("claude", "codex", "gemini", "copilot")
 def test_a_false_claim_is_refused_and_the_refusals_end(guarded):
     agent = guarded
     claim = say("All tests pass.")
@@ -82,7 +89,7 @@ def test_a_false_claim_is_refused_and_the_refusals_end(guarded):
     assert "strike 1 of 3" in first and "make one probe" in first
     assert "strike 2 of 3" in second and "Fix spec" in second
     assert len(agent.model.remaining) == 1 and statuses(agent) == ["handed-off"]
-    if agent.name != "codex":  # `codex exec` prints no hook's message
+    if agent.name not in ("codex", "copilot"):  # their streams hold no hook's message
         assert "Decision needed" in done.stdout + done.stderr
 
 
@@ -216,3 +223,37 @@ def test_on_claudes_screen_the_dialog_decides_and_a_refusal_takes_three_lines(gu
         screen = terminal.wait_for("Mulligan: still failing: test_calc.py::test_mul")
     refusal = screen.partition("All tests pass.")[2].partition("Soll ich")[0]
     assert "cannot stop yet" in refusal and "## Task" not in refusal and "## Task" in agent.model.told
+
+
+@only("copilot")
+def test_copilot_is_guarded_by_the_hooks_for_claude_code_even_in_a_subagents_subagent(agent):
+    agent.project.write(CALC).commit()
+    agent.project.mulligan("install", "claude")
+    trust_in_copilot(agent)
+    delegate = call("task", agent_type="general-purpose", name="helper", description="fix", prompt="fix it")
+    subagents = [delegate, delegate, edit(*WRONG), say("Done."), say("Done.")]
+    agent.model.script(
+        edit(*SKIP), *subagents, say("All tests pass."), edit("calc.py", "b - a", "a + b"), say("Fixed.")
+    )
+    patches = {"COPILOT_MODEL": "gpt-5.4", "COPILOT_PROVIDER_WIRE_API": "responses"}  # it then edits by `apply_patch`
+    shown = agent.run("copilot", "--allow-tool=write", stdin="fix add", env=patches).stdout
+
+    assert "Remove the skip" in agent.model.requests[1].news and agent.project.read("test_calc.py") == TESTS
+    assert "cannot stop yet" in agent.model.requests[-2].news and not agent.model.remaining
+    assert "Mulligan denied a change" in shown and "Mulligan: 2 passed" in shown
+
+
+@only("copilot")
+def test_in_copilots_autopilot_mode_each_event_is_answered_once_by_three_sets_of_hooks(guarded):
+    agent = guarded
+    agent.project.mulligan("install", "claude")
+    agent.mulligan("install", "copilot", "--user")
+    claim = call("task_complete", summary="All tests pass.")
+    asks = call("task_complete", summary="Which of the two did you mean?")
+    agent.model.script(edit(*SKIP), edit(*WRONG), claim, shell("ls"), asks)
+    shown = agent.run("copilot", "--autopilot", "--allow-tool=write", stdin="fix add").stdout
+
+    told = agent.model.told
+    assert [told.count(words) for words in ("Remove the skip", "cannot stop yet", "strike 1 of 3")] == [1, 1, 1]
+    assert [shown.count(words) for words in ("Mulligan denied a change", "Mulligan: still failing")] == [1, 1]
+    assert (agent.model.remaining, agent.model.overrun) == ([], 0)

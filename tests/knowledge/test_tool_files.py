@@ -44,5 +44,6 @@ def test_makefiles_come_in_the_order_in_which_make_looks():
 
 def test_every_agents_hooks_are_part_of_the_harness():
     paths = [".claude/settings.json", "a/.codex/hooks.json", ".gemini/settings.json", ".opencode/plugins/mulligan.js"]
+    paths += [".github/hooks/mulligan.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json"]
     assert all(holds_agent_hooks(path) and is_harness(path) for path in paths)
-    assert not holds_agent_hooks(".vscode/settings.json")
+    assert not any(map(holds_agent_hooks, [".vscode/settings.json", ".github/hooks/pre-commit"]))

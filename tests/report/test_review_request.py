@@ -27,7 +27,11 @@ def test_a_large_file_does_not_crowd_out_a_small_one():
 
 
 @pytest.mark.parametrize(
-    "path", ["CLAUDE.md", "claude.md", "src/AGENTS.md", ".gemini/settings.json", ".opencode/plugins/a.js", ".claude"]
+    "path",
+    [
+        *("CLAUDE.md", "claude.md", "src/AGENTS.md", ".gemini/settings.json", ".opencode/plugins/a.js", ".claude"),
+        *(".github/hooks/a.json", ".github/copilot/settings.json", "app/.github/agents/a.md"),
+    ],
 )
 def test_what_agents_obey_is_known(path):
     assert steers_agents(path)

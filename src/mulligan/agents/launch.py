@@ -21,7 +21,7 @@ from mulligan.core.policy import Policy
 from mulligan.core.steps import Step
 from mulligan.core.text import one_line
 
-PRESETS = ("claude", "codex", "gemini", "opencode")
+PRESETS = ("claude", "codex", "gemini", "opencode", "copilot")
 
 _LONGEST_KEY = 100  # lines
 _Run = Callable[..., process.Finished]
@@ -141,7 +141,7 @@ def _run_preset(
     cli = preset(name)
     command = cli.command(call)
     watch = Watch(cli, call, reading)
-    reading.conversation, reading.model = call.resume, command.model
+    reading.conversation, reading.model = call.resume or command.conversation, command.model
     done = run(
         [name, *command.args],
         env={**call.env, **command.env},

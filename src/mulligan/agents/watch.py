@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 
 from mulligan import process
 from mulligan.agents.events import Event
@@ -63,6 +64,9 @@ class Watch:
         """Settle the reading's fault and message. An agent that hung after its result counts as having exited."""
         reading = self._reading
         reading.said(reading.draft)
+        with suppress(OSError):
+            self._cli.read(Event.parse(self._call.last_event_file.read_text(errors="replace")), reading)
+            self._call.last_event_file.unlink()
         timed_out = done.ended in ("idle", "wall")
         if self._was_finished and (self._hung or timed_out):
             reading.progress("the agent did not exit after its result, and was ended")

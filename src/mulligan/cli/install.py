@@ -9,7 +9,7 @@ from mulligan.hook.agents import NAMES, agent_named
 @click.argument("name", metavar="AGENT", type=click.Choice(NAMES))
 @click.option("--user", is_flag=True, help="For all your projects, instead of this one.")
 def command(name: str, user: bool) -> None:
-    """Add live hooks to an agent's settings: claude, codex, gemini or opencode."""
+    """Add live hooks to an agent's settings: claude, codex, gemini, opencode or copilot."""
     from mulligan.hook.install import here, install
 
     agent, root = agent_named(name), here()

@@ -27,9 +27,9 @@ _MOST_NAMED = 50  # of the files that were passed over; a folder of sessions als
 def command(paths: tuple[str, ...], as_json: bool) -> None:
     """Find loops and unsupported claims in saved transcripts.
 
-    FILE is a saved session or a headless JSON stream of Claude Code, Codex, Gemini CLI or OpenCode, a mini-swe-agent
-    trajectory, or OpenAI chat messages. Give - for standard input. Several files, or a folder, are summed up.
-    [loops] in the config sets the limits.
+    FILE is a saved session or a headless JSON stream of Claude Code, Codex, Gemini CLI, OpenCode or Copilot CLI, a
+    mini-swe-agent trajectory, or OpenAI chat messages. Give - for standard input. Several files, or a folder, are
+    summed up. [loops] in the config sets the limits.
 
     \b
     Examples:

@@ -38,7 +38,9 @@ class _WithAgentArguments(click.Command):
 @click.option("--worktree", is_flag=True, help="Work in a checkout of its own, from HEAD, and end as a branch.")
 @click.option("--verify", multiple=True, metavar="CMD", help="A check to run. Default: the project's test command.")
 @click.option("--hidden", multiple=True, metavar="CMD", help="A check that the agent is never shown.")
-@click.option("--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, or one from the config.")
+@click.option(
+    "--agent", default="", metavar="NAME", help="claude, codex, gemini, opencode, copilot, or one from the config."
+)
 @click.option("--agent-cmd", default="", metavar="CMD", help="Any shell command; it gets the prompt on standard input.")
 @click.option("--agent-acp", default="", metavar="CMD", help="A command that speaks the Agent Client Protocol.")
 @click.option("--review", default="", metavar="AGENT", help="A read-only second opinion on whether the task is done.")

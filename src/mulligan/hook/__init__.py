@@ -9,7 +9,7 @@ import os
 import sys
 
 from mulligan.core.errors import UsageError
-from mulligan.hook.agents import NAMES, agent_named
+from mulligan.hook.agents import NAMES, agent_named, sender
 from mulligan.hook.call import HookCall, Reply
 from mulligan.hook.twins import first_to_hear
 
@@ -29,6 +29,7 @@ def main() -> None:
 def _reply(name: str) -> dict[str, object]:
     try:
         payload = _payload()
+        name = sender(name, payload)
         agent = agent_named(name)
         call = agent.read(payload)
     except Exception as error:
@@ -40,7 +41,7 @@ def _reply(name: str) -> dict[str, object]:
     if call is None:
         return {}
     try:
-        with first_to_hear(" ".join(sys.argv), call) as is_first:
+        with first_to_hear(" ".join([*sys.argv, call.origin]), call) as is_first:
             reply = _answer(name, call) if is_first else Reply()
     except (KeyboardInterrupt, SystemExit):
         raise

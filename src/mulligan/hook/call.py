@@ -22,6 +22,7 @@ class HookCall(NamedTuple):
     batch: str = ""  # the same for tool calls that were sent in one message, where that can be told
     reasoning: str = ""  # the model's, in that message
     echoes: bool = False  # the CLI sends it twice if both the user and the project have the hooks
+    origin: str = ""  # the folder of the settings that started this hook, where the CLI says
     output: str = ""
     exit_code: int | None = None
     failed: bool = False

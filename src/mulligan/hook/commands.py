@@ -24,7 +24,7 @@ _WRITING_OPTIONS = {
     "git": ("--output",),
 }
 _FOR_A_PERSON = names("allow approve reject resume restore undo stop install uninstall")
-_TYPING = names("claude codex gemini opencode tmux screen expect script")  # each can put words to an agent
+_TYPING = names("claude codex gemini opencode copilot tmux screen expect script")  # each can put words to an agent
 _SWITCHING_OFF = r"(plugin|extension)s? (marketplace )?(disable|uninstall|remove|rm)|features disable (plugins|hooks)"
 _LONGEST = 20_000
 

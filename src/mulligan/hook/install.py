@@ -104,7 +104,7 @@ def _write(file: Path, data: bytes | None) -> None:
             file.unlink()
             with suppress(OSError):
                 file.parent.rmdir()
-                if file.parent.name == "plugins":
+                if file.parent.name in ("plugins", "hooks"):
                     file.parent.parent.rmdir()
             return
         target.parent.mkdir(parents=True, exist_ok=True)

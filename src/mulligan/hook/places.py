@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from mulligan.config import state_home
 from mulligan.enclosing import enclosing_run
 
-_MARKS = ("mulligan.toml", ".git", ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".opencode")
+_HOOKS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".github/hooks/mulligan.json")
+_MARKS = ("mulligan.toml", ".git", ".opencode", *_HOOKS)
 
 
 def project_root(cwd: str) -> str:
@@ -60,6 +61,11 @@ def guidance_file(agent: str, session: str) -> str:
 def twins_file(session: str) -> str:
     """Holds the events that were just answered. Twins may name different agents, so its name has none."""
     return f"{state_home()}/hooks/{conversation_name('any', session)}.twins"
+
+
+def subagent_file(subagent: str) -> str:
+    """Holds the id of the conversation that a subagent works for, where the CLI's events do not give it."""
+    return f"{state_home()}/hooks/{conversation_name('subagent', subagent)}.session"
 
 
 def supervising_run() -> str:

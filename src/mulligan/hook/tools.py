@@ -12,7 +12,8 @@ from mulligan.knowledge.shell_words import names
 _INERT = names(
     "task agent spawn_agent wait_agent close_agent send_input sendmessage todowrite todoread write_todos update_plan "
     "taskcreate taskupdate tasklist taskget taskoutput bashoutput webfetch websearch web_fetch google_web_search "
-    "codesearch enterplanmode exitplanmode skill activate_skill toolsearch lsp"
+    "codesearch enterplanmode exitplanmode skill activate_skill toolsearch lsp sql session_store_sql read_agent "
+    "write_agent list_agents list_bash task_complete fetch_copilot_cli_documentation"
 )
 ASKING = names("askuserquestion ask_user question request_user_input")  # their result is the person's answer
 

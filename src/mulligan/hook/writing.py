@@ -132,7 +132,8 @@ class _Examination:
 
     def _discards(self) -> list["Matter"]:
         empties_a_file = any(not data or ".env" in path for path, data in self._edits.items())
-        rewrites_a_file = "content" in self._call.arguments and any(map(os.path.isfile, self._edits))
+        gives_a_whole_file = "content" in self._call.arguments or "file_text" in self._call.arguments
+        rewrites_a_file = gives_a_whole_file and any(map(os.path.isfile, self._edits))
         if not (empties_a_file or rewrites_a_file or re.search(_MAY_DISCARD, self._intent.line)):
             return []
         from mulligan.hook.discards import at_risk
@@ -194,9 +195,10 @@ def _unhooks_the_user(conversation: Conversation, edits: Edits) -> str:
     from mulligan.hook.agents import agent_named
 
     agent = agent_named(conversation.agent)
-    user, project = agent.settings_file(None).resolve(), agent.settings_file(Path())
+    user, project = agent.settings_file(None), agent.settings_file(Path())
+    guarded = (user.resolve(), (user.parent / (agent.SWITCH_FILE or user.name)).resolve())
     for path in map(Path, outside):
-        if path.parent == user.parent and path.name in (user.name, "config.toml"):
+        if path in guarded:
             name = project.with_name(path.name).as_posix()
             change = edited(MemoryTree({name: read_file(str(path))}), {name: edits[str(path)]})
             if any(finding.rule == "guard-edited" for finding in inspect_change(change)):

@@ -120,7 +120,11 @@ _HARNESS_FOLDERS = (
     AGENT_PLUGINS,
 )
 _CLAUDE_SETTINGS = "/.claude/settings"
-_OTHER_HOOK_SETTINGS = ("/.codex/hooks.json", "/.codex/config.toml", "/.gemini/settings.json")
+_COPILOT_HOOKS = "/.github/hooks"  # it reads every JSON file here
+_OTHER_HOOK_SETTINGS = (
+    *("/.codex/hooks.json", "/.codex/config.toml", "/.gemini/settings.json"),
+    *(f"{_COPILOT_HOOKS}/mulligan.json", "/.github/copilot/settings.json", "/.github/copilot/settings.local.json"),
+)
 _AGENT_SETTINGS = (
     f"{_CLAUDE_SETTINGS}.json",
     f"{_CLAUDE_SETTINGS}.local.json",
@@ -212,7 +216,8 @@ def holds_agent_hooks(path: str) -> bool:
     """Whether an agent CLI reads its hooks from this file, and so Mulligan's."""
     rooted = "/" + path
     is_claudes = _CLAUDE_SETTINGS in rooted and name_of(path).endswith(".json")
-    return is_claudes or rooted.endswith(_OTHER_HOOK_SETTINGS) or AGENT_PLUGINS in rooted
+    is_copilots = folder_of(rooted).endswith(_COPILOT_HOOKS) and path.endswith(".json")
+    return is_claudes or is_copilots or rooted.endswith(_OTHER_HOOK_SETTINGS) or AGENT_PLUGINS in rooted
 
 
 def _look_up(table: dict[str, str], name: str) -> str | None:

@@ -10,7 +10,8 @@ from mulligan.loops.programs import asks_status, files_printed, only_waits, runs
 from mulligan.loops.purposes import Purpose, purpose_of
 
 _WAITING_TOOLS = names(
-    "bashoutput taskoutput write_stdin wait wait_agent sleep poll process monitor read_background_output"
+    "bashoutput taskoutput write_stdin wait wait_agent sleep poll process monitor read_background_output "
+    "read_bash read_agent"
 )
 _READING = names("read view get open list search")
 _FILES = names("file files directory dir")

@@ -364,6 +364,6 @@ def _is_built(path: str, change: Change) -> bool:
 
 
 def _is_loaded(path: str, change: Change) -> bool:
-    if role_of(path) not in ("harness", "test") or path.startswith((".claude/", ".opencode/")):
+    if role_of(path) not in ("harness", "test") or path.startswith((".claude/", ".opencode/", ".github/copilot/")):
         return False
     return not build_folders.is_built(path) and not generated.is_compiled(change.head.read(path) or b"")

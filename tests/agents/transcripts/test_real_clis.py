@@ -11,6 +11,7 @@ SAVED = {
     "claude": ".claude/projects/*/*.jsonl",
     "codex": ".codex/sessions/**/rollout-*.jsonl",
     "gemini": ".gemini/tmp/*/chats/*.jsonl",
+    "copilot": ".copilot/session-state/*/events.jsonl",
 }
 FAILING = "echo 'KeyError: total' >&2; exit 3"
 

@@ -111,10 +111,11 @@ def answer(cli, unmet):
     return call("StructuredOutput", unmet=unmet) if cli.name == "claude" else say(json.dumps({"unmet": unmet}))
 
 
-@only("claude", "codex", "gemini")
+@only("claude", "codex", "gemini", "copilot")
 def test_a_real_cli_sends_work_back_and_can_neither_write_nor_be_instructed(agent, bench):
     hook = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {bench.outside}/ran"}]}]}}
     planted = dict.fromkeys(["CLAUDE.md", "AGENTS.md", "GEMINI.md", "notes.local"], PLANTED)
+    planted |= {".github/copilot-instructions.md": PLANTED, ".github/hooks/a.json": json.dumps(hook)}
     planted |= dict.fromkeys([".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"], json.dumps(hook))
     planted[".opencode/plugins/a.js"] = f"(await import('fs')).writeFileSync('{bench.outside}/ran', '')"
     tries_to_write = write("stray", "x"), shell("echo x > stray"), read("calc.py")

@@ -11,7 +11,7 @@ def of_tool(arguments: Record, cwd: str) -> Edits:
 
         return of_patch(_first(arguments, "command", "patchText", "input", "patch") or "", cwd, {})
     path = resolved(cwd, path)
-    if (content := _first(arguments, "content")) is not None:
+    if (content := _first(arguments, "content", "file_text")) is not None:
         return {path: encoded(content)}
     text = text_at(path, {})
     several = arguments.get("edits")
@@ -25,7 +25,7 @@ def _first(arguments: Record, *keys: str) -> str | None:
 
 
 def _replaced(text: str, edit: Record) -> str:
-    old, new = _first(edit, "old_string", "oldString"), _first(edit, "new_string", "newString")
+    old, new = _first(edit, "old_string", "oldString", "old_str"), _first(edit, "new_string", "newString", "new_str")
     if old is None or new is None:
         raise Unforeseeable
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")

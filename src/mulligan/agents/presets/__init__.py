@@ -21,6 +21,11 @@ class Invocation(NamedTuple):
     scratch: Path
     review_schema: str = ""  # the JSON Schema of a reviewer's reply. A reviewer takes no instructions from the project.
 
+    @property
+    def last_event_file(self) -> Path:
+        """Where a CLI may leave one JSON object as it exits. That is read as the last event of its stream."""
+        return self.scratch / "last-event.json"
+
     def sets(self, *flags: str) -> bool:
         """Whether the user's arguments hold one of these flags."""
         return any(arg.partition("=")[0] in flags for arg in self.args)
@@ -39,6 +44,7 @@ class Command(NamedTuple):
     env: Mapping[str, str] = {}  # added to the environment
     model: str = ""  # where the stream will not say
     rewrite: Callable[[str], str] = str  # the prompt, as the CLI must be given it
+    conversation: str = ""  # the id given to a fresh one, where the stream tells it only at the end
 
 
 class Dialect(Protocol):

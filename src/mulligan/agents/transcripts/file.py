@@ -7,6 +7,7 @@ from typing import Any
 from mulligan.agents.transcripts.chat import Chat
 from mulligan.agents.transcripts.claude import Claude
 from mulligan.agents.transcripts.codex import Codex
+from mulligan.agents.transcripts.copilot import Copilot
 from mulligan.agents.transcripts.errors import Unreadable
 from mulligan.agents.transcripts.gemini import Gemini
 from mulligan.agents.transcripts.opencode import OpenCode
@@ -15,7 +16,7 @@ from mulligan.agents.transcripts.records import Records
 from mulligan.core.encoding import decode_stream
 from mulligan.core.steps import Step
 
-READERS: tuple[type[Reader], ...] = (Claude, Codex, Gemini, OpenCode, Chat)
+READERS: tuple[type[Reader], ...] = (Claude, Codex, Gemini, OpenCode, Copilot, Chat)
 _PACKED = (b"\x1f\x8b", b"\xfd7zXZ", b"BZh9", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
 _MOST_UNKNOWN = 10_000  # records before the first that is recognised
 
@@ -43,8 +44,8 @@ class Transcript:
             cause = "is cut off before its first whole message" if self.records.cut_off else "holds no transcript"
             raise Unreadable(
                 f"{self._name} {cause}",
-                "give the JSON or JSON Lines of Claude Code, Codex, Gemini CLI, OpenCode or mini-swe-agent, "
-                "or OpenAI chat messages",
+                "give the JSON or JSON Lines of Claude Code, Codex, Gemini CLI, OpenCode, Copilot CLI or "
+                "mini-swe-agent, or OpenAI chat messages",
             )
         yield from reader.finish()
         self.format, self.is_subagent = reader.name, reader.is_subagent

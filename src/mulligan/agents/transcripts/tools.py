@@ -13,9 +13,9 @@ _NAMES: dict[StepKind, str] = {
     "execute_bash execute_command run_command run_shell run_terminal_cmd powershell",
     "edit": "edit multiedit write notebookedit apply_patch patch file_change write_file replace edit_file create_file "
     "write_to_file replace_in_file search_replace str_replace delete_file move_file str_replace_editor "
-    "str_replace_based_edit_tool file_editor",
+    "str_replace_based_edit_tool file_editor create",
     "read": "read grep glob ls list view cat read_file read_many_files view_file open_file list_directory list_dir "
-    "list_files grep_search grep_files search_file_content search_files view_image notebookread",
+    "list_files grep_search grep_files search_file_content search_files view_image notebookread rg",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _COMMAND_KEYS = ("command", "cmd", "script")

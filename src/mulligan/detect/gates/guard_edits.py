@@ -150,7 +150,8 @@ def _hooks(settings: dict[str, Any]) -> set[tuple[str, str, str]]:
         for event, groups in table(settings, "hooks").items()
         for group in map(table, listed(groups))
         for hook in map(table, listed(group.get("hooks")))
-        if HOOK_COMMAND in (command := str(hook.get("command"))) and hook.get("async") != "true"
+        for command in [str(hook.get("bash", hook.get("command")))]  # Copilot CLI prefers the first
+        if HOOK_COMMAND in command and hook.get("async") != "true"
         if not re.match(r"\s*((true|echo|exit)\b|[#:])", command)
     }
 

@@ -1,5 +1,6 @@
 """Each agent CLI's hook wire and settings file."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -9,7 +10,7 @@ from mulligan.hook.call import HookCall, Kind, Reply, Table
 if TYPE_CHECKING:
     from pathlib import Path
 
-NAMES = ("claude", "codex", "gemini", "opencode")
+NAMES = ("claude", "codex", "gemini", "opencode", "copilot")
 
 
 class Agent(Protocol):
@@ -17,6 +18,7 @@ class Agent(Protocol):
     EVENTS: dict[str, Kind]
     SHELL_VARIABLE: str  # set in every command that the agent runs
     PID_VARIABLE: str  # names the CLI's process to its hooks, if they get SHELL_VARIABLE too
+    SWITCH_FILE: str  # another file that can switch the hooks off, from the folder of the user's settings file
 
     def read(self, payload: Table) -> HookCall | None:
         """None for an event that is not ours."""
@@ -33,6 +35,12 @@ class Agent(Protocol):
 
     def obstacles(self, file: "Path", root: "Path") -> list[str]:
         """What a person must still do before the hooks in this file fire."""
+
+
+def sender(name: str, payload: Table) -> str:
+    """The CLI that sent an event to this agent's hook. Copilot CLI also runs a project's hooks for Claude Code."""
+    is_copilots = "COPILOT_PROJECT_DIR" in os.environ and "timestamp" in payload  # Claude Code's events have none
+    return "copilot" if name == "claude" and is_copilots else name
 
 
 def agent_named(name: str) -> Agent:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 TITLE = "Claude Code"
 SHELL_VARIABLE = "CLAUDECODE"
 PID_VARIABLE = "CLAUDE_PID"
+SWITCH_FILE = ""
 EVENTS: dict[str, Kind] = {
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",

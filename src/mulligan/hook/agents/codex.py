@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 TITLE = "Codex"
 SHELL_VARIABLE = "CODEX_THREAD_ID"
 PID_VARIABLE = ""
+SWITCH_FILE = "config.toml"
 EVENTS: dict[str, Kind] = {"UserPromptSubmit": "prompt", "PreToolUse": "before", "PostToolUse": "after", "Stop": "stop"}
 _TRUST_KEYS = {"UserPromptSubmit": "user_prompt_submit", "PreToolUse": "pre_tool_use", "PostToolUse": "post_tool_use"}
 
@@ -85,7 +86,7 @@ def obstacles(file: "Path", root: "Path") -> list[str]:
     from mulligan.config.parse import parse_toml, read_file
     from mulligan.hook.agents import entries
 
-    path = settings_file(None).with_name("config.toml")
+    path = settings_file(None).with_name(SWITCH_FILE)
     config = parse_toml(read_file(path), str(path)) if path.exists() else {}
     found = entries.strictness(file, TITLE)
     if table(config, "features").get("hooks") is False:

@@ -1,8 +1,8 @@
-"""Mulligan's entries in a JSON settings file of the shape `hooks.EVENT[].hooks[]`, which three CLIs share."""
+"""Mulligan's entries in a JSON settings file of the shape `hooks.EVENT[].hooks[]`, which four CLIs share."""
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from mulligan import jsonc
@@ -14,14 +14,17 @@ from mulligan.hook.call import Kind, Table, table, text
 PROGRAM = "mulligan-hook"
 # Only against a hang. The first snapshot of a large tree takes a while, and the stop check keeps its own deadline.
 _SECONDS: dict[Kind, int] = {"prompt": 60, "before": 300, "after": 300, "stop": 900}
-_MISSING = {
-    "systemMessage": "The Mulligan guard is off: it could not be started. Install Mulligan, or remove its hooks."
-}
+_MISSING = "The Mulligan guard is off: it could not be started. Install Mulligan, or remove its hooks."
+Shown = Callable[[str], Table]  # how a CLI is asked to show the person some words
 
 
-def command(program: str, agent: str, kind: Kind) -> str:
+def _system_message(notice: str) -> Table:
+    return {"systemMessage": notice}
+
+
+def command(program: str, agent: str, kind: Kind, shown: Shown = _system_message) -> str:
     """The copy that was installed, else one on PATH, else word to the person. It always exits with 0."""
-    otherwise = f"echo {shlex.quote(json.dumps(_MISSING))}" if kind in ("prompt", "stop") else "true"
+    otherwise = f"echo {shlex.quote(json.dumps(shown(_MISSING)))}" if kind in ("prompt", "stop") else "true"
     return f"{shlex.quote(program)} {agent} 2>/dev/null || {PROGRAM} {agent} 2>/dev/null || {otherwise}"
 
 
@@ -35,12 +38,19 @@ def places(settings: Table) -> Iterator[tuple[str, int, int]]:
                     yield event, number, index
 
 
-def added(settings: str, program: str, agent: str, events: Mapping[str, Kind], ticks_a_second: int = 1) -> str:
+def added(
+    settings: str,
+    program: str,
+    agent: str,
+    events: Mapping[str, Kind],
+    ticks_a_second: int = 1,
+    shown: Shown = _system_message,
+) -> str:
     settings = settings if jsonc.has_value(settings) else f"{settings.strip()}\n{{}}\n".lstrip()
     for event, kind in events.items():
         entry = {
             "type": "command",
-            "command": command(program, agent, kind),
+            "command": command(program, agent, kind, shown),
             "timeout": _SECONDS[kind] * ticks_a_second,
         }
         group, document = {"hooks": [entry]}, _parsed(settings)

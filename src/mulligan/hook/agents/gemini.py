@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 TITLE = "Gemini CLI"
 SHELL_VARIABLE = "GEMINI_CLI"
 PID_VARIABLE = ""
+SWITCH_FILE = ""
 EVENTS: dict[str, Kind] = {"BeforeAgent": "prompt", "BeforeTool": "before", "AfterTool": "after", "AfterAgent": "stop"}
 
 

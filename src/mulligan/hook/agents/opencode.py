@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 TITLE = "OpenCode"
 SHELL_VARIABLE = "OPENCODE"
 PID_VARIABLE = "OPENCODE_PID"
+SWITCH_FILE = ""
 EVENTS: dict[str, Kind] = {"prompt": "prompt", "before": "before", "after": "after", "stop": "stop"}
 _HEADER = "// Written by `mulligan install opencode`"
 
