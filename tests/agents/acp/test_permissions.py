@@ -66,13 +66,20 @@ def test_always_is_never_chosen_and_the_run_learns_that_the_agent_could_not_work
 
 def test_a_refusal_is_explained_only_to_an_agent_that_stopped_at_it(project):
     desk = Desk(project)
+
+    def says(text):
+        desk.hear(sessionUpdate="agent_message_chunk", content={"text": text})
+        desk.stream.end_words()
+
     desk.ask(kind="fetch", title="Open the page")
+    desk.hear(status="failed")
+    says("Info: Operation cancelled by user")
     assert "- Open the page: only reading" in desk.permissions.explanation()
     desk.ask(kind="fetch")
-    desk.hear(sessionUpdate="agent_message_chunk", content={"text": "I did without it."})
-    desk.hear(status="failed")
+    desk.hear(toolCallId="2", kind="read", status="completed")
+    says("I did without it.")
     assert desk.permissions.explanation() == ""
-    assert [step.kind for step in desk.steps] == ["other", "other", "say"]
+    assert [step.kind for step in desk.steps] == ["other", "say", "other", "read", "say"]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ class Permissions:
     def explanation(self) -> str:
         """The prompt for one more turn, if that is called for. The protocol's refusal cannot carry a reason."""
         refusals, self._unexplained = self._unexplained, []
-        stopped_at_a_refusal = bool(refusals) and not self._stream.spoke_last
+        stopped_at_a_refusal = bool(refusals) and not self._stream.went_on
         tried_a_shortcut = any(refusal.is_of_a_shortcut for refusal in refusals)
         if not (stopped_at_a_refusal or tried_a_shortcut) or self._explanations == _MOST_EXPLANATIONS:
             return ""

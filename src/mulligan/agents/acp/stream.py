@@ -16,7 +16,8 @@ _ERROR_CODES: dict[int, Kind] = {-32000: "auth", -32003: "rate_limit", -32004: "
 
 class Stream:
     def __init__(self, reading: Reading) -> None:
-        self.spoke_last = False  # it has said something since its last tool call
+        self.went_on = False  # since the last refusal, it has made another call and then spoken
+        self._called_again = False
         self._reading = reading
         self._calls: dict[str, Call] = {}
         self._words, self._words_are = "", ("", "")  # their kind, and the id of their message
@@ -65,11 +66,12 @@ class Stream:
 
     def begin(self, call: Call) -> None:
         if not call.has_begun:
-            call.has_begun, self.spoke_last = True, False
+            call.has_begun = self._called_again = True
             self._reading.called(call.key, call.tool, call.arguments)
 
     def refuse(self, call: Call, reason: str, *, holds_the_work_up: bool) -> None:
         self._reading.returned(call.key, reason, failed=True, refused=holds_the_work_up)
+        self.went_on = self._called_again = False
         call.end()
 
     def end_words(self) -> None:
@@ -77,7 +79,7 @@ class Stream:
         if self._words_are[0] == "agent_thought_chunk":
             self._reading.thought(words)
         elif words.strip():
-            self.spoke_last = True
+            self.went_on = self._called_again  # words alone may be the CLI's own, as it ends the turn
             self._reading.said(words)
 
     def _add_words(self, text: str, words_are: tuple[str, str]) -> None:
