@@ -1,10 +1,7 @@
-"""The live view and the prompt on a real terminal; completion, help and `init`."""
+"""The live view and the prompt on a real terminal; completion and help."""
 
 import json
-import os
-import pty
 import re
-import select
 import subprocess
 import time
 
@@ -12,51 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 from mulligan.cli import mulligan
-from mulligan.config import load_policy
-from mulligan.core.policy import Budget
 from mulligan.runs import progress
 from mulligan.runs.control import find
-from tests.support.scripted import CALC, FIX, wrong
+from tests.support.screen import STYLE, Screen
+from tests.support.scripted import FIX, wrong
 from tests.support.tools import BIN, need
-
-STYLE = re.compile(r"\x1b\[[\d;]*m")
-
-
-class Screen:
-    """A command on a terminal of its own."""
-
-    def __init__(self, project, arguments, **variables):
-        self.terminal, inside = pty.openpty()
-        self.process = subprocess.Popen(
-            [BIN / "mulligan", *arguments],
-            cwd=project.root,
-            env={**os.environ, "TERM": "xterm", "COLUMNS": "100", **variables},
-            preexec_fn=lambda: os.login_tty(inside),
-            pass_fds=[inside],
-        )
-        os.close(inside)
-        self.raw, self._read = b"", 0
-
-    def wait_for(self, words):
-        while (found := self.text.find(words, self._read)) < 0:
-            assert select.select([self.terminal], [], [], 120)[0], self.text
-            self.raw += os.read(self.terminal, 1 << 16)
-        self._read = found + len(words)
-
-    @property
-    def text(self):
-        return STYLE.sub("", self.raw.decode(errors="replace"))
-
-    def press(self, keys):
-        os.write(self.terminal, keys.encode())
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self.terminal)
 
 
 def hold_until(flag):
@@ -131,36 +88,3 @@ def test_bash_completes_commands_options_and_run_ids(scenes, typed, offered):
 def test_every_commands_help_has_an_example():
     helps = {verb: CliRunner().invoke(mulligan, [verb, "--help"]).stdout for verb in mulligan.list_commands(None)}
     assert [verb for verb, text in helps.items() if not re.search(rf"(?s)Example.*mulligan {verb}", text)] == []
-
-
-@pytest.fixture
-def init(project, monkeypatch):
-    monkeypatch.chdir(project.root)
-    return lambda: CliRunner().invoke(mulligan, ["init"])
-
-
-def test_init_finds_the_check_and_names_an_agent_without_running_it(project, init, tmp_path, monkeypatch):
-    (tmp_path / "codex").write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
-    (tmp_path / "codex").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    project.write(CALC)
-    assert init().exit_code == 0
-    policy = load_policy(project.root)
-    assert (policy.verify, policy.agent) == (("python -m pytest",), "codex") and not (tmp_path / "ran").exists()
-
-
-def test_in_an_empty_folder_the_config_loads_and_so_does_every_key_that_it_suggests(project, init):
-    assert "no test command was found" in init().stdout
-    assert load_policy(project.root).verify == ()
-    project.write({"mulligan.toml": re.sub(r"(?m)^# (\w+ = )", r"\1", project.read("mulligan.toml"))})
-    policy = load_policy(project.root)
-    assert policy.verify and policy.agent and policy.allow and policy.budget == Budget(max_cost=5)
-
-
-@pytest.mark.parametrize(
-    "config", [{"mulligan.toml": "not even TOML"}, {"pyproject.toml": '[tool.mulligan]\nagent = "codex"\n'}]
-)
-def test_init_neither_overwrites_nor_hides_a_config(project, config):
-    done = project.write(config).mulligan("init")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert {path.name: path.read_text() for path in project.root.iterdir()} == config

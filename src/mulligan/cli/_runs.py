@@ -8,11 +8,12 @@ import sys
 import termios
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 import click
 
 from mulligan.cli._control import control_of
+from mulligan.cli._terminal import can_ask, in_front
 from mulligan.core.errors import EnvironmentBlocked, MechanismFailed, MulliganError, UsageError
 from mulligan.core.events import Event
 from mulligan.core.spec import FORMAT_VERSION
@@ -42,7 +43,7 @@ class Terminal(Watcher):
     def __init__(self, *, live: bool = False, may_ask: bool = False) -> None:
         self._may_ask = may_ask
         self._view: LiveView | None = None
-        if live and _in_front(sys.stderr) and os.environ.get("TERM", "dumb") != "dumb":
+        if live and in_front(sys.stderr) and os.environ.get("TERM", "dumb") != "dumb":
             from mulligan.cli import _live
 
             self._view = _live.LiveView()
@@ -67,7 +68,7 @@ class Terminal(Watcher):
             self._hang_up()
 
     def ask(self, question: str, choices: Sequence[str]) -> str:
-        if not (self._may_ask and _in_front(sys.stdin) and _in_front(sys.stderr)):
+        if not (self._may_ask and can_ask()):
             return ""
         self.rest()
         click.echo(f"\n{one_line(safe(question), 1000)}", err=True)
@@ -158,19 +159,9 @@ def _show_cut_short(run: str, status: str, reason: str) -> None:
     click.echo(json.dumps(result, indent=2))
 
 
-def _in_front(stream: TextIO | None) -> bool:
-    """Whether this is a terminal to use. A job in the background would be suspended, or in the way."""
-    if not (stream and stream.isatty()):
-        return False
-    try:
-        return os.tcgetpgrp(stream.fileno()) == os.getpgrp()
-    except OSError:  # not the controlling terminal, so there is no job control
-        return True
-
-
 def _ask(state: State, terminal: Terminal) -> State | None:
     """On a terminal, take the decision in place. The run is saved, so it is safe to walk away."""
-    if not (state.gate and state.deadline and _in_front(sys.stdin) and _in_front(sys.stderr)):
+    if not (state.gate and state.deadline and can_ask()):
         return None
     control = control_of(state.id)
     onward = "approve" if state.gate.question in APPROVABLE else "continue"
