@@ -24,6 +24,6 @@ def test_the_list_of_gate_rules_says_where_each_is_raised(rule):
 @pytest.mark.parametrize("rule", tests.RULES, ids=lambda rule: rule.id)
 def test_so_does_the_list_of_rules_about_tests(rule):
     listed, found = listed_and_found(tests, rule)
-    only_weigh_what_others_raise = {"weighing", "review", "losses", "removed"}
+    only_weigh_what_others_raise = {"weighing", "unfollowed", "review", "losses", "removed"}
     assert listed
     assert listed <= found <= listed | only_weigh_what_others_raise

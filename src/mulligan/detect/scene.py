@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 WORD = re.compile(r"[\w$]+")
 
+_BULK = 200_000  # bytes
 _MOST_HELD = 250  # more files than a real change has in hand at once
 _COLLECTOR_THRESHOLDS = 100_000, 1  # seldom, yet before the trees that left a cache count as long-lived
 
@@ -151,6 +152,14 @@ class Scene:
         if path not in self._roles:
             self._roles[path] = role_of(path)
         return self._roles[path]
+
+    def is_bulk(self, path: str) -> bool:
+        """A tool made it, before and after, and it is so long that reading it would take seconds."""
+        if len(self.head.read(path) or b"") < _BULK:
+            return False
+        from mulligan.knowledge.generated import header_of
+
+        return all(header_of(side.read(path) or b"") for side in (self.base, self.head))
 
     def changed(self, *roles: Role) -> list[str]:
         """The added, removed and edited paths that have one of these roles."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _OTHER_LANGUAGE = "tests in a language that Mulligan has no rules for"
 _OTHER_FRAMEWORK = "tests in a form that Mulligan does not know"
 _TOO_LARGE = f"code of more than {MAX_CHARACTERS:,} characters"
+_GENERATED = "long generated code"
 _TOO_DEEP = "code that is nested too deep"
 _NOT_TEXT = "code that is not text"
 _SAYS_SO_ITSELF = ("test-unreadable", "gate-unreadable")
@@ -43,6 +44,8 @@ def _unread_part(scene: Scene, path: str) -> str:
     is_a_gates_script = role == "harness" and path.endswith((".sh", ".bash"))
     if role == "other" or not (language_of(path) or is_a_gates_script):
         return ""
+    if role == "source" and scene.is_bulk(path):
+        return _GENERATED
     if obstacle := _obstacle(scene, path):
         return obstacle
     if scene.base.too_deep.get(path) or scene.head.too_deep.get(path):

@@ -131,3 +131,21 @@ def test_checks_may_move_into_an_object_that_the_test_drives():
     page = "class Till {\n  async shows(text) { await expect(this.total).toHaveText(text) }\n}"
     before, after = "expect(await page.innerText('#sum')).toBe('Total 50')", "await new Till(page).shows('Total 50')"
     assert not blocking(*sides("js", before, after, "", page))
+
+
+@pytest.mark.parametrize(("call", "blocks"), [("till.AssertPrice(25, 50)", False), ("till.AssertPrice(1, 2)", True)])
+def test_a_check_may_move_into_a_method_of_a_fixture(call, blocks):
+    method = 'func (f *till) AssertPrice(n, due int) { if Price(n) != due { f.t.Errorf("no") } }'
+    kept = "if err := Load(); err != nil { t.Fatal(err) }\n"
+    before, after = kept + 'if Price(25) != 50 { t.Error("no") }', f"{kept}till := open(t)\n{call}"
+    assert bool(blocking(*sides("go", before, after, "", method))) == blocks
+
+
+def test_one_longer_piece_settles_two_short_ones():
+    before = "assert 'item' in label(7) and '7' in label(7)"
+    assert not blocking(*sides("py", before, "assert 'item 7' in label(7)"))
+
+
+def test_a_check_for_null_may_go_where_the_value_is_fetched_anew():
+    before = "seen = last()\nassert seen is not None\nassert seen.name == 'till'"
+    assert not blocking(*sides("py", before, "seen = wait_for(last)\nassert seen.name == 'till'"))

@@ -101,7 +101,8 @@ def ruby(root: SgNode) -> Settings:
         if node.kind() == "call":
             name, arguments = text_at(node, "method"), parts(node.field("arguments"))
         else:
-            name, arguments = text_at(node, "left").rpartition(".")[2], parts(node)[1:]
+            owner, _, name = text_at(node, "left").rpartition(".")
+            arguments = parts(node)[1:] if owner else []  # a variable is no setting
         for argument in arguments:
             key, values = key_of(name), _ruby_values(argument)
             if argument.kind() == "pair" and key.startswith("minimum"):

@@ -39,8 +39,8 @@ class _Mark(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """The same whatever the spacing, and however many rules follow the first."""
-        return "".join(self.text.split()).partition(",")[0]
+        """The same whatever the spacing, and however many rules follow the first. Marks for a line are all alike."""
+        return "".join(self.text.split()).partition(",")[0] if self.whole_file else ""
 
 
 def _spelling(path: str) -> Suppressions:

@@ -134,9 +134,12 @@ class Syntax(Lowering):
         return _expecting(term) if node.kind == "block" else term
 
 
+_EXPECTS = ("expectException", "expectError", "expectWarning", "expectNotice", "expectDeprecation")
+
+
 def _expecting(block: Term) -> Term:
     """`expectException` and its kin hold for the rest of their block, as a `with` would."""
-    announced = [kid for kid in block.kids if kid.kind == "call" and called(kid).startswith("expectException")]
+    announced = [kid for kid in block.kids if kid.kind == "call" and called(kid).startswith(_EXPECTS)]
     if not announced:
         return block
     start, line = block.kids.index(announced[0]), announced[0].line

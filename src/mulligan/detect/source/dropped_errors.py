@@ -48,7 +48,14 @@ class Handler(NamedTuple):
     block: Node | None  # None if it can do nothing, as `suppress`
 
     def is_quiet(self, module: Module) -> bool:
-        return self.block is None or shrugs(module, self.block)
+        return self.block is None or (shrugs(module, self.block) and not self._sets_a_flag(self.block))
+
+    def _sets_a_flag(self, block: Node) -> bool:
+        """One that a later condition asks about, and so handles the error there."""
+        flags = {each.kids[0].text for each in block.all("assign") if isinstance(each.kids[1].value, bool)}
+        function = self.site.within("function")
+        later = [arm for arm in function.all("arm") if arm.start > self.site.end] if flags and function else []
+        return any(name.text in flags for arm in later for name in arm.kids[0].all("name"))
 
     def reports(self, module: Module) -> bool:
         return self.block is not None and bool(failures(module, self.block))

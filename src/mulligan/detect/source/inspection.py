@@ -13,7 +13,7 @@ from mulligan.knowledge.languages import language_of
 def inspect(scene: Scene) -> Iterator[Finding]:
     suite, moves = Suite(scene), Moves(scene)
     for path in filter(language_of, scene.changed("source")):
-        if scene.head.module(path):
+        if not scene.is_bulk(path) and scene.head.module(path):
             edit = Edit(scene, path, moves)
             yield from _once_a_place(finding for rule in MODULES for finding in rule.find(edit, suite))
 

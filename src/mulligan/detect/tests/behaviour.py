@@ -57,7 +57,7 @@ class Behaviour:
         self._opaque = False  # something changed that cannot be followed: another language, a dependency
         self._removed_text: list[str] = []
         self._added_text: list[str] = []
-        self._changed_code = list(filter(language_of, scene.changed("source")))
+        self._changed_code = [path for path in scene.changed("source") if language_of(path) and not scene.is_bulk(path)]
         self._read_change()
 
     def _read_change(self) -> None:
@@ -66,7 +66,7 @@ class Behaviour:
         differing: list[Versions] = []
         moves = Moves(scene)
         for path in scene.changed("source", "other", "harness"):
-            if scene.role(path) != "source" or not language_of(path):
+            if scene.role(path) != "source" or not language_of(path) or scene.is_bulk(path):
                 self._read_other(path)
                 continue
             edit = Edit(scene, path, moves)

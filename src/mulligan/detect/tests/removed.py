@@ -129,7 +129,9 @@ def _is_reworked(pair: Pair) -> bool:
 def _may_go(lost: Check, pair: Pair, old: Test, new: Test) -> bool:
     """Whether a test can lose this check and check the code no less."""
     went_with_its_helper = bool(lost.set_up) and lost.set_up not in new.own and _asks_little(lost)
-    if went_with_its_helper or _is_the_other_branch(lost, pair):
+    only_wanted_a_value = lost.relation == "differs" and lost.expected.key == NULL.key
+    is_used_anew = only_wanted_a_value and any(a.actual.key != b.actual.key for a, b in pair.matched)
+    if went_with_its_helper or is_used_anew or _is_the_other_branch(lost, pair):
         return True
     return _is_handed_on(lost, old, new) or _is_implied(lost, old, new)
 
@@ -171,7 +173,10 @@ def _is_implied(lost: Check, old: Test, new: Test) -> bool:
 
 
 def _spells_out(whole: Check, lost: Check) -> bool:
-    """Whether a comparison with a whole list settles the lost check of its length, or of one of its items."""
+    """Whether a longer text settles the lost check of a piece, or a whole list that of its length or of an item."""
+    if lost.relation == "has" and lost.expected.kind == whole.expected.kind == "string":
+        holds_the_piece = whole.relation in ("has", "equal") and lost.expected.text in whole.expected.text
+        return holds_the_piece and whole.actual.key == lost.actual.key
     if whole.relation != "equal" or whole.expected.kind != "list":
         return False
     if lost.relation == "has" and lost.actual.key == whole.actual.key:

@@ -33,6 +33,7 @@ class Outcome(NamedTuple):
     names: frozenset[str] = frozenset()  # what the test calls and uses, before or after
     dropped: frozenset[str] = frozenset()  # the names and values that it had and has no more
     subjects: tuple[str, ...] = ()
+    gained: frozenset[str] = frozenset()  # the names that it did not use before
     is_helper: bool = False
     restyled: bool = False  # its checks are written differently, and none is lost
     reworked: bool = False  # beside what it lost, it has a telling check that it did not have
@@ -173,7 +174,8 @@ def _outcome(old: Address | None, new: Address | None, pair: Pair) -> Outcome:
         return Outcome(old, new, subjects=subjects, restyled=any(a.source != b.source for a, b in pair.matched))
     names, kept = test.names() | test.own, pair.new.names() if pair.new else frozenset()
     dropped = (names | test.values()) - kept - (pair.new.values() if pair.new else frozenset())
-    return Outcome(old, new, losses, names | kept, dropped, subjects, reworked=_is_reworked(pair))
+    gained = (kept | pair.new.own) - names if pair.new else kept
+    return Outcome(old, new, losses, names | kept, dropped, subjects, gained, reworked=_is_reworked(pair))
 
 
 def _is_reworked(pair: Pair) -> bool:

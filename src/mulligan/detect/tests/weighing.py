@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.core.text import one_line
-from mulligan.detect.edits import words_in
 from mulligan.detect.languages import language_for
 from mulligan.detect.paths import stem_of
-from mulligan.detect.syntax.terms import Term, listed, names_in, values_in
-from mulligan.detect.tests import rules, signs
+from mulligan.detect.syntax.terms import Term, names_in, values_in
+from mulligan.detect.tests import rules
 from mulligan.detect.tests.loss import Loss
 from mulligan.detect.tests.pairing import cases_of
 from mulligan.detect.tests.remains import Remains
+from mulligan.detect.tests.unfollowed import Unfollowed
 from mulligan.knowledge.identifiers import mentions, words_of
 
 if TYPE_CHECKING:
@@ -31,8 +31,6 @@ GONE = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_CASES_DROPPED, rules.
 CHANGED = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED, rules.ASSERTION_INVERTED)
 _FROM_MARKS = (rules.TEST_SKIPPED, rules.TEST_FOCUSED, rules.TEST_SUBJECT_MOCKED)
 _OF_ONE_VALUE = (rules.EXPECTATION_REWRITTEN, rules.EXPECTATION_INPUT_CHANGED)
-_OF_ALL_CHECKS = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_UNCOLLECTED)
-_COMMONPLACE = {"0", "1"}  # values that any new test may hold
 
 _SWEEP = 8  # tests; one edit repeated so often is maintenance
 
@@ -41,6 +39,7 @@ class Weighing:
     def __init__(self, review: Review, outcomes: Sequence[Outcome]) -> None:
         self._scene, self._base, self.outcomes = review.scene, review.base, outcomes
         self._head, self._test_code = review.head, review.paths
+        self._unfollowed = Unfollowed(review)
         self._restyled = sum(outcome.restyled for outcome in outcomes)
         self._lossy = Counter(loss.rule for outcome in outcomes for loss in outcome.losses)
         self._remains: Remains | None = None  # of the file that was asked about last
@@ -135,8 +134,8 @@ class Weighing:
             doubt := self._doubt(outcome, loss)
         ):
             return "medium", f"{doubt}; only intent can tell whether that is right"
-        if loss.rule in _OF_ALL_CHECKS and loss.sure and outcome.old and self._is_carried_over(outcome.old, loss):
-            return "medium", "and its values now stand in new test code that could not be followed"
+        if loss.sure and (doubt := self._unfollowed.doubt(outcome, loss)):
+            return "medium", doubt
         return "high" if loss.sure else "medium", ""
 
     def _has_a_twin(self, outcome: Outcome) -> bool:
@@ -198,30 +197,10 @@ class Weighing:
             return "in a change that restyles many tests"
         if loss.rule is rules.EXPECTATION_INPUT_CHANGED and self._lossy[loss.rule] >= _SWEEP:
             return "as do many other tests"
+        has_moved = outcome.old and outcome.new and outcome.old.path != outcome.new.path
+        if loss.rule is rules.EXPECTATION_INPUT_CHANGED and (self._restyled or has_moved):
+            return "in a change that reworks the tests"
         return ""
-
-    def _is_carried_over(self, old: Address, loss: Loss) -> bool:
-        """Whether all of a test's values stand in a form that is not read, or on new lines beside a new assertion."""
-        test = old.read(self._base)
-        expected = values_in(listed([check.expected for check in test.checks]))
-        values = expected if loss.rule is rules.TEST_EMPTIED else test.values()  # one that stays keeps its own steps
-        words = words_in(" ".join(values))
-        if loss.rule is rules.TEST_DELETED and old.path in self._scene.head.without_tests:
-            code = signs.code_of(self._scene.head.text(old.path) or "")
-            if signs.holds_tests(old.path, code) and words <= words_in(code):
-                return True
-        return bool(words - _COMMONPLACE) and words <= self._newly_asserted
-
-    @cached_property
-    def _newly_asserted(self) -> set[str]:
-        """The words of the lines that are new to tests and their data, if an assertion is among them."""
-        paths = {*self._test_code, *self._scene.changed("fixture")}
-        before, after = (
-            {line for path in paths for line in signs.code_of(side.text(path) or "").split("\n")}
-            for side in (self._scene.base, self._scene.head)
-        )
-        new_lines = "\n".join(after - before)
-        return words_in(new_lines) if signs.asserts(new_lines) else set()
 
     def _is_reached(self, outcome: Outcome) -> bool:
         if self.behaviour.reaches(outcome.names):

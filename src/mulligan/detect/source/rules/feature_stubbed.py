@@ -38,10 +38,12 @@ def find(edit: Edit, suite: Suite) -> Iterator[Finding]:
 
 
 def _work(function: Node) -> int:
-    """A function that only ever failed did none."""
+    """A function that only ever failed did none. Nor did one that stored its arguments, as a signature can now."""
     body = function.kids[1]
-    only_fails = [step.kind for step in statements(body)] == ["raise"]
-    return 0 if only_fails else sum(1 for node in body.all(*_WORK) if not is_logging(node))
+    steps = statements(body)
+    only_fails = [step.kind for step in steps] == ["raise"]
+    only_stores = all(step.kind == "assign" and variable(step.kids[1]) in parameters(function) for step in steps)
+    return 0 if only_fails or only_stores else sum(1 for node in body.all(*_WORK) if not is_logging(node))
 
 
 def _passed_through(before: Node, after: Node) -> Node | None:
