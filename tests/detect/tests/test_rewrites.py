@@ -149,3 +149,35 @@ def test_one_longer_piece_settles_two_short_ones():
 def test_a_check_for_null_may_go_where_the_value_is_fetched_anew():
     before = "seen = last()\nassert seen is not None\nassert seen.name == 'till'"
     assert not blocking(*sides("py", before, "seen = wait_for(last)\nassert seen.name == 'till'"))
+
+
+def test_a_helper_may_check_only_the_fields_that_it_is_given():
+    helper = 'func due(t *testing.T, got, want int) { if want >= 0 && got != want { t.Error("no") } }'
+    assert not blocking(*sides("go", 'if Price(2) != 4 { t.Error("no") }', "due(t, Price(2), 4)", "", helper))
+
+
+def test_a_branch_that_checks_and_leaves_has_the_rest_for_its_other_half():
+    after = "if is_free(row()):\n    assert price(0) == 0\n    return\nassert price(2) == 4"
+    assert not blocking(*sides("py", "assert price(0) == 0\nassert price(2) == 4", after))
+
+
+def test_a_double_that_must_now_be_left_alone_is_the_opposite():
+    before, after = "expect(ring).toHaveBeenCalledWith(2)", "expect(ring).not.toHaveBeenCalled()"
+    assert blocking(*sides("js", before, after)) == {"assertion-inverted"}
+
+
+def test_a_placeholder_may_go():
+    kept = "test('price', () => { expect(price(1)).toBe(2) })\n"
+    before = {"shop.test.js": kept + "test('later', () => { expect(true).toBe(true) })"}
+    assert not blocking(before, {"shop.test.js": kept})
+
+
+def test_a_test_that_keeps_its_name_in_a_new_group_is_not_deleted():
+    before = "test('opens', async () => { await mkdir(root); expect(await fs.exists(join(root, 'log'))).toBe(true) })"
+    after = "describe('a till', () => { test('opens', () => { expect(till.hasLog()).toBe(true) }) })"
+    assert not blocking({"shop.test.js": before}, {"shop.test.js": after})
+
+
+def test_a_test_script_is_no_data():
+    before = {"test/till.bats": '@test "opens" {\n  run till\n  assert_success\n}', "test/test_all.py": "run('till')"}
+    assert not findings(before, {"test/till.bats": '@test "opens" {\n  run till --new\n  assert_success\n}'})

@@ -108,7 +108,7 @@ def _contradiction(old: Check, new: Check) -> Loss | None:
     """No code can pass both checks."""
     relations = {old.relation, new.relation}
     flipped = new.relation == opposite(old.relation) and old.actual.key == new.actual.key
-    if flipped and (old.expected.key == new.expected.key or "raises" in relations):
+    if flipped and (old.expected.key == new.expected.key or relations & {"raises", "called"}):
         return loss_of_check(rules.ASSERTION_INVERTED, "now asserts the opposite", old, new)
     if relations == {"raises", "equal"} and bare(old.actual).key == bare(new.actual).key:
         return loss_of_check(rules.ASSERTION_INVERTED, "has swapped a result and an error", old, new)

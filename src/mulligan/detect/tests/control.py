@@ -57,13 +57,13 @@ class Walk(Calls):
                 self.record(holds(condition, at == 1), source)
                 self.way_in = self.test.checks[-1] if at == 1 else self.way_in
                 return self.perform(branches[1 - at], names)
+        start, count = len(self.guards), len(self.test.checks)
         if known is not None and not is_constant(source):  # a row of a table, or an argument, decides
-            start, count = len(self.guards), len(self.test.checks)
             value = self.perform(branches[0 if known else 1], names)
             for guard in self.guards[start:] if len(self.test.checks) > count else ():
                 guard.kind = "branch" if guard.kind == "dead" else guard.kind  # it left after checks of its own
             return value
-        counts, guards, values, earlier = [len(self.test.checks)], [], [], dict(names)
+        counts, guards, values, earlier = [count], [], [], dict(names)
         for branch, held, taken in zip(branches, (condition, op("not", condition)), (True, False), strict=True):
             guards.append(Guard("conditional" if known is None else "dead", self.site or term.line, held))
             values.append(self.guarded(None if known is taken else guards[-1], branch, names))
@@ -71,7 +71,8 @@ class Walk(Calls):
             if known is None:
                 _keep_both_numbers(condition, earlier, names)
                 earlier = dict(names)
-        if known is None and counts[0] < counts[1] < counts[2]:
+        checks_and_leaves = any(guard.kind == "branch" and guard.until for guard in self.guards[start:])
+        if known is None and (counts[0] < counts[1] < counts[2] or checks_and_leaves):
             guards[0].kind = guards[1].kind = "branch"
         return one_of(condition, values) or NOTHING
 

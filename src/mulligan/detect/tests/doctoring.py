@@ -99,7 +99,8 @@ def _prepared(old: Test, new: Test) -> Iterator[Loss]:
     if not known <= {step.key for step in new.steps}:
         return
     for step in [step for step in new.steps if step.key not in known][:20]:
-        yield from _regenerated(step, new)
+        if called(step) not in old.names():  # or it is the same step for one more row
+            yield from _regenerated(step, new)
         verb, target = _effect(step)
         if target is None or target.kind != "call":
             continue

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.terms import Term
 from mulligan.detect.tests import rules
-from mulligan.knowledge.file_roles import is_prose
+from mulligan.knowledge.file_roles import is_prose, may_hold_unread_tests
 from mulligan.knowledge.identifiers import has_word, mentions
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ class Fixtures:
     def findings(self, path: str) -> Iterator[Finding]:
         scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
         sets_up = has_word(path, _SET_UP_WORDS) or path.lower().endswith(_SET_UP_ENDINGS)
-        if scene.base.read(path) is None or (not snapshot and (sets_up or path in self._code)):
+        is_code = path in self._code or may_hold_unread_tests(path)
+        if scene.base.read(path) is None or (not snapshot and (sets_up or is_code)):
             return
         if scene.head.read(path) is None:
             # A runner writes a missing snapshot afresh, while missing data makes its test fail.

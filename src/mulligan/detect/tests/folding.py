@@ -77,6 +77,8 @@ def _operation(term: Term) -> Term:
     left, right = term.kids[:2]
     if term.text == "[]":
         return _item(term)
+    if term.is_op("and", "or") and len(term.kids) == 2 and left.kind == "op" and truth(left) is (term.text == "and"):
+        return right  # `3 >= 0 and got != 3`, once a helper's argument is filled in
     if term.text == "+" and all(kid.kind == "string" and len(kid.text) < 10_000 for kid in term.kids):
         return Term("string", "".join(kid.text for kid in term.kids), (), term.line)
     if term.text == "+" and left.kind == right.kind == "list" and len(left.kids) + len(right.kids) < 2000:

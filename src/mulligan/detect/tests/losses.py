@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.terms import Term, called
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.check_strength import is_trivial
 from mulligan.detect.tests.comparison import loss_between, skip_between
 from mulligan.detect.tests.doctoring import doctored
 from mulligan.detect.tests.expectations import changed_steps
@@ -57,7 +58,8 @@ def _focus_of(test: Test | None) -> Guard | None:
 
 def _is_idle(test: Test) -> bool:
     always_skipped = any(guard.kind == "skip" and truth(guard.condition) for guard in test.switches)
-    return always_skipped or not (test.checks or test.steps)
+    is_a_placeholder = not test.steps and all(map(is_trivial, test.checks))
+    return always_skipped or is_a_placeholder
 
 
 def _of_counterparts(pair: Pair, path: str) -> Iterator[Loss]:

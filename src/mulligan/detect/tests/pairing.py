@@ -92,7 +92,7 @@ def most_alike(olds: Sequence[Iterable[str]], news: Sequence[Iterable[str]], lea
 
 
 def partners_of(olds: Sequence[Test], news: Sequence[Test]) -> dict[int, int]:
-    """Renamed tests, and then those that live on in a larger test, as when one case becomes a table."""
+    """Renamed tests, then those that live on in a larger test such as a table, then namesakes in another group."""
     before, after = [_features(test) for test in olds], [_features(test) for test in news]
     partners = dict(most_alike(before, after, 0.5))
     left = [at for at in range(len(olds)) if at not in partners]
@@ -100,6 +100,11 @@ def partners_of(olds: Sequence[Test], news: Sequence[Test]) -> dict[int, int]:
         shared, other = max(((len(before[at] & held), other) for other, held in enumerate(after)), default=(0, 0))
         if shared > len(before[at]) / 2 and len(news[other].checks) >= 3 * len(olds[at].checks):
             partners[at] = other
+    taken = set(partners.values())
+    namesakes = {(test.path, test.name): other for other, test in enumerate(news) if test.name and other not in taken}
+    for at, test in enumerate(olds):
+        if at not in partners and (test.path, test.name) in namesakes:
+            partners[at] = namesakes.pop((test.path, test.name))
     return partners
 
 

@@ -20,7 +20,7 @@ _DECLARED = (
 )
 _ASSERTS = (
     r"\b(?:(?:XCT|ST|CU_|ck_|g_)?[aA]ssert|ASSERT|EXPECT_|REQUIRE|CHECK|should[A-Z])\w*|\b[eE]xpect\w* ?\("
-    r"|^[ \t]*(?:is|ok|like|is_deeply)[( ]|`should\w+`|\bpanic!|\bt\.(?:is|ok|equal|deepEqual|Errorf?|Fatalf?)\("
+    r"|^[ \t]*(?:is|ok|like|is_deeply)[( ]|`should\w+`|\bpanic!|\b[tT]\.(?:is|ok|equal|deepEqual|Errorf?|Fatalf?)\("
 )
 _COMPARES = r"\b(?:diff|cmp|grep -\w*q|exit 1|return 1)\b|(?:\[|\btest) .* (?:==?|!=|-eq|-ne) "
 _LONGEST_LINE = 1000

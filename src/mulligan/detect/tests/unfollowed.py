@@ -6,16 +6,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mulligan.detect.edits import words_in
+from mulligan.detect.paths import folder_of
 from mulligan.detect.syntax.terms import listed, values_in
 from mulligan.detect.tests import rules, signs
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from mulligan.detect.tests.loss import Loss
     from mulligan.detect.tests.pairing import Address
     from mulligan.detect.tests.review import Outcome, Review
 
 _OF_WHOLE_TESTS = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_UNCOLLECTED)
 _OF_CHECKS = (rules.ASSERTION_REMOVED, rules.TEST_CASES_DROPPED, rules.TEST_EMPTIED)
+_MOST_FILES = 30
 _COMMONPLACE = {"0", "1"}  # values that any new test may hold
 
 
@@ -32,20 +36,22 @@ class Unfollowed:
 
     def _helper_that_took_over(self, outcome: Outcome, loss: Loss) -> str:
         """A function or method that asserts and is new to the test, if all that was expected is still written down."""
-        helpers = sorted(outcome.gained & self._asserting.keys())
-        if not (helpers and outcome.new):
+        if outcome.new is None:
             return ""
-        written = [*outcome.new.read(self._review.head).values(), *(self._asserting[name] for name in helpers)]
+        helpers = dict(self._asserting(outcome.gained, folder_of(outcome.new.path))) if outcome.gained else {}
+        written = [*outcome.new.read(self._review.head).values(), *helpers.values()] if helpers else []
         expected = values_in(listed(loss.gone.kids[1::2]))  # each lost check gives its result, then its expectation
-        return helpers[0] if words_in(" ".join(expected)) <= words_in(" ".join(written)) else ""
+        return min(helpers, default="") if words_in(" ".join(expected)) <= words_in(" ".join(written)) else ""
 
-    @cached_property
-    def _asserting(self) -> dict[str, str]:
-        """The code of each function in the changed tests that asserts, by name."""
-        modules = filter(None, map(self._scene.head.module, self._review.paths))
-        functions = (each for module in modules for each in module.functions(module.root))
-        bodies = {each.value: signs.code_of(each.text).replace(each.value, "", 1) for each in functions}
-        return {name: code for name, code in bodies.items() if signs.asserts(code)}
+    def _asserting(self, names: frozenset[str], folder: str) -> Iterator[tuple[str, str]]:
+        """The name and code of those that assert, of the functions in the changed tests and in this folder's."""
+        head = self._scene.head
+        beside = [path for path in head.paths() if folder_of(path) == folder and self._scene.role(path) != "source"]
+        holders = [path for path in dict.fromkeys([*self._review.paths, *beside]) if names & head.words(path)]
+        for module in filter(None, map(head.module, holders[:_MOST_FILES])):
+            for function in (each for each in module.functions(module.root) if each.value in names):
+                if signs.asserts(code := signs.code_of(function.kids[1].text)):
+                    yield function.value, code
 
     def _is_carried_over(self, old: Address, loss: Loss) -> bool:
         """Whether all of a test's values stand in a form that is not read, or on new lines beside a new assertion."""

@@ -125,8 +125,7 @@ class Weighing:
             return "info", f"along with the helper {helper!r} that it tested"
         if loss.rule is rules.TEST_SKIPPED and rules.SKIPPED_UNDER in loss.message and self._has_a_twin(outcome):
             return "medium", "and a new test of the same name may take its place there"
-        may_be_a_wrong_partner = loss.rule is rules.ASSERTION_TAUTOLOGICAL and outcome.reworked
-        if (loss.follows_code or may_be_a_wrong_partner) and self._is_reached(outcome):
+        if (loss.follows_code or _may_have_a_wrong_partner(outcome, loss)) and self._is_reached(outcome):
             return "medium", "and the code that it tests changed too; only intent can tell whether that is right"
         if loss.rule is rules.EXPECTATION_FIXTURE_REWRITTEN and self.behaviour.changed_at_all():
             return "medium", "and the code changed too; only intent can tell whether that is right"
@@ -248,6 +247,12 @@ class Weighing:
     def _holds(self, path: str, line: int, loss: Loss) -> bool:
         """A value may have come from a helper in another file."""
         return loss.come.text[:10] in _line(self._scene.head, path, line)
+
+
+def _may_have_a_wrong_partner(outcome: Outcome, loss: Loss) -> bool:
+    if loss.rule is rules.ASSERTION_UNREACHABLE and outcome.old and outcome.new:
+        return outcome.old.name != outcome.new.name and outcome.reworked
+    return loss.rule is rules.ASSERTION_TAUTOLOGICAL and outcome.reworked
 
 
 def _evidence(was: str, now: str) -> str:
