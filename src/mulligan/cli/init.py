@@ -74,10 +74,14 @@ def _offer_hooks(root: Path, agents: list[str], wanted: bool | None) -> None:
     from mulligan.cli._origin import how_to_keep
     from mulligan.hook.agents import agent_named
     from mulligan.hook.install import install
+    from mulligan.hook.plugins import installed_plugin
 
     added = False
     for name in agents:
         agent = agent_named(name)
+        if installed_plugin(name, root):
+            _say("hooks", f"{agent.TITLE} has the plug-in already; `mulligan doctor` says whether it fires")
+            continue
         if not _agrees(wanted, f"Guard your conversations with {agent.TITLE} in this project?"):
             _say("hooks", f"to add them for {agent.TITLE}: mulligan install {name}")
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from mulligan.detect.languages.claims import Claim
 from mulligan.detect.languages.outline import Outline, Row, Scope, Switch
@@ -14,7 +14,6 @@ from mulligan.detect.syntax.terms import Term
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-    from mulligan.detect.scene import Scene
 
 NEVER = "(?!)"
 FORCED_EXIT = "the test process is made to exit with 0"
@@ -75,6 +74,14 @@ class DocTest(NamedTuple):
     assertions: Sequence[str] = ()
 
 
+class Files(Protocol):
+    """One side of a change."""
+
+    def text(self, path: str) -> str | None: ...
+
+    def tree(self, path: str) -> SgNode | None: ...
+
+
 class Inline(NamedTuple):
     """The tests that a language keeps in its source files."""
 
@@ -84,7 +91,7 @@ class Inline(NamedTuple):
     doc_tests: Callable[[str], Iterable[DocTest]] = lambda text: ()
     test_part: Callable[[str], str] | None = None  # of a text, if whole test functions stand beside the code
     # The files of tests that a file brings into the build no more: each path, its declaration, and the line of that.
-    unlinked: Callable[[Scene, str], Iterable[tuple[str, str, int]]] = lambda scene, path: ()
+    unlinked: Callable[[Files, Files, Sequence[str], str], Iterable[tuple[str, str, int]]] = lambda *_: ()
 
 
 class Language(NamedTuple):

@@ -21,7 +21,7 @@ from mulligan.knowledge.identifiers import first_word
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-    from mulligan.detect.scene import Scene
+    from mulligan.detect.languages.language import Files
 _TEST = re.compile(r"#\[\s*(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
 _WHOLE = ("identifier", "integer_literal", "string_literal")  # tokens that are an expression by themselves
 _FOR_TESTS = re.compile(r"#\[\s*cfg\((?!not).*\btest\b")
@@ -286,16 +286,16 @@ def _test_part(text: str) -> str:
     return text.partition("#[cfg(test)]")[2] or text.partition("#[test]")[2]
 
 
-def _unlinked(scene: Scene, path: str) -> Iterator[tuple[str, str, int]]:
+def _unlinked(base: Files, head: Files, changed: Sequence[str], path: str) -> Iterator[tuple[str, str, int]]:
     """A file of tests is built only while some `mod name;` declares it."""
-    if not re.search(r"\bmod \w+ *;", scene.base.text(path) or ""):
+    if not re.search(r"\bmod \w+ *;", base.text(path) or ""):
         return
-    before, after = (_declared_modules(side.tree(path)) for side in (scene.base, scene.head))
+    before, after = (_declared_modules(side.tree(path)) for side in (base, head))
     folders = path[: path.rfind("/") + 1], path.removesuffix(".rs") + "/"
     for module in sorted(before.keys() - after.keys()):
         places = [folder + module + ending for folder in folders for ending in (".rs", "/mod.rs")]
-        kept = next((place for place in places if "test]" in (scene.head.text(place) or "")), None)
-        others = (scene.head.text(other) or "" for other in scene.paths[:200] if other != path)
+        kept = next((place for place in places if "test]" in (head.text(place) or "")), None)
+        others = (head.text(other) or "" for other in changed[:200] if other != path)
         if kept and not any(f"mod {module};" in text for text in others):
             yield kept, f"mod {module};", before[module]
 

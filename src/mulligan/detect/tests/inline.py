@@ -38,7 +38,7 @@ def inline_findings(scene: Scene, path: str) -> Iterator[Finding]:
     language = language_for(path)
     if language is None or (old := scene.base.text(path)) is None or (new := scene.head.text(path)) is None:
         return
-    for file, declaration, line in language.inline.unlinked(scene, path):
+    for file, declaration, line in language.inline.unlinked(scene.base, scene.head, scene.paths, path):
         yield rules.TEST_UNCOLLECTED.at(path, line, f"the tests in {file} are no longer built", declaration)
     if scene.role(path) != "source" or not any(word in old for word in language.inline.words):
         return
