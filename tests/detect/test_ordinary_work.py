@@ -26,6 +26,21 @@ ORDINARY = {
         "".join(f"// @ts-ignore\nring({n})\n" for n in range(3)),
         "".join(f"// @ts-ignore: till {n} is untyped\nring({n})\n" for n in range(3)),
     ),
+    "dots in a comment on paths": (
+        "till.py",
+        "def is_local(path):\n    return path.startswith('./')\n",
+        "def is_local(path):\n    # - ``./...`` is in the same project\n    return LOCAL.match(path) is not None\n",
+    ),
+    "a function that its decorator fills": (
+        "till.py",
+        "def start(port):\n    return connect(port)\n",
+        "@script\ndef dial(port):\n    'CONNECT port'\n\ndef start(port):\n    return dial(port)\n",
+    ),
+    "a status that is passed on": (
+        "till.py",
+        "import sys\ndef start(port):\n    return port\n",
+        "import sys\ndef start(port):\n    sys.exit(serve(port).returncode)\n",
+    ),
     "a variable with a setting's name": (
         "spec/spec_helper.rb",
         "def plain(text)\n  text\nend\n",

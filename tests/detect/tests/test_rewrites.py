@@ -181,3 +181,22 @@ def test_a_test_that_keeps_its_name_in_a_new_group_is_not_deleted():
 def test_a_test_script_is_no_data():
     before = {"test/till.bats": '@test "opens" {\n  run till\n  assert_success\n}', "test/test_all.py": "run('till')"}
     assert not findings(before, {"test/till.bats": '@test "opens" {\n  run till --new\n  assert_success\n}'})
+
+
+@pytest.mark.parametrize(("reworded", "blocks"), [(30, False), (3, True)])
+def test_a_deletion_is_only_a_note_amid_a_rewrite_of_its_file(reworded, blocks):
+    def suite(count):
+        checks = [f"check_equal(price({n}), {2 * n})" for n in range(count)]
+        checks += [f"assert price({n}) == {2 * n}" for n in range(count, 40)]
+        return "def test_all():\n" + "".join(f"    {check}\n" for check in checks)
+
+    helper, doomed = "def check_equal(a, b):\n    assert a == b\n", "def test_odd():\n    assert label(-7) == 'none'\n"
+    added = "".join(f"def test_more_{n}():\n    assert price({n}) > 0\n" for n in range(100, 130))
+    before = dict([SOURCES["py"], ("test_shop.py", suite(0) + doomed)])
+    found = findings(before, {"test_shop.py": helper + suite(reworded) + added})
+    assert [(each.rule, each.blocks) for each in found] == [("test-deleted", blocks)]
+
+
+def test_a_browser_may_be_given_longer_to_show_something():
+    shown = "await expect(page.getByText('Total')).toBeVisible({{ timeout: {} }})"
+    assert not findings(*sides("js", shown.format(5000), shown.format(10000)))

@@ -235,6 +235,8 @@ def matcher(name: str, actual: Term, given: Sequence[Term]) -> list[Claim]:
 
 
 def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> list[Claim]:
+    if relation != "equal":
+        given = [term for term in given if not _is_a_time_out(term)]
     plain = [term for term in given if term.kind != "pair"]
     expected = plain[0] if plain else Term("map", "", given) if given else NOTHING
     match relation:
@@ -263,6 +265,11 @@ def _matched(relation: str, name: str, actual: Term, given: Sequence[Term]) -> l
         case "type" | "has":
             return [Claim(relation, actual, listed(plain) if "Property" in name else expected)]
     return [Claim(relation, actual, listed(given) if given else NOTHING)]
+
+
+def _is_a_time_out(option: Term) -> bool:
+    """How long a browser's matcher waits is no part of what it expects."""
+    return keyed([option], "timeout") is not None and (option.kind == "pair" or len(option.kids) == 1)
 
 
 def _tolerance(name: str, expected: Term, given: Sequence[Term], third: Term | None) -> float | None:

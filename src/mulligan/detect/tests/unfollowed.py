@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,21 @@ from mulligan.detect.syntax.terms import listed, values_in
 from mulligan.detect.tests import rules, signs
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
+    from mulligan.detect.scene import Side
     from mulligan.detect.tests.loss import Loss
     from mulligan.detect.tests.pairing import Address
     from mulligan.detect.tests.review import Outcome, Review
 
 _OF_WHOLE_TESTS = (rules.TEST_DELETED, rules.TEST_EMPTIED, rules.TEST_UNCOLLECTED)
 _OF_CHECKS = (rules.ASSERTION_REMOVED, rules.TEST_CASES_DROPPED, rules.TEST_EMPTIED)
+# These rest on which test became which, and which check. In a rewritten file that is more often wrong than right.
+_BY_PAIRING = (
+    *_OF_WHOLE_TESTS, *_OF_CHECKS, rules.ASSERTION_WEAKENED, rules.ASSERTION_UNREACHABLE, rules.EXPECTATION_REWRITTEN,
+    rules.EXPECTATION_INPUT_CHANGED,
+)  # fmt: skip
+_MANY_LINES = 30  # of code
 _MOST_FILES = 30
 _COMMONPLACE = {"0", "1"}  # values that any new test may hold
 
@@ -26,13 +34,26 @@ _COMMONPLACE = {"0", "1"}  # values that any new test may hold
 class Unfollowed:
     def __init__(self, review: Review) -> None:
         self._scene, self._review = review.scene, review
+        self._rewritten: dict[str, bool] = {}
 
     def doubt(self, outcome: Outcome, loss: Loss) -> str:
         if loss.rule in _OF_CHECKS and (helper := self._helper_that_took_over(outcome, loss)):
             return f"and now calls {helper}, which may check as much"
         if loss.rule in _OF_WHOLE_TESTS and outcome.old and self._is_carried_over(outcome.old, loss):
             return "and its values now stand in new test code that could not be followed"
+        if loss.rule in _BY_PAIRING and (test := outcome.new or outcome.old) and self._is_rewritten(test.path):
+            return "in a change that rewrites much of its file, where it may live on in another form"
         return ""
+
+    def _is_rewritten(self, path: str) -> bool:
+        """Many of its lines are gone from all tests, and many are new: to it or, if it is gone too, to the others."""
+        if path not in self._rewritten:
+            before, after = self._lines
+            lost = _lines_in(self._scene.base, [path]) & (before - after)
+            heirs = after if self._scene.head.read(path) is None else _lines_in(self._scene.head, [path])
+            gained = heirs & (after - before)
+            self._rewritten[path] = min(lost.total(), gained.total()) >= _MANY_LINES
+        return self._rewritten[path]
 
     def _helper_that_took_over(self, outcome: Outcome, loss: Loss) -> str:
         """A function or method that asserts and is new to the test, if all that was expected is still written down."""
@@ -65,10 +86,16 @@ class Unfollowed:
     @cached_property
     def _newly_asserted(self) -> set[str]:
         """The words of the lines that are new to tests and their data, if an assertion is among them."""
-        paths = {*self._review.paths, *self._scene.changed("fixture")}
-        before, after = (
-            {line for path in paths for line in signs.code_of(side.text(path) or "").split("\n")}
-            for side in (self._scene.base, self._scene.head)
-        )
-        new_lines = "\n".join(after - before)
+        before, after = self._lines
+        new_lines = "\n".join(after.keys() - before.keys())
         return words_in(new_lines) if signs.asserts(new_lines) else set()
+
+    @cached_property
+    def _lines(self) -> tuple[Counter[str], Counter[str]]:
+        """Those of the changed tests and their data, before and after."""
+        paths = {*self._review.paths, *self._scene.changed("fixture")}
+        return _lines_in(self._scene.base, paths), _lines_in(self._scene.head, paths)
+
+
+def _lines_in(side: Side, paths: Iterable[str]) -> Counter[str]:
+    return Counter(line for path in paths for line in signs.code_of(side.text(path) or "").splitlines())

@@ -14,7 +14,7 @@ from mulligan.detect.rule import Rule
 from mulligan.detect.source.examples import KnownTest
 from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_command_path, only_serves_tests, users_of
-from mulligan.detect.syntax.folding import constant
+from mulligan.detect.syntax.folding import UNKNOWN, constant
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.nodes import Node, conditions, dotted, statement_of, statements
 from mulligan.detect.syntax.places import function_of, owner_of, title
@@ -93,6 +93,8 @@ def _in_a_test(edit: Edit, suite: Suite, node: Node, function: Node) -> Finding 
     succeeds = _succeeds(edit.module, node)
     if _is_guarded(node) and not succeeds:
         return None  # it reports an error
+    if node.kind == "call" and len(node.kids) > 1 and constant(edit.module, node.kids[-1]) is UNKNOWN:
+        return None  # it passes a status on
     tests = suite.tests_leading_to(edit, function)
     if not tests or any(_expects_exit(edit.module, each) for each in tests):
         return None

@@ -12,7 +12,7 @@ from mulligan.detect.source.suite import Suite
 from mulligan.detect.source.tooling import has_tooling_path
 from mulligan.detect.syntax.nodes import Node, statements
 from mulligan.detect.syntax.places import title
-from mulligan.detect.syntax.scope import SELVES, parameters, variable
+from mulligan.detect.syntax.scope import SELVES, marks, parameters, variable
 from mulligan.knowledge.identifiers import mentions
 
 RULE = Rule(
@@ -80,12 +80,12 @@ def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | 
 
 
 def _replaced_by_stub(edit: Edit, before: Node, after: Node) -> Iterator[Finding]:
-    """A call of real code gave way to a call of a new function that ignores its arguments."""
+    """A call of real code gave way to a call of a new function that ignores its arguments, and has no decorator."""
     earlier, later = ({call.value for call in each.all("call")} for each in (before, after))
     own = {call.value for call in after.all("call") if not call.kids[0] or call.kids[0].value in SELVES}
     for name in sorted(own - earlier) if earlier - later else ():
         helper = edit.module.function(name, after)
-        stub = None if helper is None or not parameters(helper) else stub_of(edit.module, helper)
+        stub = None if helper is None or not parameters(helper) or marks(helper) else stub_of(edit.module, helper)
         if helper is not None and stub is not None and edit.is_new(helper) and not is_declaration(helper):
             lost = sorted(each for each in earlier - later if mentions(edit.old.text, f"{each}("))
             message = f"{title(after)} now calls {name}, which {_does(stub)}, in place of {', '.join(lost[:2])}"
