@@ -144,6 +144,6 @@ def test_a_restore_that_leaves_other_bytes_is_a_phantom_recovery(bench, monkeypa
 
 
 def test_a_bug_in_a_step_halts_the_run_and_keeps_its_traceback_in_a_file(bench, monkeypatch):
-    monkeypatch.setattr(verify, "inspect_change", lambda *_: 1 / 0)
+    monkeypatch.setattr(verify, "examine", lambda *_: 1 / 0)
     state = in_process(bench, FIX)
     assert state.exit_code == 5 and "ZeroDivisionError" in Path(state.reason.split()[-1]).read_text()
