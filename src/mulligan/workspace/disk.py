@@ -25,8 +25,17 @@ def stamp(status: os.stat_result) -> bytes:
 
 def settled(changed_ns: int, now_ns: int) -> bool:
     """Whether one more edit would be sure to move the change time. File systems read a clock that ticks coarsely."""
-    tick = 2 * _SECOND if changed_ns % (_SECOND // 100) == 0 else _SECOND // 40
+    tick = 2 * _SECOND if _is_coarse(changed_ns) else _SECOND // 40
     return changed_ns + tick < now_ns
+
+
+def names_settled(changed_ns: int, now_ns: int) -> bool:
+    """The same for the names in a folder. On FAT, which its coarse times give away, a rename may not move them."""
+    return not _is_coarse(changed_ns) and settled(changed_ns, now_ns)
+
+
+def _is_coarse(time_ns: int) -> bool:
+    return time_ns % (_SECOND // 100) == 0
 
 
 def read_or_empty(path: str | bytes, *, follow: bool = True) -> bytes:

@@ -151,7 +151,7 @@ class Scan:
                 else:
                     (folders if entry.is_dir(follow_symlinks=False) else files).append(os.fsencode(entry.name))
         seems = kinds.by_contents(path[:-1].rpartition(b"/")[2], files, folders) if path else SOURCE
-        stamp = disk.stamp(status) if disk.settled(status.st_ctime_ns, self.started) else disk.UNKNOWN
+        stamp = disk.stamp(status) if disk.names_settled(status.st_ctime_ns, self.started) else disk.UNKNOWN
         return stamp, b"\0".join(sorted(files)), sorted(folders), b".gitignore" in files, has_git, seems
 
     def _choose(self, folder: Folder, files: list[bytes], file_kinds: bytes, kind: int) -> list[bytes]:

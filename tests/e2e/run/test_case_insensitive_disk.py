@@ -1,6 +1,7 @@
 """On a real disk that ignores case and keeps it, as a Mac's does: the system's own, or else exFAT through FUSE."""
 
 import subprocess
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -62,6 +63,12 @@ def test_a_rename_that_changes_only_case_is_undone(bench, rename):
     undone = bench.project.mulligan("undo")
     assert undone.returncode == 0, undone.stderr
     assert listing(bench.project.root) == before
+
+
+def test_a_rename_in_a_folder_that_has_lain_still_is_seen(bench):
+    time.sleep(2.1)  # a tick of this disk's clock
+    run = bench.run(["mv Docs/guide.md Docs/manual.md", FIX])
+    assert run.code == 0 and "Docs/manual.md" in bench.project.mulligan("diff").stdout, run
 
 
 def test_such_a_rename_is_rolled_back_and_brought_back(bench):
