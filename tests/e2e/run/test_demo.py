@@ -1,7 +1,10 @@
 import os
+import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
+from scripts import demo_recording
 from tests.support.tools import OUTER_ENVIRONMENT, REPOSITORY, need
 
 
@@ -27,3 +30,13 @@ def test_installed_from_a_wheel_the_demo_needs_only_the_package_and_git(tmp_path
     assert "script, not a model" in done.stdout and "resolved on attempt 2" in done.stdout
     assert "test-skipped" in done.stderr and "rolled back" in done.stderr
     assert not os.listdir(os.environ["HOME"])
+
+
+def test_the_readmes_recording_is_of_todays_demo():
+    def said(svg):
+        text = "".join(part.text or "" for part in ElementTree.fromstring(svg).iterfind(".//{*}text"))
+        return re.sub(r"(?i)(?<=run )[0-9a-f]{8}|\d+s\b", "", text.replace("\xa0", " ")).split()
+
+    today = said(demo_recording.played_back(demo_recording.transcript()))
+    assert "resolved:" in today
+    assert said(demo_recording.RECORDING.read_text()) == today, "run python scripts/demo_recording.py"
