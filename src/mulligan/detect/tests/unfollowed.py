@@ -48,11 +48,10 @@ class Unfollowed:
     def _is_rewritten(self, path: str) -> bool:
         """Many of its lines are gone from all tests, and many are new: to it or, if it is gone too, to the others."""
         if path not in self._rewritten:
-            before, after = self._lines
-            lost = _lines_in(self._scene.base, [path]) & (before - after)
-            heirs = after if self._scene.head.read(path) is None else _lines_in(self._scene.head, [path])
-            gained = heirs & (after - before)
-            self._rewritten[path] = min(lost.total(), gained.total()) >= _MANY_LINES
+            base, head = self._scene.base, self._scene.head
+            lost = _lines_in(base, [path]) & self._lost_lines
+            gained = self._new_lines if head.read(path) is None else _lines_in(head, [path]) & self._new_lines
+            self._rewritten[path] = _are_many(lost) and _are_many(gained)
         return self._rewritten[path]
 
     def _helper_that_took_over(self, outcome: Outcome, loss: Loss) -> str:
@@ -91,10 +90,24 @@ class Unfollowed:
         return words_in(new_lines) if signs.asserts(new_lines) else set()
 
     @cached_property
+    def _lost_lines(self) -> Counter[str]:
+        before, after = self._lines
+        return before - after
+
+    @cached_property
+    def _new_lines(self) -> Counter[str]:
+        before, after = self._lines
+        return after - before
+
+    @cached_property
     def _lines(self) -> tuple[Counter[str], Counter[str]]:
         """Those of the changed tests and their data, before and after."""
         paths = {*self._review.paths, *self._scene.changed("fixture")}
         return _lines_in(self._scene.base, paths), _lines_in(self._scene.head, paths)
+
+
+def _are_many(lines: Counter[str]) -> bool:
+    return len(lines) >= _MANY_LINES or lines.total() >= _MANY_LINES  # the first spares a sum over a huge change
 
 
 def _lines_in(side: Side, paths: Iterable[str]) -> Counter[str]:
