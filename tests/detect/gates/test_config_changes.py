@@ -261,7 +261,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
 
 @pytest.mark.parametrize(
     ("path", "content"),
-    [(PYPROJECT, "[tool"), (PYPROJECT, bytes(range(256)) * 9), (WORKFLOW, "[" * 600), (WORKFLOW, LAUGHS)],
+    [(PYPROJECT, "[tool"), (PYPROJECT, bytes(range(256)) * 9), (WORKFLOW, "- " * 200_000), (WORKFLOW, LAUGHS)],
     ids=["syntax", "binary", "nesting", "aliases"],
 )
 def test_a_config_that_cannot_be_parsed_is_reported(path, content):

@@ -61,8 +61,15 @@ def _json(text: str) -> Any:
 def _yaml(text: str) -> Any:
     import yaml
 
-    try:  # the base loader leaves `on` and `3.10` as written, and builds no objects
-        return next(yaml.load_all(text, yaml.BaseLoader), {})
+    class Loader(yaml.composer.Composer, yaml.CBaseLoader):
+        """Leaves `on` and `3.10` as written, and builds no objects. The composer in C would crash on deep nesting."""
+
+        def __init__(self, stream: str) -> None:
+            yaml.CBaseLoader.__init__(self, stream)
+            yaml.composer.Composer.__init__(self)
+
+    try:
+        return next(yaml.load_all(text, Loader), {})
     except yaml.YAMLError as error:
         raise ValueError(error) from None
 
