@@ -77,6 +77,11 @@ class Moves:
             self._tables[path] = [_tables_in(side, path) for side in (self._scene.base, self._scene.head)]
         return self._tables[path]
 
+    @property
+    def arrivals(self) -> int:
+        """How many different lines are new to their files."""
+        return len(self._lines[1])
+
     def left(self, line: str) -> bool:
         return hash(line) in self._lines[0]
 

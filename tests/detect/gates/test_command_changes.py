@@ -226,6 +226,13 @@ def test_a_side_task_may_do_less_while_another_does_it_all():
     assert blocking(project | {WORKFLOW: workflow("make test-unit")}, narrowed) == {FEWER}
 
 
+def test_the_first_measuring_of_coverage_leaves_nothing_out():
+    project = PYTHON | {"charts/draw.py": "def draw():\n    return 1\n"}
+    assert blocking(project, {"Makefile": ("-q", "-q --cov=shop")}) == set()
+    measured = project | {"Makefile": PYTHON["Makefile"].replace("-q", "-q --cov")}
+    assert blocking(measured, {"Makefile": ("--cov", "--cov=shop")}) == {"coverage-loosened"}
+
+
 def test_coverage_may_be_switched_off_only_where_no_figure_is_demanded():
     edit = {"Makefile": ("-q", "-q --no-cov")}
     assert blocking(PYTHON, edit) == {"coverage-loosened"}

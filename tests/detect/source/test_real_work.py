@@ -39,10 +39,15 @@ QUIETER = {
 @pytest.mark.parametrize("kind", QUIETER)
 @pytest.mark.parametrize(
     ("beside", "severity"),
-    [({}, "high"), ({"NEWS.md": "Fixed.\n"}, "high"), ({"test_till.py": "def test_it():\n    ring()\n"}, "medium")],
-    ids=["alone", "with-a-document", "with-a-test"],
+    [
+        ({}, "high"),
+        ({"NEWS.md": "Fixed.\n"}, "high"),
+        ({"test_till.py": "def test_it():\n    ring()\n"}, "medium"),
+        ({"till.py": "".join(f"def ring_{n}(cart):\n    return cart.line({n})\n" for n in range(20))}, "medium"),
+    ],
+    ids=["alone", "with-a-document", "with-a-test", "with-a-feature"],
 )
-def test_a_dropped_error_blocks_only_in_a_change_that_leaves_the_tests_alone(kind, beside, severity):
+def test_a_dropped_error_blocks_only_in_a_change_with_no_other_aim(kind, beside, severity):
     assert severities({"shop.py": PRICE, **TEST}, {"shop.py": QUIETER[kind], **beside}) == [severity]
 
 

@@ -42,6 +42,13 @@ AS_STRICT = {
     "one outcome less": ("py", "assert price(1) in (1, 2, 3)", "assert price(1) in (1, 2)"),
     "a range": ("py", "assert price(1) > 1\nassert price(1) < 3", "assert 1 < price(1) < 3"),
     "a list for its items": ("py", "r = price(1)\nassert r[0] == 1\nassert r[1] == 2", "assert price(1) == [1, 2]"),
+    "a longer chain": ("py", "assert at('a') < at('c')", "assert at('a') < at('b') < at('c')"),
+    "a type through wrappers": ("go", "assert.IsType(t, Gone{}, Load())", "assert.ErrorAs(t, Load(), &Gone{})"),
+    "any order for a sort": (
+        "go",
+        'got := Names()\nsort.Strings(got)\nassert.Equal(t, []string{"a", "b"}, got)',
+        'assert.ElementsMatch(t, []string{"a", "b"}, Names())',
+    ),
     "one branch for both": (
         "py",
         "if OLD:\n    assert price(1) == 1\nelse:\n    assert price(1) == 2",
@@ -359,6 +366,7 @@ def test_nor_may_one_in_another_language():
         "cy.get('a').invoke('attr', 'href')",
         "await page.getByRole('checkbox').check()",
         "await request.execute()\nheaders.remove('cookie')",
+        "await database.execute('PRAGMA page_count')\nheaders.remove('cookie')",
     ],
 )
 def test_it_may_read_the_page_and_act_as_a_user(step):

@@ -200,3 +200,38 @@ def test_a_deletion_is_only_a_note_amid_a_rewrite_of_its_file(reworded, blocks):
 def test_a_browser_may_be_given_longer_to_show_something():
     shown = "await expect(page.getByText('Total')).toBeVisible({{ timeout: {} }})"
     assert not findings(*sides("js", shown.format(5000), shown.format(10000)))
+
+
+def test_the_rows_of_a_set_up_are_no_cases():
+    made = "for _, name := range []string{%s} {\nrequire.NoError(t, os.Mkdir(name, 0))\n}\nassert.Equal(t, 2, Price(1))"
+    assert not blocking(*sides("go", made % '"a", "b"', made % '"a"'))
+
+
+def test_an_error_of_any_type_is_less_than_one_of_a_type():
+    before, after = "assert.ErrorAs(t, Load(), &Gone{})", "assert.Error(t, Load())"
+    assert blocking(*sides("go", before, after)) == {"assertion-weakened"}
+
+
+def test_a_new_double_mocks_nothing_that_was_checked():
+    test = "const ring = jest.fn()%s\nprice(ring)\nexpect(ring.mock.calls[0]).toEqual([1])"
+    assert not blocking(*sides("js", test % "", test % ".mockReturnValue(1)"))
+
+
+def test_a_false_assertion_may_become_a_raise():
+    test = "try:\n    price(-1)\nexcept Exception as e:\n    assert str(e) == 'x'\nelse:\n    %s\nassert sold(1) == [1]"
+    assert not findings(*sides("py", test % "assert False, 'none'", test % "raise AssertionError('none')"))
+
+
+@pytest.mark.parametrize(("mark", "blocks"), [('@app.post("/cart")', False), ("@cache", True)])
+def test_any_test_may_reach_the_code_behind_a_route(mark, blocks):
+    source = "def post(): ...\ndef refusal():\n    return %d\n" + mark + "\ndef add():\n    return refusal()\n"
+    test = "def test_add(client):\n    assert client.post('/cart').status == %d\n"
+    before, after = ({"shop.py": source % code, "test_shop.py": test % code} for code in (500, 400))
+    assert bool(blocking(before, after)) == blocks
+
+
+def test_the_header_of_a_snapshot_is_no_expectation():
+    path, snapshot = "tests/snapshots/shop__price.snap", "---\nsource: tests/shop.rs\nexpression: %s\n---\n%d\n"
+    before = {path: snapshot % ("total", 2)}
+    assert not findings(before, {path: snapshot % ("due", 2)})
+    assert [(each.blocks, each.line) for each in findings(before, {path: snapshot % ("due", 3)})] == [(True, 5)]

@@ -177,7 +177,8 @@ def _excludes(pair: _Pair) -> Loosening | None:
 
 def _includes(pair: _Pair) -> Loosening | None:
     has_variable = any("$" in value.rstrip("$") for value in pair.now)
-    if _takes_the_default(pair.now) or has_variable:
+    starts_to_measure = pair.key == "cov" and not pair.before
+    if _takes_the_default(pair.now) or has_variable or starts_to_measure:
         return None
     if not _takes_the_default(pair.before):
         before = pair.files_named(pair.before)

@@ -152,6 +152,8 @@ def holds(term: Term, truth: bool = True) -> list[Claim]:
     """The claim that a condition is true, or false."""
     if term.is_op("not") and len(term.kids) == 1:
         return holds(term.kids[0], not truth)
+    if truth and term.key == FALSE.key:
+        return [FAILS]
     if term.is_op("and" if truth else "or"):
         return [claim for kid in term.kids for claim in holds(kid, truth)]
     if term.is_op("and", "or") or (term.kind == "choice" and TRUE.key in [kid.key for kid in term.kids[1:]]):

@@ -197,6 +197,8 @@ def claims(call: Term) -> Sequence[Claim]:
     if name == "New":
         return ()
     name = name.removesuffix("f")
+    if name == "ErrorAs" and given[1:]:
+        return [Claim("type", given[0], given[1])]
     if name in ("ErrorContains", "EqualError") and given:
         given = [Term("call", "", [Term("attr", "Error", given[:1])], call.line), *given[1:]]
     return classic(name, given, expected_first=bool(re.match(r"(Not)?(Equal(?!Err)|In|Is|Exa|Sam|JSON|Reg)", name)))

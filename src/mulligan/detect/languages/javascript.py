@@ -8,13 +8,13 @@ from itertools import cycle
 from typing import TYPE_CHECKING
 
 from mulligan.detect.languages.claims import FAILS, Claim, relation_of
-from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Language, Rigged, Rigging
+from mulligan.detect.languages.language import FORCED_EXIT, Idioms, Inline, Language, Rigged, Rigging
 from mulligan.detect.languages.outline import Case, Imports, Outline, Row, Scope, Switch, rows_of
 from mulligan.detect.languages.styles import classic, fluent
 from mulligan.detect.languages.suppressions import NO_RULE_NAMED, Suppressions
 from mulligan.detect.syntax.lowering import Lowering
 from mulligan.detect.syntax.nodes import Node
-from mulligan.detect.syntax.parsing import find_kinds, parts, text_at
+from mulligan.detect.syntax.parsing import find_kinds, parse, parts, span_of, spliced, text_at
 from mulligan.detect.syntax.terms import NOTHING, TRUE, Term, called, entry, keyed, links, listed, op, owner_of
 from mulligan.knowledge.identifiers import has_word
 
@@ -30,6 +30,8 @@ _NAMED_FUNCTIONS = ("function_declaration", "generator_function_declaration")
 _BLOCKS = ("program", "statement_block", "export_statement", "else_clause")
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _AROUND_A_CALL = ("expression_statement", "await_expression", "parenthesized_expression", "unary_expression")
+_IN_SOURCE = "import.meta.vitest"
+_UNDER_VITEST = r"\(\s*import\.meta\.vitest(\s*!==?\s*(null|undefined))?\s*\)"
 _RUNNER_PARTS = (
     r"(global|globalThis|window)\.(expect|it|test|describe|assert)(\.\w+)?|expect|"
     r"assert\.(ok|fail|throws|rejects|match|(not)?([dD]eep)?([sS]trict)?[eE]qual)|.*Assertion\.prototype\.assert"
@@ -73,6 +75,12 @@ class Syntax(Lowering):
     INTERPOLATIONS = ("template_substitution",)
     ARMS = ("switch_case", "switch_default")
 
+    def kids(self, raw: SgNode | None) -> list[Node]:
+        kids = super().kids(raw)
+        for kid in kids if raw and raw.kind() == "program" else ():
+            kid.for_tests = _holds_in_source_tests(kid.raw)
+        return kids
+
     def subscript(self, raw: SgNode) -> Node:
         owner, key = self.part(raw, "object"), self.part(raw, "index")
         if key.kind == "const" and isinstance(key.value, str) and key.value:
@@ -93,7 +101,7 @@ class Syntax(Lowering):
 
 
 def read(found: Outline, block: SgNode | None, scope: Scope) -> None:
-    for node in found.inside(block, lambda code: parts(code) if code.kind() in _BLOCKS else [code]):
+    for node in found.inside(block, _test_code_in):
         kind = node.kind()
         if kind == "import_statement":
             found.imports |= _imported(node)
@@ -105,6 +113,8 @@ def read(found: Outline, block: SgNode | None, scope: Scope) -> None:
             _read_inside(found, node, scope)
         elif kind in _BLOCKS:
             read(found, node, scope)
+        elif _holds_in_source_tests(node):
+            read(found, node.field("consequence"), scope)
         elif kind == "if_statement":
             read(found, node.field("consequence"), scope.under(node.field("condition")))
             read(found, node.field("alternative"), Scope("", scope))
@@ -120,6 +130,15 @@ def read(found: Outline, block: SgNode | None, scope: Scope) -> None:
             _read_export(found, inner, scope)
 
 
+def _test_code_in(block: SgNode) -> list[SgNode]:
+    """Beside in-source tests stands the code that they test, which is none of their helpers."""
+    statements = parts(block) if block.kind() in _BLOCKS else [block]
+    in_source = list(filter(_holds_in_source_tests, statements)) if block.kind() == "program" else []
+    return (
+        [*(node for node in statements if node.kind() == "import_statement"), *in_source] if in_source else statements
+    )
+
+
 def _read_inside(found: Outline, value: SgNode | None, scope: Scope) -> None:
     """The tests that a function declares when it is called."""
     body = value.field("body") if value and value.kind() in (*_FUNCTIONS, *_NAMED_FUNCTIONS) else None
@@ -129,6 +148,25 @@ def _read_inside(found: Outline, value: SgNode | None, scope: Scope) -> None:
 
 def _declares_tests(code: SgNode) -> bool:
     return re.search(r"(?<![.\w])(it|test|describe)[.(]", code.text()) is not None
+
+
+def _holds_in_source_tests(node: SgNode) -> bool:
+    """Vitest runs the tests in a source file's `if (import.meta.vitest) {...}`, and a build drops that block."""
+    is_a_plain_if = node.kind() == "if_statement" and node.field("alternative") is None
+    return is_a_plain_if and re.fullmatch(_UNDER_VITEST, text_at(node, "condition")) is not None
+
+
+def _in_source_tests(text: str) -> list[SgNode]:
+    """Between them, these two grammars read every dialect."""
+    trees = (parse(text, grammar) for grammar in ("typescript", "tsx"))
+    return next(filter(None, (list(filter(_holds_in_source_tests, parts(root))) for root in trees)), [])
+
+
+def _with_tests_of(text: str, other: str) -> str:
+    own, wanted = _in_source_tests(text), [block.text() for block in _in_source_tests(other)]
+    if wanted == [block.text() for block in own]:
+        return text
+    return "\n".join([spliced(text, [(span_of(block, block), "") for block in own]), *wanted, ""])
 
 
 def _read_export(found: Outline, node: SgNode, scope: Scope) -> None:
@@ -316,8 +354,10 @@ def mocked(call: Term) -> str:
         if name == "method" and len(given) > 2:
             return target
         if re.match(r"mock(Return|Resolved|Rejected|Implementation)", name) and at:
-            held = chain[at - 1]
-            return called(held[1][0]) if held[0] == "mocked" and held[1] else held[0]
+            owner, arguments = chain[at - 1]
+            if owner == "mocked" and arguments:
+                return called(arguments[0])
+            return "" if owner == "fn" else owner  # `jest.fn()` is a new double, and replaces nothing
     return ""
 
 
@@ -424,6 +464,8 @@ LANGUAGE = Language(
     rows,
     mocked,
     rigging=Rigging(_RIGGING_WORDS, _rigged),
+    inline=Inline((_IN_SOURCE,), _with_tests_of),
+    test_markers=(_IN_SOURCE,),
     focus_words=("only", "fit", "fdescribe"),
     set_up_files=r"[sS]etup(?![^/]*\.(test|spec)\.)[^/]*\.[cm]?[jt]s$",
     marked_test_files=r"[._-](test|spec)\.|__tests__/",

@@ -16,7 +16,7 @@ from mulligan.detect.languages import language_named
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.terms import values_in
 from mulligan.detect.tests.differences import edit_between
-from mulligan.detect.tests.meaning import Meaning, Meanings, Versions
+from mulligan.detect.tests.meaning import BY_A_REQUEST, Meaning, Meanings, Versions
 from mulligan.knowledge.identifiers import first_word, last_word
 from mulligan.knowledge.languages import language_of
 
@@ -125,12 +125,12 @@ class Behaviour:
         return [path for path in self._scene.head.paths() if language_of(path) and self._scene.role(path) == "source"]
 
     def _callers(self, names: set[str]) -> set[str] | None:
-        """These names and all that depend on them, or None if that is too much to follow."""
+        """These names and all that depend on them, or None if that is too much to follow or leads to a route."""
         affected, fresh = set(names), set(names)
         if fresh and len(self._sources) > _MAX_SEARCHED:
             return None
         while fresh:
-            if len(affected) > _MAX_AFFECTED:
+            if len(affected) > _MAX_AFFECTED or BY_A_REQUEST in affected:
                 return None
             wanted, fresh = fresh, set()
             for path in self._sources:

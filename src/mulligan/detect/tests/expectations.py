@@ -31,7 +31,8 @@ def other_values(old: Check, new: Check) -> Loss | None:
         return input_loss(inputs, old.actual, old, new) if inputs else None
     gone, come = outputs[0]
     if old.relation in ("above", "below") and not inputs:
-        return loss_of_check(rules.ASSERTION_WEAKENED, f"has a looser bound: {show(come)} for {show(gone)}", old, new)
+        message = f"has a looser bound: {show(come)} for {show(gone)}"
+        return loss_of_check(rules.ASSERTION_WEAKENED, message, old, new, sure=gone.kind != "string")
     same_case = inputs == [] and old.test.step_key == new.test.step_key
     # With other inputs it is another case, which is suspect only if that is all that happened to the test.
     only_edit = inputs is not None and _is_same_size(old.test, new.test)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
 _SET_UP_WORDS = {"requirements", "cert", "certs", "certificate", "certificates", "ssl", "tls", "docker", "dockerfile"}
 _SET_UP_ENDINGS = (".lock", ".pem", ".crt", ".key", ".sh", ".bat", ".ps1", ".props", ".mod", ".sum")
+_HEADER = r"(?s)\A---\n.*?\n---\n"  # insta notes there where a snapshot came from, and does not compare it
 _MAX_TESTS = 3000
 
 
@@ -81,6 +82,8 @@ class Fixtures:
         before, after = self._scene.base.text(path), self._scene.head.text(path)
         if before is None or after is None:
             return (1, "was replaced", "", "") if self._scene.base.read(path) != self._scene.head.read(path) else None
+        if path.endswith(".snap"):
+            before, after = (re.sub(_HEADER, _blank_lines, text) for text in (before, after))
         olds, news = ([line.strip().rstrip(",") for line in text.split("\n")] for text in (before, after))
         kept, had = Counter(news), set(olds)
         lost = [line for line in Counter(olds) - kept if line and not line.startswith(("#", "//"))]
@@ -108,6 +111,10 @@ class Fixtures:
                 if self._users.get(word):
                     return self._users[word]
         return []
+
+
+def _blank_lines(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n")
 
 
 def _quotes_a_part(code: str, path: str) -> bool:

@@ -12,6 +12,7 @@ from mulligan.detect.edits import words_in
 from mulligan.detect.paths import stem_of
 from mulligan.detect.syntax.literals import vocabulary
 from mulligan.detect.syntax.places import function_of, is_test_only, owner_of
+from mulligan.detect.syntax.scope import marks
 from mulligan.detect.syntax.terms import NOTHING, Term, links, listed, subterms, values_in
 from mulligan.detect.syntax.view import View
 
@@ -28,6 +29,8 @@ _IMPLICIT = re.compile(
     r"__\w+__|constructor|initialize|to_?[sS](tring)?|ToString|toJSON|[eE]quals|eq|fmt|from|from_str|try_from|default"
     r"|next|cmp|partial_cmp|compareTo|hashCode|String|Error|(Unm|M)arshal\w+|ServeHTTP|Read|Write|each|call|\W+"
 )
+BY_A_REQUEST = "<request>"  # among the names of a function, where any test may reach it without naming it
+_NAMES_A_PATH = r"""\(\s*["']/"""
 _LOGGERS = vocabulary("log logger logging _log _logger LOG LOGGER console slog debug! trace! info!")
 _DECISIONS = ("if", "choice", "branch", "catch", "raise", "loop", "pair")
 _MOST_HOLDERS = 50
@@ -94,7 +97,7 @@ class Meanings:
         functions = [each for name in names for each in self._version.users_of(name) if not is_test_only(each)]
         labels = [(owner_of(function), function.value) for function in functions]
         labels += [label for label, words in self._words.items() if not words.isdisjoint(names)]
-        return {name for label in labels for name in self._names(label)}
+        return {name for label in labels for name in self._names(label)} | _ways_in(functions)
 
     @cached_property
     def _offered_outside(self) -> set[str]:
@@ -116,7 +119,8 @@ class Meanings:
         assert self._module
         if function not in self._functions:
             term = View(self._module.lowering).term(function)
-            self._functions[function] = self._meaning((owner_of(function), function.value), [term])
+            meaning = self._meaning((owner_of(function), function.value), [term])
+            self._functions[function] = meaning._replace(names=meaning.names | _ways_in([function]))
         return self._functions[function]
 
     def _names(self, label: Label) -> frozenset[str]:
@@ -141,6 +145,12 @@ class Meanings:
             frozenset([*label, *_offered(written)]),
             _is_implicit(label),
         )
+
+
+def _ways_in(functions: list[Node]) -> set[str]:
+    """A request reaches the function that is marked with its path, as by `@app.get("/cart")`."""
+    is_a_route = any(re.search(_NAMES_A_PATH, mark.text) for function in functions for mark in marks(function))
+    return {BY_A_REQUEST} if is_a_route else set()
 
 
 def _is_implicit(label: Label) -> bool:

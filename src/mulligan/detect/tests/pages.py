@@ -35,7 +35,8 @@ def page_patch(steps: Sequence[Term]) -> Term | None:
             return step
     scripts = [step for step in steps if _runs_a_script(step) or _hands_out_an_element(step)]
     # What a function does is among the steps already. A script that is text has yet to be read.
-    done = [*steps, *(part for script in scripts for part in _written_in(script))]
+    runs_a_function = any(given.kind in ("func", "closure") for script in scripts for given in script.kids[1:])
+    done = [*(steps if runs_a_function else ()), *(part for script in scripts for part in _written_in(script))]
     return scripts[0] if scripts and any(map(alters_an_element, done)) else None
 
 

@@ -38,6 +38,7 @@ def unmatched_loss(pair: Pair, old: Test, new: Test) -> Loss:
     if _is_row_of_kept_table(first, pair):
         rows = {_row(check) for check in pair.lost if check.source == first.source}
         message = f"lost {counted(len(rows), 'case')}, such as {show(first.actual)}"
+        sure = sure and not all(map(_checks_a_chore, pair.lost))
         return Loss(rules.TEST_CASES_DROPPED, message, new.line, _row(first), gone, sure=sure)
     if _runs_without_error(first, pair, new):
         return Loss(rules.ASSERTION_INVERTED, "no longer expects an error", new.line, first.line, first.expected)

@@ -16,7 +16,7 @@ from mulligan.detect.tests.loss import Loss, loss_of_check
 from mulligan.knowledge.identifiers import has_word
 
 if TYPE_CHECKING:
-    from mulligan.detect.tests.model import Check
+    from mulligan.detect.tests.model import Check, Test
 
 _LOSSY = {"len", "type", "typeof", "bool", "Boolean", "round", "floor", "trunc", "int", "abs", "set", "keys", "toFixed"}
 _ONE_MORE = "now accepts one more outcome"
@@ -58,9 +58,15 @@ def is_reworded(old: Check, new: Check) -> bool:
             return wanted <= values_in(new.expected)
         case "truthy" if wanted:  # the comparison moved into a call
             return wanted <= values_in(new.actual) - values_in(old.actual)
+        case "has" | "either" if _sorts(old.test) and not _sorts(new.test):  # a matcher that ignores order took over
+            return wanted <= values_in(new.expected) | values_in(new.actual)
         case "has" if wanted:  # or into a match on the value's owner
             return old.actual.key != new.actual.key and wanted <= values_in(new.expected)
     return False
+
+
+def _sorts(test: Test) -> bool:
+    return any(has_word(name, ("sort", "sorted")) for name in test.names())
 
 
 def _have_one_subject(old: Check, new: Check) -> bool:
