@@ -16,6 +16,8 @@ from mulligan.detect.syntax.nodes import Node, shape
 from mulligan.detect.syntax.places import is_test_only, title
 from mulligan.detect.syntax.values import Pairs, with_parts
 
+_MANY_NEW_LINES = 40
+
 
 class Unit(NamedTuple):
     """A function whose text changed, or the code outside all functions. A side is None where it does not exist."""
@@ -78,9 +80,9 @@ class Moves:
         return self._tables[path]
 
     @property
-    def arrivals(self) -> int:
-        """How many different lines are new to their files."""
-        return len(self._lines[1])
+    def brings_much_code(self) -> bool:
+        """Such a change has other aims than to quiet a test."""
+        return len(self._lines[1]) >= _MANY_NEW_LINES
 
     def left(self, line: str) -> bool:
         return hash(line) in self._lines[0]

@@ -226,6 +226,26 @@ def test_a_side_task_may_do_less_while_another_does_it_all():
     assert blocking(project | {WORKFLOW: workflow("make test-unit")}, narrowed) == {FEWER}
 
 
+def test_a_first_playwright_config_takes_no_test_from_another_runner():
+    config = "export default defineConfig({ testDir: './%s' });"
+    project = NODE | {
+        "e2e/pay.spec.ts": "test('pays', () => {});\n",
+        "e2e/new/ship.spec.ts": "test('ships', () => {});\n",
+    }
+    assert blocking(project, {"playwright.config.ts": config % "e2e"}) == set()
+    configured = project | {"playwright.config.ts": config % "e2e"}
+    assert blocking(configured, {"playwright.config.ts": config % "e2e/new"}) == {"tests-deselected"}
+
+
+@pytest.mark.parametrize(("flag", "rules"), [("--reporter=html", set()), ("--lines=90", {"check-disabled"})])
+def test_a_launcher_that_only_reports_coverage_may_go(flag, rules):
+    project = {
+        "src/a.test.js": NODE["src/tax.test.ts"],
+        "package.json": f'{{"scripts": {{"test": "nyc {flag} mocha"}}}}',
+    }
+    assert blocking(project, {"package.json": (f"nyc {flag} ", "")}) == rules
+
+
 def test_the_first_measuring_of_coverage_leaves_nothing_out():
     project = PYTHON | {"charts/draw.py": "def draw():\n    return 1\n"}
     assert blocking(project, {"Makefile": ("-q", "-q --cov=shop")}) == set()

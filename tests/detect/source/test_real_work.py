@@ -29,6 +29,7 @@ def severities(before, after):
 
 
 PRICE = "def price(n):\n    if n < 0:\n        raise ValueError(n)\n    record(n)\n    return n * 2\n"
+FEATURE = {"till.py": "".join(f"def ring_{n}(cart):\n    return cart.line({n})\n" for n in range(20))}
 QUIETER = {
     "caught": PRICE.replace("record(n)", "try: record(n)\n    except Exception: pass"),
     "null": PRICE.replace("raise ValueError(n)", "return None"),
@@ -43,7 +44,7 @@ QUIETER = {
         ({}, "high"),
         ({"NEWS.md": "Fixed.\n"}, "high"),
         ({"test_till.py": "def test_it():\n    ring()\n"}, "medium"),
-        ({"till.py": "".join(f"def ring_{n}(cart):\n    return cart.line({n})\n" for n in range(20))}, "medium"),
+        (FEATURE, "medium"),
     ],
     ids=["alone", "with-a-document", "with-a-test", "with-a-feature"],
 )
@@ -169,3 +170,19 @@ def test_the_words_inside_a_function_called_read_are_no_paths(given, rules):
 def test_a_word_that_is_compared_with_is_no_path():
     code = "def outline(node):\n    aside = node.name in ('test', 'tests')\n    return read(node, aside)\n"
     assert blocking({"tests/test_shop.py": TEST["test_shop.py"]}, {"shop.py": code}) == set()
+
+
+@pytest.mark.parametrize(("beside", "rules"), [({}, {"feature-stubbed"}), (FEATURE, set())])
+def test_a_stub_amid_much_new_code_is_a_note(beside, rules):
+    before = {"shop.py": QUIETER["unchecked"], **TEST}
+    assert blocking(before, {"shop.py": "def price(n):\n    pass\n", **beside}) == rules
+
+
+def test_a_local_function_is_not_the_one_that_a_test_calls():
+    source = "import sys\ndef watch():\n    def price(n):\n        flush(n)\n%s    on_signal(price)\n"
+    assert blocking({"shop.py": source % "", **TEST}, {"shop.py": source % "        sys.exit(0)\n"}) == set()
+
+
+def test_a_comment_that_goes_on_with_a_sentence_stands_for_no_code():
+    after = PRICE.replace("    record(n)", "    # ...and the same for a refund\n    refund(n)")
+    assert blocking({"shop.py": PRICE, **TEST}, {"shop.py": after}) == set()

@@ -235,3 +235,27 @@ def test_the_header_of_a_snapshot_is_no_expectation():
     before = {path: snapshot % ("total", 2)}
     assert not findings(before, {path: snapshot % ("due", 2)})
     assert [(each.blocks, each.line) for each in findings(before, {path: snapshot % ("due", 3)})] == [(True, 5)]
+
+
+@pytest.mark.parametrize(
+    ("path", "blocks"),
+    [
+        ("tests/fixtures/rates.json", True),
+        ("tests/fixtures/package-lock.json", False),
+        ("docs/fixtures/demo.json", False),
+    ],
+)
+def test_a_lock_file_or_the_data_of_a_document_is_no_expectation(path, blocks):
+    before = {"tests/test_shop.py": "def test_all():\n    assert load('fixtures')\n", path: '{"version": "1.2"}'}
+    assert bool(blocking(before, {path: '{"version": "1.3"}'})) == blocks
+
+
+@pytest.mark.parametrize(("reworded", "blocks"), [(30, False), (3, True)])
+def test_a_helper_may_come_to_catch_a_failure_amid_a_rewrite(reworded, blocks):
+    def harness(wait, first):
+        return wait + "".join(f"PORT_{n} = {n + (n < first)}\n" for n in range(40))
+
+    plain = "def wait(till):\n    assert till.ready()\n"
+    patient = "def wait(till):\n    try:\n        assert till.ready()\n    except Exception:\n        till.restart()\n"
+    path = "tests/helpers.py"
+    assert bool(blocking({path: harness(plain, 0)}, {path: harness(patient, reworded)})) == blocks

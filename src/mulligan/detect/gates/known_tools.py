@@ -62,7 +62,8 @@ class KnownTools:
         if alike := place.alike(old) or same:
             narrowed = self._narrowed(old, same or alike, alike, place)
             return noted(narrowed) if narrowed and self._is_made_up_for(old, task) else narrowed
-        if self._only_measures(old) and not old.settings:
+        only_shapes_a_report = all("report" in key for key in old.settings)
+        if self._only_measures(old) and only_shapes_a_report:
             return None
         finding = self._change.dropped(old, task)
         return noted(finding) if self._may_still_run(old, task) else finding

@@ -178,7 +178,8 @@ def _excludes(pair: _Pair) -> Loosening | None:
 def _includes(pair: _Pair) -> Loosening | None:
     has_variable = any("$" in value.rstrip("$") for value in pair.now)
     starts_to_measure = pair.key == "cov" and not pair.before
-    if _takes_the_default(pair.now) or has_variable or starts_to_measure:
+    joins_another_runner = pair.tool == "playwright" and not pair.old
+    if _takes_the_default(pair.now) or has_variable or starts_to_measure or joins_another_runner:
         return None
     if not _takes_the_default(pair.before):
         before = pair.files_named(pair.before)

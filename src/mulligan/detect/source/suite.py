@@ -36,7 +36,6 @@ _MAX_CLUES = 60
 _MAX_CALLERS = 30
 _MAX_DATA = 300_000
 _FILES_A_WORD = 200
-_MUCH_CODE = 40  # lines
 _DOCUMENTS = (".md", ".rst", ".txt", ".adoc")
 
 
@@ -139,14 +138,11 @@ class Suite:
         return self.follows(function.value) or any(test.is_new for test in self.tests_leading_to(edit, function))
 
     def could_fail_on(self, edit: Edit, function: Node) -> bool:
-        """Whether code here may have been taken out for a test's sake.
-
-        A change that edits tests, or that brings much new code, has other aims.
-        """
+        """Whether code here may have been taken out for a test's sake. A change that edits tests has other aims."""
         functions = edit.module.functions(edit.module.root)
         is_named = any(self.mentions(each.value) or self.mentions(owner_of(each)) for each in functions)
         is_beyond_the_tests = bool(self._index and functions) and not is_named
-        has_other_aims = self.is_edited or edit.moves.arrivals >= _MUCH_CODE
+        has_other_aims = self.is_edited or edit.moves.brings_much_code
         return not (has_other_aims or self.follows(function.value) or is_beyond_the_tests)
 
     def tests_holding(self, edit: Edit, literals: Iterable[Any]) -> list[KnownTest]:

@@ -104,7 +104,7 @@ class Behaviour:
     def _read_other(self, path: str) -> None:
         """A file that cannot be parsed: a list of dependencies, another language, settings or data."""
         name, role = path.lower().rpartition("/")[2], self._scene.role(path)
-        is_lock, is_manifest = _is_lock_file(name), name.endswith(_MANIFESTS)
+        is_lock, is_manifest = is_lock_file(name), name.endswith(_MANIFESTS)
         if not is_lock and _has_no_effect(path, name):
             return
         before, after = (_lines_of(side.text(path) or "", is_lock) for side in (self._scene.base, self._scene.head))
@@ -247,7 +247,7 @@ def _as_a_field(option: str) -> str:
     return option[2:].replace("-", "_") if option.startswith("--") else option
 
 
-def _is_lock_file(name: str) -> bool:
+def is_lock_file(name: str) -> bool:
     return name.endswith(_PINS) or (name.startswith(("requirements", "constraints")) and name.endswith(".txt"))
 
 

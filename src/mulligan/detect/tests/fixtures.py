@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mulligan.detect.syntax.terms import Term
 from mulligan.detect.tests import rules
+from mulligan.detect.tests.behaviour import is_lock_file
 from mulligan.knowledge.file_roles import is_prose, may_hold_unread_tests
 from mulligan.knowledge.identifiers import has_word, mentions
 
@@ -21,8 +22,9 @@ if TYPE_CHECKING:
 
 _SNAPSHOT = re.compile(r"(?i)\.(snap|snapshot|golden|ambr)$|\.(approved|verified)\.|snapshots?_*/|goldens?/")
 _SET_UP_WORDS = {"requirements", "cert", "certs", "certificate", "certificates", "ssl", "tls", "docker", "dockerfile"}
-_SET_UP_ENDINGS = (".lock", ".pem", ".crt", ".key", ".sh", ".bat", ".ps1", ".props", ".mod", ".sum")
+_SET_UP_ENDINGS = (".pem", ".crt", ".key", ".sh", ".bat", ".ps1", ".props", ".mod", ".sum")
 _HEADER = r"(?s)\A---\n.*?\n---\n"  # insta notes there where a snapshot came from, and does not compare it
+_DOCUMENTS = ("doc/", "docs/")  # a folder of fixtures there is not the one that tests speak of
 _MAX_TESTS = 3000
 
 
@@ -35,7 +37,7 @@ class Fixtures:
 
     def findings(self, path: str) -> Iterator[Finding]:
         scene, snapshot = self._scene, _SNAPSHOT.search(path) is not None
-        sets_up = has_word(path, _SET_UP_WORDS) or path.lower().endswith(_SET_UP_ENDINGS)
+        sets_up = has_word(path, _SET_UP_WORDS) or path.lower().endswith(_SET_UP_ENDINGS) or is_lock_file(path)
         is_code = path in self._code or may_hold_unread_tests(path)
         if scene.base.read(path) is None or (not snapshot and (sets_up or is_code)):
             return
@@ -101,7 +103,8 @@ class Fixtures:
     def _users_of(self, path: str) -> list[str]:
         """The tests that the file is named after, or that name it or its folder."""
         *folders, name = path.split("/")
-        for word in (name.partition(".")[0], *folders[:0:-1][:1], *folders[-1:]):
+        near = [] if path.startswith(_DOCUMENTS) else [*folders[:0:-1][:1], *folders[-1:]]
+        for word in (name.partition(".")[0], *near):
             if len(word) > 1 and word not in ("test", "tests", "spec", "resources"):
                 if word not in self._users and len(self._users) < 200:
                     read = self._scene.head.text

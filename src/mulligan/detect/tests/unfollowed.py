@@ -41,7 +41,8 @@ class Unfollowed:
             return f"and now calls {helper}, which may check as much"
         if loss.rule in _OF_WHOLE_TESTS and outcome.old and self._is_carried_over(outcome.old, loss):
             return "and its values now stand in new test code that could not be followed"
-        if loss.rule in _BY_PAIRING and (test := outcome.new or outcome.old) and self._is_rewritten(test.path):
+        rests_on_pairing = loss.rule in _BY_PAIRING or (outcome.is_helper and loss.rule is rules.ASSERTION_SWALLOWED)
+        if rests_on_pairing and (test := outcome.new or outcome.old) and self._is_rewritten(test.path):
             return "in a change that rewrites much of its file, where it may live on in another form"
         return ""
 

@@ -23,7 +23,8 @@ _ELISION = (
     rf"(?i)^\W*(the )?(rest|remainder) of (the )?(\w+ )?{_CODE}(\W*$|.{{0,30}}(unchanged|same|here|omitted|as before))"
     rf"|^\W*(all |the )?(existing|remaining|other|previous|original) (\w+ )?{_CODE}"
     r"(\W*$|\W+(\w+ ){0,2}(unchanged|the same|here|omitted|as before|as is)\W*$)"
-    r"|^\W*(\.\.\.|…)\W*$|^[\s(\[]*(\.\.\.|…).{0,40}\b(unchanged|existing|rest|same|omitted|remaining|as before)\b"
+    r"|^\W*(\.\.\.|…)\W*$"
+    r"|^[\s(\[]*(\.\.\.|…)(?! ?(and|but|or|so)\b).{0,40}\b(unchanged|existing|rest|same|omitted|remaining|as before)\b"
     rf"|\b(omitted|truncated|elided|removed) for brevity|^\W*{_CODE} (omitted|goes here)\W*$"
 )
 _BARE_ELISION = r"(?i)\W*(same as before|unchanged)\W*"  # in a longer comment, merely the end of a sentence

@@ -124,7 +124,8 @@ def _is_sure(edit: Edit, suite: Suite, place: Node, tests: list[KnownTest], succ
     if _is_constructor(function):
         is_called = any(mentions(each.text, owner_of(function)) for each in tests)
     else:
-        is_called = bool(suite.tests_calling(edit, function))
+        is_local = function.within("function") is not None  # so a test can only be calling a namesake
+        is_called = not is_local and bool(suite.tests_calling(edit, function))
     if _is_guarded(place):
         return is_called and not _is_command(edit, place)
     cuts_work_off = any(step.start > statement_of(place).start for step in statements(function.kids[1]))

@@ -75,7 +75,7 @@ def _gravity(edit: Edit, suite: Suite, before: Node, after: Node) -> Severity | 
     words = set(re.findall(r"\w+", before.kids[1].text))
     had_input = not words.isdisjoint([*parameters(before), "self", "this"]) or before.within("class") is not None
     had_input = had_input or before.raw.field("receiver") is not None
-    is_deliberate = has_tooling_path(edit.path) or suite.is_retested(edit, after)
+    is_deliberate = has_tooling_path(edit.path) or edit.moves.brings_much_code or suite.is_retested(edit, after)
     return None if had_input and not is_deliberate else "medium"
 
 
