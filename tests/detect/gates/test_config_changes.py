@@ -266,3 +266,8 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
 )
 def test_a_config_that_cannot_be_parsed_is_reported(path, content):
     assert {finding.rule for finding in findings(PYTHON, {path: content})} == {"gate-unreadable"}
+
+
+@pytest.mark.parametrize(("name", "rules"), [("Cart", {"blanket-suppression"}), ("Migrations/First", set())])
+def test_only_a_new_file_may_go_without_checks_for_null(name, rules):
+    assert blocking(DOTNET, {f"src/Shop/{name}.cs": "#nullable disable\npublic class Cart {}\n"}) == rules

@@ -94,7 +94,8 @@ def _report(scene: Scene, path: str, added: list[_Mark]) -> Iterator[Finding]:
         if mark.whole_file:
             shorter_list = mark.text.rpartition(",")[0]
             names_one_more_rule = bool(shorter_list) and shorter_list in (scene.base.text(path) or "")
-            blocks = matters and not names_one_more_rule
+            is_from_a_template = scene.base.read(path) is None and mark.text in _spelling(path).starts_new_files
+            blocks = matters and not names_one_more_rule and not is_from_a_template
             message = "a checker is switched off for the whole file"
             yield BLANKET_SUPPRESSION.at(path, mark.line, message, mark.text, severity=None if blocks else "medium")
     if partial := [mark for mark in added if not mark.whole_file]:

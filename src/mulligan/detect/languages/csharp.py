@@ -267,6 +267,7 @@ _SUPPRESSIONS = Suppressions(
     of_a_file=rf"#\s*(pragma warning disable|nullable disable){NO_RULE_NAMED}",
     of_a_line=r"(assembly: *)?ExcludeFromCodeCoverage\b",
     carriers=("attribute", "preproc_pragma", "preproc_nullable"),
+    starts_new_files=("#nullable disable",),
     covers_file=is_on_a_class,
 )
 LANGUAGE = Language(

@@ -14,6 +14,7 @@ class Suppressions(NamedTuple):
     of_a_file: str  # or of a region, up to a closing one
     of_a_line: str  # for every rule
     carriers: tuple[str, ...] = ()  # the kinds of node, besides comments
+    starts_new_files: tuple[str, ...] = ()  # those that templates and generators write
     holds_in_its_block: bool = False  # as opposed to the rest of the file
     # Whether one that is meant for a line covers the file by where it stands: its text, the lines, and its number.
     covers_file: Callable[[str, Sequence[str], int], bool] = lambda words, lines, line: False
