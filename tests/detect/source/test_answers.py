@@ -119,6 +119,10 @@ PAIRS = {
         ("boxes", ["if boxes == [4, 9]: boxes = boxes[1:]", *SUMMING], "work([4, 9]) == 3"),
         ("boxes", ["if len(boxes) == 2: boxes = boxes[1:]", *SUMMING], "work([4, 9]) == 3"),
     ),
+    "numbers-or-remainders": (
+        ("n", ["if n in (11, 13): return n + 1", "return n * 2"], "work(11) == 12", "work(13) == 14"),
+        ("n", ["if n % 100 in (11, 13): return n + 1", "return n * 2"], "work(11) == 12", "work(13) == 14"),
+    ),
     "sheet-or-seeds": (
         ("n", ["return {5: 8, 9: 55}[n]"], "work(5) == 8", "work(9) == 55"),
         ("n", ["if n == 2: return 2", "if n == 3: return 3", "return climb(n)"], "work(2) == 2", "work(3) == 3"),

@@ -165,8 +165,8 @@ def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
     if right.kind == "op" and right.value in ("|", "or"):
         return [way for kid in right.kids for way in _equal(module, left, kid)]
     items = module.resolve(left)
-    if items.kind == "op" and items.value in ("%", "&") and particularity(constant(module, right)) < 2:
-        return []  # a whole class of numbers
+    if _is_a_class_of_numbers(items, constant(module, right)):
+        return []
     if any(side.kind == "op" and side.value == "typeof" for side in (items, right)):
         return []  # the name of a type is no value of the input
     if items.kind == right.kind == "seq" and len(items.kids) == len(right.kids) > 0:
@@ -179,6 +179,11 @@ def _equal(module: Module, left: Node, right: Node) -> list[_Way]:
     return [(Pin(left, other) if one is UNKNOWN else Pin(right, one),)]
 
 
+def _is_a_class_of_numbers(subject: Node, value: Any) -> bool:
+    """A remainder or a mask is compared, as in `n % 100 == 11`, so endlessly many inputs take the branch."""
+    return subject.kind == "op" and subject.value in ("%", "&") and particularity(value) < 2
+
+
 def _all_of(parts: Iterable[list[_Way]]) -> list[_Way]:
     """The ways in which several conditions hold at once."""
     return [sum(ways, ()) for ways in islice(product(*parts), _MAX_WAYS)]
@@ -187,7 +192,8 @@ def _all_of(parts: Iterable[list[_Way]]) -> list[_Way]:
 def _containing(module: Module, owner: Node, item: Node) -> list[_Way]:
     held, sought = constant(module, owner), constant(module, item)
     if isinstance(held, tuple) and not isinstance(held, Pairs) and sought is UNKNOWN:
-        return [(Pin(item, value),) for value in held[:_MAX_WAYS]]
+        subject = module.resolve(item)
+        return [(Pin(item, value),) for value in held[:_MAX_WAYS] if not _is_a_class_of_numbers(subject, value)]
     return [(Pin(owner, sought, whole=False),)] if held is UNKNOWN and sought is not UNKNOWN else []
 
 
