@@ -9,15 +9,13 @@ import sys
 import click
 
 from mulligan._version import __version__
+from mulligan.collector import collect_less_often
 from mulligan.core.errors import MulliganError
 
 _VERBS = (
     "run demo init check list show diff report stats stop resume approve reject undo restore blocked "
     "install uninstall allow doctor replay memory mcp batch worker"
 )
-
-# Modules and syntax trees are many small objects, which the default visits over and over.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 _EXAMPLES = """\b
 Examples:
@@ -52,7 +50,7 @@ def mulligan(directory: str | None) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_less_often()
     try:
         sys.exit(mulligan.main(prog_name="mulligan", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
+from mulligan.collector import collecting_seldom
 from mulligan.detect.grading import grade
-from mulligan.detect.scene import Scene, collecting_seldom
+from mulligan.detect.scene import Scene
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence

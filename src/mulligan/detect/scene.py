@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from mulligan.core.changes import Change, Tree
@@ -25,7 +22,6 @@ WORD = re.compile(r"[\w$]+")
 
 _BULK = 200_000  # bytes
 _MOST_HELD = 250  # more files than a real change has in hand at once
-_COLLECTOR_THRESHOLDS = 100_000, 1  # seldom, yet before the trees that left a cache count as long-lived
 
 
 class Recent(Generic[T]):
@@ -54,17 +50,6 @@ class Recent(Generic[T]):
             self._total -= freed
         self._held[key] = value, weight
         return value
-
-
-@contextmanager
-def collecting_seldom() -> Iterator[None]:
-    """Syntax trees are many small objects, which the garbage collector by default visits over and over."""
-    usual = gc.get_threshold()
-    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 class Side:

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 
+from mulligan.collector import collect_less_often
 from mulligan.core.errors import UsageError
 from mulligan.hook.agents import NAMES, agent_named, sender
 from mulligan.hook.call import HookCall, Reply
@@ -22,6 +23,7 @@ def main() -> None:
     if sys.argv[1:] in (["-h"], ["--help"]) or sys.stdin.isatty():
         print(f"usage: mulligan-hook {'|'.join(NAMES)}\nAn agent runs this; `mulligan install AGENT` sets that up.")
         return
+    collect_less_often()
     print(json.dumps(_reply(" ".join(sys.argv[1:]).removesuffix(f" {FROM_A_PLUGIN}"))), flush=True)
     os._exit(0)  # all is saved, and tearing the interpreter down would cost a tenth of the whole call
 
