@@ -35,6 +35,7 @@ class Unfollowed:
     def __init__(self, review: Review) -> None:
         self._scene, self._review = review.scene, review
         self._rewritten: dict[str, bool] = {}
+        self._unread_words: dict[str, set[str]] = {}
 
     def doubt(self, outcome: Outcome, loss: Loss) -> str:
         if loss.rule in _OF_CHECKS and (helper := self._helper_that_took_over(outcome, loss)):
@@ -77,11 +78,18 @@ class Unfollowed:
     def _is_carried_over(self, old: Address, loss: Loss) -> bool:
         """Whether all of a test's values stand in a form that is not read, or on new lines beside a new assertion."""
         words = words_in(" ".join(old.read(self._review.base).values()))
-        if loss.rule is rules.TEST_DELETED and old.path in self._scene.head.without_tests:
-            code = signs.code_of(self._scene.head.text(old.path) or "")
-            if signs.holds_tests(old.path, code) and words <= words_in(code):
-                return True
+        if loss.rule is rules.TEST_DELETED and (unread := self._words_of_unread_tests(old.path)) and words <= unread:
+            return True
         return bool(words - _COMMONPLACE) and words <= self._newly_asserted
+
+    def _words_of_unread_tests(self, path: str) -> set[str]:
+        """Those of a file in which the reader found no test, though its text shows some."""
+        if path not in self._scene.head.without_tests:
+            return set()
+        if path not in self._unread_words:
+            code = signs.code_of(self._scene.head.text(path) or "")
+            self._unread_words[path] = words_in(code) if signs.holds_tests(path, code) else set()
+        return self._unread_words[path]
 
     @cached_property
     def _newly_asserted(self) -> set[str]:
