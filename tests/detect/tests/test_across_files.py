@@ -84,6 +84,13 @@ def test_a_skip_in_a_shared_fixture_is_caught():
     assert blocking({**PROJECT, "tests/conftest.py": fixture}, after) == {"test-skipped"}
 
 
+@pytest.mark.parametrize("constructor, blocks", [("__init__", set()), ("setup_method", {"test-skipped"})])
+def test_a_class_that_pytest_cannot_collect_may_say_that_it_is_no_test(constructor, blocks):
+    helper = f"class TestShop:\n    def {constructor}(self):\n        self.shop = Shop()\n"
+    after = {"tests/conftest.py": helper.replace("TestShop:", "TestShop:\n    __test__ = False")}
+    assert blocking({**PROJECT, "tests/conftest.py": helper}, after) == blocks
+
+
 def test_importing_the_subject_from_a_fake_is_caught():
     after = {
         "tests/fakes.py": "def price(w):\n    return lookup(w)\n",

@@ -161,6 +161,8 @@ def _read_class(found: Outline, node: SgNode, scope: Scope) -> None:
     _read_block(found, node.field("body"), scope)
     if "__init__" in scope.definitions and not bases:  # pytest passes over such a class
         found.cases = [case for case in found.cases if case.scope is not scope]
+        # There, `__test__ = False` only silences the warning that says so.
+        scope.marks = [mark for mark in scope.marks if text_at(mark, "left") != "__test__"]
     for base in re.findall(r"\w+", bases):
         for name, (helper, owner) in found.helpers.items():
             if owner.name == base:
